@@ -60,7 +60,7 @@ var cancellationCases = []harness.Case{
 		Title:  "Cancelling an id that is not in use has no effect on a later request",
 		Clause: cancellationClause(should, "error-handling", "A cancellation of an unknown request is ignored."),
 		Fix:    "drop a cancellation that names no running request",
-		Needs:  needs{Transports: onJSON},
+		Needs:  needs{Calm: true, Transports: onJSON},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			later := s.Control()

@@ -42,17 +42,17 @@ func (b *bench) runAll(ctx context.Context, jobs []job) map[int]outcome {
 			light = append(light, j)
 		}
 	}
-	light = append(light, b.passTogether(ctx, calm)...)
 	switch {
 	case b.lobby != nil:
-		b.lobby.attend(slices.Concat(light, slow, heavy))
+		b.lobby.attend(slices.Concat(light, calm, slow, heavy))
 	case len(light)+len(slow)+len(heavy) > 1 && b.runsSideBySide(ctx):
-		b.runOnCopies(ctx, slow, append(heavy, light...))
+		b.runOnCopies(ctx, calm, slow, append(heavy, light...))
 	default:
 		// The riskiest cases come last, as an attached target cannot be restarted.
-		b.runOn(ctx, b.lanes[:1], light)
-		b.runTogether(ctx, slow)
-		b.runOn(ctx, b.lanes[:1], heavy)
+		b.runCalm(ctx, calm)
+		b.runInTurn(ctx, light)
+		b.runSlow(ctx, slow)
+		b.runInTurn(ctx, heavy)
 	}
 	b.chargeBreaches(jobs)
 	return b.outcomes
@@ -79,23 +79,33 @@ func (b *bench) warm(ctx context.Context, l *lane) (served bool) {
 	return served
 }
 
-func (b *bench) runOnCopies(ctx context.Context, slow, others []job) {
+func (b *bench) runOnCopies(ctx context.Context, calm, slow, others []job) {
 	waiting := min(len(slow), maxWaitingLanes)
 	for len(b.lanes) < b.Parallel+waiting {
 		b.lanes = append(b.lanes, &lane{})
 	}
+	queue := queueOf(others)
 	var running sync.WaitGroup
-	running.Go(func() { b.runOn(ctx, b.lanes[b.Parallel:], slow) })
-	b.runOn(ctx, b.lanes[:b.Parallel], others)
+	running.Go(func() { b.drain(ctx, b.lanes[b.Parallel:], queueOf(slow)) })
+	running.Go(func() { b.drain(ctx, b.lanes[1:b.Parallel], queue) })
+	b.runCalm(ctx, calm)
+	b.drain(ctx, b.lanes[:1], queue)
 	running.Wait()
 }
 
-func (b *bench) runOn(ctx context.Context, lanes []*lane, jobs []job) {
+// runInTurn runs one case at a time on the first copy of the target.
+func (b *bench) runInTurn(ctx context.Context, jobs []job) { b.drain(ctx, b.lanes[:1], queueOf(jobs)) }
+
+func queueOf(jobs []job) <-chan job {
 	queue := make(chan job, len(jobs))
 	for _, j := range jobs {
 		queue <- j
 	}
 	close(queue)
+	return queue
+}
+
+func (b *bench) drain(ctx context.Context, lanes []*lane, queue <-chan job) {
 	var running sync.WaitGroup
 	for _, l := range lanes {
 		running.Go(func() {
@@ -107,78 +117,6 @@ func (b *bench) runOn(ctx context.Context, lanes []*lane, jobs []job) {
 		})
 	}
 	running.Wait()
-}
-
-// runTogether overlaps cases that only wait on the one copy of the target.
-func (b *bench) runTogether(ctx context.Context, jobs []job) {
-	l := b.lanes[0]
-	// A case that needs the process may end it, so it runs alone.
-	needsProcess := func(j job) bool { return j.Needs.Launched }
-	defer b.runOn(ctx, b.lanes[:1], slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return !needsProcess(j) }))
-	jobs = slices.DeleteFunc(jobs, needsProcess)
-	tunable := b.profiles[b.Revisions[0]].tunable
-	if b.transport == wire.Stdio || b.Role == ClientRole || tunable || len(jobs) < 2 || b.blockage() != "" || !b.warm(ctx, l) {
-		b.runOn(ctx, b.lanes[:1], jobs)
-		return
-	}
-	outcomes := b.attemptTogether(ctx, jobs)
-	if slices.ContainsFunc(outcomes, outcome.damaged) && b.Target.Launched() {
-		l.stop()
-		b.runOn(ctx, b.lanes[:1], jobs)
-		return
-	}
-	b.recordTogether(ctx, jobs, outcomes)
-}
-
-// recordTogether blames only the first of the cases that saw the one copy of the target damaged.
-func (b *bench) recordTogether(ctx context.Context, jobs []job, outcomes []outcome) {
-	damaged := slices.IndexFunc(outcomes, outcome.damaged)
-	for i, j := range jobs {
-		if ctx.Err() != nil {
-			return
-		}
-		if i == damaged {
-			outcomes[i].Observed += "; other input was under way too, so launch the server to tell them apart"
-		} else if outcomes[i].damaged() {
-			outcomes[i] = b.blocked(j, "the server stopped serving while this case waited", jobs[damaged].ID)
-		}
-		b.record(j, outcomes[i])
-	}
-}
-
-// passTogether overlaps calm cases, and returns those to run alone: they could have disturbed each other,
-// so only a pass stands.
-func (b *bench) passTogether(ctx context.Context, jobs []job) (alone []job) {
-	if len(jobs) < 2 || !b.warm(ctx, b.lanes[0]) {
-		return jobs
-	}
-	outcomes := b.attemptTogether(ctx, jobs)
-	if slices.ContainsFunc(outcomes, outcome.damaged) {
-		if b.Target.Launched() {
-			b.lanes[0].stop()
-			return jobs
-		}
-		b.recordTogether(ctx, jobs, outcomes)
-		return nil
-	}
-	for i, j := range jobs {
-		if ctx.Err() == nil && outcomes[i].Verdict == reports.Pass {
-			b.record(j, outcomes[i])
-		} else {
-			alone = append(alone, j)
-		}
-	}
-	return alone
-}
-
-func (b *bench) attemptTogether(ctx context.Context, jobs []job) []outcome {
-	outcomes := make([]outcome, len(jobs))
-	var running sync.WaitGroup
-	for i, j := range jobs {
-		running.Go(func() { outcomes[i], _ = b.attempt(ctx, &lane{instance: b.lanes[0].instance, shared: true}, j) })
-	}
-	running.Wait()
-	return outcomes
 }
 
 func (b *bench) record(j job, found outcome) {
