@@ -96,6 +96,12 @@ var _ = register(
 	}},
 	mutant{Case: "flood/unfinished-heads", Fault: "has eight workers", Says: "no response", Warns: true, Listen: eightWorkers, Limits: lift(limits.HTTPHeadTimeout)},
 
+	mutant{Case: "limits/http.max_connections/over", Fault: "has none, is slow and closes idle connections soon", Says: "no bound found", Warns: true,
+		Limits: func(v limits.Values) limits.Values {
+			return v.WithInt(limits.HTTPMaxConnections, 2*harness.MaxConnections).
+				WithDuration(limits.HTTPIdleTimeout, 5*time.Second).WithDuration(limits.HTTPHeadTimeout, time.Minute)
+		},
+		HTTP: repair(func(*http.Request) { time.Sleep(12 * time.Millisecond) })},
 	mutant{Case: "limits/http.head_timeout/over", Fault: "has none, measured", Says: "no bound found", Warns: true, Limits: lift(limits.HTTPHeadTimeout),
 		Options: patience(limits.Values{}.Duration(limits.HTTPHeadTimeout))},
 	mutant{Case: "limits/shutdown_grace/idle", Fault: "does not exit", Says: "still running", Warns: true, Main: func(serve func()) {
