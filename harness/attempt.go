@@ -121,7 +121,7 @@ func (t *T) outcome() outcome {
 		} else if !strings.Contains(t.observed, t.health.Detail) {
 			result.Observed += "; " + t.health.Detail
 		}
-	case t.verdict != reports.Pass && t.last != nil && throttled(*t.last) && t.job.Needs.Load&Flood == 0:
+	case t.verdict != reports.Pass && t.last != nil && t.last.throttled() && t.job.Needs.Load&Flood == 0:
 		result.Verdict, result.Observed = reports.Blocked, "the server limited the rate of the harness: "+t.last.String()
 	}
 	if result.Verdict == reports.Pass || result.Verdict == reports.Warn || result.Verdict == reports.Fail {

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"net/http"
 	"slices"
 	"time"
 
@@ -59,7 +58,7 @@ func (t *T) probe() Health {
 		return t.diagnose(t.probeAnew())
 	}
 	old := t.primary.Sync()
-	if old.Outcome == Served || throttled(old) {
+	if old.Outcome == Served || old.throttled() {
 		return t.diagnose(old)
 	}
 	health := t.diagnose(t.probeAnew())
@@ -105,13 +104,10 @@ func suspectRoutine(r *Request) *Request {
 func (t *T) diagnose(probe Reply) Health {
 	process := t.Process()
 	switch {
-	case probe.Outcome == Served || throttled(probe):
+	case probe.Outcome == Served || probe.throttled():
 		return healthy
 	case process != nil && (process.Ending() != "" || probe.Outcome == Closed && process.ExitsWithin(exitWait)):
 		return Health{reports.Exited, process.Ending()}
 	}
 	return Health{reports.Unresponsive, "the server stopped serving: the next plain request got " + probe.String()}
 }
-
-// throttled reports a refusal that is about the harness's pace, not about its input.
-func throttled(reply Reply) bool { return reply.Status == http.StatusTooManyRequests }

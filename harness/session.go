@@ -160,20 +160,10 @@ func (s *Session) expect(x *Exchange, batchIDs []string) {
 // Sync makes a round trip, so that whatever the target sent before has arrived on a shared channel.
 func (s *Session) Sync() Reply {
 	reply := s.syncOnce()
-	for deadline := time.Now().Add(s.t.Timeout()); s.mayBeShedding(reply) && time.Now().Before(deadline); reply = s.syncOnce() {
+	for deadline := time.Now().Add(s.t.Timeout()); reply.mayBeThrottled() && time.Now().Before(deadline); reply = s.syncOnce() {
 		s.t.Pause(s.t.Quiet())
 	}
 	return reply
-}
-
-// mayBeShedding reports a refusal that a rate limit could have caused. MCP gives that no code, so servers pick their own.
-func (s *Session) mayBeShedding(reply Reply) bool {
-	const resourceExhausted, firstStandardCode, lastStandardCode = 8, -32700, -32600
-	if reply.TransportCode == resourceExhausted {
-		return true
-	}
-	code := reply.Error.Get("code").Int()
-	return reply.Outcome == Errored && reply.Status < http.StatusBadRequest && (code < firstStandardCode || code > lastStandardCode)
 }
 
 func (s *Session) syncOnce() Reply {

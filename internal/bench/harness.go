@@ -39,24 +39,22 @@ func (p programs) againstOfficialSuite() error {
 	checks := comparison{what: "Conformance run: checks", format: "%.0f", against: against}
 	wall := comparison{what: "Conformance run: wall time", format: "%.2f s", against: against}
 	memory := comparison{what: "Conformance run: peak memory", format: "%.0f MiB", against: against}
-	var figures [2]float64
-	var errs [2]error
-	figures[0], errs[0] = ourChecks(ours)
-	figures[1], errs[1] = officialChecks(theirs())
-	checks.add(figures[0], figures[1])
-	err = errors.Join(errs[:]...)
-	for round := 0; round < p.rounds && err == nil; round++ {
-		figures[0], errs[0] = finish(ours(), nil)
-		figures[1], errs[1] = finish(theirs(), nil)
-		wall.add(figures[0], figures[1])
-		err = errors.Join(errs[:]...)
-		figures[0], errs[0] = peakMemory(ours(), true)
-		figures[1], errs[1] = peakMemory(theirs(), true)
-		memory.add(figures[0], figures[1])
-		err = errors.Join(err, errs[0], errs[1])
-	}
-	if err != nil {
+	ourCount, ourErr := ourChecks(ours)
+	theirCount, theirErr := officialChecks(theirs())
+	if err := errors.Join(ourErr, theirErr); err != nil {
 		return err
+	}
+	checks.add(ourCount, theirCount)
+	for range p.rounds {
+		ourTime, ourErr := finish(ours(), nil)
+		theirTime, theirErr := finish(theirs(), nil)
+		ourPeak, ourPeakErr := peakMemory(ours(), true)
+		theirPeak, theirPeakErr := peakMemory(theirs(), true)
+		if err := errors.Join(ourErr, theirErr, ourPeakErr, theirPeakErr); err != nil {
+			return err
+		}
+		wall.add(ourTime, theirTime)
+		memory.add(ourPeak, theirPeak)
 	}
 	checks.print()
 	wall.print()
