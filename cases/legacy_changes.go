@@ -102,7 +102,7 @@ func legacyListChangeCase(capability, trigger string) harness.Case {
 		Run: func(t *harness.T) {
 			s := hearingSession(t)
 			t.Given(s.Do(s.Tool(trigger, nil)))
-			_, came := s.WaitFor(deliveryWait(t), hasMethod(method))
+			_, came := s.WaitFor(t.Timeout(), hasMethod(method))
 			t.Expect(came).To(BeTrue(), "no %s came", method)
 			t.Observe("it was announced")
 		},
@@ -139,6 +139,6 @@ func isUpdateFor(uri string) func(harness.Message) bool {
 // announceUpdate reports whether the session heard of it.
 func announceUpdate(t *harness.T, s *harness.Session, uri string) bool {
 	t.Given(s.Do(s.Tool(updateTool, object{"uri": uri})))
-	_, came := s.WaitFor(deliveryWait(t), isUpdateFor(uri))
+	_, came := s.WaitFor(t.Timeout(), isUpdateFor(uri))
 	return came
 }

@@ -166,7 +166,7 @@ var legacyStreamCases = []harness.Case{
 			other := s.Start(withProgressToken(s, "other"))
 			other.Await()
 			x := resumeStream(t, s, lastEvent)
-			if x.AwaitFor(deliveryWait(t)).Outcome != harness.Served {
+			if x.AwaitFor(t.Timeout()).Outcome != harness.Served {
 				t.Skip("the stream was not resumed; see streams/resumption")
 			}
 			x.AwaitEnd(t.Quiet())

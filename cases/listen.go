@@ -3,6 +3,7 @@ package cases
 import (
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -255,13 +256,15 @@ var endingListenCases = []harness.Case{
 			// Nothing confirms a cancellation.
 			t.Pause(t.Quiet())
 			t.Given(s.Sync())
+			// The list may have changed for another reason while the subscription was still open.
+			settled := time.Now()
 			useFixture(t, s, changeToolsTool, nil)
 			if _, told := kept.await(toolListChanged, t.Timeout()); !told {
 				t.Expect(kept.x.Trace().Responses).To(BeEmpty(), "the other subscription ended too")
 				t.Skip("no change was announced; see subscriptions/tools-list-changed")
 			}
 			_, late := s.WaitFor(t.Quiet()/4, func(m harness.Message) bool {
-				return m.Method == toolListChanged && string(subscriptionOf(m).Raw) == ended.id
+				return m.Method == toolListChanged && string(subscriptionOf(m).Raw) == ended.id && !m.At.Before(settled)
 			})
 			t.Expect(late).To(BeFalse(), "%s on the cancelled subscription", toolListChanged)
 			t.Observe("only the other subscription heard of the change")

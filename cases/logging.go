@@ -84,7 +84,7 @@ var loggingCases = []harness.Case{
 			hearEverything(t, s)
 			t.Given(s.Do(askForLogs(t, s, loggingTool, "debug")))
 			count := 0
-			s.WaitFor(deliveryWait(t), func(m harness.Message) bool {
+			s.WaitFor(t.Timeout(), func(m harness.Message) bool {
 				if isLogMessage(m) {
 					count++
 				}

@@ -3,14 +3,10 @@ package cases
 import (
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
-
-// deliveryWait is how long a case waits for a notification that is due: the call that caused it has been answered.
-func deliveryWait(t *harness.T) time.Duration { return min(5*t.Quiet(), t.Timeout()) }
 
 func hasMethod(method string) func(harness.Message) bool {
 	return func(m harness.Message) bool { return m.Method == method }
@@ -26,7 +22,7 @@ func openGetStream(t *harness.T, s *harness.Session) *harness.Exchange {
 	x := s.Start(s.Bodiless(http.MethodGet))
 	t.Cleanup(x.Abort)
 	// Some frameworks hold the head back until the first event.
-	x.WaitFor(deliveryWait(t), func(trace harness.Trace) bool { return len(trace.Statuses) > 0 })
+	x.WaitFor(min(5*t.Quiet(), t.Timeout()), func(trace harness.Trace) bool { return len(trace.Statuses) > 0 })
 	if reply := x.AwaitFor(0); reply.Outcome != harness.Silent {
 		return nil
 	}

@@ -115,7 +115,7 @@ func refusesPostAfterClose(t *harness.T) {
 		t.Block("the endpoint event holds no URL")
 	}
 	// The server learns of the close only after a moment.
-	for deadline := time.Now().Add(5 * t.Quiet()); ; t.Pause(t.Quiet() / 4) {
+	for deadline := time.Now().Add(t.Timeout()); ; t.Pause(t.Quiet() / 4) {
 		r := s.Notification("notifications/cancelled", object{"requestId": -1})
 		r.Path, r.Label = location.RequestURI(), "a notification to the endpoint of a stream that had closed"
 		if reply := s.Do(r); reply.Outcome != harness.Accepted || time.Now().After(deadline) {

@@ -172,11 +172,14 @@ func statesSize(notice string, kept int) bool {
 	return slices.ContainsFunc([]int{0, 1, 2, 3}, func(more int) bool { return strings.Contains(notice, strconv.Itoa(kept+more)) })
 }
 
-func commonPrefix(a, b string) (n int) {
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
+// commonPrefix counts the bytes of whole characters, since a notice that opens with "…" shares its first byte with "€".
+func commonPrefix(text, original string) int {
+	for at, character := range original {
+		if !strings.HasPrefix(text[at:], string(character)) {
+			return at
+		}
 	}
-	return n
+	return len(original)
 }
 
 func pagesRecords(t *harness.T) {

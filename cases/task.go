@@ -96,6 +96,15 @@ func (k task) pollUntil(test func(harness.JSON) bool) harness.JSON {
 	}
 }
 
+// refetch returns the state of a task that has just been fetched. A server may refuse so early a poll, but not as unknown.
+func (k task) refetch() harness.JSON {
+	reply := k.call("tasks/get")
+	if holds(BeRefused(), reply) && reply.Code() != InvalidParams {
+		k.t.Skip("tasks/get got %s, and a server may limit a client that polls sooner than it suggests", reply)
+	}
+	return reply.Result
+}
+
 func (k task) outcome() harness.JSON { return k.pollUntil(taskEnded) }
 
 // questions returns what the task is waiting for, once that is at least count things.

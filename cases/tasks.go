@@ -90,7 +90,7 @@ var taskCases = []harness.Case{
 			t.Expect(state.Get("status")).To(BeJSON("completed"))
 			t.Expect(state.Get("result", "content")).To(HaveType("array"))
 			if ttl := state.Get("ttlMs"); ttl.Type() == "null" || ttl.Number() > float64(3*t.Timeout().Milliseconds()) {
-				t.Expect(k.call("tasks/get").Result.Get("result")).To(BeJSON(state.Get("result")), "the task was fetched again within its ttlMs")
+				t.Expect(k.refetch().Get("result")).To(BeJSON(state.Get("result")), "the task was fetched again within its ttlMs")
 			}
 		},
 	},
@@ -116,7 +116,7 @@ var taskCases = []harness.Case{
 			}
 			t.Prefer(k.outcome().Get("status")).To(BeJSON("cancelled"))
 			t.Prefer(k.call("tasks/cancel")).To(BeServed())
-			t.Prefer(k.call("tasks/get").Result.Get("status")).To(BeJSON("cancelled"))
+			t.Prefer(k.refetch().Get("status")).To(BeJSON("cancelled"))
 		},
 	},
 	{
@@ -253,7 +253,7 @@ var taskInputCases = []harness.Case{
 			k := startTask(t, "confirm_delete", deletionArguments(t))
 			questions := k.questions(1)
 			t.Expect(k.update(unaskedAnswer)).To(BeServed())
-			t.Expect(k.call("tasks/get").Result.Get("inputRequests")).To(BeJSON(questions), "no open question was answered")
+			t.Expect(k.refetch().Get("inputRequests")).To(BeJSON(questions), "no open question was answered")
 			t.Given(k.update(answersTo(questions)))
 			t.Expect(k.update(answersTo(questions))).To(BeServed(), "the key had been answered before")
 		},

@@ -29,6 +29,7 @@ var _ = register(
 	mutant{Case: "tasks/plain-result", Fault: "obeys the hint", Says: `resultType is "task"`, Out: editResult(`"ttl"`, func(result doc) { result["resultType"] = "task" })},
 	mutant{Case: "tasks/durable", Fault: "not stored yet", Says: "error -32602", In: replaceIn(`"taskId":"`, `"taskId":"x`)},
 	mutant{Case: "tasks/completed", Fault: "no result", Says: "content is absent", Out: editResult("tasks/get", func(result doc) { delete(result, "result") })},
+	mutant{Case: "tasks/completed", Fault: "forgotten once fetched", Says: "within its ttlMs", Out: refusingPollsAfterEnd("-32602")},
 	mutant{Case: "tasks/cancel", Fault: "returns the task", Says: "not empty", Out: editResult("tasks/cancel", func(result doc) { result["status"] = "cancelled" })},
 	mutant{Case: "tasks/cancel-takes-effect", Fault: "only acknowledged", Says: `status is "working"`, Warns: true, In: answerOn(containing("tasks/cancel"), anyResult)},
 	mutant{Case: "tasks/unguessable-ids", Fault: "a counter", Says: "under 32 bits", Out: countingTaskIDs()},

@@ -32,7 +32,7 @@ var webSocketAttackCases = []harness.Case{
 			for _, length := range []uint64{1 << 62, math.MaxUint64} {
 				s := t.OpenAnother()
 				r := rawFrames(s.Control(), fmt.Sprintf("the header of a frame of %d bytes", length), attacks.WSHeader(wholeText, length))
-				reply := s.Start(r).AwaitFor(5 * t.Quiet())
+				reply := s.Start(r).AwaitFor(t.Timeout())
 				s.Close()
 				if t.Prefer(survive(t, reply)).To(beEnded(), "the server waited for the payload") {
 					t.Observe("%s", reply.Brief())

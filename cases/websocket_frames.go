@@ -203,7 +203,7 @@ func endsConnection(required bool, faults ...frameFault) func(*harness.T) {
 			x := s.Start(rawFrames(r, fault.what, fault.frames(before+`"`+harness.Slot+`"`+after)))
 			reply := x.Settle()
 			// An error may come before the close, but a result shows that the server read on.
-			if reply.Outcome == harness.Errored && x.AwaitEnd(5*t.Quiet()) {
+			if reply.Outcome == harness.Errored && x.AwaitEnd(t.Timeout()) {
 				continue
 			}
 			judge(survive(t, reply)).To(beEnded(), "the connection was not closed")

@@ -1,0 +1,69 @@
+package cases_test
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/reports"
+)
+
+// debounce is well over any quiet period on loopback, and well under the default timeout.
+const debounce = 3 * time.Second
+
+var (
+	ellipsisNotice = mutant{Fault: "none, with a notice that opens with an ellipsis",
+		Declare: limits.Values{}.WithInt(limits.PayloadResultBytes, 999),
+		Out:     replaceOut(`€"},{"type":"text","text":"`, `€"},{"type":"text","text":"…`)}
+	limitedPolling = mutant{Fault: "none, with a limit on polling", Out: refusingPollsAfterEnd("-32000")}
+	changingTools  = mutant{Fault: "none, with tools that change as a subscription opens",
+		Out: substituting("subscriptions/acknowledged", `^(.*)subscriptions/acknowledged(.*)$`, "$0\n${1}tools/list_changed${2}")}
+	debouncing = mutant{Fault: "none, with late announcements", Options: func(options *harness.Options) { options.Timeout = 5 * debounce },
+		Out: func(_, line string) string {
+			if strings.HasSuffix(methodOf(line), "/list_changed") {
+				go func() {
+					time.Sleep(debounce)
+					_, _ = os.Stdout.WriteString(line + "\n")
+				}()
+				return ""
+			}
+			return line
+		}}
+
+	_ = register(ellipsisNotice, limitedPolling, changingTools, debouncing)
+)
+
+// refusingPollsAfterEnd is an Out that turns tasks/get down once it has shown a completed task.
+func refusingPollsAfterEnd(code string) func(string, string) string {
+	shown := false
+	return func(request, line string) string {
+		if methodOf(request) != "tasks/get" {
+			return line
+		}
+		if shown {
+			return response(request, `"error":{"code":`+code+`,"message":"not now"}`)
+		}
+		shown = parsed(line).Get("result", "status").Text() == "completed"
+		return line
+	}
+}
+
+var _ = DescribeTable("a legal variant of the reference is not accused",
+	func(ctx SpecContext, variant mutant, id string, verdict reports.Verdict, says string) {
+		variant.On = wire.Stdio
+		c := caseByID(id)
+		tested, err := harness.Run(ctx, variant.options(c), []harness.Case{c})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(tested.Results).To(ConsistOf(saying(verdict, says)))
+	},
+	Entry("for the first character of its notice", ellipsisNotice, "payload/output-guard", reports.Pass, "with a notice"),
+	Entry("for limiting early polls", limitedPolling, "tasks/completed", reports.Skip, "polls sooner"),
+	Entry("for a change before the cancellation", changingTools, "subscriptions/cancel", reports.Pass, "only the other"),
+	Entry("for announcing a change late", debouncing, "list-changed/tools", reports.Pass, "announced"),
+)
