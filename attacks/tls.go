@@ -75,12 +75,19 @@ func Redeclare(message []byte, size int) []byte {
 	return changed
 }
 
-// HandshakeRecords returns a handshake message in as many unencrypted records as it needs.
-func HandshakeRecords(message []byte) (records []byte) {
+// HandshakeRecords returns a ClientHello in as many unencrypted records as it needs.
+func HandshakeRecords(message []byte) []byte { return inRecords(tls.VersionTLS10, message) }
+
+// inRecords takes the version of the records, which only a first ClientHello may give as 1.0.
+func inRecords(version uint16, message []byte) (records []byte) {
 	for part := range slices.Chunk(message, recordBytes) {
-		records = append(binary.BigEndian.AppendUint16(append(records, handshakeRecord, 3, 1), uint16(len(part))), part...)
+		records = append(binary.BigEndian.AppendUint16(append(records, handshakeRecord), version), vector(part)...)
 	}
 	return records
+}
+
+func vector(content []byte) []byte {
+	return append(binary.BigEndian.AppendUint16(nil, uint16(len(content))), content...)
 }
 
 type compatRepeater struct {

@@ -3,6 +3,7 @@ package attacks
 import (
 	"bytes"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/binary"
 	"slices"
 )
@@ -23,7 +24,7 @@ func CompatCopies(record []byte, count int) []byte {
 
 // HugeHello returns the first record of a hello that is like the one in this record, but declares size bytes.
 func HugeHello(record []byte, size int) []byte {
-	return serverRecords(Redeclare(record[recordHeaderBytes:], size)[:min(size, recordBytes)])
+	return inRecords(tls.VersionTLS12, Redeclare(record[recordHeaderBytes:], size)[:min(size, recordBytes)])
 }
 
 // RetryRequest turns the record of a TLS 1.3 ServerHello into those of a HelloRetryRequest with a cookie of that size.
@@ -36,17 +37,5 @@ func RetryRequest(record []byte, cookieBytes int) []byte {
 	message := slices.Concat(hello[:random], marker[:], hello[session:][:1+int(hello[session])+suiteAndCompression])
 	extensions := append(binary.BigEndian.AppendUint16([]byte(onlyTLS13), cookieExtension), vector(vector(bytes.Repeat([]byte{'c'}, cookieBytes)))...)
 	message = append(message, vector(extensions)...)
-	return serverRecords(Redeclare(message, len(message)-messageHeaderBytes))
-}
-
-func vector(content []byte) []byte {
-	return append(binary.BigEndian.AppendUint16(nil, uint16(len(content))), content...)
-}
-
-// serverRecords differs from HandshakeRecords in the version, which only a first ClientHello may give as 1.0.
-func serverRecords(message []byte) (records []byte) {
-	for part := range slices.Chunk(message, recordBytes) {
-		records = append(append(records, handshakeRecord, 3, 3), vector(part)...)
-	}
-	return records
+	return inRecords(tls.VersionTLS12, Redeclare(message, len(message)-messageHeaderBytes))
 }

@@ -19,12 +19,8 @@ const (
 	oauth21  = "https://datatracker.ietf.org/doc/html/draft-ietf-oauth-v2-1-13#section-"
 )
 
-var (
-	// onChallenging are the transports that MCP's authorization pages bind, statuses and all.
-	onChallenging = []wire.Transport{wire.HTTP, wire.SSE}
-	// onBearer can carry a token.
-	onBearer = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
-)
+// onChallenging are the transports that MCP's authorization pages bind, statuses and all.
+var onChallenging = []wire.Transport{wire.HTTP, wire.SSE}
 
 func protectedServerCases() []harness.Case {
 	return slices.Concat(authChallengeCases, authTokenCases(), authPrincipalCases)
@@ -34,7 +30,7 @@ func protectedServerCases() []harness.Case {
 // is tested with it too: one ordinary conversation, and the cases that need a protected server.
 func BehindToken(transport wire.Transport, all []harness.Case) []harness.Case {
 	return slices.DeleteFunc(slices.Clone(all), func(c harness.Case) bool {
-		return !slices.Contains(onBearer, transport) || c.Watches != harness.Stability && c.Needs.Auth == 0
+		return !slices.Contains(onNetwork, transport) || c.Watches != harness.Stability && c.Needs.Auth == 0
 	})
 }
 
@@ -82,13 +78,6 @@ func resourceMetadata(t *harness.T) harness.JSON {
 	return reply.Result
 }
 
-func textsOf(list harness.JSON) (texts []string) {
-	for _, item := range list.Items() {
-		texts = append(texts, item.Text())
-	}
-	return texts
-}
-
 // missIfOAuth ends the case. A server with a plain API key misses only the advice to use OAuth.
 func missIfOAuth(t *harness.T, refusal harness.Reply, format string, arguments ...any) {
 	if access := t.Access(); access.ActAsIssuer != "" || access.ClientID != "" || access.Login != nil ||
@@ -104,7 +93,7 @@ var authChallengeCases = []harness.Case{
 		Title: "A first request without a token is turned away",
 		Rows:  rows{limits.AuthBearerRequired},
 		Fix:   "check the token before any MCP handling, and on WebSocket at the upgrade",
-		Needs: needsAuth(harness.Credentials, onBearer, ""),
+		Needs: needsAuth(harness.Credentials, onNetwork, ""),
 		Run: func(t *harness.T) {
 			t.Prefer(greetWithoutToken(t)).NotTo(BeServed(), "that is right only if this much of the server is meant to be public")
 		},

@@ -2,7 +2,6 @@ package cases
 
 import (
 	"slices"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -30,7 +29,7 @@ func otherPrincipalsToken(t *harness.T) string {
 }
 
 func forTwoPrincipals(n needs, since harness.Revision) needs {
-	n.Auth, n.Transports, n.Since, n.Once = harness.TwoPrincipals, onBearer, since, true
+	n.Auth, n.Transports, n.Since, n.Once = harness.TwoPrincipals, onNetwork, since, true
 	return n
 }
 
@@ -112,11 +111,11 @@ var authPrincipalCases = []harness.Case{
 		Title: "Each principal has a rate limit of its own, whatever its connection or token",
 		Rows:  rows{limits.RateLimitsCaller},
 		Fix:   "key the bucket by the token's issuer, subject and client id",
-		Needs: forTwoPrincipals(needs{Tools: []string{"test_simple_text"}, Load: harness.Flood,
-			Tuned: limits.Values{}.WithRate(limits.RateLimitsToolCalls, limits.Rate{Count: 1, Period: time.Hour, Burst: 1})}, ""),
+		Needs: forTwoPrincipals(needs{Tools: []string{simpleTextTool}, Load: harness.Flood,
+			Tuned: perCaller(tokens(1))}, ""),
 		Run: func(t *harness.T) {
 			call := func(s *harness.Session, by string) harness.Reply {
-				r := s.Tool("test_simple_text", nil)
+				r := s.Tool(simpleTextTool, nil)
 				r.Label = "a tool call by " + by
 				return s.Do(r)
 			}

@@ -64,7 +64,7 @@ type badToken struct {
 
 func (b badToken) asCase() harness.Case {
 	return harness.Case{ID: "auth/" + b.name, Title: upperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
-		Needs: needsAuth(b.auth, onBearer, b.since), Run: func(t *harness.T) {
+		Needs: needsAuth(b.auth, onNetwork, b.since), Run: func(t *harness.T) {
 			token, usual := b.token(t), greetWithMadeUpToken(t)
 			if usual.Outcome == harness.Served {
 				t.Skip("the server takes any token; see auth/made-up-token")
@@ -122,7 +122,7 @@ func authTokenCases() []harness.Case {
 		Clause: invalidGets401,
 		Rows:   rows{limits.AuthBearerRequired},
 		Fix:    "answer 401 for any token that cannot be parsed or verified",
-		Needs:  needsAuth(harness.Protection, onBearer, ""),
+		Needs:  needsAuth(harness.Protection, onNetwork, ""),
 		Run: func(t *harness.T) {
 			usual := greetWithoutToken(t).Status
 			for _, token := range []string{madeUpToken, "e30.e30.e30", ".."} {
@@ -161,7 +161,7 @@ var tokenUseCases = []harness.Case{
 		Title:  "A token that lacks a needed scope gets 403, with the scopes to ask for",
 		Clause: authClause(should, "", "runtime-insufficient-scope-errors", "A token with too few scopes gets 403, and a Bearer challenge with insufficient_scope, the needed scopes and the metadata URL."),
 		Fix:    `answer 403 with WWW-Authenticate: Bearer error="insufficient_scope", scope="...", resource_metadata="..."`,
-		Needs:  needsAuth(harness.OwnIssuer, onBearer, legacy),
+		Needs:  needsAuth(harness.OwnIssuer, onNetwork, legacy),
 		Run: func(t *harness.T) {
 			asked := greetWithoutToken(t).Challenge()["scope"]
 			reply := greetWithToken(t, t.Mint(object{"scope": "mcp-conform:nothing"}), "a token whose one scope is made up")
@@ -198,7 +198,7 @@ var tokenUseCases = []harness.Case{
 		ID:    "auth/scheme-case",
 		Title: "The word Bearer is taken in any letter case",
 		Fix:   "compare the scheme without regard to case, as HTTP defines it",
-		Needs: needsAuth(harness.ValidToken, onBearer, ""),
+		Needs: needsAuth(harness.ValidToken, onNetwork, ""),
 		Run: func(t *harness.T) {
 			t.Prefer(greetAs(t, "bearer "+t.Token(), "the scheme in lower case")).To(BeServed())
 		},

@@ -1,7 +1,6 @@
 package cases
 
 import (
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
@@ -21,7 +20,7 @@ var makesRecords = needs{Load: harness.Records}
 
 // AuthServer returns the cases for authorization servers, in the order of the report.
 func AuthServer() []harness.Case {
-	all := slices.Concat(issuerMetadataCases, issuerAuthorizationCases, issuerGrantCases, issuerClientCases, issuerLimitCases())
+	all := slices.Concat(issuerMetadataCases, issuerAuthorizationCases, issuerGrantCases, issuerAuthenticationCases, issuerLimitCases())
 	for i := range all {
 		all[i].Role, all[i].Needs.Transports, all[i].Needs.Once = harness.AuthServerRole, onHTTP, true
 		// MCP has made demands of a separate authorization server since this revision.
@@ -32,11 +31,6 @@ func AuthServer() []harness.Case {
 
 func oauthRule(section, text string) *clause {
 	return &clause{Level: must, Where: oauth21 + section, Text: text}
-}
-
-func isJSONType(reply harness.Reply) bool {
-	mediaType, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
-	return mediaType == "application/json"
 }
 
 func issuerMetadata(t *harness.T) harness.JSON {
@@ -52,7 +46,7 @@ var issuerMetadataCases = []harness.Case{
 		Fix:    "set issuer to the exact URL that resource servers name, with or without its final slash",
 		Run: func(t *harness.T) {
 			metadata, asked := issuerMetadata(t), t.Resource().String()
-			t.Expect(isJSONType(t.Metadata())).To(BeTrue(), "the Content-Type is not application/json")
+			t.Expect(mediaType(t.Metadata())).To(Equal("application/json"), "the Content-Type is not application/json")
 			t.Expect(metadata.Get("issuer")).To(HaveType("string"))
 			switch named := metadata.Get("issuer"); {
 			case strings.TrimSuffix(named.Text(), "/") == strings.TrimSuffix(asked, "/"):
@@ -127,7 +121,7 @@ var issuerAuthorizationCases = []harness.Case{
 				t.Skip("the server does not take the client's credentials; check --client-id and --client-secret")
 			}
 			t.Expect(reply).To(HaveStatus(http.StatusOK))
-			t.Expect(givesToken(reply) && isJSONType(reply)).To(BeTrue(), "no access_token in a body of the type application/json")
+			t.Expect(givesToken(reply) && mediaType(reply) == "application/json").To(BeTrue(), "no access_token in a body of the type application/json")
 			t.Expect(reply.Result.Get("token_type")).To(HaveType("string"))
 			t.Expect(strings.ToLower(strings.Join(reply.Header.Values("Cache-Control"), ","))).To(ContainSubstring("no-store"), "the token response lacks Cache-Control: no-store")
 			t.Observe("a token")

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
@@ -303,14 +302,4 @@ func (c oauthClient) refreshable() harness.Reply {
 		c.t.Skip("the server gave no refresh token; it may want --scope with offline_access")
 	}
 	return tokens
-}
-
-// assertion signs a client assertion that is valid but for the changes.
-func (c oauthClient) assertion(changes object) string {
-	claims := object{"iss": c.id, "sub": c.id, "aud": c.t.Metadata().Result.Get("issuer").Text(), "jti": rand.Text(),
-		"iat": time.Now().Unix(), "exp": time.Now().Add(5 * time.Minute).Unix()}
-	for name, value := range changes {
-		claims[name] = value
-	}
-	return c.t.Secret(signAssertion(c.key, claims))
 }

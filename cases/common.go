@@ -43,6 +43,9 @@ var (
 	onStdio, onHTTP, onLines = common.OnStdio, common.OnHTTP, common.OnLines
 	onSharedChannel, onJSON  = common.OnSharedChannel, common.OnJSON
 	onEvery                  = append(slices.Clip(onJSON), wire.GRPCTyped)
+	onGRPC                   = []wire.Transport{wire.GRPC, wire.GRPCTyped}
+	// onNetwork can run over TLS, and carry a token.
+	onNetwork = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
 )
 
 // survive ends the case if the input that got this reply has damaged the target, so that the finding names that input.
@@ -105,4 +108,11 @@ func uniqueName(t *harness.T) string {
 func calm(n needs) needs {
 	n.Calm = true
 	return n
+}
+
+func textsOf(list harness.JSON) (texts []string) {
+	for _, item := range list.Items() {
+		texts = append(texts, item.Text())
+	}
+	return texts
 }

@@ -143,7 +143,7 @@ var discoveryCases = []harness.Case{
 
 func lists(revision harness.Revision) func(harness.JSON) bool {
 	return func(versions harness.JSON) bool {
-		return slices.ContainsFunc(versions.Items(), func(v harness.JSON) bool { return v.Text() == string(revision) })
+		return slices.Contains(textsOf(versions), string(revision))
 	}
 }
 

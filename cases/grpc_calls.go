@@ -1,10 +1,8 @@
 package cases
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
-	"time"
 
 	. "github.com/onsi/gomega"
 	"google.golang.org/grpc/codes"
@@ -16,9 +14,8 @@ import (
 )
 
 var (
-	bothGRPCServices = []wire.Transport{wire.GRPC, wire.GRPCTyped}
-	onceOnGRPCCalls  = needs{Transports: bothGRPCServices, Once: true}
-	toolsOnGRPCCalls = needs{Transports: bothGRPCServices, Once: true, Since: modern, Capability: []string{"tools"}}
+	onceOnGRPCCalls  = needs{Transports: onGRPC, Once: true}
+	toolsOnGRPCCalls = needs{Transports: onGRPC, Once: true, Since: modern, Capability: []string{"tools"}}
 )
 
 // MCP has no gRPC binding, so these hold a server to gRPC itself and to the bindings of docs/bindings.md.
@@ -84,9 +81,9 @@ var grpcCallCases = []harness.Case{
 		ID:    "grpc/deadline",
 		Title: "A call is stopped at its grpc-timeout",
 		Fix:   "pass the call's context or cancellation signal on to the handler",
-		Needs: needs{Transports: bothGRPCServices, Once: true, Tools: sleepFixtures},
+		Needs: needs{Transports: onGRPC, Once: true, Tools: sleepFixtures},
 		Run: func(t *harness.T) {
-			s, tag := t.Open(), fmt.Sprintf("%x-%x", t.Rand().Uint32(), time.Now().UnixNano())
+			s, tag := t.Open(), uniqueName(t)
 			r := s.Tool(sleepTool, object{"ms": (3 * t.Timeout()).Milliseconds(), "tag": tag})
 			r.Label = "a slow call with a short grpc-timeout"
 			t.Sent("%s", r.Label)
@@ -147,18 +144,4 @@ func wholeCall(t *harness.T, s *harness.Session, r *harness.Request) harness.Rep
 		x.AwaitEnd(t.Timeout())
 	}
 	return x.AwaitFor(0)
-}
-
-func lengthPrefix(length uint32) string {
-	return string(binary.BigEndian.AppendUint32([]byte{0}, length))
-}
-
-var typedListRPCs = map[string]string{"tools/list": "ListTools", "prompts/list": "ListPrompts", "resources/list": "ListResources"}
-
-// rawCall sends bytes in place of the gRPC message of a control request.
-func rawCall(t *harness.T, control *harness.Request, bytes wire.Payload) *harness.Request {
-	if control.Raw = true; t.Transport() == wire.GRPCTyped {
-		control.Path = mcppb.TypedPrefix + typedListRPCs[control.Method]
-	}
-	return control.Replace(bytes)
 }

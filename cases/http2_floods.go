@@ -1,13 +1,10 @@
 package cases
 
 import (
-	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/net/http2"
-	"google.golang.org/grpc/codes"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -16,10 +13,8 @@ import (
 )
 
 const (
-	// allowedGrowth leaves room for a runtime that collects its garbage late.
-	allowedGrowth = 128 * mib
-	floodBatches  = 20
-	bombStreams   = 4
+	floodBatches = 20
+	bombStreams  = 4
 )
 
 // frameFlood is the template for an attack that passes if the server pushes back or stays bounded, and serves others meanwhile.
@@ -125,68 +120,4 @@ func (f frameFlood) run(t *harness.T) {
 			t.Warn("no bound found: the server read %s of one header block; %s", humanize.IBytes(uint64(f.hoard)), watch.memory())
 		}
 	}
-}
-
-// bystander is a well-behaved client on a connection of its own, which also watches the target's memory.
-type bystander struct {
-	t       *harness.T
-	session *harness.Session
-	probes  []*harness.Exchange
-
-	resident, peak, highest int64
-}
-
-func watchOthers(t *harness.T) *bystander {
-	b := &bystander{t: t, session: t.OpenAnother()}
-	t.Given(b.session.Sync())
-	if process := t.Process(); process != nil {
-		b.resident, b.peak = process.Memory(), process.PeakMemory()
-	}
-	return b
-}
-
-// probe starts a request, without holding up the attack.
-func (b *bystander) probe() {
-	b.probes = append(b.probes, b.session.Start(b.session.Control()))
-	b.growth()
-}
-
-// growth is the most that the target's memory has been seen to exceed its level before the attack.
-func (b *bystander) growth() int64 {
-	if process := b.t.Process(); process != nil {
-		b.highest = max(b.highest, process.Memory()-b.resident, process.PeakMemory()-b.peak)
-	}
-	return b.highest
-}
-
-func (b *bystander) memory() string {
-	if b.t.Process() == nil {
-		return "memory is watched only on a launched server"
-	}
-	return "memory grew by " + humanize.IBytes(uint64(b.growth()))
-}
-
-// judge takes what became of the attack, which must still be connected.
-func (b *bystander) judge(attack string) {
-	b.probe()
-	var slowest time.Duration
-	others := "was served"
-	for _, x := range b.probes {
-		switch reply := x.Await(); {
-		case reply.Outcome == harness.Served:
-			slowest = max(slowest, reply.Elapsed)
-		case reply.Status == http.StatusTooManyRequests || reply.TransportCode == int(codes.ResourceExhausted):
-			// Both clients have one address and one token, so a rate limit cannot tell them apart.
-			others, slowest = "was rate limited", max(slowest, reply.Elapsed)
-		case reply.Outcome == harness.Errored || reply.Outcome == harness.Rejected:
-			b.t.Warn("meanwhile another client got %s", reply)
-		default:
-			b.t.Fail("meanwhile another client got %s", reply)
-		}
-	}
-	summary := fmt.Sprintf("%s; another client %s within %s; %s", attack, others, slowest.Truncate(time.Millisecond)+time.Millisecond, b.memory())
-	if b.growth() > allowedGrowth {
-		b.t.Warn("no bound found: %s", summary)
-	}
-	b.t.Observe("%s", summary)
 }

@@ -26,8 +26,8 @@ const (
 )
 
 var (
-	floodOnGRPC = needs{Transports: onGRPCListener, Once: true, Load: harness.Flood}
-	hugeOnGRPC  = needs{Transports: onGRPCListener, Once: true, Load: harness.HugeInput}
+	floodOnGRPC = needs{Transports: onGRPC, Once: true, Load: harness.Flood}
+	hugeOnGRPC  = needs{Transports: onGRPC, Once: true, Load: harness.HugeInput}
 )
 
 // beWorded matches a reply from below the transport.

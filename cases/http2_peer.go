@@ -3,16 +3,13 @@ package cases
 import (
 	"context"
 	"crypto/tls"
-	"encoding/binary"
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -27,11 +24,7 @@ const (
 	noHTTP2 = "the endpoint does not speak HTTP/2, by ALPN or by prior knowledge; give the URL of a listener that does"
 )
 
-var (
-	// onGRPCListener is where the grpc rows hold.
-	onGRPCListener = []wire.Transport{wire.GRPC, wire.GRPCTyped}
-	onHTTP2        = []wire.Transport{wire.HTTP, wire.GRPC, wire.GRPCTyped}
-)
+var onHTTP2 = []wire.Transport{wire.HTTP, wire.GRPC, wire.GRPCTyped}
 
 // h2Peer is a frame-level connection that can make the requests of the case's transport.
 type h2Peer struct {
@@ -74,12 +67,8 @@ func ending(err error) string {
 	return "the connection closed"
 }
 
-// typedLists are the RPCs of the typed service that need no argument, by the capability that promises them.
-var typedLists = []struct{ capability, rpc string }{{"tools", "ListTools"}, {"prompts", "ListPrompts"}, {"resources", "ListResources"}}
-
 // request returns a valid request, whose body is padded by that many bytes.
 func (p *h2Peer) request(padding int) (fields []hpack.HeaderField, body []byte) {
-	const jsonRPCField, unknownField = 1, 10_000
 	endpoint, r := p.t.Endpoint(), p.session.Control()
 	path, scheme, pad := endpoint.URL.RequestURI(), "http", strings.Repeat("x", padding)
 	if body = []byte(r.JSON()); padding > 0 {
@@ -88,15 +77,9 @@ func (p *h2Peer) request(padding int) (fields []hpack.HeaderField, body []byte) 
 	}
 	switch p.t.Transport() {
 	case wire.GRPC:
-		body = grpcFramed(jsonRPCField, body)
+		body = []byte(prefixed(protoField(jsonRPCField, string(body))))
 	case wire.GRPCTyped:
-		list := typedLists[0]
-		for _, list = range typedLists {
-			if p.t.Profile().Declares(list.capability) {
-				break
-			}
-		}
-		r, path, body = p.session.Request(list.capability+"/list", nil), mcppb.TypedPrefix+list.rpc, grpcFramed(unknownField, []byte(pad))
+		path, body = mcppb.TypedPrefix+typedListRPCs[r.Method], []byte(prefixed(protoField(unknownField, pad)))
 	}
 	if p.t.Transport() != wire.HTTP {
 		r.WithHeader("Content-Type", "application/grpc").WithHeader("TE", "trailers")
@@ -114,12 +97,6 @@ func (p *h2Peer) request(padding int) (fields []hpack.HeaderField, body []byte) 
 		}
 	}
 	return fields, body
-}
-
-// grpcFramed returns a gRPC message with one field of bytes.
-func grpcFramed(number protowire.Number, value []byte) []byte {
-	message := protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
-	return slices.Concat([]byte{0}, binary.BigEndian.AppendUint32(nil, uint32(len(message))), message)
 }
 
 // block returns the header block of a valid request.

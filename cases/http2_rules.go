@@ -20,7 +20,7 @@ var http2RuleCases = []harness.Case{
 		Title: "A stream that is refused for its headers no longer counts as concurrent",
 		Rows:  rows{limits.GRPCRefusedStreamFreesSlot},
 		Fix:   "release a stream's slot on every path that ends it, the refusal of its headers too",
-		Needs: needs{Transports: onGRPCListener, Once: true, Load: harness.Flood | harness.HugeInput},
+		Needs: needs{Transports: onGRPC, Once: true, Load: harness.Flood | harness.HugeInput},
 		Run: func(t *harness.T) {
 			p := dialHTTP2(t)
 			slots := p.State().Setting(http2.SettingMaxConcurrentStreams, mostStreams+1)
@@ -61,7 +61,7 @@ var http2RuleCases = []harness.Case{
 		Title: "A complete response to an unfinished request is not followed by an error",
 		Rows:  rows{limits.GRPCEarlyResponse},
 		Fix:   "end such a stream with RST_STREAM NO_ERROR; any other code lets the client throw the response away",
-		Needs: needs{Transports: onGRPCListener, Once: true},
+		Needs: needs{Transports: onGRPC, Once: true},
 		Run:   answersEarly,
 	},
 }

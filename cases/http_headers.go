@@ -158,7 +158,7 @@ var httpHeaderCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A routing header with invalid characters gets status 400.", Where: streamableHTTP + "#server-validation"},
 		Rows:   rows{limits.HTTPHeaderCharacters},
 		Fix:    "allow only visible ASCII, space and tab in a raw Mcp-Method, Mcp-Name or Mcp-Param value",
-		Needs:  needs{Transports: onHTTP, Since: modern, Capability: []string{"tools"}},
+		Needs:  routedTools,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			for _, name := range []string{absentName + "-é", absentName + "\x01x", absentName + "\x7fx"} {

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func (r round) questions() harness.JSON { return r.Result.Get("inputRequests") }
 func (r round) state() harness.JSON     { return r.Result.Get("requestState") }
 
 // succeeded reports a final result that is no error.
-func (r round) succeeded() bool { return r.Outcome == harness.Served && !r.asks() && !r.ToolFailed() }
+func (r round) succeeded() bool { return toolSucceeded(r.Reply) && !r.asks() }
 
 // retry repeats the request with the state and good answers, and then with the changes.
 func (r round) retry(changes object) round {
@@ -61,9 +62,7 @@ func (r round) retry(changes object) round {
 	if r.state().Exists() {
 		params["requestState"] = r.state()
 	}
-	for name, value := range changes {
-		params[name] = value
-	}
+	maps.Copy(params, changes)
 	r.Reply = r.s.Call(r.method, params)
 	return r
 }

@@ -70,22 +70,22 @@ var legacyChangeCases = []harness.Case{
 			t.Observe("neither came")
 		},
 	},
-	legacyListChangeCase("tools", "test_trigger_tool_change"),
-	legacyListChangeCase("prompts", "test_trigger_prompt_change"),
+	legacyListChangeCase("tools", changeToolsTool),
+	legacyListChangeCase("prompts", changePromptsTool),
 	{
 		ID:     "list-changed/declared",
 		Title:  "A server that announces changes of its tools declares listChanged",
 		Clause: clauseAt(must, "basic/lifecycle#operation", "Each side uses only the capabilities that were negotiated."),
 		Fix:    "set tools.listChanged, or send no such notification",
-		Needs:  needs{Since: harness.V20250618, Until: legacy, Tools: []string{"test_trigger_tool_change"}},
+		Needs:  needs{Since: harness.V20250618, Until: legacy, Tools: []string{changeToolsTool}},
 		Run: func(t *harness.T) {
 			if t.Profile().Declares("tools", "listChanged") {
 				t.Observe("it is declared")
 				return
 			}
 			s := hearingSession(t)
-			t.Given(s.Do(s.Tool("test_trigger_tool_change", nil)))
-			_, came := s.WaitFor(t.Quiet(), hasMethod("notifications/tools/list_changed"))
+			t.Given(s.Do(s.Tool(changeToolsTool, nil)))
+			_, came := s.WaitFor(t.Quiet(), hasMethod(toolListChanged))
 			t.Expect(came).To(BeFalse(), "a change was announced, but listChanged is not declared")
 		},
 	},
@@ -110,13 +110,12 @@ func legacyListChangeCase(capability, trigger string) harness.Case {
 }
 
 func subscribableURI(t *harness.T) string {
-	const fixture = "test://watched-resource"
 	resources := t.Profile().Resources
 	if len(resources) == 0 {
 		t.Skip("the server lists no resources")
 	}
-	if resources[fixture].Exists() {
-		return fixture
+	if resources[watchedURI].Exists() {
+		return watchedURI
 	}
 	return sortedNames(resources)[0]
 }

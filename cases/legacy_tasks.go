@@ -167,7 +167,7 @@ func legacyTaskCall(t *harness.T, support ...string) *harness.Request {
 func startLegacyTask(t *harness.T) harness.JSON {
 	s := t.Open()
 	reply := s.Do(asLegacyTask(legacyTaskCall(t, "optional", "required")))
-	if reply.Outcome != harness.Served || reply.ToolFailed() {
+	if !toolSucceeded(reply) {
 		t.Skip("the tool did not take the call: %s", reply)
 	}
 	task := reply.Result.Get("task")

@@ -69,8 +69,8 @@ var callerCases = []harness.Case{
 		Needs: needsCallers(byCaller, perCaller(tokens(2))),
 		Run: func(t *harness.T) {
 			callers := openCallers(t, manyCallers)
-			callBurst(t, cheapTool, burstWidth, callers[0])
-			admitted, _, _ := callBurst(t, cheapTool, 3*(manyCallers-1), callers[1:]...)
+			callBurst(t, simpleTextTool, burstWidth, callers[0])
+			admitted, _, _ := callBurst(t, simpleTextTool, 3*(manyCallers-1), callers[1:]...)
 			t.Sent("a burst from one caller, then three calls from each of %d others", manyCallers-1)
 			t.Expect(admitted).To(Equal(2*(manyCallers-1)), "%d of their calls were admitted, where each has two tokens", admitted)
 			t.Observe("each was admitted twice")
@@ -89,7 +89,7 @@ var callerCases = []harness.Case{
 			}
 			s := t.OpenAnother()
 			t.Expect(callCheaply(s)).To(BeError(rateLimited))
-			disguised := s.Tool(cheapTool, nil).WithHeader("X-Forwarded-For", "192.0.2.7").WithHeader("Forwarded", "for=192.0.2.7")
+			disguised := s.Tool(simpleTextTool, nil).WithHeader("X-Forwarded-For", "192.0.2.7").WithHeader("Forwarded", "for=192.0.2.7")
 			t.Expect(s.Do(disguised)).To(BeError(rateLimited))
 		},
 	},
@@ -100,7 +100,7 @@ var callerCases = []harness.Case{
 		Fix:   "keep one bucket for the whole server beside those of the callers",
 		Needs: needsCallers(byCaller, limits.Values{}.WithRate(limits.RateLimitsToolCallsTotal, tokens(manyCallers/2))),
 		Run: func(t *harness.T) {
-			expectBurstCut(t, cheapTool, tokens(manyCallers/2), openCallers(t, manyCallers)...)
+			expectBurstCut(t, simpleTextTool, tokens(manyCallers/2), openCallers(t, manyCallers)...)
 		},
 	},
 	{

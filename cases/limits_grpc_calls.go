@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -15,11 +14,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-// Field numbers of google/protobuf/struct.proto, and one that no message of the bindings has.
+// Field numbers of google/protobuf/struct.proto.
 const (
 	entryValueField = 2
 	listValueField  = 6
-	unknownField    = 1000
 	// trueValue is an encoded Value.
 	trueValue = "\x20\x01"
 )
@@ -29,7 +27,7 @@ const mostElements = 1_000_000
 
 func grpcCallLimitCases() []harness.Case {
 	message := sizeLimit{
-		row: limits.GRPCMaxMessageBytes, what: "a message", needs: needs{Transports: bothGRPCServices, Load: harness.HugeInput},
+		row: limits.GRPCMaxMessageBytes, what: "a message", needs: needs{Transports: onGRPC, Load: harness.HugeInput},
 		floor: kib, send: sendLongCall,
 		refusal: haveTransportCode(int(codes.ResourceExhausted)), refusalText: "gets the status RESOURCE_EXHAUSTED",
 		fix: "compare the length prefix with a limit before reading, and end the call with status 8",
@@ -46,22 +44,13 @@ func grpcCallLimitCases() []harness.Case {
 	return slices.Concat(message.cases(), depth.cases(), elements.cases())
 }
 
-// fieldHead is the tag and the length of a field that holds bytes or a message.
-func fieldHead(number protowire.Number, length int) string {
-	return string(protowire.AppendVarint(protowire.AppendTag(nil, number, protowire.BytesType), uint64(length)))
-}
-
-func protoField(number protowire.Number, content string) string {
-	return fieldHead(number, len(content)) + content
-}
-
 // sendLongCall pads with unknown fields, which a decoder skips, so that no limit of the JSON inside comes first.
 func sendLongCall(t *harness.T, size int) harness.Reply {
 	s := t.Open()
 	r := s.Control()
 	start := ""
 	if t.Transport() == wire.GRPC {
-		start = protoField(1, r.JSON())
+		start = protoField(jsonRPCField, r.JSON())
 	}
 	// A length takes more bytes as it grows, so one field cannot have every size. A short one takes up the slack.
 	const slack = 16
@@ -78,7 +67,7 @@ func sendInMetadata(t *harness.T, label, value string) harness.Reply {
 	entry := protoField(1, "org.mcp-conform/pad") + protoField(entryValueField, value)
 	message := protoField(1, protoField(1, protoField(1, entry)))
 	s := t.Open()
-	return wholeCall(t, s, rawCall(t, s.Control(), hidden(lengthPrefix(uint32(len(message)))+message, label)))
+	return wholeCall(t, s, rawCall(t, s.Control(), hidden(prefixed(message), label)))
 }
 
 // sendDeepCall nests lists. Even levels are Values and odd ones ListValues; the innermost is true, or an empty list.

@@ -43,16 +43,6 @@ func listenLimitCases() []harness.Case {
 	)
 }
 
-// opened waits for the acknowledgement, and gives it as a reply that was served.
-func (sub *subscription) opened(wait time.Duration) harness.Reply {
-	_, acknowledged := sub.await(acknowledgedMethod, wait)
-	reply := sub.x.AwaitFor(0)
-	if acknowledged {
-		reply.Outcome = harness.Served
-	}
-	return reply
-}
-
 func sendFilter(t *harness.T, label string, uris []string) harness.Reply {
 	s := t.Open()
 	r := listenRequest(s, object{"resourceSubscriptions": uris})

@@ -18,7 +18,6 @@ import (
 
 const (
 	rateLimited      = -31429
-	cheapTool        = "test_simple_text"
 	ownBucketTool    = "conform_limited"
 	rateCountersTool = "conform_rate_counters"
 	// largestBurst is the most calls that a case sends against one bucket, and burstWidth how many of them at once.
@@ -35,7 +34,7 @@ func perCaller(rate limits.Rate) limits.Values {
 }
 
 func needsBuckets(tuned limits.Values, tools ...string) needs {
-	return needs{Transports: onJSON, Once: true, Tools: append(tools, cheapTool), Tuned: tuned, Load: harness.Flood}
+	return needs{Transports: onJSON, Once: true, Tools: append(tools, simpleTextTool), Tuned: tuned, Load: harness.Flood}
 }
 
 // fullBucket returns the declared rate of a row once its bucket has had time to fill, or else tunes the target to the small one.
@@ -68,7 +67,7 @@ func mostAdmitted(rate limits.Rate, elapsed time.Duration) int {
 	return rate.Burst + int(float64(rate.Count)*elapsed.Seconds()/rate.Period.Seconds())
 }
 
-func callCheaply(s *harness.Session) harness.Reply { return s.Do(s.Tool(cheapTool, nil)) }
+func callCheaply(s *harness.Session) harness.Reply { return s.Do(s.Tool(simpleTextTool, nil)) }
 
 // callBurst spreads calls over the sessions, many at once, and returns the replies that were no success.
 func callBurst(t *harness.T, tool string, count int, sessions ...*harness.Session) (admitted int, refusals []harness.Reply, elapsed time.Duration) {
@@ -125,7 +124,7 @@ func bucketCases(row limits.ID, whose string) []harness.Case {
 			Fix: "start each bucket full, and take one token for a call", Needs: needsBuckets(limits.Values{}),
 			Run: func(t *harness.T) {
 				rate := fullBucket(t, row, tokens(burst))
-				if admitted, refusals, _ := callBurst(t, cheapTool, rate.Burst, t.Open()); len(refusals) > 0 {
+				if admitted, refusals, _ := callBurst(t, simpleTextTool, rate.Burst, t.Open()); len(refusals) > 0 {
 					t.Fail("%d were admitted, and then came %s", admitted, refusals[0])
 				}
 			},
@@ -135,7 +134,7 @@ func bucketCases(row limits.ID, whose string) []harness.Case {
 			Fix: fixBucket, Needs: needsBuckets(limits.Values{}),
 			Run: func(t *harness.T) {
 				rate := fullBucket(t, row, tokens(burst))
-				expectBurstCut(t, cheapTool, rate, t.Open())
+				expectBurstCut(t, simpleTextTool, rate, t.Open())
 			},
 		},
 	}
@@ -154,7 +153,7 @@ var rateRuleCases = []harness.Case{
 		Needs: needsBuckets(perCaller(limits.Rate{Count: 4, Period: time.Second, Burst: 1})),
 		Run: func(t *harness.T) {
 			s := t.Open()
-			_, refusals, _ := callBurst(t, cheapTool, burstWidth, s)
+			_, refusals, _ := callBurst(t, simpleTextTool, burstWidth, s)
 			wait := time.Duration(0)
 			for _, refusal := range refusals {
 				wait = max(wait, expectRateLimited(t, refusal))
@@ -175,7 +174,7 @@ var rateRuleCases = []harness.Case{
 		Needs: needsBuckets(perCaller(tokens(2)).WithRate(limits.RateLimitsToolCallsTotal, limits.Rate{Count: 2, Period: time.Second, Burst: 1})),
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if admitted, _, _ := callBurst(t, cheapTool, 4, s); admitted != 1 {
+			if admitted, _, _ := callBurst(t, simpleTextTool, 4, s); admitted != 1 {
 				t.Skip("%d of the calls were admitted, not one; see limits/%s/over", admitted, limits.RateLimitsToolCallsTotal)
 			}
 			t.Pause(time.Second/2 + pollInterval)
@@ -201,7 +200,7 @@ var rateRuleCases = []harness.Case{
 		Needs: needsBuckets(limits.Values{}),
 		Run: func(t *harness.T) {
 			const row = limits.RateLimitsToolCalls
-			admitted, refusals, _ := callBurst(t, cheapTool, largestBurst, t.Open())
+			admitted, refusals, _ := callBurst(t, simpleTextTool, largestBurst, t.Open())
 			if len(refusals) == 0 {
 				t.Observe("all were served")
 				return
@@ -224,7 +223,7 @@ var rateRuleCases = []harness.Case{
 		Needs: needsBuckets(perCaller(tokens(2)), rateCountersTool),
 		Run: func(t *harness.T) {
 			s := t.Open()
-			admitted, refusals, _ := callBurst(t, cheapTool, 5, s)
+			admitted, refusals, _ := callBurst(t, simpleTextTool, 5, s)
 			counters := structured(useFixture(t, s, rateCountersTool, nil))
 			t.Expect(counters.Get("refusedByCaller")).To(BeJSON(len(refusals)), "%d were refused", len(refusals))
 			t.Expect(counters.Get("toolCallsAdmitted")).To(BeJSON(admitted+1), "%d were admitted, this call included", admitted+1)

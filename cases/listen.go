@@ -15,9 +15,8 @@ const (
 	subscriptionsPage = "basic/patterns/subscriptions"
 	changeToolsTool   = "test_trigger_tool_change"
 	changePromptsTool = "test_trigger_prompt_change"
-	updateURITool     = "conform_touch"
 	toolListChanged   = "notifications/tools/list_changed"
-	listenedURI       = "test://watched-resource"
+	watchedURI        = "test://watched-resource"
 )
 
 var (
@@ -142,14 +141,14 @@ var deliveryCases = []harness.Case{
 		Title:  "A subscription hears of an update to its resource",
 		Clause: &clause{Level: should, Where: "server/resources#subscriptions", Text: "An update of a watched resource is delivered on the listen stream."},
 		Fix:    "send notifications/resources/updated on each subscription that names the URI",
-		Needs:  needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateURITool}, Resources: []string{listenedURI}},
+		Needs:  needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateTool}, Resources: []string{watchedURI}},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			sub := listenFor(t, s, object{"resourceSubscriptions": []string{listenedURI}})
-			useFixture(t, s, updateURITool, object{"uri": listenedURI})
+			sub := listenFor(t, s, object{"resourceSubscriptions": []string{watchedURI}})
+			useFixture(t, s, updateTool, object{"uri": watchedURI})
 			update, told := sub.await("notifications/resources/updated", t.Timeout())
 			t.Expect(told).To(BeTrue(), "no notifications/resources/updated on the subscription")
-			t.Expect(update.Params.Get("uri")).To(BeJSON(listenedURI))
+			t.Expect(update.Params.Get("uri")).To(BeJSON(watchedURI))
 			t.Observe("notifications/resources/updated")
 		},
 	},
@@ -175,14 +174,14 @@ var deliveryCases = []harness.Case{
 		Title:  "A subscription gets no update of a resource that it did not name",
 		Clause: listenFilterClause,
 		Fix:    "match each update against the URIs of the subscription",
-		Needs:  needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateURITool}, Resources: []string{listenedURI}},
+		Needs:  needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateTool}, Resources: []string{watchedURI}},
 		Run: func(t *harness.T) {
 			const other = "test://static-text"
 			s := t.Open()
-			sub := listenFor(t, s, object{"resourceSubscriptions": []string{listenedURI}})
-			useFixture(t, s, updateURITool, object{"uri": other})
+			sub := listenFor(t, s, object{"resourceSubscriptions": []string{watchedURI}})
+			useFixture(t, s, updateTool, object{"uri": other})
 			_, leaked := sub.awaitMatch(t.Quiet(), func(m harness.Message) bool { return m.Params.Get("uri").Text() == other })
-			t.Expect(leaked).To(BeFalse(), "an update of %s on a subscription to %s", other, listenedURI)
+			t.Expect(leaked).To(BeFalse(), "an update of %s on a subscription to %s", other, watchedURI)
 			t.Observe("nothing on the subscription")
 		},
 	},
@@ -196,7 +195,7 @@ var deliveryCases = []harness.Case{
 			s := t.Open()
 			subs := []*subscription{listenFor(t, s, toolChangesOnly), listenFor(t, s, toolChangesOnly)}
 			useFixture(t, s, changeToolsTool, nil)
-			if _, told := s.WaitFor(t.Timeout(), func(m harness.Message) bool { return m.Method == toolListChanged }); !told {
+			if _, told := s.WaitFor(t.Timeout(), hasMethod(toolListChanged)); !told {
 				t.Skip("no change was announced; see subscriptions/tools-list-changed")
 			}
 			for _, sub := range subs {
@@ -217,11 +216,11 @@ var deliveryCases = []harness.Case{
 		Title:  "The log messages and progress of a request stay off a subscription",
 		Clause: &clause{Level: must, Where: streamableHTTP + "#receiving-messages", Text: "Log messages and progress go with their own request, never on a listen stream."},
 		Fix:    "send them on the stream of the request that caused them",
-		Needs:  needs{Calm: true, Tools: []string{"test_tool_with_logging", "test_tool_with_progress"}},
+		Needs:  needs{Calm: true, Tools: []string{loggingTool, progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub := listenFor(t, s, everyListChange)
-			for _, tool := range []string{"test_tool_with_logging", "test_tool_with_progress"} {
+			for _, tool := range []string{loggingTool, progressTool} {
 				t.Given(s.Do(talkative(s.Tool(tool, nil))))
 			}
 			sub.expectNoRequestMessages()
@@ -231,7 +230,7 @@ var deliveryCases = []harness.Case{
 
 // talkative asks for progress and for every log message.
 func talkative(r *harness.Request) *harness.Request {
-	r.Meta["progressToken"], r.Meta["io.modelcontextprotocol/logLevel"] = "progress-"+r.ID(), "debug"
+	r.Meta["progressToken"], r.Meta[logLevelKey] = "progress-"+r.ID(), "debug"
 	return r
 }
 

@@ -14,7 +14,6 @@ import (
 const (
 	// proxyBodyCeiling is enough to meet the limit of a proxy as it ships. limits/http.max_body_bytes/over looks further.
 	proxyBodyCeiling = 16 * mib
-	pacedTool        = "test_tool_with_progress"
 	fixBuffering     = "flush each event, send X-Accel-Buffering: no, and have the proxy honour it or turn its buffering and compression off"
 )
 
@@ -50,7 +49,7 @@ var proxyBudgetCases = []harness.Case{
 		Title: "Progress arrives as it is sent, not together with the result",
 		Rows:  rows{limits.PayloadProxyBuffering},
 		Fix:   fixBuffering,
-		Needs: needs{Transports: onHTTP, Tools: []string{pacedTool}, Once: true},
+		Needs: needs{Transports: onHTTP, Tools: []string{progressTool}, Once: true},
 		Run:   streamsProgress,
 	},
 	{
@@ -118,7 +117,7 @@ func openQuietStream(t *harness.T) *harness.Exchange {
 	s := t.Open()
 	r := s.Bodiless(http.MethodGet)
 	if t.Modern() {
-		r = listenRequest(s, object{"toolsListChanged": true})
+		r = listenRequest(s, toolChangesOnly)
 	}
 	x := s.Start(r)
 	t.Cleanup(x.Abort)
@@ -132,7 +131,7 @@ func streamsProgress(t *harness.T) {
 	const tries, enough, pace = 20, 3, 50 * time.Millisecond
 	s, ahead := t.Open(), 0
 	for try := range tries {
-		r := s.Tool(pacedTool, nil)
+		r := s.Tool(progressTool, nil)
 		r.Meta["progressToken"] = try + 1
 		x := s.Start(r)
 		reply, events := t.Given(x.Await()), x.Trace().Calls
@@ -140,7 +139,7 @@ func streamsProgress(t *harness.T) {
 		case len(events) == 0:
 			t.Skip("no progress came; see progress/delivered")
 		case reply.Elapsed < pace:
-			t.Skip("%s did not pause for %s between its events; see docs/fixtures.md", pacedTool, pace)
+			t.Skip("%s did not pause for %s between its events; see docs/fixtures.md", progressTool, pace)
 		case reply.At.Sub(events[0].At) >= pace/2:
 			ahead++
 		}

@@ -107,7 +107,7 @@ func weighsResults(weigh func(t *harness.T, name string, reply harness.Reply)) f
 			t.Warn("%s", reply)
 			return true
 		}
-		if reply.Outcome != harness.Served || reply.ToolFailed() || !reply.Result.Get("content").Exists() {
+		if !toolSucceeded(reply) || !reply.Result.Get("content").Exists() {
 			return false
 		}
 		weigh(t, tool.Get("name").Text(), reply)

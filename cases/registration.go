@@ -54,7 +54,3 @@ func validateAgainst(t *harness.T, label, schema, v string) harness.Reply {
 	r.Label, r.Suspect = label, true
 	return s.Do(r)
 }
-
-func toolSucceeded(reply harness.Reply) bool {
-	return reply.Outcome == harness.Served && !reply.ToolFailed()
-}

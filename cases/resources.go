@@ -16,6 +16,8 @@ const (
 	// sampleSize is how many of a server's own resources or prompts a case fetches.
 	sampleSize             = 3
 	legacyResourceNotFound = -32002
+	// The official fixture template is templateHead, a variable and templateTail.
+	templateHead, templateTail = "test://template/", "/data"
 )
 
 var (
@@ -90,11 +92,8 @@ var resourceCases = []harness.Case{
 		Fix:    "match the URI against each template, and hand the variables to its handler",
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
-			const template = "test://template/{id}/data"
-			if !slices.Contains(listedTemplates(t), template) {
-				t.Skip("needs the fixture template %s; see docs/fixtures.md", template)
-			}
-			reply := t.Open().Call("resources/read", object{"uri": "test://template/4711/data"})
+			requireFixtureTemplate(t)
+			reply := t.Open().Call("resources/read", object{"uri": templateHead + "4711" + templateTail})
 			t.Expect(reply).To(BeServed())
 			t.Expect(reply.Result.Get("contents").At(0).Get("text")).To(Pass(mentions("4711")), "the id is not in it")
 		},
@@ -161,6 +160,13 @@ func listedTemplates(t *harness.T) []string {
 		return nil
 	}
 	return templateList.keys(t.Open().List(templateList.method, templateList.member))
+}
+
+func requireFixtureTemplate(t *harness.T) {
+	const template = templateHead + "{id}" + templateTail
+	if !slices.Contains(listedTemplates(t), template) {
+		t.Skip("needs the fixture template %s; see docs/fixtures.md", template)
+	}
 }
 
 func readAbsent(t *harness.T) harness.Reply {

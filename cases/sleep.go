@@ -33,11 +33,3 @@ func awaitSleepState(t *harness.T, s *harness.Session, tag, wanted string) strin
 		}
 	}
 }
-
-// structured returns the JSON that a fixture gave. Revisions without structuredContent have it as text.
-func structured(reply harness.Reply) harness.JSON {
-	if content := reply.Result.Get("structuredContent"); content.Exists() {
-		return content
-	}
-	return harness.JSON{Raw: []byte(reply.Result.Get("content").At(0).Get("text").Text())}
-}

@@ -81,10 +81,7 @@ var stdioCases = []harness.Case{
 			if size > min(t.Limits().Int(limits.StdioMaxLineBytes), t.ByteBudget()) {
 				t.Skip("the declared line limit is below twice the read buffer")
 			}
-			s := t.Open()
-			r := s.Control()
-			before, after := r.Pad()
-			reply := s.Try(r.Replace(attacks.Padded(before, after, size)))
+			reply := sendPadded(t, size)
 			if t.Limits().Has(limits.StdioReadBuffer) {
 				t.Expect(reply).To(BeServed())
 			}

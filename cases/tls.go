@@ -27,8 +27,8 @@ const (
 )
 
 var (
-	hugeOnTLS  = needs{Transports: onTLS, TLS: true, Once: true, Load: harness.HugeInput}
-	floodOnTLS = needs{Transports: onTLS, TLS: true, Once: true, Load: harness.Flood}
+	hugeOnTLS  = needs{Transports: onNetwork, TLS: true, Once: true, Load: harness.HugeInput}
+	floodOnTLS = needs{Transports: onNetwork, TLS: true, Once: true, Load: harness.Flood}
 )
 
 func tlsLimitCases() []harness.Case {
@@ -57,7 +57,7 @@ var tlsCases = []harness.Case{
 		Title: "A certificate chain of over 64 KiB gets a bad_certificate alert",
 		Rows:  rows{limits.TLSMaxChain},
 		Fix:   fixChain,
-		Needs: needs{Transports: onTLS, TLS: true, Once: true, Load: harness.HugeInput, Declared: limits.TLSMaxChain},
+		Needs: needs{Transports: onNetwork, TLS: true, Once: true, Load: harness.HugeInput, Declared: limits.TLSMaxChain},
 		Run: func(t *harness.T) {
 			t.Expect(sendChain(t, 1, maxChainBytes)).To(beWorded(alertWith(badCertificate)))
 		},
@@ -68,7 +68,7 @@ var tlsCases = []harness.Case{
 		Rows:  rows{limits.TLSMaxCompatRecords},
 		Fix:   fixCompatRecords,
 		// Without a declared value, the search for the boundary ends with this flood.
-		Needs: needs{Transports: onTLS, TLS: true, Once: true, Load: harness.Flood, Declared: limits.TLSMaxCompatRecords},
+		Needs: needs{Transports: onNetwork, TLS: true, Once: true, Load: harness.Flood, Declared: limits.TLSMaxCompatRecords},
 		Run: func(t *harness.T) {
 			if t.Limits().Int(limits.TLSMaxCompatRecords) >= harness.MaxRequests {
 				t.Skip("the declared limit is beyond the budget of %s records", comma(harness.MaxRequests))
@@ -101,7 +101,7 @@ var tlsCases = []harness.Case{
 		Title: "A handshake that is never finished is cut off, and holds up no other client",
 		Rows:  rows{limits.HTTPHeadTimeout},
 		Fix:   "start the deadline for the first request at the accept, and shake hands outside the accept loop",
-		Needs: needs{Transports: onTLS, TLS: true, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: onNetwork, TLS: true, Once: true, Load: harness.SlowInput},
 		Run:   stallHandshake,
 	},
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // The record layer and alerts: https://www.rfc-editor.org/rfc/rfc8446#section-5.1
@@ -26,9 +25,6 @@ const (
 	badCertificate    tls.AlertError = 42
 	decodeError       tls.AlertError = 50
 )
-
-// onTLS are the transports that can run over TLS.
-var onTLS = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
 
 // tlsConfig returns settings that a case may change.
 func tlsConfig(t *harness.T) *tls.Config {

@@ -112,7 +112,7 @@ var toolHeaderCases = []harness.Case{
 		Title:  "Space around the value of Mcp-Name is not part of it",
 		Clause: clauseAt(must, "https://www.rfc-editor.org/rfc/rfc9110#section-5.5", "Space before and after a field value is dropped before the value is used."),
 		Fix:    "trim the header before comparing it with the body",
-		Needs:  needs{Transports: onHTTP, Since: modern, Capability: []string{"tools"}},
+		Needs:  routedTools,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Do(callAbsentTool(s).WithHeader(harness.HeaderName, "  "+absentName+"  "))

@@ -1,20 +1,10 @@
 package shape
 
-import "maps"
-
 var (
 	role     = word("user", "assistant")
 	logLevel = word("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 	freeMeta = members{"_meta?": anyObject}
 )
-
-func merged(groups ...members) members {
-	all := members{}
-	for _, group := range groups {
-		maps.Copy(all, group)
-	}
-	return all
-}
 
 func (r revision) meta() members { return r.since(june2025, freeMeta) }
 

@@ -76,6 +76,14 @@ func mapOf(element *shape) *shape {
 // members maps names to shapes. A name that ends in "?" is optional.
 type members map[string]*shape
 
+func merged(groups ...members) members {
+	all := members{}
+	for _, group := range groups {
+		maps.Copy(all, group)
+	}
+	return all
+}
+
 // object has the members of all the groups. A later group overrides an earlier one.
 func object(groups ...members) *shape {
 	shapes, required := members{}, map[string]bool{}
@@ -158,9 +166,6 @@ func switchOn(tag string, variants members, other *shape) *shape {
 
 // tagged is an object that must name one of the variants in its tag.
 func tagged(tag string, groups ...members) *shape {
-	variants := members{}
-	for _, group := range groups {
-		maps.Copy(variants, group)
-	}
+	variants := merged(groups...)
 	return switchOn(tag, variants, object(members{tag: word(slices.Sorted(maps.Keys(variants))...)}))
 }

@@ -39,6 +39,16 @@ func listenFor(t *harness.T, s *harness.Session, filter object) *subscription {
 	return startListening(t, s, listenRequest(s, filter)).established()
 }
 
+// opened waits for the acknowledgement, and gives it as a reply that was served.
+func (sub *subscription) opened(wait time.Duration) harness.Reply {
+	_, acknowledged := sub.await(acknowledgedMethod, wait)
+	reply := sub.x.AwaitFor(0)
+	if acknowledged {
+		reply.Outcome = harness.Served
+	}
+	return reply
+}
+
 func (sub *subscription) established() *subscription {
 	if _, ok := sub.await(acknowledgedMethod, sub.t.Timeout()); !ok {
 		sub.t.Skip("%s got %s and no acknowledgement; see subscriptions/acknowledged", listenMethod, sub.x.AwaitFor(0))
@@ -78,29 +88,11 @@ func (sub *subscription) awaitMatch(wait time.Duration, test func(harness.Messag
 }
 
 func (sub *subscription) await(method string, wait time.Duration) (harness.Message, bool) {
-	return sub.awaitMatch(wait, func(m harness.Message) bool { return m.Method == method })
+	return sub.awaitMatch(wait, hasMethod(method))
 }
 
 // granted returns the part of the filter that the server has agreed to.
 func (sub *subscription) granted() harness.JSON {
 	acknowledgement, _ := sub.await(acknowledgedMethod, 0)
 	return acknowledgement.Params.Get("notifications")
-}
-
-// useFixture calls a tool that the case builds on.
-func useFixture(t *harness.T, s *harness.Session, name string, arguments object) harness.Reply {
-	reply := t.Given(s.Do(s.Tool(name, arguments)))
-	if reply.ToolFailed() {
-		t.Block("the fixture %s failed: %.200s", name, resultText(reply.Result))
-	}
-	return reply
-}
-
-// resultText joins the text blocks of a tool's result.
-func resultText(result harness.JSON) string {
-	var texts []string
-	for _, block := range result.Get("content").Items() {
-		texts = append(texts, block.Get("text").Text())
-	}
-	return strings.Join(texts, "\n")
 }
