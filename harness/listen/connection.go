@@ -42,9 +42,4 @@ func (c *connection) End() {}
 
 func (c *connection) Drop() { c.out.add(c.conn.Close) }
 
-func (c *connection) Mark() {
-	c.out.add(func() error {
-		c.sink.emit(Flushed, c.self)
-		return nil
-	})
-}
+func (c *connection) Mark() { c.out.mark(c.sink, c.self) }

@@ -122,7 +122,7 @@ func FuzzEarlyID(f *testing.F) {
 
 func pickProcedure(index uint8) protoreflect.MethodDescriptor {
 	names := slices.Sorted(maps.Keys(typedMethods))
-	return procedureAt(string(names[int(index)%len(names)]))
+	return mcppb.TypedRPC(string(names[int(index)%len(names)]))
 }
 
 // A request of the typed service comes out as it came in, or as JSON-RPC with its method and metadata.

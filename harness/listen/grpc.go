@@ -274,9 +274,4 @@ func (c *Call) End() { c.Status("0") }
 func (c *Call) Drop() { c.out.add(func() error { return errors.Join(c.Conn.conn.Close(), errEnded) }) }
 
 // Mark asks for a Flushed event.
-func (c *Call) Mark() {
-	c.out.add(func() error {
-		c.Conn.sink.emit(Flushed, c)
-		return nil
-	})
-}
+func (c *Call) Mark() { c.out.mark(c.Conn.sink, c) }

@@ -45,14 +45,12 @@ func serveHTTP(socket net.Listener, handler http.Handler) (stop func()) {
 // httpHandler turns each request, whatever its verb and path, into a Frame with a Channel of its own.
 func httpHandler(sink Sink) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(io.LimitReader(r.Body, maxFrameBytes+1))
+		channel := newResponse(w, r, sink)
+		frame, err := readFrame(r, channel)
 		if err != nil {
 			return
 		}
-		channel := &response{outbox: newOutbox(), ctx: r.Context(), sink: sink, writer: w}
-		channel.buffer = bufio.NewWriter(flushing{w})
-		sink(Event{Kind: Frame, At: time.Now(), Channel: channel, Data: body, Truncated: len(body) > maxFrameBytes,
-			Verb: r.Method, Path: r.URL.RequestURI(), Header: r.Header})
+		sink(frame)
 		if err = channel.run(r.Context()); errors.Is(err, errEnded) {
 			return
 		}
@@ -62,6 +60,12 @@ func httpHandler(sink Sink) http.Handler {
 		// A return would end the body in good order, and a client that is hanging up could take it for whole.
 		panic(http.ErrAbortHandler)
 	})
+}
+
+func readFrame(r *http.Request, channel Channel) (Event, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxFrameBytes+1))
+	return Event{Kind: Frame, At: time.Now(), Channel: channel, Data: body, Truncated: len(body) > maxFrameBytes,
+		Verb: r.Method, Path: r.URL.RequestURI(), Header: r.Header}, err
 }
 
 // flushing puts each write on the wire, so that a payload decides where the bytes are split.
@@ -79,6 +83,10 @@ type response struct {
 	writer http.ResponseWriter
 	buffer *bufio.Writer
 	begun  bool
+}
+
+func newResponse(w http.ResponseWriter, r *http.Request, sink Sink) *response {
+	return &response{outbox: newOutbox(), ctx: r.Context(), sink: sink, writer: w, buffer: bufio.NewWriter(flushing{w})}
 }
 
 func (r *response) begin(status int, header http.Header) error {
@@ -128,9 +136,4 @@ func (r *response) End() { r.add(func() error { return errEnded }) }
 
 func (r *response) Drop() { r.add(func() error { return errDropped }) }
 
-func (r *response) Mark() {
-	r.add(func() error {
-		r.sink.emit(Flushed, r)
-		return nil
-	})
-}
+func (r *response) Mark() { r.mark(r.sink, r) }

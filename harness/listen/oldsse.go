@@ -1,13 +1,10 @@
 package listen
 
 import (
-	"bufio"
 	"crypto/rand"
 	"errors"
-	"io"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -23,7 +20,7 @@ func openOldSSE(config Config) (Listener, error) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /sse", func(w http.ResponseWriter, r *http.Request) {
 		id := rand.Text()
-		channel := &eventStream{&response{outbox: newOutbox(), ctx: r.Context(), sink: config.Sink, writer: w, buffer: bufio.NewWriter(flushing{w})}}
+		channel := &eventStream{newResponse(w, r, config.Sink)}
 		sessions.Store(id, channel)
 		defer sessions.Delete(id)
 		config.Sink.emit(Opened, channel)
@@ -34,14 +31,14 @@ func openOldSSE(config Config) (Listener, error) {
 		}
 	})
 	routes.HandleFunc("POST /messages", func(w http.ResponseWriter, r *http.Request) {
-		channel, known := sessions.Load(r.URL.Query().Get("session"))
-		body, err := io.ReadAll(io.LimitReader(r.Body, maxFrameBytes+1))
+		session, _ := sessions.Load(r.URL.Query().Get("session"))
+		channel, known := session.(Channel)
+		frame, err := readFrame(r, channel)
 		if !known || err != nil {
 			http.NotFound(w, r)
 			return
 		}
-		config.Sink(Event{Kind: Frame, At: time.Now(), Channel: channel.(Channel), Data: body, Truncated: len(body) > maxFrameBytes,
-			Verb: r.Method, Path: r.URL.RequestURI(), Header: r.Header})
+		config.Sink(frame)
 		w.WriteHeader(http.StatusAccepted)
 	})
 	return Listener{Connect: connect, Close: serveHTTP(socket, routes)}, nil
@@ -60,9 +57,4 @@ func (e *eventStream) Finish(payload wire.Payload) { e.Send(payload) }
 
 func (e *eventStream) End() {}
 
-func (e *eventStream) Mark() {
-	e.add(func() error {
-		e.sink.emit(Flushed, e)
-		return nil
-	})
-}
+func (e *eventStream) Mark() { e.mark(e.sink, e) }

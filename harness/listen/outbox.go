@@ -30,6 +30,14 @@ func (o *outbox) add(write func() error) {
 	}
 }
 
+// mark reports the channel as flushed once all earlier writes are done.
+func (o *outbox) mark(sink Sink, channel Channel) {
+	o.add(func() error {
+		sink.emit(Flushed, channel)
+		return nil
+	})
+}
+
 // run carries out writes until one fails or ctx ends.
 func (o *outbox) run(ctx context.Context) error {
 	defer o.take(true)

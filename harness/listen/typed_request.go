@@ -22,11 +22,6 @@ var typedMethods = map[protoreflect.Name]string{
 	"Complete": "completion/complete",
 }
 
-func procedureAt(path string) protoreflect.MethodDescriptor {
-	name := protoreflect.Name(strings.TrimPrefix(path, mcppb.TypedPrefix))
-	return mcppb.File_mcppb_typed_proto.Services().Get(0).Methods().ByName(name)
-}
-
 // take removes a member and returns it, or the zero value if it has another type.
 func take[Value any](from object, name string) Value {
 	value, _ := from[name].(Value)
@@ -34,16 +29,9 @@ func take[Value any](from object, name string) Value {
 	return value
 }
 
-func rename(o object, from, to string) {
-	if value, present := o[from]; present {
-		delete(o, from)
-		o[to] = value
-	}
-}
-
 // decodeTyped gives a request of the typed service the shape of JSON-RPC, under the id of its stream.
 func decodeTyped(path string, stream uint32, data []byte) (text []byte, known bool) {
-	procedure := procedureAt(path)
+	procedure := mcppb.TypedRPC(path)
 	if procedure == nil {
 		return nil, false
 	}

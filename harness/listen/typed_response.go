@@ -16,7 +16,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
 
 // typedRefusal is a JSON-RPC error as the trailers of the typed service hold it.
@@ -40,21 +41,15 @@ func encodeTyped(path string, text []byte) ([]byte, *typedRefusal, error) {
 	if response.Result == nil {
 		return nil, nil, errors.New("it is no response")
 	}
-	procedure := procedureAt(path)
+	procedure := mcppb.TypedRPC(path)
 	if procedure == nil {
 		return nil, nil, errors.New("the service has no such procedure")
 	}
-	result, common := response.Result, object{}
-	for _, name := range []string{"_meta", "resultType", "inputRequests", "requestState"} {
-		if value, present := result[name]; present {
-			common[name] = value
-			delete(result, name)
-		}
-	}
+	result := response.Result
+	nest(result, "common", "_meta", "resultType", "inputRequests", "requestState")
 	maps.Copy(result, take[object](result, "completion"))
-	result["common"] = common
-	message := dynamicpb.NewMessage(procedure.Output())
-	text, err := json.Marshal(toMessage(message.Descriptor(), result))
+	message := mcppb.New(procedure.Output())
+	text, err := json.Marshal(toMessage(procedure.Output(), result))
 	if err = cmp.Or(err, protojson.Unmarshal(text, message)); err != nil {
 		return nil, nil, err
 	}
@@ -158,16 +153,6 @@ func untag(name protoreflect.Name, o object) object {
 }
 
 func untagSchema(o object) object {
-	nest := func(under string, names ...string) {
-		inner := object{}
-		for _, name := range names {
-			if value, present := o[name]; present {
-				inner[name] = value
-				delete(o, name)
-			}
-		}
-		o[under] = inner
-	}
 	switch kind := take[string](o, "type"); {
 	case kind == "array" && o["items"] != nil:
 		items := take[object](o, "items")
@@ -175,20 +160,20 @@ func untagSchema(o object) object {
 		maps.Copy(o, items)
 		rename(o, "enum", "enumList")
 		rename(o, "default", "defaultItems")
-		nest("multiSelect", "defaultItems", "minItems", "maxItems")
+		nest(o, "multiSelect", "defaultItems", "minItems", "maxItems")
 		return object{"enumSchema": o}
 	case o["enum"] != nil:
 		rename(o, "enum", "enumList")
 		rename(o, "default", "defaultItem")
-		nest("singleSelect", "defaultItem")
+		nest(o, "singleSelect", "defaultItem")
 		return object{"enumSchema": o}
 	case kind == "integer":
 		rename(o, "default", "defaultInteger")
-		nest("integerRange", "minimum", "maximum")
+		nest(o, "integerRange", "minimum", "maximum")
 		return object{"numberSchema": o}
 	case kind == "number":
 		rename(o, "default", "defaultNumber")
-		nest("doubleRange", "minimum", "maximum")
+		nest(o, "doubleRange", "minimum", "maximum")
 		return object{"numberSchema": o}
 	case kind == "string":
 		rename(o, "default", "defaultValue")
@@ -196,4 +181,23 @@ func untagSchema(o object) object {
 	default:
 		return object{kind + "Schema": o}
 	}
+}
+
+func rename(o object, from, to string) {
+	if value, present := o[from]; present {
+		delete(o, from)
+		o[to] = value
+	}
+}
+
+// nest moves members into an object of their own.
+func nest(o object, under string, names ...string) {
+	inner := object{}
+	for _, name := range names {
+		if value, present := o[name]; present {
+			inner[name] = value
+			delete(o, name)
+		}
+	}
+	o[under] = inner
 }

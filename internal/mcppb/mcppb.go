@@ -5,6 +5,8 @@ package mcppb
 //go:generate protoc --proto_path=.. --go_out=.. --go_opt=paths=source_relative mcppb/tunnel.proto mcppb/typed.proto mcppb/content.proto mcppb/input.proto
 
 import (
+	"strings"
+
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -25,4 +27,9 @@ func New(descriptor protoreflect.MessageDescriptor) proto.Message {
 		panic(err)
 	}
 	return generated.New().Interface()
+}
+
+// TypedRPC returns the RPC of the typed service that has this name or path, or nil.
+func TypedRPC(path string) protoreflect.MethodDescriptor {
+	return File_mcppb_typed_proto.Services().Get(0).Methods().ByName(protoreflect.Name(strings.TrimPrefix(path, TypedPrefix)))
 }

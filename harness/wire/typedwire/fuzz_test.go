@@ -10,11 +10,12 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
 
 // A reply is either refused or becomes a response with the request's id and a result that has a type.
 func FuzzDecode(f *testing.F) {
-	methods := service.Methods()
+	methods := mcppb.File_mcppb_typed_proto.Services().Get(0).Methods()
 	for _, seed := range []string{
 		`{"content":[{"text":{"text":"a"}},{"image":{"data":"WVE9PQ=="}}],"structuredContent":{"b":[1,null]}}`,
 		`{"common":{"resultType":"RESULT_TYPE_INPUT_REQUIRED","inputRequests":{"a":{"elicitRequest":{"message":"b"}}}}}`,

@@ -21,7 +21,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/harness/wire/internal/rpc"
@@ -39,8 +38,6 @@ var procedures = map[string]struct{ name, routingKey string }{
 	"resources/read":           {"ReadResource", "mcp_resource"},
 	"completion/complete":      {"Complete", ""},
 }
-
-var service = mcppb.File_mcppb_typed_proto.Services().Get(0)
 
 type request struct {
 	Version string         `json:"jsonrpc"`
@@ -60,8 +57,7 @@ type response struct {
 func New(endpoint wire.Endpoint, sink wire.Sink) wire.Conn {
 	return rpc.New(endpoint, sink, func(ctx context.Context, message wire.Message) (rpc.Call, error) {
 		if message.Raw {
-			name := strings.TrimPrefix(message.Path, mcppb.TypedPrefix)
-			return newCall(message, service.Methods().ByName(protoreflect.Name(name)), jsontext.Value("null")), nil
+			return newCall(message, mcppb.TypedRPC(message.Path), jsontext.Value("null")), nil
 		}
 		call, err := translate(ctx, message)
 		if err != nil {
@@ -88,8 +84,8 @@ func translate(ctx context.Context, message wire.Message) (rpc.Call, error) {
 	if !ok {
 		return rpc.Call{}, fmt.Errorf("it has no RPC for %.60q", r.Method)
 	}
-	method := service.Methods().ByName(protoreflect.Name(procedure.name))
-	data, err := encodeParams(r.Method, r.Params, dynamicpb.NewMessage(method.Input()))
+	method := mcppb.TypedRPC(procedure.name)
+	data, err := encodeParams(r.Method, r.Params, mcppb.New(method.Input()))
 	if err != nil {
 		return rpc.Call{}, err
 	}
