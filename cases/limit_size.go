@@ -1,11 +1,9 @@
 package cases
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -63,8 +61,6 @@ func upperFirst(text string) string { return string(text[0]&^0x20) + text[1:] }
 
 func (l sizeLimit) format(n int) string { return l.row.Format(int64(n)) }
 
-func (l sizeLimit) most(t *harness.T) int { return cmp.Or(l.ceiling, t.ByteBudget()) }
-
 func (l sizeLimit) declared(t *harness.T) int {
 	return common.Sendable(t, l.row, t.Limits().Int(l.row), l.floor, l.ceiling)
 }
@@ -112,35 +108,20 @@ func (p probe) String() string {
 }
 
 func (l sizeLimit) measure(t *harness.T) {
-	probes, worst := map[int]probe{}, 0
-	deadline := time.Now().Add(search.Patiences * max(t.Patience(), harness.DefaultPatience))
-	try := func(n int) (taken, goOn bool) {
+	probes := map[int]probe{}
+	accepted, refused := search.Measure(t, l.row, l.floor, l.ceiling, func(n int) search.Trial {
 		p := probe{reply: l.send(t, n), health: t.Checkup()}
-		if probes[n] = p; p.health.Damaged() && (worst == 0 || n < worst) {
-			worst = n
-		}
-		return !p.health.Damaged() && holds(l.taken, p.reply), time.Now().Before(deadline) && (worst == 0 || t.Process() != nil)
-	}
-	accepted, refused := search.Boundary(l.floor, l.most(t), try)
+		probes[n] = p
+		return search.Trial{Taken: holds(l.taken, p.reply), Damaged: p.health.Damaged(), Brief: p.String()}
+	})
+	beyond := probes[refused]
 	switch {
 	case accepted == 0:
-		t.Skip("even %s of %s got %s, so there is no boundary to find", l.what, l.format(l.floor), probes[refused].reply)
-	case refused == 0 && accepted < l.most(t):
-		t.Skip("the search ran out of time at %s; pass a longer --patience", l.format(accepted))
+		t.Skip("even %s of %s got %s, so there is no boundary to find", l.what, l.format(l.floor), beyond.reply)
 	case refused == 0:
-		t.Measured(l.row, int64(accepted), 0, "")
 		t.Warn("no bound found: it was served")
 		return
 	}
-	t.Measured(l.row, int64(accepted), int64(refused), probes[refused].String())
-	// A parser that refuses a little too much may still die of far too much.
-	if _, tried := probes[l.most(t)]; worst == 0 && !tried {
-		try(l.most(t))
-	}
-	if worst != 0 {
-		refused = worst
-	}
-	beyond := probes[refused]
 	t.Sent("%s (%s was served)", beyond.reply.Request(), comma(accepted))
 	if beyond.health.Damaged() {
 		if far := probes[slices.Max(slices.Collect(maps.Keys(probes)))]; far.health.Aftermath == reports.Exited && far.health != beyond.health {

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/search"
@@ -80,8 +79,6 @@ func (l sizeLimit) cases() []harness.Case {
 
 func (l sizeLimit) format(n int) string { return l.row.Format(int64(n)) }
 
-func (l sizeLimit) most(t *harness.T) int { return cmp.Or(l.ceiling, t.ByteBudget()) }
-
 func (l sizeLimit) try(t *harness.T, n int) probe {
 	t.Sent("%s that measures %s", l.what, l.format(n))
 	p := l.send(t, n)
@@ -119,36 +116,23 @@ func (l sizeLimit) overLimit(t *harness.T) {
 }
 
 func (l sizeLimit) measure(t *harness.T) {
-	probes, worst := map[int]probe{}, 0
-	deadline := time.Now().Add(search.Patiences * max(t.Patience(), harness.DefaultPatience))
-	try := func(n int) (taken, goOn bool) {
+	probes := map[int]probe{}
+	accepted, refused := search.Measure(t, l.row, l.floor, l.ceiling, func(n int) search.Trial {
 		p := l.try(t, n)
-		if p.health = t.Checkup(); p.health.Damaged() && (worst == 0 || n < worst) {
-			worst = n
-		}
+		p.health = t.Checkup()
 		probes[n] = p
-		return p.taken && !p.health.Damaged(), time.Now().Before(deadline)
-	}
-	accepted, refused := search.Boundary(l.floor, l.most(t), try)
+		return search.Trial{Taken: p.taken, Damaged: p.health.Damaged(), Brief: p.brief()}
+	})
+	beyond := probes[refused]
 	switch {
 	case accepted == 0:
-		t.Skip("even with %s that measures %s, %s, so there is no boundary to find", l.what, l.format(l.floor), probes[refused])
-	case refused == 0 && accepted < l.most(t):
-		t.Skip("the search ran out of time at %s; pass a longer --patience", l.format(accepted))
+		t.Skip("even with %s that measures %s, %s, so there is no boundary to find", l.what, l.format(l.floor), beyond)
 	case refused == 0:
-		t.Measured(l.row, int64(accepted), 0, "")
 		if !l.capped {
 			t.Warn("no bound found: %s", probes[accepted].brief())
 		}
 		return
 	}
-	t.Measured(l.row, int64(accepted), int64(refused), probes[refused].brief())
-	// A parser that refuses a little too much may still die of far too much.
-	if _, tried := probes[l.most(t)]; worst == 0 && !tried {
-		try(l.most(t))
-	}
-	refused = cmp.Or(worst, refused)
-	beyond := probes[refused]
 	t.Sent("%s that measures %s (%s was taken)", l.what, l.format(refused), l.format(accepted))
 	switch {
 	case beyond.health.Damaged():

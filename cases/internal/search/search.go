@@ -3,9 +3,6 @@ package search
 
 import "slices"
 
-// Patiences bounds the time of a whole search, in which each probe may cost a timeout and a restart.
-const Patiences = 6
-
 // Probe tries one amount. It reports whether the amount was taken, and whether the search may go on.
 type Probe func(n int) (taken, goOn bool)
 
