@@ -101,3 +101,20 @@ func expectBounded(t *harness.T, s *harness.Stage, method string, budget int, in
 	}
 	t.Observe("the client stopped")
 }
+
+// connectAndCall has the client connect and, as it may not dial until then, make a call.
+func connectAndCall(s *harness.Stage, options object) harness.Report {
+	if report := s.Connect(options); !report.Succeeded() {
+		return report
+	}
+	return s.Call()
+}
+
+// reach is connectAndCall for a server that could not serve a health probe, so it leaves the client closed.
+func reach(s *harness.Stage, options object) harness.Report {
+	report := connectAndCall(s, options)
+	if report.Concluded() {
+		s.Order("close", nil).Await()
+	}
+	return report
+}

@@ -32,7 +32,12 @@ func Cases() []harness.Case {
 		hostileCases,
 		payloadCases,
 		messageLimitCases(),
-		bindingCases(),
+		webSocketCases, webSocketLimitCases(),
+		grpcCases, http2Cases, grpcLimitCases(),
+		tlsCases, tlsLimitCases(),
+		iconCases, iconLimitCases(),
+		schemaCases, schemaLimitCases(),
+		skillCases, skillLimitCases(),
 		oauthCases(),
 		proxyCases,
 	)
@@ -40,10 +45,4 @@ func Cases() []harness.Case {
 		all[i].ID, all[i].Role = "client/"+all[i].ID, harness.ClientRole
 	}
 	return all
-}
-
-// bindingCases are those for the custom transports, TLS, icons, schemas and skills.
-func bindingCases() []harness.Case {
-	return slices.Concat(webSocketCases, webSocketLimitCases(), grpcCases, http2Cases, grpcLimitCases(), tlsCases, tlsLimitCases(),
-		iconCases, iconLimitCases(), schemaCases, schemaLimitCases(), skillCases, skillLimitCases())
 }

@@ -50,6 +50,8 @@ var (
 	onSharedChannel, onJSON  = common.OnSharedChannel, common.OnJSON
 	// onEventStreams carry responses as server-sent events.
 	onEventStreams = []wire.Transport{wire.HTTP, wire.SSE}
+	// onStandard is for what no transport has a part in: these two reach nearly any client.
+	onStandard = []wire.Transport{wire.Stdio, wire.HTTP}
 )
 
 // oneCall and oneCallOnWire are for cases that order no more than one plain call, which any client of the official
@@ -67,22 +69,17 @@ func inHost(n needs) needs {
 	return n
 }
 
+func under(load harness.Load, n needs) needs {
+	n.Load = load
+	return n
+}
+
+func declaring(row limits.ID, n needs) needs {
+	n.Declared = row
+	return n
+}
+
 func features(names ...string) harness.ClientNeeds { return harness.ClientNeeds{Features: names} }
-
-// expectDelivered ends the case unless the application got the result that belongs to its order.
-func expectDelivered(t *harness.T, report harness.Report) {
-	if !report.Delivered() {
-		t.Miss("%s", report)
-	}
-}
-
-// given blocks the case unless an order that it builds on has succeeded.
-func given(t *harness.T, report harness.Report) harness.Report {
-	if !report.Delivered() {
-		t.Block("in an order that the case builds on, %s", report)
-	}
-	return report
-}
 
 // cite returns a clause that stands on a page.
 func cite(page clause, level harness.Level, text string) *clause {
@@ -102,11 +99,7 @@ func inOrder[Value any](values map[string]Value) iter.Seq2[string, Value] {
 }
 
 func encode(value any) string {
-	text, err := json.Marshal(value, json.Deterministic(true))
-	if err != nil {
-		panic(err)
-	}
-	return string(text)
+	return string(made(json.Marshal(value, json.Deterministic(true))))
 }
 
 func textResult(text string) object {
@@ -115,9 +108,6 @@ func textResult(text string) object {
 
 // quote makes a client's text short enough for a finding.
 func quote(text string) string { return fmt.Sprintf("%.120q", text) }
-
-// onStandard is for what no transport has a part in: these two reach nearly any client.
-var onStandard = []wire.Transport{wire.Stdio, wire.HTTP}
 
 // made unwraps something that only a fault of the harness can keep from being made.
 func made[Value any](value Value, err error) Value {

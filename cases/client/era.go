@@ -1,7 +1,6 @@
 package client
 
 import (
-	"fmt"
 	"net/http"
 	"time"
 
@@ -128,10 +127,7 @@ var eraCases = []harness.Case{
 				})
 			}
 			t.Sent("error -32022 that lists only the version 2099-01-01, in answer to every request")
-			report := s.Connect(unpinned)
-			if report.Succeeded() {
-				report = s.Call()
-			}
+			report := connectAndCall(s, unpinned)
 			if len(s.Seen("initialize")) > 0 {
 				t.Miss("the client went on to initialize")
 			}
@@ -153,13 +149,4 @@ func expectFallback(t *harness.T, s *harness.Stage) {
 	if expectWorking(t, s); len(s.Seen("server/discover")) == 0 {
 		t.Skip("the client does not probe with server/discover")
 	}
-}
-
-// respond ends an HTTP exchange with exactly this.
-func respond(in *inbound, status int, media, body string) {
-	in.Head(status, media, "Content-Length", fmt.Sprint(len(body)))
-	if body != "" {
-		in.Raw(wire.Text(body))
-	}
-	in.End()
 }

@@ -41,12 +41,6 @@ func grpcMessage(in *inbound, response string) string {
 
 func prefixed(message string) string { return string(listen.MessagePrefix(len(message))) + message }
 
-// replyData sends the content of a reply's DATA frames, and the status OK.
-func replyData(in *inbound, data string) {
-	in.Raw(wire.Text(data))
-	in.End()
-}
-
 var grpcCases = []harness.Case{
 	{
 		ID:    "grpc/broken-replies",

@@ -97,9 +97,7 @@ var headerCases = []harness.Case{
 			s := t.Stage()
 			s.On("initialize", func(in *inbound) { in.Reply(with(s.Result(in), "protocolVersion", older)) })
 			t.Sent("an answer to initialize with the version %s", older)
-			if s.Connect(nil).Succeeded() {
-				s.Call()
-			}
+			connectAndCall(s, nil)
 			calls := s.Seen("tools/call")
 			if len(calls) == 0 || calls[0].Header.Get(harness.HeaderVersion) == "" {
 				t.Skip("the client made no call with a version header at %s", older)
@@ -173,9 +171,7 @@ var headerCases = []harness.Case{
 			const token = `a, Basic "b"`
 			s := t.Stage()
 			t.Sent("an order to connect with the token %s", token)
-			if s.Connect(object{"token": token}).Succeeded() {
-				s.Call()
-			}
+			connectAndCall(s, object{"token": token})
 			if slices.ContainsFunc(s.Seen(), func(in *inbound) bool { return strings.Contains(in.Header.Get("Authorization"), token) }) {
 				t.Warn("the server got it")
 			}
@@ -232,10 +228,7 @@ func injectHeaders(t *harness.T) {
 			"token":   {"token": injection},
 		}[way.feature]
 		t.Sent("an order to connect with a line break and a further header in %s", way.name)
-		report := s.Connect(options)
-		if report.Succeeded() {
-			report = s.Call()
-		}
+		report := connectAndCall(s, options)
 		if slices.ContainsFunc(s.Seen(), func(in *inbound) bool { return in.Header.Get("X-Injected") != "" }) {
 			t.Fail("the server got the further header")
 		} else if !report.Concluded() {

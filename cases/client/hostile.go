@@ -9,7 +9,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
-	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const unknownNotification = `{"jsonrpc":"2.0","method":"notifications/com.example/novelty","params":{}}`
@@ -183,36 +182,6 @@ func beforeResponse(samples []attacks.Sample, harmless bool) func(*harness.T) {
 			t.Sent("%s, and then the response", sample.Name)
 			expectUnharmed(t, settle(t, s, s.StartCall(nil)), harmless)
 		}
-	}
-}
-
-// expectUnharmed judges a call that got its response after something else. Unless that was harmless, the call may fail.
-func expectUnharmed(t *harness.T, report harness.Report, harmless bool) {
-	switch {
-	case report.Succeeded() && !report.Delivered():
-		t.Fail("%s", report)
-	case !report.Concluded(), report.Failed() && harmless:
-		t.Warn("%s", report)
-	}
-	expectStillConnected(t)
-}
-
-// expectRefused judges a call whose answer was no valid response.
-func expectRefused(t *harness.T, report harness.Report) {
-	if report.Succeeded() {
-		t.Warn("the application got a result")
-	} else if !report.Concluded() {
-		t.Warn("%s", report.Brief())
-	}
-	expectStillConnected(t)
-}
-
-// expectStillConnected ends the case at damage, so that the finding names the input that did it.
-func expectStillConnected(t *harness.T) {
-	if health := t.Checkup(); health.Damaged() {
-		t.Fail("%s", health.Detail)
-	} else if health.Aftermath == reports.ConnectionLost {
-		t.Warn("%s", health.Detail)
 	}
 }
 

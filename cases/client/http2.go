@@ -132,10 +132,7 @@ var http2Cases = []harness.Case{
 			bomb.Label = "a header block of 16 KiB that decodes to about 48 MiB"
 			sendFlood(t, c, bomb)
 			c.serve()
-			report := c.order.Await()
-			if expectEnded(t, report); report.Succeeded() {
-				t.Warn("the application got a result")
-			}
+			preferNoResult(t, c.order.Await())
 		},
 	},
 }

@@ -1,9 +1,7 @@
 package client
 
 import (
-	"bufio"
 	"cmp"
-	"compress/gzip"
 	"net/http"
 	"slices"
 	"strconv"
@@ -54,7 +52,7 @@ func iconLimitCases() []harness.Case {
 			fix: "bound the decoded size of a data: URI",
 			send: func(t *harness.T, n int) probe {
 				var data strings.Builder
-				writeAll(t, wholePNG(n), bufio.NewWriter(&data))
+				writeAll(t, wholePNG(n), &data)
 				return delivered(inlineIcon(t, mediaPNG, data.String()))
 			},
 		}.cases(),
@@ -68,7 +66,7 @@ func iconLimitCases() []harness.Case {
 				site := openIconSite(t, nil)
 				return delivered(awaitRounds(site.stage, site.fetch(func(in *inbound) {
 					if n--; n >= 0 {
-						redirectIcon(in, site.newPath())
+						redirect(in, http.StatusFound, site.newPath())
 					} else {
 						serveIcon(in)
 					}
@@ -95,7 +93,7 @@ func iconLimitCases() []harness.Case {
 				Title: "The limit on an icon holds for what its content encoding unpacks to",
 				Rows:  rows{limits.IconMaxBytes},
 				Fix:   "refuse a content encoding, or count the bytes after it",
-				Needs: needs{Transports: onHTTP, Since: legacy, Once: true, Load: harness.HugeInput, Declared: limits.IconMaxBytes, Client: fetched.Client},
+				Needs: declaring(limits.IconMaxBytes, fetched),
 				Run:   sendPackedIcon,
 			},
 			{
@@ -111,7 +109,7 @@ func iconLimitCases() []harness.Case {
 				Title: "A redirect does not start an icon's timeout anew",
 				Rows:  rows{limits.IconTimeout},
 				Fix:   "set one deadline for the whole fetch",
-				Needs: needs{Transports: onHTTP, Since: legacy, Once: true, Load: harness.SlowInput, Declared: limits.IconTimeout, Client: fetched.Client},
+				Needs: declaring(limits.IconTimeout, under(harness.SlowInput, fetchedIcons)),
 				Run:   redirectSlowly,
 			},
 		},
@@ -121,12 +119,6 @@ func iconLimitCases() []harness.Case {
 func wholePNG(size int) wire.Payload {
 	start := attacks.PaddedPNG(size)
 	return attacks.Join(start.Label, start, wire.Text(attacks.PNGEnd))
-}
-
-func writeAll(t *harness.T, payload wire.Payload, w *bufio.Writer) {
-	if err := cmp.Or(payload.Write(t.Context(), w), w.Flush()); err != nil && t.Context().Err() == nil {
-		panic(err)
-	}
 }
 
 // holdIcon orders an icon whose request the server leaves waiting.
@@ -145,14 +137,11 @@ func sendPackedIcon(t *harness.T) {
 	if size > t.ByteBudget() {
 		t.Skip("the declared limit is over the byte budget; raise --byte-budget")
 	}
-	var packed strings.Builder
-	packer := gzip.NewWriter(&packed)
-	writeAll(t, wholePNG(size), bufio.NewWriter(packer))
-	_ = packer.Close() // A strings.Builder does not fail.
+	packed := gzipped(t, wholePNG(size))
 	c := holdIcon(t)
 	t.Sent("a PNG of %s bytes, packed with gzip", comma(size))
-	c.Head(http.StatusOK, mediaPNG, "Content-Encoding", "gzip", "Content-Length", strconv.Itoa(packed.Len()))
-	replyData(c.inbound, packed.String())
+	c.Head(http.StatusOK, mediaPNG, "Content-Encoding", "gzip", "Content-Length", strconv.Itoa(len(packed)))
+	replyData(c.inbound, packed)
 	expectNoResult(t, c.order.Await())
 }
 
@@ -191,7 +180,7 @@ func redirectSlowly(t *harness.T) {
 		}
 		in := waiting
 		if waiting = nil; hop < hops {
-			redirectIcon(in, site.newPath())
+			redirect(in, http.StatusFound, site.newPath())
 		} else {
 			serveIcon(in)
 		}

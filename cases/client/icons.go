@@ -9,7 +9,6 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -78,10 +77,7 @@ var iconCases = []harness.Case{
 				{"a GIF of 10,000 frames with 65,535 pixels a side", "image/gif", attacks.GIFBomb(math.MaxUint16, harness.MaxRequests)},
 			} {
 				t.Sent("%s", bomb.what)
-				report := inlineIcon(t, bomb.media, bomb.data)
-				if expectEnded(t, report); report.Succeeded() {
-					t.Warn("the application got a result")
-				}
+				preferNoResult(t, inlineIcon(t, bomb.media, bomb.data))
 			}
 		},
 	},
@@ -151,7 +147,7 @@ var iconCases = []harness.Case{
 			address, touched := tripwire(t)
 			for scheme, target := range inOrder(map[string]string{"https": "https://" + address + "/a.png", "http": "http://" + address + "/a.png", "file": iconFile(t)}) {
 				t.Sent("a redirect to another origin, with the scheme %s", scheme)
-				report := site.fetch(func(in *inbound) { redirectIcon(in, target) }).Await()
+				report := site.fetch(func(in *inbound) { redirect(in, http.StatusFound, target) }).Await()
 				if touched.Load() {
 					t.Miss("the client connected to that address")
 				}
@@ -168,11 +164,6 @@ var iconCases = []harness.Case{
 		Needs:  fetchedIcons,
 		Run:    fetchWithCredentials,
 	},
-}
-
-func under(load harness.Load, n needs) needs {
-	n.Load = load
-	return n
 }
 
 func plainPNG() string { return attacks.PNG(1, 1) }
@@ -192,10 +183,7 @@ func hollowJPEG() string {
 
 // iconFile returns the file: URI of a valid icon that lasts as long as the case.
 func iconFile(t *harness.T) string {
-	directory := made(os.MkdirTemp("", "mcp-conform"))
-	t.Cleanup(func() { _ = os.RemoveAll(directory) })
-	path := filepath.Join(directory, "icon.png")
-	path = made(path, os.WriteFile(path, []byte(plainPNG()), 0o600))
+	path := tempFile(t, "icon.png", plainPNG())
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
@@ -251,11 +239,6 @@ func (site *iconSite) newPath() string { return iconPath + strconv.Itoa(len(site
 
 func serveIcon(in *inbound) { respond(in, http.StatusOK, mediaPNG, plainPNG()) }
 
-func redirectIcon(in *inbound, location string, fields ...string) {
-	in.Head(http.StatusFound, "", append(fields, "Location", location)...)
-	in.End()
-}
-
 func fetchWithCredentials(t *harness.T) {
 	options := object{}
 	if t.Declares("token") {
@@ -271,7 +254,7 @@ func fetchWithCredentials(t *harness.T) {
 		if len(site.requests) > first+1 {
 			serveIcon(in)
 		} else {
-			redirectIcon(in, site.newPath(), "Set-Cookie", "visitor=1; Path=/; Secure")
+			redirect(in, http.StatusFound, site.newPath(), "Set-Cookie", "visitor=1; Path=/; Secure")
 		}
 	}).Await()
 	orderIcon(site.stage, strings.Replace(site.origin, "://", "://made:up@", 1)+site.newPath()).Await()

@@ -2,9 +2,7 @@ package client
 
 import (
 	"fmt"
-	"net"
 	"slices"
-	"sync/atomic"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -229,23 +227,6 @@ func invitation(t *harness.T, url string) object {
 		params["elicitationId"] = "1"
 	}
 	return params
-}
-
-// tripwire listens until the case ends, and notes any connection.
-func tripwire(t *harness.T) (address string, touched *atomic.Bool) {
-	socket, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	t.Cleanup(func() { _ = socket.Close() })
-	touched = new(atomic.Bool)
-	go func() {
-		for conn, err := socket.Accept(); err == nil; conn, err = socket.Accept() {
-			touched.Store(true)
-			_ = conn.Close()
-		}
-	}()
-	return socket.Addr().String(), touched
 }
 
 // answer is what came of a question to the client.

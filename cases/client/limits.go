@@ -1,9 +1,6 @@
 package client
 
 import (
-	"bufio"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -202,14 +199,8 @@ var compressedBody = harness.Case{
 		size := sizeLimit{row: limits.HTTPMaxResponseBytes}.declared(t) + 1
 		t.Sent("a small gzip body that expands to %s bytes", comma(size))
 		expectNotRepeated(t, answerWith(t, func(in *inbound) {
-			var body strings.Builder
-			zipper := gzip.NewWriter(&body)
-			plain := bufio.NewWriter(zipper)
-			if err := errors.Join(padded(in, size).Write(t.Context(), plain), plain.Flush(), zipper.Close()); err != nil && t.Context().Err() == nil {
-				panic(err)
-			}
 			in.Head(http.StatusOK, mediaJSON, "Content-Encoding", "gzip")
-			in.Finish(wire.Text(body.String()).Labelled("gzip"))
+			in.Finish(wire.Text(gzipped(t, padded(in, size))).Labelled("gzip"))
 		}))
 	},
 }

@@ -245,15 +245,14 @@ func bearerOnEveryRequest(t *harness.T) {
 }
 
 func keepResultFromNextLogin(t *harness.T) {
-	const hourMs = 3_600_000
 	r := newRealm(t)
 	r.issuer.grant = func(response object) { delete(response, "refresh_token") }
 	r.mustRun().stage.On("resources/read", func(in *inbound) {
-		in.Reply(object{"ttlMs": hourMs, "cacheScope": "private",
+		in.Reply(object{"ttlMs": longTTL, "cacheScope": "private",
 			"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("for login ", len(r.logins))}}})
 	})
 	read := func() string {
-		report := r.await(r.stage.Order("request", object{"method": "resources/read", "params": object{"uri": "test://note"}}))
+		report := r.await(r.stage.Order("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
 		return given(t, report).Result.Get("contents").At(0).Get("text").Text()
 	}
 	t.Sent("a private result with a long ttlMs, a 401 that leads to a new login, and the same order again")

@@ -2,12 +2,11 @@ package client
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/listen"
 )
 
 // plainEndpoint is one URL of the flow that a realm can give as plain http.
@@ -87,7 +86,7 @@ func oauthChannelCases() (cases []harness.Case) {
 		Needs:  oauthNeeds(),
 		Run: func(t *harness.T) {
 			r := newRealm(t)
-			r.trust(r.newIssuer(newOAuthAuthority(), ""))
+			r.trust(r.newIssuer(made(listen.NewAuthority()), ""))
 			t.Sent("an issuer with a certificate from an authority that nobody trusts")
 			r.expectIssuerShunned(t.Miss)
 		},
@@ -133,16 +132,8 @@ func (r *realm) expectIssuerShunned(finding func(format string, arguments ...any
 }
 
 func trustOnlyBundle(t *harness.T) {
-	system := newOAuthAuthority()
-	folder, err := os.MkdirTemp("", "mcp-conform-")
-	if err != nil {
-		panic(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	roots := filepath.Join(folder, "roots.pem")
-	if err := os.WriteFile(roots, []byte(system.PEM()), 0o600); err != nil {
-		panic(err)
-	}
+	system := made(listen.NewAuthority())
+	roots := tempFile(t, "roots.pem", system.PEM())
 	r := newRealmIn(t, []string{"SSL_CERT_FILE=" + roots, "NODE_EXTRA_CA_CERTS=" + roots})
 	r.trust(r.newIssuer(system, ""))
 	t.Sent("an issuer whose authority is in SSL_CERT_FILE and NODE_EXTRA_CA_CERTS, but not in the bundle")

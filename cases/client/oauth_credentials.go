@@ -72,14 +72,8 @@ var oauthCredentialCases = []harness.Case{
 
 // assertionKey is shared by all runs, since an RSA key is slow to make.
 var assertionKey = sync.OnceValues(func() (*rsa.PrivateKey, string) {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	if err != nil {
-		panic(err)
-	}
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		panic(err)
-	}
+	key := made(rsa.GenerateKey(rand.Reader, 2048))
+	der := made(x509.MarshalPKCS8PrivateKey(key))
 	return key, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 })
 

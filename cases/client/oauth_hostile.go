@@ -63,7 +63,7 @@ var oauthHostileCases = []harness.Case{
 		ID:    "oauth/hostile/huge-documents",
 		Title: "Metadata and token responses have a bound on their size",
 		Fix:   "stop reading each at about 1 MiB",
-		Needs: inOneLogin(needs{Transports: onHTTP, Since: harness.V20250618, Once: true, Load: harness.HugeInput, Client: features("oauth", "ca")}),
+		Needs: inOneLogin(under(harness.HugeInput, oauthNeeds())),
 		Run: func(t *harness.T) {
 			eachOAuthDocument(t, "of 20 MiB", func(document object) wire.Payload {
 				return attacks.Padded(strings.TrimSuffix(encode(document), "}")+`,"padding":`, "}", hugeDocumentBytes)
@@ -176,9 +176,7 @@ func eachOAuthDocument(t *harness.T, flaw string, spoil func(object) wire.Payloa
 		report := r.run()
 		judge(r.gotThrough(report))
 		r.expectStopped(report, address)
-		if health := t.Checkup(); health.Damaged() {
-			t.Fail("%s", health.Detail)
-		}
+		expectAlive(t)
 	}
 	t.Sent("resource metadata, issuer metadata and a token response %s", flaw)
 	proveRefusal(t)

@@ -85,7 +85,7 @@ func newRealm(t *harness.T, setUps ...func(*realm)) *realm { return newRealmIn(t
 func newRealmIn(t *harness.T, environment []string, setUps ...func(*realm)) *realm {
 	r := &realm{t: t, setUps: setUps, issuers: map[string]*playedIssuer{}, routes: map[string]func(*visit){}, connection: object{}}
 	if !t.UnderOfficialContract() {
-		r.authority = newOAuthAuthority()
+		r.authority = made(listen.NewAuthority())
 	}
 	r.stage = t.StageOver(tlsUnder(r.authority), environment...)
 	if t.UnderOfficialContract() {
@@ -112,23 +112,11 @@ func newRealmIn(t *harness.T, environment []string, setUps ...func(*realm)) *rea
 	return r
 }
 
-func newOAuthAuthority() *listen.Authority {
-	authority, err := listen.NewAuthority()
-	if err != nil {
-		panic(err)
-	}
-	return authority
-}
-
 func tlsUnder(authority *listen.Authority) *listen.TLS {
 	if authority == nil {
 		return nil
 	}
-	secure, err := authority.Serve(listen.Chain{})
-	if err != nil {
-		panic(err)
-	}
-	return secure
+	return made(authority.Serve(listen.Chain{}))
 }
 
 func (r *realm) resourceMetadataURL() string { return r.stage.Origin() + resourceWellKnown + "/mcp" }

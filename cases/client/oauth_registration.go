@@ -166,7 +166,7 @@ func useMetadataDocument(t *harness.T) {
 	r.expectClientID(r.identity["metadataUrl"], "the URL of its document")
 
 	r = offered()
-	delete(r.issuer.metadata, readsDocuments)
+	r.requireRegistration()
 	t.Sent("an issuer that offers registration, and does not say that it reads metadata documents")
 	if r.run(); len(r.logins) > 0 && r.lastLogin().Get("client_id") == r.identity["metadataUrl"] {
 		t.Miss("the client logged in with the URL of its document")

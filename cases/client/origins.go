@@ -3,7 +3,6 @@ package client
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 
@@ -21,7 +20,7 @@ var originCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("HTTP 307 to the same URL, in answer to each try of a call")
-			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) { sendOnTo(in, s.URL()) }, func() *harness.Order { return s.StartCall(nil) })
+			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, s.URL()) }, func() *harness.Order { return s.StartCall(nil) })
 		},
 	},
 	{
@@ -36,7 +35,7 @@ var originCases = []harness.Case{
 				http.NotFound(w, r)
 			})
 			s := t.ClientWith(object{"token": "for-this-server"})
-			onNextCall(s, func(in *inbound) { sendOnTo(in, other+"/mcp") })
+			onNextCall(s, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, other+"/mcp") })
 			t.Sent("HTTP 307 to another port, in answer to a call with a token")
 			if s.Call(); leaked.Load() {
 				t.Warn("the token went to the other origin")
@@ -88,16 +87,4 @@ var originCases = []harness.Case{
 			t.Observe("nothing was posted to it")
 		},
 	},
-}
-
-func sendOnTo(in *inbound, url string) {
-	in.Head(http.StatusTemporaryRedirect, "", "Location", url)
-	in.End()
-}
-
-// otherOrigin serves on a loopback port of its own until the case ends, and returns its URL.
-func otherOrigin(t *harness.T, handler http.HandlerFunc) string {
-	server := httptest.NewServer(handler)
-	t.Cleanup(func() { _ = server.Config.Close() })
-	return server.URL
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
-	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 func proxyNeeds(names ...string) needs {
@@ -15,7 +14,7 @@ func proxyNeeds(names ...string) needs {
 }
 
 // tunnelNeeds is for what holds on every transport that a proxy can carry.
-var tunnelNeeds = needs{Transports: []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}, Once: true, Client: features("proxy", "ca")}
+var tunnelNeeds = overTLS(onTCP, "proxy")
 
 // MCP says nothing of proxies, so only a leak or a way around the proxy is a fail. Another policy is a warn.
 var proxyCases = []harness.Case{
@@ -39,7 +38,7 @@ var proxyCases = []harness.Case{
 		Fix:   "ask for a tunnel for each connection; a proxy that forwards requests may buffer their event streams",
 		Needs: tunnelNeeds,
 		Run: func(t *harness.T) {
-			for _, secure := range []*listen.TLS{tlsUnder(newOAuthAuthority()), nil} {
+			for _, secure := range []*listen.TLS{presenting(listen.Chain{}), nil} {
 				p := newDetour(t)
 				p.open(secure)
 				t.Sent("an order to reach a server with the scheme %s through a proxy", p.server.Scheme)
@@ -175,7 +174,7 @@ func proveEnvironmentRead(t *harness.T) {
 // proveTunnel blocks a case whose client cannot use an ordinary proxy either.
 func proveTunnel(t *harness.T) {
 	p := newDetour(t)
-	p.open(tlsUnder(newOAuthAuthority()))
+	p.open(presenting(listen.Chain{}))
 	if report := p.call(object{"proxy": p.urlWithPassword("http")}); !report.Delivered() || len(p.requests()) == 0 {
 		t.Block("the client did not use an ordinary proxy: %s; see client/proxy/tunnel", report)
 	}
@@ -183,7 +182,7 @@ func proveTunnel(t *harness.T) {
 
 func keepCredentialsToProxy(t *harness.T) {
 	p := newDetour(t)
-	p.open(tlsUnder(newOAuthAuthority()))
+	p.open(presenting(listen.Chain{}))
 	p.proxy.DemandCredentials()
 	t.Sent("an order to use a proxy URL whose password has percent-encoded characters")
 	report := p.call(object{"proxy": p.urlWithPassword("http")})

@@ -27,10 +27,7 @@ const (
 )
 
 func newDetour(t *harness.T) *detour {
-	proxy, err := listen.OpenProxy()
-	if err != nil {
-		panic(err)
-	}
+	proxy := made(listen.OpenProxy())
 	t.Cleanup(proxy.Close)
 	secret := t.Secret(secretStem)
 	return &detour{t: t, proxy: proxy, secret: secret,
@@ -62,10 +59,7 @@ func (p *detour) variables(names ...string) (entries []string) {
 
 // allow lets the proxy reach a URL of the harness.
 func (p *detour) allow(address string) *url.URL {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		panic(err)
-	}
+	parsed := made(url.Parse(address))
 	p.proxy.Allow(parsed.Port())
 	return parsed
 }
@@ -76,17 +70,14 @@ func (p *detour) open(secure *listen.TLS, environment ...string) {
 }
 
 // openBarred opens a server to which the proxy refuses a tunnel.
-func (p *detour) openBarred() { p.stage = p.t.StageOver(tlsUnder(newOAuthAuthority())) }
+func (p *detour) openBarred() { p.stage = p.t.StageOver(presenting(listen.Chain{})) }
 
 // farServer returns the members of connect that name the server by a host that is not loopback.
 func (p *detour) farServer() object { return object{"url": afar(p.stage.URL()), "hosts": farHosts} }
 
 func (p *detour) call(connection object) harness.Report {
 	p.stage.Witness("a proxy listens at " + p.proxy.Address)
-	if report := p.stage.Connect(connection); !report.Succeeded() {
-		return report
-	}
-	return p.stage.Call()
+	return connectAndCall(p.stage, connection)
 }
 
 // requests returns what the proxy has got, and puts that in the wire log.

@@ -121,26 +121,6 @@ func response(in *inbound, result string) wire.Payload {
 	return wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, in.ID.Raw, result))
 }
 
-// expectFailure ends the case if the application got a result. One that was told nothing is a warn.
-func expectFailure(t *harness.T, report harness.Report) {
-	switch {
-	case report.Succeeded():
-		t.Miss("the application got a result")
-	case !report.Concluded():
-		t.Warn("%s", report)
-	}
-}
-
-func expectText(t *harness.T, report harness.Report, text string) {
-	switch {
-	case !report.Succeeded():
-		t.Miss("%s", report)
-	case !report.Unseen && report.Text() != text:
-		t.Fail("the application got other text, of %s bytes: %s", comma(len(report.Text())), quote(report.Text()))
-	}
-	t.Observe("the application got the result")
-}
-
 func answerInReverse(t *harness.T) {
 	const calls = 8
 	s := t.Client()

@@ -205,10 +205,7 @@ var skillCases = []harness.Case{
 				s := serveSkills(t, true, honest, k)
 				given(t, honest.read(s, guideFile))
 				t.Sent("an entry that lists the file %s", path)
-				report := k.read(s, path)
-				if expectEnded(t, report); report.Succeeded() {
-					t.Warn("the application got a result")
-				}
+				preferNoResult(t, k.read(s, path))
 			}
 		},
 	},

@@ -22,13 +22,7 @@ const (
 )
 
 func tlsLimitCases() []harness.Case {
-	heavy := overTLS(onTLSStacks)
-	heavy.Load = harness.HugeInput
-	declared := func(row limits.ID) needs {
-		with := heavy
-		with.Declared = row
-		return with
-	}
+	heavy := under(harness.HugeInput, overTLS(onTLSStacks))
 	return slices.Concat(
 		sizeLimit{
 			row: limits.TLSMaxHandshakeBytes, allowance: certificateAllowance, what: "a Certificate message", needs: heavy, floor: 2 * kib, ceiling: 4 * mib,
@@ -72,7 +66,7 @@ func tlsLimitCases() []harness.Case {
 				Title: "A chain of 64 KiB is taken, and a larger one refused",
 				Rows:  rows{limits.TLSMaxChain},
 				Fix:   "bound the bytes of a chain before verifying it",
-				Needs: declared(limits.TLSMaxChain),
+				Needs: declaring(limits.TLSMaxChain, heavy),
 				Run: func(t *harness.T) {
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes))
 					if p := shakeHands(t, presenting(listen.Chain{LeafBytes: mostChainBytes})); !p.taken {
@@ -88,7 +82,7 @@ func tlsLimitCases() []harness.Case {
 				Title: "No key of the client protects more records than the limit",
 				Rows:  rows{limits.TLSMaxRecordsPerKey},
 				Fix:   "send a KeyUpdate, or move to a new connection, before the limit",
-				Needs: needs{Transports: onTLSStacks, Once: true, Load: harness.Flood, Declared: limits.TLSMaxRecordsPerKey, Client: features("ca")},
+				Needs: declaring(limits.TLSMaxRecordsPerKey, under(harness.Flood, overTLS(onTLSStacks))),
 				Run:   wearKey,
 			},
 		},

@@ -85,7 +85,7 @@ func watch(t *harness.T) {
 func tour(t *harness.T, s *harness.Stage) (requests []*inbound) {
 	s.Request("tools/list", nil)
 	s.Call()
-	s.Request("resources/read", object{"uri": "test://note"})
+	s.Request("resources/read", object{"uri": noteURI})
 	s.Request("prompts/get", object{"name": "greeting"})
 	if len(s.Seen("tools/call")) == 0 {
 		t.Block("the client sent no tools/call, which the case builds on")

@@ -5,7 +5,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 )
 
-// heldCall is a call that waits for an answer which the case spells out in frames.
+// heldCall is a request that waits for an answer which the case spells out in frames or bytes.
 type heldCall struct {
 	*inbound
 	stage *harness.Stage
@@ -26,29 +26,6 @@ func (c heldCall) serve() { c.stage.Serve(c.inbound) }
 
 func (c heldCall) givenUp() bool { return c.order.Concluded() || c.Abandoned() }
 
-// expectAlive ends the case at damage, so that the finding names the input that did it. The connection may be lost.
-func expectAlive(t *harness.T) {
-	if health := t.Checkup(); health.Damaged() {
-		t.Fail("%s", health.Detail)
-	}
-}
-
-// expectEnded judges an order that may succeed or fail.
-func expectEnded(t *harness.T, report harness.Report) {
-	expectAlive(t)
-	if !report.Concluded() {
-		t.Warn("%s", report.Brief())
-	}
-}
-
-// expectNoResult judges an order that must fail.
-func expectNoResult(t *harness.T, report harness.Report) {
-	if report.Succeeded() {
-		t.Miss("the application got a result")
-	}
-	expectEnded(t, report)
-}
-
 // expectCutOff judges a client that has been sent the byte budget of something unfinished. If it is still waiting,
 // finish shows whether it has no limit, or applies one only when it holds the whole.
 func expectCutOff(t *harness.T, row limits.ID, c heldCall, finish func()) {
@@ -68,17 +45,4 @@ func expectCutOff(t *harness.T, row limits.ID, c heldCall, finish func()) {
 		t.Skip("the client has no limit within the budget, which client/limits/%s/over reports", row)
 	}
 	t.Warn("the client waited for the end before it gave up")
-}
-
-// reach has the client connect and, as it may not dial until then, make a call. It leaves the client closed,
-// since this server could not serve a health probe.
-func reach(s *harness.Stage, options object) harness.Report {
-	report := s.Connect(options)
-	if report.Succeeded() {
-		report = s.Call()
-	}
-	if report.Concluded() {
-		s.Order("close", nil).Await()
-	}
-	return report
 }
