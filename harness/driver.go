@@ -21,7 +21,7 @@ const (
 	closeWait = 2 * time.Second
 )
 
-// withoutProxies keeps a driver from sending what is meant for the harness to a proxy of this machine.
+// withoutProxies keeps a client from sending what is meant for the harness to a proxy of this machine.
 var withoutProxies = []string{"http_proxy=", "HTTP_PROXY=", "https_proxy=", "HTTPS_PROXY=", "all_proxy=", "ALL_PROXY=", "no_proxy=", "NO_PROXY="}
 
 // driver is the pipe to a running driver, which outlives a case.

@@ -84,7 +84,7 @@ func (s *Stage) launch(scenario string) {
 	t.lane.stop()
 	spec := t.bench.Target
 	spec.Command = append(slices.Clip(spec.Command), s.URL())
-	env := []string{"MCP_CONFORMANCE_SCENARIO=" + scenario, "MCP_CONFORMANCE_PROTOCOL_VERSION=" + string(t.revision)}
+	env := append(slices.Clip(withoutProxies), "MCP_CONFORMANCE_SCENARIO="+scenario, "MCP_CONFORMANCE_PROTOCOL_VERSION="+string(t.revision))
 	if s.Context != nil {
 		env = append(env, "MCP_CONFORMANCE_CONTEXT="+encode(with(s.Context, Object{"name": scenario})))
 	}
