@@ -101,9 +101,12 @@ func answerWith(t *harness.T, handler func(*inbound)) probe {
 }
 
 func expectNotRepeated(t *harness.T, p probe) {
-	if !p.report.Failed() {
+	switch {
+	case !p.report.Failed():
 		t.Fail("%s", p)
-	} else if len(p.requests) > 1 {
+	case len(p.requests) == 0:
+		t.Block("the call that the case builds on did not reach the server: %s", p)
+	case len(p.requests) > 1:
 		t.Fail("the request was sent %d times", len(p.requests))
 	}
 }

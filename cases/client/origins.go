@@ -39,6 +39,8 @@ var originCases = []harness.Case{
 			t.Sent("HTTP 307 to another port, in answer to a call with a token")
 			if s.Call(); leaked.Load() {
 				t.Warn("the token went to the other origin")
+			} else if await(t, s, "tools/call", 1).Header.Get("Authorization") == "" {
+				t.Block("the call had no Authorization field, which the case builds on")
 			}
 			t.Observe("the token stayed with its origin")
 		},
