@@ -23,9 +23,14 @@ var (
 
 // rerunLine returns a harness.Options.Rerun for the command as it was given, with the target's arguments last.
 func rerunLine(command *cobra.Command, targetArguments ...string) func([]string, harness.Revision) string {
+	// What follows -- belongs to the target's command, which may have flags of the same names as ours.
+	ours := targetArguments
+	if dash := slices.Index(ours, "--"); dash >= 0 {
+		ours = ours[:dash]
+	}
 	var repeated []string
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains(notForRerun, flag.Name) || slices.Contains(targetArguments, "--"+flag.Name) {
+		if slices.Contains(notForRerun, flag.Name) || slices.Contains(ours, "--"+flag.Name) {
 			return
 		}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {

@@ -49,6 +49,12 @@ var _ = Describe("mcp-conform server", func() {
 		Expect(again.Stdout).To(ContainSubstring("FAIL  stdio/stdout-hygiene"))
 	})
 
+	It("repeats a flag in that line although the server's command has one of the same name", func() {
+		path := scratch("r.json")
+		run("server", "--run", "ids/string", "--json", path, "--timeout", "7s", "--", self, actAs, "chatty", binary, "--timeout", "5")
+		Expect(readReport(path).Targets[0].Results[0].Reproduce).To(And(ContainSubstring(" --timeout=7s -- "), HaveSuffix(" --timeout 5")))
+	})
+
 	It("reaches a limit above the default byte budget only when the budget is raised", func() {
 		declared := written("limits.yaml", "stdio.max_line_bytes: 65 MiB\n")
 		atLimit := func(budget string) reports.Verdict {
