@@ -142,6 +142,8 @@ known:
 `))
 		report.Partial = true
 		Expect(asBaseline(report, previous, false)).To(ContainSubstring("case: fixed"))
+		report.Partial, report.Shard = false, "1/2"
+		Expect(asBaseline(report, previous, false)).To(ContainSubstring("case: fixed"), "it may fail in another shard")
 	})
 
 	It("keeps hostile text as text", func() {

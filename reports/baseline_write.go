@@ -20,7 +20,7 @@ func WriteBaseline(w io.Writer, report *Report, previous *Baseline, strict bool)
 	found := previous.compare(report)
 	var entries []commentedEntry
 	for i, verdicts := range found.verdicts {
-		if entry := previous.entries[i]; report.Partial || !entry.outlived(verdicts) {
+		if entry := previous.entries[i]; !report.whole() || !entry.outlived(verdicts) {
 			entries = append(entries, entry)
 		}
 	}

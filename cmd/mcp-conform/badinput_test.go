@@ -54,7 +54,9 @@ var _ = Describe("a run that cannot take place", func() {
 	})
 
 	It("names the line of a broken baseline", func() {
-		expectRefusal(run("server", "--baseline", written("known.yaml", "format: 1\n\t- x\n"), "--", "x"), "known.yaml", "line")
+		for _, flag := range []string{"--baseline", "--write-baseline"} {
+			expectRefusal(run("server", flag, written("known.yaml", "format: 1\n\t- x\n"), "--", "x"), "known.yaml", "line")
+		}
 	})
 
 	It("names a missing command", func() {

@@ -67,13 +67,18 @@ func (o *output) destinations() (wanted []destination) {
 	return wanted
 }
 
-// rewriteBaseline keeps the reasons in the file that it replaces.
-func (o *output) rewriteBaseline(w io.Writer, report *reports.Report) (err error) {
-	previous := o.baseline
-	if info, statErr := os.Stat(o.writeBaseline); statErr == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if previous, err = reports.LoadBaseline(o.writeBaseline); err != nil {
-			return err
-		}
+// previousBaseline is the one whose reasons --write-baseline keeps: the file that it replaces, or else --baseline.
+func (o *output) previousBaseline() (*reports.Baseline, error) {
+	if info, err := os.Stat(o.writeBaseline); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return reports.LoadBaseline(o.writeBaseline)
+	}
+	return o.baseline, nil
+}
+
+func (o *output) rewriteBaseline(w io.Writer, report *reports.Report) error {
+	previous, err := o.previousBaseline()
+	if err != nil {
+		return err
 	}
 	return reports.WriteBaseline(w, report, previous, o.strict)
 }
@@ -94,6 +99,9 @@ func (o *output) prepare() (err error) {
 		if err := reports.CheckWritable(d.path); err != nil {
 			return fmt.Errorf("%s: %w", d.flag, err)
 		}
+	}
+	if _, err := o.previousBaseline(); err != nil {
+		return err
 	}
 	if o.baselinePath != "" {
 		o.baseline, err = reports.LoadBaseline(o.baselinePath, caseIDs()...)

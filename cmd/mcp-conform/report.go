@@ -24,7 +24,7 @@ The exit status is that of the run.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, arguments []string) error {
 			paths := expandPatterns(arguments)
-			if err := cmp.Or(out.prepare(), out.spare(paths)); err != nil {
+			if err := cmp.Or(out.spare(paths), out.prepare()); err != nil {
 				return err
 			}
 			all, err := readReports(paths)
