@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -156,28 +155,4 @@ func serveSSE(ctx context.Context, s site) error {
 
 func serveGRPC(ctx context.Context, s site) error {
 	return grpc.Serve(ctx, s.listener, s.guarded(bearer.Guard.GRPC, grpc.Handler(s.srv)), s.srv.Limits())
-}
-
-// certificate loads or makes the one certificate of all TLS endpoints. It is empty if nothing needs it.
-func (c Config) certificate() (tls.Certificate, error) {
-	if c.CertFile != "" || c.KeyFile != "" {
-		if c.CertFile == "" || c.KeyFile == "" || c.WriteCA != "" {
-			return tls.Certificate{}, errors.New("give a certificate together with its key, and then ask for no authority file")
-		}
-		return tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
-	}
-	var hosts []string
-	for _, address := range append([]string{c.IssuerURL}, c.URLs...) {
-		if location, err := url.Parse(address); err == nil && schemes[location.Scheme].protocols != nil {
-			hosts = append(hosts, location.Hostname())
-		}
-	}
-	if hosts == nil && c.WriteCA == "" {
-		return tls.Certificate{}, nil
-	}
-	certificate, authority, err := tlsguard.NewCertificate(hosts...)
-	if err == nil && c.WriteCA != "" {
-		err = os.WriteFile(c.WriteCA, authority, 0o644)
-	}
-	return certificate, err
 }

@@ -28,7 +28,7 @@ func trusting(authority []byte) *tls.Config {
 }
 
 var _ = Describe("TLS", func() {
-	It("serves a given certificate", func() {
+	It("serves a given certificate, from a file with a byte order mark", func() {
 		certificate, authority, err := tlsguard.NewCertificate()
 		Expect(err).NotTo(HaveOccurred())
 		key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
@@ -36,7 +36,7 @@ var _ = Describe("TLS", func() {
 		file := filepath.Join(GinkgoT().TempDir(), "server.pem")
 		both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
 			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-		Expect(os.WriteFile(file, both, 0o600)).To(Succeed())
+		Expect(os.WriteFile(file, append([]byte("\uFEFF"), both...), 0o600)).To(Succeed())
 
 		location, _ := testserver.Start(refimpl.Config{URLs: []string{"grpcs://127.0.0.1:0"}, CertFile: file, KeyFile: file})
 		conn, err := tls.Dial("tcp", location.Host, trusting(authority))

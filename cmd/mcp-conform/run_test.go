@@ -67,6 +67,17 @@ var _ = Describe("mcp-conform server", func() {
 		Expect(atLimit("66MiB")).To(Equal(reports.Pass))
 	})
 
+	It("trusts the authority in a file with a byte order mark and CRLF", func() {
+		authority := scratch("ca.pem")
+		server := start("ref", "serve", "https://127.0.0.1:0/mcp", "--write-ca", authority)
+		Eventually(server.Err, hangLimit).Should(gbytes.Say(`listening on \S+\n`))
+		_, address, _ := strings.Cut(string(server.Err.Contents()), "listening on ")
+		pem, err := os.ReadFile(authority)
+		Expect(err).NotTo(HaveOccurred())
+		saved := written("saved.pem", "\ufeff"+strings.ReplaceAll(string(pem), "\n", "\r\n"))
+		Expect(run("server", "--run", "ids/string", "--ca", saved, strings.TrimSpace(address)).Status).To(Equal(0))
+	})
+
 	It("keeps stdout to the report that is sent there", func() {
 		Expect(jsontext.Value(chatty("--json", "-").Stdout).IsValid()).To(BeTrue())
 	})

@@ -3,14 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 )
 
 const maxHeaderValueBytes = 64 << 10
@@ -20,7 +19,11 @@ var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
 // secretValue resolves @FILE or ${VAR} to a value that a header can carry.
 func secretValue(source string) (value string, err error) {
 	if path, fromFile := strings.CutPrefix(source, "@"); fromFile {
-		value, err = readSecretFile(path)
+		text, err := textfile.Read(path, 2*maxHeaderValueBytes)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
+		}
+		value = string(text)
 	} else {
 		value = variableReference.ReplaceAllStringFunc(source, func(reference string) string {
 			name := reference[2 : len(reference)-1]
@@ -41,14 +44,4 @@ func secretValue(source string) (value string, err error) {
 		return "", errors.New("the value must be one line, with no control character")
 	}
 	return value, nil
-}
-
-func readSecretFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), 2*maxHeaderValueBytes))
-	return string(text), err
 }

@@ -5,17 +5,19 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
+
+const maxBundleBytes = 16 << 20
 
 var grpcMethodName = regexp.MustCompile(`^/?[\w.]+/\w+$`)
 
@@ -103,9 +105,9 @@ func (f *targetFlags) trust() (*tls.Config, error) {
 	case f.ca == "":
 		return nil, nil
 	}
-	pem, err := os.ReadFile(f.ca)
+	pem, err := textfile.Read(f.ca, maxBundleBytes)
 	if err != nil {
-		return nil, fmt.Errorf("--ca: %w", err)
+		return nil, fmt.Errorf("--ca: %s: %w", f.ca, err)
 	}
 	config := &tls.Config{RootCAs: x509.NewCertPool()}
 	if !config.RootCAs.AppendCertsFromPEM(pem) {

@@ -15,6 +15,7 @@ import (
 	"github.com/joho/godotenv"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
@@ -81,7 +82,7 @@ func (e entry) spec(x *expansion) (spec target.Spec, err error) {
 func (e entry) launched(x *expansion) (spec target.Spec, err error) {
 	env := map[string]string{}
 	if e.EnvFile != "" {
-		data, err := readText(x.inWorkspace(e.EnvFile))
+		data, err := textfile.Read(x.inWorkspace(e.EnvFile), maxFileBytes)
 		if err != nil {
 			return spec, fmt.Errorf("envFile %.200s: %w", e.EnvFile, err)
 		}

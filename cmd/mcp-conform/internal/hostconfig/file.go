@@ -5,9 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,9 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
@@ -47,7 +43,7 @@ func Load(path string) ([]Server, error) {
 }
 
 func load(path string) ([]Server, error) {
-	data, err := readText(path)
+	data, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -96,22 +92,6 @@ func load(path string) ([]Server, error) {
 		servers = append(servers, server)
 	}
 	return servers, nil
-}
-
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	var data []byte
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathErr.Err
-	}
-	if len(data) > maxFileBytes {
-		return nil, errors.New("it is larger than 16 MiB")
-	}
-	return data, err
 }
 
 func parse(data []byte) (*hujson.Value, error) {

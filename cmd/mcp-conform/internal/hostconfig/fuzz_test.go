@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 )
 
 // mayNameEnvFile keeps the fuzzer from having other files of the machine read.
 func mayNameEnvFile(path string) (found bool) {
-	data, _ := readText(path) // Load reports what is wrong with it.
+	data, _ := textfile.Read(path, maxFileBytes) // Load reports what is wrong with it.
 	root, err := parse(data)
 	if err != nil {
 		return false
