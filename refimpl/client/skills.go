@@ -11,9 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/frontmatter"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
 )
 
@@ -145,32 +145,8 @@ func insideSkill(skill protocol.Skill, uri string) bool {
 	return inside && err == nil && !slices.ContainsFunc(strings.Split(strings.ReplaceAll(relative, `\`, "/"), "/"), escapes)
 }
 
-// sameFrontMatter compares the YAML that opens a file with its JSON form. The YAML library bounds alias expansion.
 func sameFrontMatter(file []byte, promised jsontext.Value) bool {
-	const maxFrontMatterBytes = 1 << 20
-	text := strings.ReplaceAll(string(file[:min(len(file), maxFrontMatterBytes)]), "\r\n", "\n")
-	text, opens := strings.CutPrefix(strings.TrimPrefix(text, "\uFEFF"), "---\n")
-	text, _, closes := strings.Cut(text+"\n", "\n---\n")
-	var document yaml.Node
-	var fields map[string]any
-	if !opens || !closes || yaml.Unmarshal([]byte(text+"\n"), &document) != nil {
-		return false
-	}
-	keepDatesAsText(&document)
-	if document.Decode(&fields) != nil {
-		return false
-	}
-	found, err := json.Marshal(fields)
-	want, got := promised.Clone(), jsontext.Value(found)
-	return err == nil && want.Canonicalize() == nil && got.Canonicalize() == nil && bytes.Equal(want, got)
-}
-
-// keepDatesAsText follows YAML 1.2, which like JSON has no type for them.
-func keepDatesAsText(node *yaml.Node) {
-	if node.Tag == "!!timestamp" {
-		node.Tag = "!!str"
-	}
-	for _, child := range node.Content {
-		keepDatesAsText(child)
-	}
+	found, err := frontmatter.JSON(file)
+	want := promised.Clone()
+	return err == nil && want.Canonicalize() == nil && found.Canonicalize() == nil && bytes.Equal(want, found)
 }

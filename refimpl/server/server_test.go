@@ -67,6 +67,16 @@ var _ = Describe("Server", func() {
 			Entry("twice", `{"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}}`, "twice"),
 		)
 
+		DescribeTable("lists the front matter of a skill as it is written", func(manifest, description string) {
+			Expect(srv.AddSkill(server.Skill{Name: "s", Files: map[string][]byte{"SKILL.md": []byte(manifest)}})).To(Succeed())
+			Expect(call(modern(1, "skills/get", `"uri":"skill://s/SKILL.md"`)).Result["skill"]).To(
+				HaveKeyWithValue("frontmatter", map[string]any{"name": "s", "description": description}))
+		},
+			Entry("with a date", "---\nname: s\ndescription: 2026-01-02\n---\n", "2026-01-02"),
+			Entry("with a block at its end", "---\nname: s\ndescription: |\n  d\n---\n", "d\n"),
+			Entry("with a byte order mark, CRLF and a blank after a fence", "\uFEFF--- \r\nname: s\r\ndescription: |\r\n  d\r\n---", "d\n"),
+		)
+
 		DescribeTable("refuses a skill", func(file, manifest, reason string) {
 			files := map[string][]byte{"SKILL.md": []byte(manifest), "docs/a": nil, file: nil}
 			Expect(srv.AddSkill(server.Skill{Name: "s", Files: files})).To(MatchError(ContainSubstring(reason)))

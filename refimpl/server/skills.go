@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -16,9 +15,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/frontmatter"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
 )
 
@@ -77,7 +76,7 @@ func indexSkill(definition Skill, values limits.Values) (indexed *skill, descrip
 		return nil, "", err
 	}
 	name := definition.Name
-	frontmatter, description, err := readFrontmatter(name, definition.Files[skillManifest])
+	front, description, err := readFrontmatter(name, definition.Files[skillManifest])
 	if err != nil {
 		return nil, "", err
 	}
@@ -100,7 +99,7 @@ func indexSkill(definition Skill, values limits.Values) (indexed *skill, descrip
 		}
 	}
 	resources, err := json.Marshal(listed)
-	indexed.entry = protocol.Skill{URI: skillURI(name, skillManifest), Frontmatter: frontmatter, Resources: resources}
+	indexed.entry = protocol.Skill{URI: skillURI(name, skillManifest), Frontmatter: front, Resources: resources}
 	return indexed, description, err
 }
 
@@ -124,21 +123,18 @@ func checkSkill(definition Skill, values limits.Values) error {
 	return nil
 }
 
-func readFrontmatter(name string, manifest []byte) (frontmatter []byte, description string, err error) {
-	rest, opens := bytes.CutPrefix(manifest, []byte("---"))
-	text, _, closes := bytes.Cut(rest, []byte("\n---"))
-	if !opens || !closes {
-		return nil, "", errors.New("SKILL.md must be present and open with YAML front matter")
+func readFrontmatter(name string, manifest []byte) (front []byte, description string, err error) {
+	if front, err = frontmatter.JSON(manifest); err != nil {
+		return nil, "", fmt.Errorf("the front matter of %s: %w", skillManifest, err)
 	}
-	var fields map[string]any
-	if err := yaml.Unmarshal(text, &fields); err != nil {
-		return nil, "", fmt.Errorf("front matter: %w", err)
+	var fields struct {
+		Name        string `json:"name"`
+		Description string `json:"description"`
 	}
-	if description, _ = fields["description"].(string); description == "" || fields["name"] != name {
+	if json.Unmarshal(front, &fields) != nil || fields.Name != name || fields.Description == "" {
 		return nil, "", errors.New("the front matter must give the skill's name and a description")
 	}
-	frontmatter, err = json.Marshal(fields, json.Deterministic(true))
-	return frontmatter, description, err
+	return front, fields.Description, nil
 }
 
 func fileType(uri string, data []byte) string {
