@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -10,9 +11,10 @@ import (
 )
 
 const (
-	partialNotice   = "The run was interrupted. These results are partial: cases that had not finished are missing."
-	referenceNotice = `"Reference" is what mcp-conform's own implementation did in the same case.`
-	maxStderrLines  = 16
+	partialNotice       = "The run was interrupted. These results are partial: cases that had not finished are missing."
+	referenceNotice     = `"Reference" is what mcp-conform's own implementation did in the same case.`
+	maxStderrLines      = 16
+	maxUnreachableLines = 20
 )
 
 var aftermathText = map[Aftermath]string{
@@ -27,6 +29,10 @@ type detail struct{ name, text string }
 // indented puts the later lines of the text under its first.
 func indented(text string, columns int) string {
 	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", columns))
+}
+
+func (r *Result) name() string {
+	return fmt.Sprintf("%s [%s]", label(r.Case), joinPresent(" ", label(r.Transport), label(r.Revision)))
 }
 
 func (r *Result) details() []detail {
@@ -88,4 +94,40 @@ func counted(n int, noun string) string {
 
 func joinPresent(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// allDetails adds what the finding kept from running, and why a baseline accepts it.
+func (f *finding) allDetails() []detail {
+	lines := f.details()
+	if ids := caseIDs(f.blocked); len(ids) > 0 {
+		lines = append(lines, detail{"Blocked", counted(len(ids), "other case") + " could not run: " + sentence(strings.Join(ids, ", "))})
+	}
+	if f.Known != "" {
+		lines = append(lines, detail{"Known", sentence(f.Known)})
+	}
+	return lines
+}
+
+// whyUnreachable keeps the first line, which has the cause, and the last ones, which end the target's stderr.
+func (t Target) whyUnreachable() (lines []string) {
+	all := strings.Split(strings.TrimSpace(t.Unreachable), "\n")
+	if len(all) > maxUnreachableLines {
+		all = slices.Concat(all[:1], []string{"…"}, all[len(all)-maxUnreachableLines:])
+	}
+	for _, line := range all {
+		lines = append(lines, sentence(line))
+	}
+	return lines
+}
+
+// link returns the clause's URL, if it is safe to follow. A saved report may hold anything there.
+func (r *Result) link() string {
+	if r.Clause == nil || len(r.Clause.URL) > maxTextBytes {
+		return ""
+	}
+	parsed, err := url.Parse(r.Clause.URL)
+	if err != nil || parsed.Scheme != "https" || Inert(r.Clause.URL) != r.Clause.URL {
+		return ""
+	}
+	return parsed.String()
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -80,15 +79,12 @@ func (d *diff) compareResults(before, after []Result) {
 	for _, result := range before {
 		earlier[result.place()] = result.Verdict
 	}
-	describe := func(r Result) string {
-		return fmt.Sprintf("%s [%s]", label(r.Case), joinPresent(" ", label(r.Transport), label(r.Revision)))
-	}
 	for _, result := range after {
 		was, known := earlier[result.place()]
 		if !known {
 			was = "not run"
 		}
-		change := fmt.Sprintf("%s: %s → %s", describe(result), label(was), label(result.Verdict))
+		change := fmt.Sprintf("%s: %s → %s", result.name(), label(was), label(result.Verdict))
 		switch ran[result.place()] = result.Verdict != Skip; {
 		// A fault of the harness said nothing of the target, so a finding that follows it is new.
 		case gravity(result.Verdict) > gravity(was) || was == Error && result.Verdict.isFinding():
@@ -105,7 +101,7 @@ func (d *diff) compareResults(before, after []Result) {
 	}
 	for _, result := range before {
 		if gravity(result.Verdict) > 0 && !ran[result.place()] {
-			d.note(dim, "NOT RUN", describe(result)+": was "+label(result.Verdict))
+			d.note(dim, "NOT RUN", result.name()+": was "+label(result.Verdict))
 		}
 	}
 }
@@ -152,7 +148,7 @@ func (d *diff) compareFigures(before, after []Figure) {
 	for _, figure := range after {
 		// A start-up time says more about the machine than about the target.
 		if was, known := earlier[figure.name()]; known && figure.Unit != "ms" && was.Amount != figure.Amount {
-			d.note(yellow, "CHANGED", strings.Join([]string{figure.name() + ":", amount(was.Amount, was.Unit), "→", amount(figure.Amount, figure.Unit)}, " "))
+			d.note(yellow, "CHANGED", fmt.Sprintf("%s: %s → %s", figure.name(), amount(was.Amount, was.Unit), amount(figure.Amount, figure.Unit)))
 		}
 	}
 }

@@ -2,6 +2,8 @@ package reports
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,6 +66,21 @@ func findings(results []Result) []*finding {
 	return all
 }
 
+// reported returns the findings that no baseline accepts, worst first, and then those that one does.
+func (t Target) reported() []*finding {
+	var open, known []*finding
+	for _, f := range findings(t.Results) {
+		switch {
+		case f.Verdict == Pass || f.Verdict == Skip:
+		case f.column() == knownColumn:
+			known = append(known, f)
+		default:
+			open = append(open, f)
+		}
+	}
+	return append(open, known...)
+}
+
 func worseFirst(a, b *finding) int {
 	mildestFirst := []Aftermath{ConnectionLost, Unresponsive, Exited}
 	return cmp.Or(
@@ -110,4 +127,10 @@ func distinct(results []*Result, member func(*Result) string) []string {
 
 func caseIDs(results []*Result) []string {
 	return distinct(results, func(r *Result) string { return r.Case })
+}
+
+// fingerprint names a finding in the same way in every run.
+func (f *finding) fingerprint(target Target) string {
+	sum := sha256.Sum256([]byte(strings.Join([]string{target.Name, f.Case, f.Transport, f.Revision}, "\x00")))
+	return hex.EncodeToString(sum[:8])
 }

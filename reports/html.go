@@ -119,8 +119,7 @@ func urgency(column string) int {
 // addFindings returns the id of the finding that tells of each result.
 func (p *page) addFindings(number int, target Target) map[*Result]string {
 	anchors := map[*Result]string{}
-	open, known := target.open()
-	for _, f := range slices.Concat(open, known) {
+	for _, f := range target.reported() {
 		card := findingCard{ID: "finding-" + f.fingerprint(target), Column: label(f.column()), Kind: label(f.Kind), Case: label(f.Case),
 			Title: sentence(cmp.Or(f.Title, f.Expected)), Where: f.where(), Observed: sentence(f.Observed), Link: f.link(), Target: number}
 		for _, line := range f.allDetails() {

@@ -110,7 +110,7 @@ func targetSuite(target Target, class string, strict bool) junitSuite {
 func resultCase(result *Result, class string, strict bool) junitCase {
 	test := junitCase{
 		Class: class + "." + label(result.Kind),
-		Name:  fmt.Sprintf("%s [%s]", label(result.Case), joinPresent(" ", label(result.Transport), label(result.Revision))),
+		Name:  result.name(),
 		Time:  seconds(result.DurationMs),
 	}
 	message := &junitMessage{cmp.Or(sentence(result.Observed), label(result.Verdict)), label(result.Verdict), junitText(result)}
@@ -120,7 +120,7 @@ func resultCase(result *Result, class string, strict bool) junitCase {
 		test.Skipped = &junitMessage{Message: message.Message}
 	case result.Verdict == Warn && !strict:
 		test.Output = message.Text
-	case result.Verdict.isFinding() && result.Known != "":
+	case result.column() == knownColumn:
 		test.Skipped = &junitMessage{Message: "known " + message.Type + ": " + sentence(result.Known)}
 		test.Output = message.Text
 	case result.Verdict == Fail || result.Verdict == Warn:

@@ -60,8 +60,7 @@ func (m *markdown) target(target Target) {
 		return
 	}
 	m.table(totalTable(target.Results))
-	open, known := target.open()
-	for _, f := range slices.Concat(open, known) {
+	for _, f := range target.reported() {
 		var lines []string
 		for _, line := range f.allDetails() {
 			lines = append(lines, fmt.Sprintf("%-10s %s", line.name, indented(line.text, 11)))

@@ -2,13 +2,10 @@ package reports
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"net/url"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -107,8 +104,7 @@ func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 		if target.Unreachable != "" {
 			notify("Not tested: "+sentence(target.Name), quoted(target.whyUnreachable()))
 		}
-		open, known := target.open()
-		for _, f := range slices.Concat(open, known) {
+		for _, f := range target.reported() {
 			if f.Verdict == Error {
 				notify("mcp-conform is at fault in " + label(f.Case) + ": " + sentence(f.Observed))
 				continue
@@ -165,22 +161,4 @@ func fileURI(file string) string {
 		uri.Scheme, uri.Path = "file", path.Join("/", uri.Path)
 	}
 	return uri.String()
-}
-
-// fingerprint names a finding in the same way in every run.
-func (f *finding) fingerprint(target Target) string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{target.Name, f.Case, f.Transport, f.Revision}, "\x00")))
-	return hex.EncodeToString(sum[:8])
-}
-
-// link returns the clause's URL, if it is safe to follow. A saved report may hold anything there.
-func (r *Result) link() string {
-	if r.Clause == nil || len(r.Clause.URL) > maxTextBytes {
-		return ""
-	}
-	parsed, err := url.Parse(r.Clause.URL)
-	if err != nil || parsed.Scheme != "https" || Inert(r.Clause.URL) != r.Clause.URL {
-		return ""
-	}
-	return parsed.String()
 }

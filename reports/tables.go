@@ -6,24 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 )
 
 const (
-	knownColumn         = "known"
-	maxToolsNamed       = 5
-	maxCollisionsNamed  = 20
-	maxUnreachableLines = 20
-	notRequiredNotice   = "Robustness and budget findings rest on practice in the field, not on a requirement of MCP."
-	tokenNotice         = "Tokens are counted with o200k_base, and are an estimate for other models."
-)
-
-var (
-	totalColumns = []string{string(Pass), string(Fail), string(Warn), string(Blocked), string(Error), knownColumn, string(Skip)}
-	// outcomeWords is by exit code.
-	outcomeWords = [...]string{"Passed", "Failed", "Incomplete"}
+	maxToolsNamed      = 5
+	maxCollisionsNamed = 20
+	notRequiredNotice  = "Robustness and budget findings rest on practice in the field, not on a requirement of MCP."
+	tokenNotice        = "Tokens are counted with o200k_base, and are an estimate for other models."
 )
 
 // table is what the terminal, Markdown and HTML show alike. Its cells are inert lines; its header and notes are ours.
@@ -38,32 +29,12 @@ type table struct {
 // Numeric reports whether a column holds numbers.
 func (t table) Numeric(column int) bool { return t.firstNumber <= column && column <= t.lastNumber }
 
-// column is where a result is totalled. A known finding is counted apart from its verdict.
-func (r *Result) column() string {
-	if r.Known != "" && r.Verdict.isFinding() {
-		return knownColumn
-	}
-	return string(r.Verdict)
-}
-
-func countByColumn(results []Result) map[string]int {
-	counts := map[string]int{}
-	for i := range results {
-		counts[results[i].column()]++
-	}
-	return counts
-}
-
 func countCells(results []Result) (cells []string) {
 	counts := countByColumn(results)
 	for _, column := range totalColumns {
 		cells = append(cells, strconv.Itoa(counts[column]))
 	}
 	return cells
-}
-
-func ofKind(results []Result, kind Kind) []Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Kind != kind })
 }
 
 func amount(n int64, unit string) string {
@@ -169,82 +140,4 @@ func collisionTable(report *Report) table {
 	}
 	names.Notes = []string{counted(len(all), "name") + " in all. A host that adds no server prefix can offer only one tool of each name."}
 	return names
-}
-
-func countedColumns(counts map[string]int, strict bool) (parts []string) {
-	for _, column := range totalColumns {
-		if counts[column] == 0 {
-			continue
-		}
-		part := fmt.Sprintf("%d %s", counts[column], column)
-		if column == string(Warn) && strict {
-			part += " (failing under --strict)"
-		}
-		parts = append(parts, part)
-	}
-	return parts
-}
-
-// tally is the one line that follows the outcome.
-func (r *Report) tally(strict bool) string {
-	counts, unreachable := map[string]int{}, 0
-	for _, target := range r.Targets {
-		for column, n := range countByColumn(target.Results) {
-			counts[column] += n
-		}
-		if target.Unreachable != "" {
-			unreachable++
-		}
-	}
-	parts := countedColumns(counts, strict)
-	if len(r.Stale) > 0 {
-		parts = append(parts, fmt.Sprintf("%d stale in the baseline", len(r.Stale)))
-	}
-	if unreachable > 0 {
-		parts = append(parts, counted(unreachable, "target")+" not tested")
-	}
-	run := fmt.Sprint("seed ", r.Seed)
-	if r.Shard != "" {
-		run += ", shard " + label(r.Shard)
-	}
-	took := (time.Duration(r.DurationMs) * time.Millisecond).Round(100 * time.Millisecond)
-	return fmt.Sprintf("%s in %s (%s)", cmp.Or(strings.Join(parts, ", "), "no results"), took, run)
-}
-
-// whyUnreachable keeps the first line, which has the cause, and the last ones, which end the target's stderr.
-func (t Target) whyUnreachable() (lines []string) {
-	all := strings.Split(strings.TrimSpace(t.Unreachable), "\n")
-	if len(all) > maxUnreachableLines {
-		all = slices.Concat(all[:1], []string{"…"}, all[len(all)-maxUnreachableLines:])
-	}
-	for _, line := range all {
-		lines = append(lines, sentence(line))
-	}
-	return lines
-}
-
-// open returns the findings that no baseline accepts, worst first, and then those that one does.
-func (t Target) open() (open, known []*finding) {
-	for _, f := range findings(t.Results) {
-		switch {
-		case f.Verdict == Pass || f.Verdict == Skip:
-		case f.column() == knownColumn:
-			known = append(known, f)
-		default:
-			open = append(open, f)
-		}
-	}
-	return open, known
-}
-
-// allDetails adds what the finding kept from running, and why a baseline accepts it.
-func (f *finding) allDetails() []detail {
-	lines := f.details()
-	if ids := caseIDs(f.blocked); len(ids) > 0 {
-		lines = append(lines, detail{"Blocked", counted(len(ids), "other case") + " could not run: " + sentence(strings.Join(ids, ", "))})
-	}
-	if f.Known != "" {
-		lines = append(lines, detail{"Known", sentence(f.Known)})
-	}
-	return lines
 }

@@ -101,7 +101,7 @@ func (t terminal) target(target Target) {
 			passed = append(passed, f)
 		case f.Verdict == Skip:
 			skipped = append(skipped, f)
-		case f.Verdict.isFinding() && f.Known != "":
+		case f.column() == knownColumn:
 			known = append(known, f)
 		default:
 			open = append(open, f)
@@ -120,7 +120,7 @@ func (t terminal) target(target Target) {
 	}
 	t.limits(target)
 	t.budgets(target)
-	t.section(totalTable(target.Results))
+	t.table(totalTable(target.Results))
 	t.recap(open)
 }
 

@@ -9,8 +9,15 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// table writes a header and rows. The columns from firstNumber to lastNumber are aligned on the right.
-func (t terminal) table(rows [][]string, firstNumber, lastNumber int) {
+// table writes a table that has rows, with its first column indented.
+func (t terminal) table(of table) {
+	if len(of.Rows) == 0 {
+		return
+	}
+	rows := [][]string{of.Header}
+	for _, row := range of.Rows {
+		rows = append(rows, append([]string{"  " + row[0]}, row[1:]...))
+	}
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -21,7 +28,7 @@ func (t terminal) table(rows [][]string, firstNumber, lastNumber int) {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			width := -widths[i]
-			if firstNumber <= i && i <= lastNumber {
+			if of.Numeric(i) {
 				width = widths[i]
 			}
 			cells[i] = fmt.Sprintf("%*s", width, cell)
@@ -32,18 +39,6 @@ func (t terminal) table(rows [][]string, firstNumber, lastNumber int) {
 		}
 		t.line("%s", text)
 	}
-}
-
-// section writes a table that has rows, with its first column indented.
-func (t terminal) section(of table) {
-	if len(of.Rows) == 0 {
-		return
-	}
-	rows := [][]string{of.Header}
-	for _, row := range of.Rows {
-		rows = append(rows, append([]string{"  " + row[0]}, row[1:]...))
-	}
-	t.table(rows, of.firstNumber, of.lastNumber)
 	for _, note := range of.Notes {
 		t.line("%s", t.paint(dim, note))
 	}
@@ -51,18 +46,18 @@ func (t terminal) section(of table) {
 }
 
 func (t terminal) budgets(target Target) {
-	t.section(figureTable(target))
-	t.section(toolTable(target))
+	t.table(figureTable(target))
+	t.table(toolTable(target))
 }
 
 func (t terminal) overview(report *Report) {
-	t.section(targetTable(report))
-	t.section(togetherTable(report))
-	t.section(collisionTable(report))
+	t.table(targetTable(report))
+	t.table(togetherTable(report))
+	t.table(collisionTable(report))
 }
 
 func (t terminal) limits(target Target) {
-	t.section(limitTable(target))
+	t.table(limitTable(target))
 	if target.PeakMemoryBytes > 0 {
 		t.line("%s %s\n", t.paint(bold, "Peak memory"), humanize.IBytes(uint64(target.PeakMemoryBytes)))
 	}
