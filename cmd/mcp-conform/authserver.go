@@ -67,20 +67,3 @@ func referenceIssuer() (target.Spec, error) {
 	binary, err := os.Executable()
 	return target.Spec{URL: address, Command: []string{binary, "ref", "serve", "--issuer", address}}, err
 }
-
-// selfAuthorization gives the reference server behind a token, and the reference's issuer.
-func selfAuthorization(options harness.Options, chosen []harness.Case) (parts []selfPart, err error) {
-	reference, err := referenceServer()
-	if err != nil {
-		return nil, err
-	}
-	protected := options
-	protected.Access.ActAsIssuer = "http://127.0.0.1:0"
-	for _, transport := range target.Transports() {
-		protected.Target = reference(transport)
-		parts = append(parts, selfPart{runPart{protected, cases.BehindToken(transport, chosen)}, "on " + string(transport) + " behind a token", transport})
-	}
-	options.Role = harness.AuthServerRole
-	options.Target, err = referenceIssuer()
-	return append(parts, selfPart{runPart{options, chosen}, "authorization server", wire.HTTP}), err
-}

@@ -90,7 +90,7 @@ func (f *clientFlags) runListening(command *cobra.Command, arguments []string) e
 		return err
 	}
 	if !slices.ContainsFunc(chosen, func(c harness.Case) bool { return c.Needs.Client.InHost }) {
-		return errors.New("no selected case can be judged with --listen; add --dry-run to see which can")
+		return errors.New("no selected case can be judged with --listen; `mcp-conform client --listen --dry-run` shows which can")
 	}
 	return f.runParts(command, []runPart{{options, chosen}})
 }

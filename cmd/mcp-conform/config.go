@@ -58,7 +58,7 @@ func (c configRun) run(names []string) error {
 	if c.dryRun {
 		return c.printPlans(servers, shared, chosen)
 	}
-	report := newReport(shared.Seed)
+	report := beginRun(shared.Seed)
 	report.Config, report.Targets = c.path, make([]reports.Target, len(servers))
 	var running errgroup.Group
 	running.SetLimit(atOnce)

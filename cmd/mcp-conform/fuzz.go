@@ -47,16 +47,7 @@ No tool is called, and a host that is not loopback needs --allow-load.`,
 			options.Target, options.Name = spec, targetName(spec)
 			rerun := rerunLine(command, targetArguments(spec)...)
 			options.Rerun = func(_ []string, revision harness.Revision) string { return rerun(nil, revision) }
-			if run.dryRun {
-				return printPlan(command.OutOrStdout(), options, []harness.Case{search.Case()})
-			}
-			report := newReport(options.Seed)
-			tested, err := harness.Run(command.Context(), options, []harness.Case{search.Case()})
-			if err != nil && command.Context().Err() == nil {
-				return err
-			}
-			report.Targets = append(report.Targets, tested)
-			return run.finish(command, report)
+			return run.runOne(command, options, []harness.Case{search.Case()})
 		},
 	}
 	// Of the flags of a run, those about choosing cases and about baselines have no meaning here.

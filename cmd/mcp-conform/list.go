@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,75 +12,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
-	"github.com/mcp-conform/mcp-conform/harness/listen"
-	"github.com/mcp-conform/mcp-conform/harness/target"
-	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
-
-// listedCase is one entry of `list --json`.
-type listedCase struct {
-	Case       string             `json:"case"`
-	Title      string             `json:"title"`
-	Kind       reports.Kind       `json:"kind"`
-	Role       string             `json:"role"`
-	Rows       []limits.ID        `json:"rows"`
-	Clause     *reports.Clause    `json:"clause,omitempty"`
-	Transports []wire.Transport   `json:"transports"`
-	Revisions  []harness.Revision `json:"revisions"`
-	Needs      []string           `json:"needs"`
-	Fix        string             `json:"fix"`
-}
-
-func describe(c harness.Case) listedCase {
-	listed := listedCase{Case: c.ID, Title: c.Title, Kind: c.Kind(), Role: c.Role.String(), Rows: c.Rows, Needs: describeNeeds(c), Fix: c.Fix}
-	transports := target.Transports()
-	if c.Role == harness.ClientRole {
-		transports = listen.Transports()
-	}
-	for _, revision := range harness.Revisions() {
-		for _, transport := range transports {
-			if c.Needs.Admits(transport, revision) {
-				listed.Transports, listed.Revisions = appendNew(listed.Transports, transport), appendNew(listed.Revisions, revision)
-			}
-		}
-	}
-	if c.Clause != nil && len(listed.Revisions) > 0 {
-		listed.Clause = &reports.Clause{Level: string(c.Clause.Level), Text: c.Clause.Text, URL: c.Clause.URL(listed.Revisions[0])}
-	}
-	return listed
-}
-
-func appendNew[Item comparable](items []Item, item Item) []Item {
-	if slices.Contains(items, item) {
-		return items
-	}
-	return append(items, item)
-}
-
-func describeNeeds(c harness.Case) (needs []string) {
-	n := c.Needs
-	add := func(needed bool, format string, arguments ...any) {
-		if needed {
-			needs = append(needs, fmt.Sprintf(format, arguments...))
-		}
-	}
-	fixtures := slices.Concat(n.Tools, n.Prompts, n.Resources)
-	add(n.Capability != nil, "the capability %s", strings.Join(n.Capability, "."))
-	add(len(fixtures) > 0, "the fixture %s", strings.Join(fixtures, ", "))
-	add(n.Called, "a tool named with --call")
-	add(n.Session, "a server that gives out session ids")
-	add(n.Auth != 0, "%s", n.Auth)
-	add(n.Launched, "a launched target")
-	add(n.Declared != "", "%s declared with --limits", n.Declared)
-	add(len(n.Tuned.IDs()) > 0, "a launched target that applies %s", limits.EnvVar)
-	add(len(n.Client.Features) > 0, "a driver with the feature %s", strings.Join(n.Client.Features, ", "))
-	add(n.Client.BothEras, "a client for both eras")
-	add(n.Client.Scenario != "", "a driver, or a client that knows the official scenario %s%s", n.Client.Scenario,
-		map[bool]string{true: ", or a host under --listen"}[n.Client.InHost])
-	add(n.Load != 0 && c.Role != harness.ClientRole, "loopback or --allow-load (%s)", strings.Join(loadNames(n.Load), ", "))
-	return needs
-}
 
 func newListCommand() *cobra.Command {
 	var chosen selection

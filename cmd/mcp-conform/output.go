@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -15,11 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-const (
-	stdoutPath = "-"
-	// softMemoryLimit makes the collector work harder while a large response is held, instead of doubling the heap.
-	softMemoryLimit = 96 << 20
-)
+const stdoutPath = "-"
 
 // output holds the flags that say where results go.
 type output struct {
@@ -107,11 +101,6 @@ func (o *output) prepare() (err error) {
 		o.baseline, err = reports.LoadBaseline(o.baselinePath, caseIDs()...)
 	}
 	return err
-}
-
-func newReport(seed uint32) *reports.Report {
-	debug.SetMemoryLimit(softMemoryLimit)
-	return &reports.Report{Format: reports.Format, Version: productVersion(), Started: time.Now().UTC().Truncate(time.Millisecond), Seed: seed}
 }
 
 // publish writes every report, even if one fails, and returns the command's outcome.

@@ -10,7 +10,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
-	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const (
@@ -98,15 +97,4 @@ func (f *runFlags) apply(all []harness.Case) ([]harness.Case, error) {
 		return nil, err
 	}
 	return f.shard.take(chosen)
-}
-
-// finish closes the report of a run and publishes it.
-func (f *runFlags) finish(command *cobra.Command, report *reports.Report) error {
-	report.DurationMs, report.Partial = time.Since(report.Started).Milliseconds(), command.Context().Err() != nil
-	if f.wantsEveryRow && !report.Partial {
-		report.Targets = append(report.Targets, untestedRows(report.Targets)...)
-	}
-	report.Shard = f.shard.String()
-	clearProgress()
-	return f.publish(report)
 }

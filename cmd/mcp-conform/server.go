@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/cases"
-	"github.com/mcp-conform/mcp-conform/harness"
 )
 
 func newServerCommand() *cobra.Command {
@@ -51,20 +50,11 @@ They get no load unless --allow-load names them.`,
 			if options.Access, err = auth.access(spec); err != nil {
 				return err
 			}
-			if run.dryRun {
-				return printPlan(command.OutOrStdout(), options, chosen)
-			}
 			options.Progress, options.Rerun = showProgress("cases"), rerunLine(command, targetArguments(spec)...)
 			if options.Reference, err = referenceServer(); err != nil {
 				return err
 			}
-			report := newReport(options.Seed)
-			tested, err := harness.Run(command.Context(), options, chosen)
-			if err != nil && command.Context().Err() == nil {
-				return err
-			}
-			report.Targets = append(report.Targets, tested)
-			return run.finish(command, report)
+			return run.runOne(command, options, chosen)
 		},
 	}
 	run.register(command)

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -11,6 +13,29 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
+
+// softMemoryLimit makes the collector work harder while a large response is held, instead of doubling the heap.
+const softMemoryLimit = 96 << 20
+
+// beginRun readies this process for a run, and opens its report.
+func beginRun(seed uint32) *reports.Report {
+	debug.SetMemoryLimit(softMemoryLimit)
+	return &reports.Report{Format: reports.Format, Version: productVersion(), Started: time.Now().UTC().Truncate(time.Millisecond), Seed: seed}
+}
+
+// runOne runs the cases against the only target of a report.
+func (f *runFlags) runOne(command *cobra.Command, options harness.Options, chosen []harness.Case) error {
+	if f.dryRun {
+		return printPlan(command.OutOrStdout(), options, chosen)
+	}
+	report := beginRun(options.Seed)
+	tested, err := harness.Run(command.Context(), options, chosen)
+	if err != nil && command.Context().Err() == nil {
+		return err
+	}
+	report.Targets = append(report.Targets, tested)
+	return f.finish(command, report)
+}
 
 // runPart is one target of a report that has several.
 type runPart struct {
@@ -46,7 +71,7 @@ func (f *runFlags) runParts(command *cobra.Command, parts []runPart) error {
 		}
 		return nil
 	}
-	report, tested := newReport(f.base.Seed), make([]*reports.Target, len(parts))
+	report, tested := beginRun(f.base.Seed), make([]*reports.Target, len(parts))
 	running, ctx := errgroup.WithContext(command.Context())
 	if running.SetLimit(1); parts[0].options.Reference == nil {
 		running.SetLimit(referencesAtOnce)
@@ -68,4 +93,15 @@ func (f *runFlags) runParts(command *cobra.Command, parts []runPart) error {
 		}
 	}
 	return f.finish(command, report)
+}
+
+// finish closes the report of a run and publishes it.
+func (f *runFlags) finish(command *cobra.Command, report *reports.Report) error {
+	report.DurationMs, report.Partial = time.Since(report.Started).Milliseconds(), command.Context().Err() != nil
+	if f.wantsEveryRow && !report.Partial {
+		report.Targets = append(report.Targets, untestedRows(report.Targets)...)
+	}
+	report.Shard = f.shard.String()
+	clearProgress()
+	return f.publish(report)
 }
