@@ -167,13 +167,13 @@ func (g *grpcLink) call(ctx context.Context, path string, out outgoing, request 
 }
 
 func (g *grpcLink) metadata(ctx context.Context, out outgoing) http.Header {
-	const maxTimeoutDigits = 99_999_999
+	const maxTimeoutMs = 99_999_999 // grpc-timeout has at most eight digits.
 	header := g.session.client.options.head(out.token, out.header)
 	header.Set("Content-Type", "application/grpc+proto")
 	header.Set("Te", "trailers")
 	header.Set("Mcp-Protocol-Version", string(g.session.version()))
 	if deadline, ok := ctx.Deadline(); ok {
-		if ms := max(time.Until(deadline).Milliseconds(), 0) + 1; ms <= maxTimeoutDigits {
+		if ms := max(time.Until(deadline).Milliseconds(), 0) + 1; ms <= maxTimeoutMs {
 			header.Set("Grpc-Timeout", fmt.Sprintf("%dm", ms))
 		}
 	}

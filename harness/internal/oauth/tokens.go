@@ -86,7 +86,7 @@ func (g Grant) checkEndpoint(address string) error {
 	if err := g.Web.Check(location); err != nil {
 		return err
 	}
-	if location.Scheme == "http" && !(target.Spec{URL: Origin(location)}).Loopback() {
+	if location.Scheme == "http" && !(target.Spec{URL: originOf(location)}).Loopback() {
 		return fmt.Errorf("the issuer's endpoint %s is neither https nor on loopback", address)
 	}
 	return nil

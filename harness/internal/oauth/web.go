@@ -51,27 +51,27 @@ type offLimits string
 
 func (o offLimits) Error() string { return string(o) }
 
-// Origin returns the scheme, host and port of a URL, in one spelling.
-func Origin(location *url.URL) string {
+// originOf returns the scheme, host and port of a URL, in one spelling.
+func originOf(location *url.URL) string {
 	port := cmp.Or(location.Port(), map[string]string{"http": "80", "https": "443"}[location.Scheme])
 	return location.Scheme + "://" + net.JoinHostPort(strings.ToLower(location.Hostname()), port)
 }
 
 // Check returns an error for a URL that must not be followed.
 func (w Web) Check(location *url.URL) error {
-	origin := Origin(location)
+	origin := originOf(location)
 	admits := func(allowed string) bool {
 		allowed, anyPort := strings.CutSuffix(allowed, ":*")
 		if anyPort && location.Port() != "" {
 			allowed += ":" + location.Port()
 		}
 		parsed, err := url.Parse(allowed)
-		return err == nil && Origin(parsed) == origin
+		return err == nil && originOf(parsed) == origin
 	}
 	switch {
 	case location.Scheme != "http" && location.Scheme != "https" || location.Hostname() == "":
 		return offLimits(fmt.Sprintf("the server names %q, which is not an http or https URL", location))
-	case origin != Origin(w.Home) && !slices.ContainsFunc(w.Allowed, admits):
+	case origin != originOf(w.Home) && !slices.ContainsFunc(w.Allowed, admits):
 		return offLimits(fmt.Sprintf("the server names a URL on another origin; to follow it, pass --allow-origin %s", origin))
 	}
 	return nil
@@ -86,11 +86,11 @@ func (w Web) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer cancel()
 	request = request.Clone(ctx)
 	for _, field := range w.Spec.Header {
-		if Origin(request.URL) == Origin(w.Home) && !strings.EqualFold(field.Name, "Authorization") {
+		if originOf(request.URL) == originOf(w.Home) && !strings.EqualFold(field.Name, "Authorization") {
 			request.Header.Add(field.Name, field.Value)
 		}
 	}
-	peer, err := target.Spec{URL: Origin(request.URL), TLS: w.Spec.TLS, Dial: w.Spec.Dial, Resolve: w.Spec.Resolve}.Start(ctx)
+	peer, err := target.Spec{URL: originOf(request.URL), TLS: w.Spec.TLS, Dial: w.Spec.Dial, Resolve: w.Spec.Resolve}.Start(ctx)
 	if err != nil {
 		return nil, err
 	}

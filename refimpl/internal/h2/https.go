@@ -17,7 +17,7 @@ const (
 )
 
 // Beside returns a handler for an HTTP/1 server, which takes over each connection that opens with the HTTP/2 preface.
-// Both versions reach handler, within the http rows. HTTP/2 connections begin to close when shutdown ends.
+// Both versions reach handler, within the http rows. HTTP/2 connections begin to close when the shutdown context is done.
 func Beside(shutdown context.Context, handler http.Handler, values limits.Values) http.Handler {
 	maxHead, maxBody := values.Int(limits.HTTPMaxHeadBytes), values.Amount(limits.HTTPMaxBodyBytes)
 	server := &Server{

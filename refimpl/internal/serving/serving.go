@@ -66,7 +66,7 @@ func Accept(ctx context.Context, listener net.Listener, limit int64, excess Exce
 
 type shutdownKey struct{}
 
-// WithShutdown lets the requests to handler learn, through Ending, that shutdown has ended.
+// WithShutdown lets the requests to handler learn, through Ending, that the shutdown context is done.
 func WithShutdown(shutdown context.Context, handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), shutdownKey{}, shutdown)))

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	rfc6570 "github.com/yosida95/uritemplate/v3"
+
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/refimpl/internal/uritemplate"
 )
@@ -23,7 +25,7 @@ func FuzzMatch(f *testing.F) {
 		}
 		values, _ := template.Match(uri)
 		for name, value := range values {
-			if !slices.Contains(template.Variables(), name) || !utf8.ValidString(value) || len(value) > len(uri) {
+			if !slices.Contains(rfc6570.MustNew(text).Varnames(), name) || !utf8.ValidString(value) || len(value) > len(uri) {
 				t.Fatalf("got %q for %q", value, name)
 			}
 		}

@@ -24,7 +24,6 @@ type Template struct {
 	// The library's own matcher takes quadratic time on a long list; its regular expression does not.
 	pattern     *regexp.Regexp
 	expressions []expression
-	names       []string
 	maxURIBytes int
 }
 
@@ -40,7 +39,7 @@ func Parse(text string, values limits.Values) (*Template, error) {
 	if err != nil {
 		return nil, fmt.Errorf("invalid URI template: %w", err)
 	}
-	template := &Template{names: parsed.Varnames(), maxURIBytes: values.Int(limits.URITemplateMaxURIBytes)}
+	template := &Template{maxURIBytes: values.Int(limits.URITemplateMaxURIBytes)}
 	variables := 0
 	for _, rest := range strings.Split(text, "{")[1:] {
 		body, _, _ := strings.Cut(rest, "}")
@@ -57,9 +56,6 @@ func Parse(text string, values limits.Values) (*Template, error) {
 	template.pattern = parsed.Regexp()
 	return template, nil
 }
-
-// Variables returns the template's variable names, each once. The caller must not change the slice.
-func (t *Template) Variables() []string { return t.names }
 
 // Match returns the percent-decoded values with which the template expands to uri.
 // A variable that the URI leaves out is absent, and the items of a list are joined by commas.

@@ -7,10 +7,8 @@ package streamhttp
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -19,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/serving"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
 	"github.com/mcp-conform/mcp-conform/refimpl/server"
 )
@@ -175,7 +174,7 @@ func (h *handler) postStateless(w http.ResponseWriter, r *http.Request, frame *s
 	defer release()
 	out := h.respond(w, nil)
 	defer out.close()
-	reply, rest := h.server.Connect(nil).Begin(withAddress(r.Context(), r), frame, server.Exchange{
+	reply, rest := h.server.Connect(nil).Begin(serving.CallerContext(r), frame, server.Exchange{
 		Send:    func(message []byte) error { return out.event("", message) },
 		Header:  r.Header.Values,
 		Parked:  release,
@@ -198,9 +197,3 @@ func (h *handler) postStateless(w http.ResponseWriter, r *http.Request, frame *s
 
 // abort drops the connection of a cancelled request, to which net/http would otherwise answer an empty 200.
 func abort() { panic(http.ErrAbortHandler) }
-
-func withAddress(ctx context.Context, r *http.Request) context.Context {
-	// Peers without an IP address share the zero one: a stateless request is no caller of its own.
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	return server.WithAddress(ctx, peer.Addr())
-}

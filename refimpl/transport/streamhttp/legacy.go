@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/serving"
 	"github.com/mcp-conform/mcp-conform/refimpl/server"
 )
 
@@ -49,7 +50,7 @@ func (h *handler) postInSession(w http.ResponseWriter, r *http.Request, frame *s
 		abort()
 	}
 	// In these revisions a lost connection does not cancel the request: the client may resume its stream.
-	ctx := withAddress(context.WithoutCancel(r.Context()), r)
+	ctx := context.WithoutCancel(serving.CallerContext(r))
 	events := s.newStream()
 	reply, rest := s.conn.Begin(ctx, frame, server.Exchange{
 		Send: events.send, Header: r.Header.Values, Disconnect: events.disconnect, Closing: closing(ctx),
