@@ -43,7 +43,7 @@ func (f *headerFinder) visit(node any, path []string, reachable bool) {
 		switch keyword {
 		case headerKeyword:
 			f.add(value, object["type"], path, reachable)
-		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
 			named, _ := value.(map[string]any)
 			for name, subschema := range named {
 				f.visit(subschema, append(slices.Clip(path), name), reachable && keyword == "properties")

@@ -64,6 +64,7 @@ var _ = Describe("Server", func() {
 			Entry("with a line break", `{"a":{"type":"string","x-mcp-header":"A\nB"}}`, "token"),
 			Entry("on a number", `{"a":{"type":"number","x-mcp-header":"A"}}`, "integer"),
 			Entry("under items", `{"a":{"items":{"properties":{"b":{"type":"string","x-mcp-header":"B"}}}}}`, "reached"),
+			Entry("under a dependency named like a keyword", `{"a":{"dependencies":{"default":{"type":"string","x-mcp-header":"B"}}}}`, "reached"),
 			Entry("twice", `{"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}}`, "twice"),
 		)
 

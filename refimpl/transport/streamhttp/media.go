@@ -3,6 +3,7 @@ package streamhttp
 import (
 	"mime"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -14,20 +15,20 @@ func isJSON(contentType string) bool {
 	return err == nil && mediaType == jsonType
 }
 
+// accepts lets the most specific range decide, as RFC 9110 section 12.5.1 does.
 func accepts(r *http.Request, mediaType string) bool {
 	fields := r.Header.Values("Accept")
 	family, _, _ := strings.Cut(mediaType, "/")
+	bySpecificity := []string{"*/*", family + "/*", mediaType}
+	accepted, best := len(fields) == 0, -1
 	for _, field := range fields {
 		for item := range strings.SplitSeq(field, ",") {
 			offered, parameters, _ := strings.Cut(strings.ToLower(item), ";")
-			if offered = strings.TrimSpace(offered); offered != mediaType && offered != "*/*" && offered != family+"/*" {
-				continue
-			}
-			_, weight, _ := strings.Cut(parameters, "q=")
-			if weight == "" || strings.Trim(weight, "0. ") != "" {
-				return true
+			if rank := slices.Index(bySpecificity, strings.TrimSpace(offered)); rank > best {
+				_, weight, _ := strings.Cut(parameters, "q=")
+				accepted, best = weight == "" || strings.Trim(weight, "0. ") != "", rank
 			}
 		}
 	}
-	return len(fields) == 0
+	return accepted
 }
