@@ -22,7 +22,7 @@ var batchCases = []harness.Case{
 		Needs:  withBatches,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if missing, reply := sendBatch(t, s, s.Control(), s.Control()); missing != "" {
+			if missing, reply := sendBatch(t, s, (*harness.Exchange).Await, s.Control(), s.Control()); missing != "" {
 				t.Miss("no response to the id %s; the batch got %s", missing, reply)
 			}
 			t.Observe("a response to each")
@@ -36,11 +36,11 @@ var batchCases = []harness.Case{
 		Needs:  withBatches,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if missing, _ := sendBatch(t, s, s.Control(), s.Control()); missing != "" {
+			if missing, _ := sendBatch(t, s, (*harness.Exchange).Settle, s.Control(), s.Control()); missing != "" {
 				t.Skip("the server takes no batch; see batches/requests")
 			}
 			unknownCancellation := s.Notification("notifications/cancelled", object{"requestId": absentName})
-			missing, reply := sendBatch(t, s, s.Control(), unknownCancellation, s.Request(absentName, nil), s.Control())
+			missing, reply := sendBatch(t, s, (*harness.Exchange).Await, s.Control(), unknownCancellation, s.Request(absentName, nil), s.Control())
 			t.Expect(missing).To(BeEmpty(), "no response to the id %s; the batch got %s", missing, reply)
 			t.Expect(reply).To(BeAnswered())
 			t.Observe("a response to each request")
@@ -49,7 +49,7 @@ var batchCases = []harness.Case{
 }
 
 // sendBatch returns the id of a request that got no response, if there is one. The first message is a request.
-func sendBatch(t *harness.T, s *harness.Session, messages ...*harness.Request) (missing string, first harness.Reply) {
+func sendBatch(t *harness.T, s *harness.Session, await func(*harness.Exchange) harness.Reply, messages ...*harness.Request) (missing string, first harness.Reply) {
 	var texts, ids []string
 	for _, r := range messages {
 		if texts = append(texts, r.JSON()); r.ID() != "" {
@@ -59,7 +59,7 @@ func sendBatch(t *harness.T, s *harness.Session, messages ...*harness.Request) (
 	batch := messages[0].Replace(wire.Text("[" + strings.Join(texts, ",") + "]"))
 	batch.BatchIDs, batch.Suspect = ids[1:], true
 	x := s.Start(batch)
-	first, wait := x.Settle(), t.Timeout()
+	first, wait := await(x), t.Timeout()
 	if first.ID.Type() != "number" {
 		wait = 0
 	}

@@ -24,20 +24,24 @@ var (
 	limitedPolling = mutant{Fault: "none, with a limit on polling", Out: refusingPollsAfterEnd("-32000")}
 	changingTools  = mutant{Fault: "none, with tools that change as a subscription opens",
 		Out: substituting("subscriptions/acknowledged", `^(.*)subscriptions/acknowledged(.*)$`, "$0\n${1}tools/list_changed${2}")}
-	debouncing = mutant{Fault: "none, with late announcements", Options: func(options *harness.Options) { options.Timeout = 5 * debounce },
-		Out: func(_, line string) string {
-			if strings.HasSuffix(methodOf(line), "/list_changed") {
-				go func() {
-					time.Sleep(debounce)
-					_, _ = os.Stdout.WriteString(line + "\n")
-				}()
-				return ""
-			}
-			return line
-		}}
+	debouncing  = delaying("none, with late announcements", func(line string) bool { return strings.HasSuffix(methodOf(line), "/list_changed") })
+	lateBatches = delaying("none, with late answers to batches", func(line string) bool { return strings.HasPrefix(line, "[") })
+	slowTasks   = mutant{Fault: "none, with tasks that outlast the timeout", Out: replaceOut(`"completed"`, `"working"`)}
 
-	_ = register(ellipsisNotice, limitedPolling, changingTools, debouncing)
+	_ = register(ellipsisNotice, limitedPolling, changingTools, debouncing, lateBatches, slowTasks)
 )
+
+// delaying is a variant that writes some lines late, and the others meanwhile.
+func delaying(fault string, isLate func(line string) bool) mutant {
+	return mutant{Fault: fault, Options: func(options *harness.Options) { options.Timeout = 5 * debounce },
+		Out: func(_, line string) string {
+			if !isLate(line) {
+				return line
+			}
+			time.AfterFunc(debounce, func() { _, _ = os.Stdout.WriteString(line + "\n") })
+			return ""
+		}}
+}
 
 // refusingPollsAfterEnd is an Out that turns tasks/get down once it has shown a completed task.
 func refusingPollsAfterEnd(code string) func(string, string) string {
@@ -66,4 +70,6 @@ var _ = DescribeTable("a legal variant of the reference is not accused",
 	Entry("for limiting early polls", limitedPolling, "tasks/completed", reports.Skip, "polls sooner"),
 	Entry("for a change before the cancellation", changingTools, "subscriptions/cancel", reports.Pass, "only the other"),
 	Entry("for announcing a change late", debouncing, "list-changed/tools", reports.Pass, "announced"),
+	Entry("for answering a batch after later requests", lateBatches, "batches/requests", reports.Pass, "a response to each"),
+	Entry("for a slow task", slowTasks, "tasks/completed", reports.Skip, "still working"),
 )

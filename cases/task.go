@@ -105,7 +105,14 @@ func (k task) refetch() harness.JSON {
 	return reply.Result
 }
 
-func (k task) outcome() harness.JSON { return k.pollUntil(taskEnded) }
+// outcome skips the case if the task is still working, since no clause says how long it may take.
+func (k task) outcome() harness.JSON {
+	state := k.pollUntil(taskEnded)
+	if taskStatus(state) == "working" {
+		k.t.Skip("the task was still working after %s; it may be slow, so pass a longer --timeout", k.t.Timeout())
+	}
+	return state
+}
 
 // questions returns what the task is waiting for, once that is at least count things.
 func (k task) questions(count int) harness.JSON {

@@ -114,7 +114,7 @@ var taskCases = []harness.Case{
 			if reply := k.call("tasks/cancel"); reply.Outcome != harness.Served {
 				t.Skip("tasks/cancel got %s; see tasks/cancel", reply)
 			}
-			t.Prefer(k.outcome().Get("status")).To(BeJSON("cancelled"))
+			t.Prefer(k.pollUntil(taskEnded).Get("status")).To(BeJSON("cancelled"))
 			t.Prefer(k.call("tasks/cancel")).To(BeServed())
 			t.Prefer(k.refetch().Get("status")).To(BeJSON("cancelled"))
 		},
