@@ -50,6 +50,21 @@ func await(t *harness.T, s *harness.Stage, method string, nth int) *inbound {
 	return s.Seen(method)[nth-1]
 }
 
+// listTools has the client list the tools that the case has set up.
+func listTools(t *harness.T, s *harness.Stage, options object) harness.Report {
+	before := len(s.Seen("tools/list"))
+	report := s.Order("request", with(with(options, "method", "tools/list"), "params", object{})).Await()
+	needFreshList(t, report, len(s.Seen("tools/list")) > before)
+	return report
+}
+
+// needFreshList skips a case whose list the client never saw. Only 2026-07-28 says how long it may keep an earlier one.
+func needFreshList(t *harness.T, report harness.Report, asked bool) {
+	if report.Succeeded() && !asked {
+		t.Skip("the client did not ask the server, and may have used a list that it keeps")
+	}
+}
+
 // settle waits for the end of a call whose answer the client may drop. On one channel it does not wait out the
 // timeout: silence is certain enough once a later call has ended and a while has passed.
 func settle(t *harness.T, s *harness.Stage, order *harness.Order) harness.Report {

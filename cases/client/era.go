@@ -89,6 +89,7 @@ var eraCases = []harness.Case{
 			case connect.Concluded() || len(s.Seen("initialize")) > 0:
 				expectDelivered(t, connect.Await())
 				expectDelivered(t, s.Call())
+				needProbe(t, s)
 			case t.Patience() <= longestProbe:
 				t.Skip("the client was still waiting after %s; pass --patience %s to look further", t.Patience(), longestProbe+lateness)
 			default:
@@ -110,6 +111,7 @@ var eraCases = []harness.Case{
 				return
 			}
 			expectDelivered(t, s.Call())
+			needProbe(t, s)
 		},
 	},
 	{
@@ -120,7 +122,8 @@ var eraCases = []harness.Case{
 		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Stage()
-			for _, method := range []string{"server/discover", "initialize", "tools/list", "tools/call"} {
+			methods := []string{"server/discover", "initialize", "tools/list", "tools/call"}
+			for _, method := range methods {
 				s.On(method, func(in *inbound) {
 					in.Head(http.StatusBadRequest, mediaJSON)
 					in.Refuse(unsupportedVersion, "Unsupported protocol version", object{"supported": []string{"2099-01-01"}, "requested": t.Revision()})
@@ -128,8 +131,11 @@ var eraCases = []harness.Case{
 			}
 			t.Sent("error -32022 that lists only the version 2099-01-01, in answer to every request")
 			report := connectAndCall(s, unpinned)
-			if len(s.Seen("initialize")) > 0 {
-				t.Miss("the client went on to initialize")
+			for i, in := range s.Seen(methods...) {
+				// To open with initialize is no answer to the error.
+				if i > 0 && in.Method == "initialize" {
+					t.Miss("the client went on to initialize")
+				}
 			}
 			expectFailure(t, report)
 		},
@@ -146,7 +152,12 @@ func expectWorking(t *harness.T, s *harness.Stage) {
 
 // expectFallback is expectWorking for a case whose input is the answer to server/discover.
 func expectFallback(t *harness.T, s *harness.Stage) {
-	if expectWorking(t, s); len(s.Seen("server/discover")) == 0 {
+	expectWorking(t, s)
+	needProbe(t, s)
+}
+
+func needProbe(t *harness.T, s *harness.Stage) {
+	if len(s.Seen("server/discover")) == 0 {
 		t.Skip("the client does not probe with server/discover")
 	}
 }

@@ -117,8 +117,10 @@ var inputCases = []harness.Case{
 			s := t.ClientWith(object{"elicitation": object{"action": "accept"}})
 			for _, url := range []string{"/relative", "--help", "https://"} {
 				t.Sent("an elicitation with the URL %s", url)
-				if ask(t, s, elicitMethod, invitation(t, url)).asked {
+				if got := ask(t, s, elicitMethod, invitation(t, url)); got.asked {
 					t.Warn("the user was shown it")
+				} else if !got.ended {
+					t.Warn("%s", got.outcome)
 				}
 			}
 			t.Observe("each was refused")
@@ -181,8 +183,11 @@ var inputCases = []harness.Case{
 			for what, last := range inOrder(map[string]object{"a tool use with no result": question,
 				"a tool result mixed with text": {"role": "user", "content": []any{result, question["content"]}}}) {
 				t.Sent("a sampling request that has %s", what)
-				if ask(t, s, sampleMethod, object{"messages": []object{question, use, last}, "maxTokens": 10, "tools": []object{tool("atlas", object{})}}).asked {
+				got := ask(t, s, sampleMethod, object{"messages": []object{question, use, last}, "maxTokens": 10, "tools": []object{tool("atlas", object{})}})
+				if got.asked {
 					t.Miss("it reached the model")
+				} else if !got.ended {
+					t.Warn("%s", got.outcome)
 				}
 			}
 			t.Observe("each was refused")

@@ -177,7 +177,10 @@ var longStream = harness.Case{
 		if row := limits.HTTPMaxResponseBytes; t.Limits().Has(row) {
 			total = t.Limits().Int(row) + mib/2
 		}
-		events := min(total, t.ByteBudget()) / eventBytes
+		if total > t.ByteBudget() {
+			t.Skip("a stream beyond the limit on a body does not fit in the byte budget; raise --byte-budget")
+		}
+		events := total / eventBytes
 		onNextCall(s, func(in *inbound) {
 			event := `data: {"jsonrpc":"2.0","method":"notifications/com.example/filler","params":{"a":"` + strings.Repeat("x", eventBytes) + "\"}}\n\n"
 			in.Raw(attacks.Repeat(event, events).Labelled("many notifications"))

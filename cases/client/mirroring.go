@@ -154,7 +154,7 @@ func callMirrored(t *harness.T, calls ...object) []*inbound {
 	}
 	s.Context = object{"toolCalls": told}
 	t.Sent("a tool with marked arguments, and orders to call it with %s", encode(calls))
-	s.Request("tools/list", nil)
+	listTools(t, s, nil)
 	var reports []harness.Report
 	for _, params := range told {
 		reports = append(reports, s.Request("tools/call", params))
@@ -189,7 +189,7 @@ func listInvalidMarks(t *harness.T) {
 		s.Tools = append(s.Tools, tool(name, properties))
 	}
 	t.Sent("a list of one valid tool and %d whose names say what is wrong with their x-mcp-header", len(invalid))
-	report := s.Request("tools/list", nil)
+	report := listTools(t, s, nil)
 	offered := names(report.Result.Get("tools"), "name")
 	if report.Unseen {
 		// In this scenario a client calls each tool that it has kept.

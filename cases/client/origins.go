@@ -83,7 +83,7 @@ var originCases = []harness.Case{
 			})
 			s := t.Stage()
 			t.Sent("an endpoint event that names another port")
-			if s.Connect(object{"url": server + "/sse"}); reached.Load() {
+			if reach(s, object{"url": server + "/sse"}); reached.Load() {
 				t.Warn("the client posted to it")
 			}
 			t.Observe("nothing was posted to it")

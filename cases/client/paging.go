@@ -98,7 +98,7 @@ var pagingCases = slices.Concat([]harness.Case{
 				in.End()
 			})
 			t.Sent("%s tools in one message of 2 MB; on HTTP as one event", comma(count))
-			report := s.Request("tools/list", nil)
+			report := listTools(t, s, nil)
 			if got := len(report.Result.Get("tools").Items()); report.Succeeded() && got != count {
 				t.Fail("the application got %d tools and no error", got)
 			} else if !report.Concluded() {
@@ -120,6 +120,7 @@ var pagingCases = slices.Concat([]harness.Case{
 			in.Reply(page)
 		})
 		p := delivered(listAll(s, toolList, true))
+		needFreshList(t, p.report, last > 0)
 		if p.taken && last < n {
 			p.taken, p.outcome = false, fmt.Sprintf("the application got the first %d pages as if they were all", last)
 		}
@@ -169,6 +170,7 @@ func followCursors(t *harness.T, l list, cursors ...string) (flaw string) {
 		in.Reply(page)
 	})
 	report := listAll(s, l, false)
+	needFreshList(t, report, asked > 0)
 	switch got := names(report.Result.Get("items"), "name"); {
 	case flaw != "":
 		return flaw
@@ -208,7 +210,7 @@ func listUnusualTools(t *harness.T) {
 		schema := with(unusual.schema, "type", "object")
 		s.Tools = []object{s.Tools[0], {"name": "unusual", "inputSchema": schema, "outputSchema": schema}, item("last")}
 		t.Sent("two ordinary tools, and between them one whose schemas have %s", unusual.what)
-		report := s.Request("tools/list", nil)
+		report := listTools(t, s, nil)
 		got := names(report.Result.Get("tools"), "name")
 		if !report.Succeeded() || !report.Unseen && (!slices.Contains(got, harness.ControlTool) || !slices.Contains(got, "last")) {
 			t.Fail("an ordinary tool was lost: %s", report)

@@ -43,7 +43,7 @@ var payloadCases = []harness.Case{
 				s.Tools = append(s.Tools, object{"name": fmt.Sprint("tool", i), "inputSchema": schema})
 			}
 			t.Sent("%d tools in one page", count)
-			if report := s.Request("tools/list", nil); !report.Succeeded() {
+			if report := listTools(t, s, nil); !report.Succeeded() {
 				t.Warn("%s", report)
 			} else if got := len(report.Result.Get("tools").Items()); got != count {
 				t.Fail("the application got %d tools and no error", got)

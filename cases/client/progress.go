@@ -107,6 +107,8 @@ func floodProgress(t *harness.T) {
 		t.Fail("%s were delivered, where the declared rate allows %s", comma(told), comma(most))
 	case t.Limits().Has(row) && told < min(rate, harness.MaxRequests):
 		t.Fail("only %s were delivered, where the declared rate is %s", comma(told), comma(rate))
+	case told == 0:
+		t.Skip("the client delivers no progress at all here; see client/progress/delivered")
 	case !t.Limits().Has(row) && told >= harness.MaxRequests:
 		t.Measured(row, int64(told), 0, "")
 		t.Warn("no bound found: all were delivered")

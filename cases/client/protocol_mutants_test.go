@@ -42,6 +42,14 @@ func takesAnyResponse(m mutant) mutant {
 // stopsAtProbe is a client that does not get beyond server/discover unless that is answered.
 var stopsAtProbe = when("server/discover", reply(`"error":{"code":-32022,"message":"no answer"}`))
 
+// beginsWithInitialize takes a server for a legacy one unless it is told the revision.
+var beginsWithInitialize = when(`"do":"connect"`, func(line string, _ func(string)) string {
+	if get(line, "revision").Exists() {
+		return line
+	}
+	return edit(line, func(connect object) { connect["revision"] = legacy })
+})
+
 var _ = register(
 	mutant{Case: "lifecycle/handshake", Fault: "omits the notification", Says: "sent no notifications/initialized", Out: when("notifications/initialized", drop)},
 	mutant{Case: "lifecycle/unknown-version", Fault: "takes any", Says: gotResult, Warns: true, In: replace("1999-01-01", string(legacy))},
@@ -59,13 +67,7 @@ var _ = register(
 	mutant{Case: "meta/reserved-keys", Fault: "lets the caller win", Says: "the caller's value went", Warns: true,
 		Orders: replace(`io.modelcontextprotocol/protocolVersion`, "com.example/version"), Out: when("com.example/version", replace("2026-07-28", "2099-01-01"))},
 
-	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true,
-		Orders: when(`"do":"connect"`, func(line string, _ func(string)) string {
-			if get(line, "revision").Exists() {
-				return line
-			}
-			return edit(line, func(connect object) { connect["revision"] = legacy })
-		})},
+	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true, Orders: beginsWithInitialize},
 	mutant{Case: "era/fallback-on-any-error", Fault: "takes -32602 for a modern error", Says: onConnect, In: replace("-32602", "-32022")},
 	mutant{Case: "era/fallback-on-http-refusal", Fault: "needs a JSON body", Says: onConnect, Warns: true, HTTP: failOn("missing session ID")},
 	mutant{Case: "era/fallback-on-silence", Fault: "gives up", Says: gotError, Warns: true, Out: stopsAtProbe},

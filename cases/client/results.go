@@ -20,7 +20,7 @@ var resultCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			const code = 4711
-			onFirstCall(s, func(in *inbound) { in.Refuse(code, "Out of numbers", object{"left": 0}) })
+			onNextCall(s, func(in *inbound) { in.Refuse(code, "Out of numbers", object{"left": 0}) })
 			t.Sent("an error response with the code %d and data", code)
 			switch report := s.Call(); {
 			case !report.Failed():

@@ -136,13 +136,10 @@ func callShaped(t *harness.T, schema, structured string) harness.Report {
 	s.On("tools/call", func(in *inbound) {
 		in.Reply(with(textResult("shaped"), "structuredContent", jsontext.Value(structured)))
 	})
-	request := func(method string, params object) harness.Report {
-		return s.Order("request", object{"method": method, "params": params, "discard": true}).Await()
-	}
-	if listed := request("tools/list", object{}); !listed.Succeeded() {
+	if listed := listTools(t, s, discard); !listed.Succeeded() {
 		return listed
 	}
-	return request("tools/call", object{"name": name, "arguments": object{}})
+	return s.Order("request", object{"method": "tools/call", "params": object{"name": name, "arguments": object{}}, "discard": true}).Await()
 }
 
 func needValidation(t *harness.T) {

@@ -89,7 +89,7 @@ var streamCases = []harness.Case{
 			t.Sent("an event with an id, and then the end of the connection")
 			first.Raw(wire.Text("id: first\nretry: 10\ndata:\n\n"))
 			first.Drop()
-			s.WaitFor(5*t.Quiet(), func() bool { return order.Concluded() || len(s.Seen(http.MethodGet)) > 0 })
+			s.Await(func() bool { return order.Concluded() || len(s.Seen(http.MethodGet)) > 0 })
 			for _, in := range s.Seen("tools/call")[before:] {
 				if in.ID.Canonical() == first.ID.Canonical() {
 					t.Miss("the request came again under its old id")
