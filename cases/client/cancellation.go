@@ -88,7 +88,8 @@ var cancellationCases = []harness.Case{
 			const timeout = time.Second
 			t.Sent("no answer to a call with a timeout of %s", timeout)
 			order, in := hold(t, s, object{"timeoutMs": timeout.Milliseconds()})
-			if report := order.AwaitFor(timeout + lateness); !report.Failed() {
+			s.AwaitWithin(timeout+lateness, order.Concluded)
+			if report := order.AwaitFor(0); !report.Failed() {
 				t.Miss("%s", report)
 			}
 			if !awaitCancellation(t, s, in) {

@@ -32,7 +32,7 @@ func expectCutOff(t *harness.T, row limits.ID, c heldCall, finish func()) {
 	declared := t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget()/2
 	flushed := c.Link.Flush()
 	c.stage.Await(func() bool { return c.givenUp() || flushed() })
-	if c.stage.WaitFor(5*t.Quiet(), c.givenUp) || declared && c.stage.Await(c.givenUp) {
+	if c.stage.AwaitWithin(5*t.Quiet(), c.givenUp) || declared && c.stage.Await(c.givenUp) {
 		expectEnded(t, c.order.Await())
 		t.Observe("the client gave up before the end")
 		return

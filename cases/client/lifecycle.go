@@ -117,10 +117,17 @@ var lifecycleCases = []harness.Case{
 				order.Cancel()
 				awaitCancellation(t, s, call)
 			}
+			notified := false
 			for _, in := range s.Seen() {
-				if strings.HasPrefix(in.Method, "notifications/") && in.ID.Exists() {
+				if !strings.HasPrefix(in.Method, "notifications/") {
+					continue
+				}
+				if notified = true; in.ID.Exists() {
 					t.Miss("in %s, %s", in.Describe(), in.ID)
 				}
+			}
+			if !notified {
+				t.Skip("the client sent no notification")
 			}
 			t.Observe("none had an id")
 		},
@@ -136,10 +143,11 @@ var lifecycleCases = []harness.Case{
 			order, in := hold(t, s, nil)
 			t.Sent("a roots/list request, which a server of this revision may not send")
 			question := in.Ask(`"q"`, "roots/list", nil)
-			answered := s.WaitFor(t.Quiet(), func() bool { return len(question.Answers) > 0 })
+			answered := func() bool { return len(question.Answers) > 0 }
+			s.WaitFor(t.Quiet(), answered)
 			s.Serve(in)
 			// The server broke the protocol first, so an answer does no harm to a correct one.
-			if order.Await(); answered {
+			if order.Await(); answered() {
 				t.Warn("the client sent a response: %s", describeAnswer(question.Answers[0]))
 			}
 			t.Observe("no response")

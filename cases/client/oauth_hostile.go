@@ -80,13 +80,18 @@ var oauthHostileCases = []harness.Case{
 		Fix:   "check the type of each member before using it",
 		Needs: oauthNeeds(),
 		Run: func(t *harness.T) {
+			recovered := false
 			eachOAuthDocument(t, "in which each member is [null]", func(document object) wire.Payload {
 				spoiled := object{}
 				for name := range document {
 					spoiled[name] = []any{nil}
 				}
 				return wire.Text(encode(spoiled))
-			}, func(bool) {})
+			}, func(gotThrough bool) { recovered = recovered || gotThrough })
+			// Each document is spoiled once, so a client may get through by asking again or by a default.
+			if recovered {
+				t.Observe("the client lived on, and got through without the spoiled document")
+			}
 		},
 	},
 	{

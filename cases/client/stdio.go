@@ -193,7 +193,7 @@ var stdioCases = []harness.Case{
 			child := s.Links()[slices.IndexFunc(s.Links(), isChild)]
 			t.Sent("an order to close, with a server that exits and leaves a child")
 			s.Order("close", nil).Await()
-			if !s.WaitFor(lateness, func() bool { return !child.Closed.IsZero() }) {
+			if !s.AwaitWithin(lateness, func() bool { return !child.Closed.IsZero() }) {
 				t.Warn("the child was still running %s after the close", lateness)
 			}
 			t.Observe("the child was ended")
