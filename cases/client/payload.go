@@ -67,13 +67,19 @@ var payloadCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			other, waiting := hold(t, s, nil)
+			sent := false
 			onNextCall(s, func(in *inbound) {
 				start, _ := around(in, textResult(slot))
 				in.Finish(attacks.Endless(start, 64*kib))
-				s.Serve(waiting)
+				sent = true
 			})
 			t.Sent("the first 64 KiB of one response, and then the response to another call")
 			cut := s.StartCall(nil)
+			if s.Await(func() bool { return sent || cut.Concluded() }); t.Transport().PerRequest() {
+				// On a connection of its own, the good response could overtake the harm.
+				s.AwaitWithin(5*t.Quiet(), cut.Concluded)
+			}
+			s.Serve(waiting)
 			expectUnharmed(t, other.Await(), true)
 			if cut.AwaitFor(t.Quiet()).Succeeded() {
 				t.Fail("the application got a result from the response that was cut off")
