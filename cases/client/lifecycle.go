@@ -126,7 +126,10 @@ var lifecycleCases = []harness.Case{
 					t.Miss("in %s, %s", in.Describe(), in.ID)
 				}
 			}
-			if !notified {
+			// A client that cancels by closing the stream may notify as well, but at no set time.
+			if t.Modern() && t.Transport().PerRequest() {
+				t.Skip("this revision has no notification from a client on this transport")
+			} else if !notified {
 				t.Skip("the client sent no notification")
 			}
 			t.Observe("none had an id")

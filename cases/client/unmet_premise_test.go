@@ -64,7 +64,7 @@ var _ = DescribeTable("a case whose input the client never meets is skipped", fu
 	Entry("with a kept list for marked arguments", keepsTools, "mirroring/values", "a list that it keeps"),
 	Entry("with a kept list for invalid marks", keepsTools, "mirroring/invalid-tools", "a list that it keeps"),
 	Entry("with a kept list for an output schema", keepsTools, "schema/output-validated", "a list that it keeps"),
-	Entry("with no notification, as on modern HTTP", keepsTools, "lifecycle/notifications-without-id", "sent no notification"),
+	Entry("with no notification on modern HTTP", keepsTools, "lifecycle/notifications-without-id", "has no notification"),
 	Entry("with no probe to ignore", unprobing, "era/fallback-on-silence", "does not probe"),
 	Entry("with no probe to exit on", unprobing, "era/fallback-on-exit", "does not probe"),
 	Entry("with no progress to thin out", progressless, "limits/max_progress_rate_per_s/over", "delivers no progress"),
