@@ -36,7 +36,7 @@ func TestCancellationPassesFullSlotsAndSilencesTheRequest(t *testing.T) {
 func TestEndOfInputGivesRunningRequestsTheGracePeriod(t *testing.T) {
 	inBubble(t, defaults, func(p *peer) {
 		p.send(toolCall(1, "conform_sleep", `{"ms":1999}`), toolCall(2, "conform_sleep", `{"ms":2001}`))
-		close(p.in)
+		p.endInput()
 		time.Sleep(2 * time.Second)
 		p.Expect(p.send()).To(HaveExactElements(HaveField("ID", 1)))
 		p.Expect(p.served).To(HaveLen(1))

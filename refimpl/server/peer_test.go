@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -68,9 +69,10 @@ func callAs(g Gomega, srv *server.Server, subject, request string) message {
 // peer is the client's end of a Duplex inside a synctest bubble.
 type peer struct {
 	Gomega
-	server  *server.Server
-	in, out chan []byte
-	served  chan error
+	server   *server.Server
+	in, out  chan []byte
+	served   chan error
+	endInput func()
 }
 
 func (p *peer) Read() ([]byte, error) {
@@ -91,11 +93,11 @@ func inBubble(t *testing.T, values limits.Values, test func(*peer)) {
 		g := NewWithT(t)
 		p := &peer{Gomega: g, server: withFixtures(g, values), in: make(chan []byte, 64), out: make(chan []byte, 1024), served: make(chan error, 1)}
 		go func() { p.served <- p.server.Serve(t.Context(), p) }()
+		p.endInput = sync.OnceFunc(func() { close(p.in) })
+		// Serve may have returned with the test's context, and left its read blocked.
 		t.Cleanup(func() {
-			if len(p.served) == 0 {
-				close(p.in)
-				<-p.served
-			}
+			p.endInput()
+			<-p.served
 		})
 		test(p)
 	})
