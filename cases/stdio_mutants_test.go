@@ -10,9 +10,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
+
+// answerLongLinesLate is an In like a server with several workers, whose parser takes quadratic time.
+func answerLongLinesLate(line string, answer func(string)) string {
+	mebibytes := len(line) >> 20
+	if mebibytes == 0 {
+		return line
+	}
+	served := response(line, anyResult)
+	time.AfterFunc(time.Duration(mebibytes*mebibytes)*100*time.Millisecond, func() { answer(served) })
+	return ""
+}
 
 // perRead is a Stream that changes what each read gives.
 func perRead(change func(chunk []byte) []byte) func(io.Reader, io.Writer) (io.Reader, io.Writer) {
@@ -96,6 +108,8 @@ var _ = register(
 	mutant{Case: "flood/stalled-reader", Fault: "drops output", Says: "no response", Stream: lossy},
 
 	mutant{Case: "limits/stdio.max_line_bytes/over", Fault: "exits, measured", Says: crashed, Stream: scanLines(70_001)},
+	mutant{Case: "limits/stdio.max_line_bytes/over", Fault: "has no bound, and answers long lines after later ones", Says: "no bound found", Warns: true,
+		In: answerLongLinesLate, Options: func(o *harness.Options) { o.ByteBudget = 4 << 20 }},
 	mutant{Case: "limits/json_max_depth/over", Fault: "drops, measured", Says: "no response", Warns: true, In: dropOn(containing(strings.Repeat("[", 30)))},
 	mutant{Case: "limits/json_max_depth/over", Fault: "refuses a little and dies of much, measured", Says: crashed, In: crashOn(containing(strings.Repeat("[", 50_000)))},
 	mutant{Case: "limits/json_max_depth/over", Fault: "has no bound, measured", Says: "no bound found", Warns: true, In: answerOn(containing("[[[["), anyResult)},

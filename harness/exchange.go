@@ -93,7 +93,9 @@ func (x *Exchange) deadline() time.Time {
 	return since.Add(wait)
 }
 
-func (x *Exchange) sizeAllowance() time.Duration { return x.session.t.sizeAllowance(x.size) }
+func (x *Exchange) sizeAllowance() time.Duration {
+	return x.session.t.pace.beforeHang(x.size, x.session.t.Timeout())
+}
 
 // Await waits for the answer until the timeout.
 func (x *Exchange) Await() Reply {
@@ -148,7 +150,10 @@ func (x *Exchange) Settle() Reply {
 	s.waitFor(s.t.Quiet()/2+min(time.Since(x.started), s.t.Timeout()), x.concluded)
 	if x.overtaken() {
 		// A server with several workers may still be parsing a large input after it has answered a later one.
-		s.waitFor(s.t.Quiet()/2+min(time.Since(x.started)/2, s.t.Timeout())+s.t.paceAllowance(x.size), x.concluded)
+		wait := s.t.Quiet()/2 + min(time.Since(x.started)/2, s.t.Timeout()) + s.t.pace.beforeSilence(x.size, s.t.Timeout())
+		if !s.waitFor(wait, x.concluded) {
+			s.t.pace.dropped(x.size)
+		}
 		return x.glance()
 	}
 	return x.conclude(noResponseAtAll)
@@ -244,7 +249,7 @@ func (x *Exchange) reply(silence string) Reply {
 		s.t.last = &r
 	}
 	if r.Outcome == Served {
-		s.t.notePace(x.size, r.Elapsed)
+		s.t.pace.served(x.size, r.Elapsed)
 	}
 	return r
 }

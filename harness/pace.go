@@ -1,6 +1,9 @@
 package harness
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 const (
 	leastTimePerMiB = 250 * time.Millisecond
@@ -8,19 +11,55 @@ const (
 	paceMargin = 8
 )
 
-// notePace lets a search for a size limit learn from its smaller steps how slow the target or the machine is.
-func (t *T) notePace(size int64, elapsed time.Duration) {
-	if mebibytes := size >> 20; mebibytes > 0 {
-		t.slowestMiB.Store(max(t.slowestMiB.Load(), int64(elapsed)/mebibytes))
+// pace lets a search for a size limit learn from its smaller steps how slow the target or the machine is.
+type pace struct {
+	mu sync.Mutex
+	// slowest and ofLargest are times for a MiB of input that was served.
+	slowest, ofLargest             time.Duration
+	largestServed, smallestDropped int64
+}
+
+func (p *pace) served(size int64, elapsed time.Duration) {
+	if size>>20 <= 0 {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	perMiB := elapsed / time.Duration(size>>20)
+	p.slowest = max(p.slowest, perMiB)
+	if size >= p.largestServed {
+		p.largestServed, p.ofLargest = size, perMiB
 	}
 }
 
-// paceAllowance is ample time for a large input, going by those before it.
-func (t *T) paceAllowance(size int64) time.Duration {
-	return time.Duration(max(size, 0)>>20) * min(paceMargin*time.Duration(t.slowestMiB.Load()), t.Timeout()/4)
+func (p *pace) dropped(size int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if size > p.largestServed && (p.smallestDropped == 0 || size < p.smallestDropped) {
+		p.smallestDropped = size
+	}
 }
 
-// sizeAllowance is what a large input adds to the timeout.
-func (t *T) sizeAllowance(size int64) time.Duration {
-	return max(t.paceAllowance(size), time.Duration(max(size, 0)>>20)*leastTimePerMiB)
+// beforeHang is what a large input adds to the timeout.
+func (p *pace) beforeHang(size int64, timeout time.Duration) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return forSize(size, max(ample(p.slowest, timeout), leastTimePerMiB))
+}
+
+// beforeSilence is how long a large input may still be parsed after a later one has been answered. A server that
+// rightly drops long lines costs this wait each time, so it goes by the largest input, whose pace has the least noise.
+func (p *pace) beforeSilence(size int64, timeout time.Duration) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.smallestDropped > p.largestServed && size >= p.smallestDropped {
+		return 0
+	}
+	return forSize(size, ample(p.ofLargest, timeout))
+}
+
+func ample(perMiB, timeout time.Duration) time.Duration { return min(paceMargin*perMiB, timeout/4) }
+
+func forSize(size int64, perMiB time.Duration) time.Duration {
+	return time.Duration(max(size, 0)>>20) * perMiB
 }

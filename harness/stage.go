@@ -166,7 +166,7 @@ func (l *Link) Flush() (flushed func() bool) {
 
 // allowance is the longest wait for something that the client must do.
 func (s *Stage) allowance() time.Duration {
-	wait := s.t.Timeout() + s.t.sizeAllowance(min(s.sentBytes, int64(s.t.ByteBudget())))
+	wait := s.t.Timeout() + s.t.pace.beforeHang(min(s.sentBytes, int64(s.t.ByteBudget())), s.t.Timeout())
 	if s.exited != nil && s.untouched() {
 		return max(wait, s.t.bench.StartupTimeout)
 	}

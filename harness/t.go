@@ -6,7 +6,6 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -27,8 +26,7 @@ type T struct {
 	revision Revision
 	log      *transcript
 	random   *rand.Rand
-	// slowestMiB is the most time that the target has taken in this case for a MiB of input that it served.
-	slowestMiB atomic.Int64
+	pace     pace
 	// detecting is set while the harness finds out which era the target speaks.
 	detecting bool
 
