@@ -18,5 +18,6 @@ func TestMain(m *testing.M) {
 
 func TestCases(t *testing.T) {
 	RegisterFailHandler(Fail)
+	describeReference()
 	RunSpecs(t, "cases")
 }

@@ -10,9 +10,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
-var _ = describeReference()
-
-func describeReference() bool {
+// describeReference is called by the suite, since every mutant process would pay for it in an initializer.
+func describeReference() {
 	for _, transport := range target.Transports() {
 		describe := func(name string, spec target.Spec, chosen []harness.Case) {
 			ginkgospec.Describe("the reference on "+name, ginkgospec.Suite{
@@ -32,5 +31,4 @@ func describeReference() bool {
 			ginkgospec.Describe("the reference on "+string(transport)+" behind a token", protected)
 		}
 	}
-	return true
 }

@@ -10,9 +10,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-var _ = describeReference()
-
-func describeReference() bool {
+// describeReference is called by the suite, since every mutant process would pay for it in an initializer.
+func describeReference() {
 	describe := func(name string, options harness.Options) {
 		options.Parallel, options.Timeout, options.Patience = harness.DefaultParallel, harness.DefaultTimeout, 2*time.Second
 		ginkgospec.Describe("the reference "+name, ginkgospec.Suite{Options: options, Cases: clientcases.Cases(), Strict: true})
@@ -23,5 +22,4 @@ func describeReference() bool {
 	options := pristine.on(wire.HTTP)
 	options.Client.Contract = harness.OfficialContract
 	describe("under the official contract", options)
-	return true
 }

@@ -36,5 +36,6 @@ func TestMain(m *testing.M) {
 
 func TestClientCases(t *testing.T) {
 	RegisterFailHandler(Fail)
+	describeReference()
 	RunSpecs(t, "client cases")
 }
