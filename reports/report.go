@@ -68,8 +68,12 @@ type Report struct {
 	Seed       uint32    `json:"seed"`
 	// Partial marks a run that was interrupted.
 	Partial bool `json:"partial"`
+	// Strict marks a run in which a warning counted as a failure.
+	Strict bool `json:"strict,omitzero"`
 	// Shard is "I/N" for a run of one part of the cases.
 	Shard string `json:"shard,omitempty"`
+	// Selection is a digest of the cases that were dealt out to the shards, and of the flags that bear on verdicts.
+	Selection string `json:"selection,omitempty"`
 	// Config is the host config whose servers are the targets.
 	Config  string   `json:"config,omitempty"`
 	Targets []Target `json:"targets"`
@@ -105,8 +109,14 @@ func (r *Report) ExitCode(strict bool) int {
 
 // Target is one implementation under test.
 type Target struct {
-	// Name is the command line or URL, without secrets, or the name in a config.
+	// Name is the one that the user or a config gave, or else the command line or URL with *** for each hidden value.
 	Name string `json:"name"`
+	// Named is set where the user or a config gave the name.
+	Named bool `json:"named,omitzero"`
+	// Identity is a digest of how the target is launched or reached. It is the same on every machine.
+	Identity string `json:"identity,omitempty"`
+	// Directory is a digest of the directory in which the target was launched, which differs between machines.
+	Directory string `json:"directory,omitempty"`
 	// Role is "server", "client" or "auth-server".
 	Role string `json:"role"`
 	// Implementation is the name and version that the target gave for itself.
@@ -135,6 +145,8 @@ type Result struct {
 	Expected  string    `json:"expected"`
 	// Observed is what the target did; for a skip, why the case does not apply and how to enable it.
 	Observed string `json:"observed"`
+	// Faults lists each distinct fault, where the case found several. Observed is then the first, with their number.
+	Faults []string `json:"faults,omitempty"`
 	// Stderr is the end of what a launched target wrote to stderr in this case, where it exited.
 	Stderr string `json:"stderr,omitempty"`
 	// Reference is what the reference implementation did in the same case.
@@ -143,6 +155,8 @@ type Result struct {
 	Reproduce string `json:"reproduce"`
 	// BlockedBy is the case whose damage kept this one from running.
 	BlockedBy string `json:"blockedBy,omitempty"`
+	// TargetDown marks a blocked result whose control request was not served, so that the case never began.
+	TargetDown bool `json:"targetDown,omitzero"`
 	// Known is the reason that a baseline gives for this result.
 	Known           string `json:"known,omitempty"`
 	DurationMs      int64  `json:"durationMs"`
