@@ -12,11 +12,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/joho/godotenv"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
+)
+
+const (
+	maxPathBytes = 32 << 10
+	maxNameBytes = 255
+	// bytesPerFolder is what the search of one folder of a PATH counts for.
+	bytesPerFolder = 128
 )
 
 type entry struct {
@@ -52,14 +57,29 @@ func (s settings) names() []string {
 
 func (s scalar) is(word string) bool { return strings.EqualFold(strings.TrimSpace(string(s)), word) }
 
-func (s scope) server(name string, raw []byte) Server {
+func (s *scope) server(name string, raw []byte) Server {
 	var e entry
-	server := Server{Name: name, Problem: decode(raw, &e)}
+	server := Server{Name: name, Files: s.filesOf(raw), Problem: decode(raw, &e)}
 	server.Disabled = e.Disabled.is("true") || e.Enabled.is("false")
 	if server.Problem == nil {
 		server.Spec, server.Problem = e.spec(&expansion{scope: s})
 	}
 	return server
+}
+
+// filesOf reads the entry apart from decode, which stops at the first flaw.
+func (s scope) filesOf(raw []byte) []string {
+	var e struct {
+		EnvFile string `json:"envFile"`
+	}
+	_ = json.Unmarshal(raw, &e, lenient, json.MatchCaseInsensitiveNames(true)) // The entry's Problem says what is wrong.
+	// A path is known even after the config has spent its share.
+	s.spent = maxSpentBytes - maxPathBytes
+	x := expansion{scope: &s}
+	if path := x.inWorkspace(e.EnvFile); e.EnvFile != "" && x.err == nil {
+		return []string{path}
+	}
+	return nil
 }
 
 func (e entry) spec(x *expansion) (spec target.Spec, err error) {
@@ -80,24 +100,27 @@ func (e entry) spec(x *expansion) (spec target.Spec, err error) {
 }
 
 func (e entry) launched(x *expansion) (spec target.Spec, err error) {
-	env := map[string]string{}
+	var env environment
 	if e.EnvFile != "" {
-		data, err := textfile.Read(x.inWorkspace(e.EnvFile), maxFileBytes)
-		if err != nil {
+		path := x.inWorkspace(e.EnvFile)
+		if x.err != nil {
+			return spec, x.err
+		}
+		if env, err = x.envFile(path); err != nil {
 			return spec, fmt.Errorf("envFile %.200s: %w", e.EnvFile, err)
 		}
-		// The parser's error quotes the file.
-		if env, err = godotenv.UnmarshalBytes(data); err != nil {
-			return spec, fmt.Errorf("envFile %.200s: want lines of NAME=VALUE, with every quote closed", e.EnvFile)
-		}
 	}
+	own := map[string]string{}
 	for _, name := range e.Env.names() {
-		env[name] = x.expand(string(*e.Env[name]))
+		own[name] = x.expand(string(*e.Env[name]))
 	}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		spec.Env = append(spec.Env, name+"="+env[name])
+	env = env.with(own)
+	spec.Env = env
+	folders := cmp.Or(env.get("PATH"), env.get("Path"))
+	if err := x.spend(len(folders) + bytesPerFolder*strings.Count(folders, string(filepath.ListSeparator))); err != nil {
+		return spec, err
 	}
-	spec.Command, spec.Dir = []string{inPath(x.path(e.Command), cmp.Or(env["PATH"], env["Path"]))}, x.inWorkspace(e.Cwd)
+	spec.Command, spec.Dir = []string{inPath(x.path(e.Command), folders)}, x.inWorkspace(e.Cwd)
 	x.ownEnvironment = env
 	for _, argument := range e.Args {
 		spec.Command = append(spec.Command, x.expand(string(argument)))
@@ -107,8 +130,11 @@ func (e entry) launched(x *expansion) (spec target.Spec, err error) {
 
 // inPath finds a command in the entry's own PATH, as hosts do. Any other is left for the PATH of the harness.
 func inPath(command, path string) string {
+	if len(command) > maxNameBytes || filepath.Base(command) != command {
+		return command
+	}
 	for _, folder := range filepath.SplitList(path) {
-		if filepath.IsAbs(folder) && filepath.Base(command) == command {
+		if filepath.IsAbs(folder) {
 			if found, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
 				return found
 			}

@@ -2,16 +2,10 @@
 package hostconfig
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
 
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -19,7 +13,7 @@ import (
 
 const (
 	maxFileBytes = 16 << 20
-	// maxValues bounds the depth and the memory of the parser, which has no limit of its own.
+	// maxValues bounds each list that is decoded. The rest of the file is only scanned.
 	maxValues  = 250_000
 	maxServers = 1000
 )
@@ -29,6 +23,8 @@ type Server struct {
 	Name     string
 	Disabled bool
 	Spec     target.Spec
+	// Files holds the paths of the further files that the entry names as its input, even if it has a Problem.
+	Files []string
 	// Problem says why the entry gives no Spec. It holds no value from the file.
 	Problem error
 }
@@ -51,137 +47,86 @@ func load(path string) ([]Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSections(data, root); err != nil {
+	if err := checkSections(root); err != nil {
 		return nil, err
 	}
-	scope := newScope(path, root)
-	var entries []hujson.ObjectMember
+	scope := newScope(path)
 	// Claude Code's own file has further servers for each project, and VS Code's settings have theirs under "mcp".
-	for _, list := range []*hujson.Value{member(root, "projects", scope.workspace, "mcpServers"), member(root, "mcpServers"), member(root, "servers"), member(root, "mcp", "servers")} {
-		if list == nil {
-			continue
-		}
-		object, ok := list.Value.(*hujson.Object)
-		if !ok {
-			return nil, fmt.Errorf("line %d: want an object that maps names to servers", lineAt(data, list.StartOffset))
-		}
-		if err := checkNames(data, object); err != nil {
-			return nil, err
-		}
-		earlier := slices.Clone(entries)
-		for _, entry := range object.Members {
-			if !slices.ContainsFunc(earlier, func(e hujson.ObjectMember) bool { return nameOf(e) == nameOf(entry) }) {
-				entries = append(entries, entry)
-			}
+	project, settings := root.member("projects", scope.workspace), root.member("mcp")
+	lists := []node{project.member("mcpServers"), root.member("mcpServers"), root.member("servers"),
+		settings.member("servers")}
+	disabled, inputs := project.member("disabledMcpServers"), root.member("inputs")
+	if inputs.raw == nil {
+		inputs = settings.member("inputs")
+	}
+	for _, list := range append(lists, disabled, inputs) {
+		if list.holdsMoreThan(maxValues) {
+			return nil, fmt.Errorf("line %d: %q holds more than 250,000 names and values", list.line, list.name)
 		}
 	}
-	if len(entries) == 0 {
-		return nil, errors.New(`it lists no server under "mcpServers" or "servers"`)
+	entries, err := entriesOf(lists)
+	if err != nil {
+		return nil, err
 	}
-	var servers []Server
 	var turnedOff []string
-	if list := member(root, "projects", scope.workspace, "disabledMcpServers"); list != nil && decode(list.Pack(), &turnedOff) != nil {
-		return nil, fmt.Errorf("line %d: want a list of the names of servers", lineAt(data, list.StartOffset))
+	if disabled.raw != nil && decode(disabled.raw, &turnedOff) != nil {
+		return nil, fmt.Errorf("line %d: want a list of the names of servers", disabled.line)
 	}
+	slices.Sort(turnedOff)
+	scope.inputs = defaultsOf(inputs)
+	var servers []Server
 	for _, entry := range entries {
-		server := scope.server(nameOf(entry), entry.Value.Pack())
-		server.Disabled = server.Disabled || slices.Contains(turnedOff, server.Name)
+		server := scope.server(entry.name, entry.raw)
+		if _, off := slices.BinarySearch(turnedOff, server.Name); off {
+			server.Disabled = true
+		}
 		if server.Problem != nil {
-			server.Problem = fmt.Errorf("config %s: line %d: %w", path, lineAt(data, entry.Name.StartOffset), server.Problem)
+			server.Problem = fmt.Errorf("config %s: line %d: %w", path, entry.line, server.Problem)
 		}
 		servers = append(servers, server)
 	}
 	return servers, nil
 }
 
-func parse(data []byte) (*hujson.Value, error) {
-	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, errors.New("it is empty")
-	}
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("["))+bytes.Count(data, []byte(",")) > maxValues {
-		return nil, errors.New("it has more than 250,000 brackets and commas")
-	}
-	// The parser wants a line break after a last comment.
-	root, err := hujson.Parse(append(slices.Clone(data), '\n'))
-	if err != nil {
-		cause := strings.TrimPrefix(err.Error(), "hujson: ")
-		// The parser quotes a bad literal, which may be a secret.
-		if place, _, quotes := strings.Cut(cause, "invalid literal"); quotes {
-			return nil, fmt.Errorf(`%sthe value is not valid JSON; text needs straight double quotes, one line, and \\ for each backslash`, place)
-		}
-		return nil, fmt.Errorf("%s; look for a missing comma or bracket, a curly quote, a no-break space or a ``` fence", cause)
-	}
-	root.Standardize()
-	return &root, nil
-}
-
 // checkSections refuses a list that was pasted in beside another, since one of the two would go untested.
-func checkSections(data []byte, root *hujson.Value) error {
-	object, ok := root.Value.(*hujson.Object)
-	if !ok {
+func checkSections(root node) error {
+	if root.raw.Kind() != '{' {
 		return errors.New(`want an object with "mcpServers" or "servers"`)
 	}
 	seen := map[string]bool{}
-	for _, section := range object.Members {
-		name := strings.ToLower(nameOf(section))
-		if seen[name] && (name == "mcpservers" || name == "servers") {
-			return fmt.Errorf("line %d: %q is given twice; put all servers in one", lineAt(data, section.Name.StartOffset), nameOf(section))
+	for section := range root.members() {
+		if name := strings.ToLower(section.name); name == "mcpservers" || name == "servers" {
+			if seen[name] {
+				return fmt.Errorf("line %d: %q is given twice; put all servers in one", section.line, section.name)
+			}
+			seen[name] = true
 		}
-		seen[name] = true
 	}
 	return nil
 }
 
-func checkNames(data []byte, servers *hujson.Object) error {
-	if len(servers.Members) > maxServers {
-		return errors.New("it lists more than 1,000 servers")
-	}
-	seen := map[string]bool{}
-	for _, entry := range servers.Members {
-		if seen[nameOf(entry)] {
-			return fmt.Errorf("line %d: the server %.80q is listed twice", lineAt(data, entry.Name.StartOffset), nameOf(entry))
+// entriesOf joins lists of servers. Of two with the same name, that of the earlier list wins.
+func entriesOf(lists []node) (entries []node, err error) {
+	taken := map[string]bool{}
+	for _, list := range lists {
+		if list.raw != nil && list.raw.Kind() != '{' {
+			return nil, fmt.Errorf("line %d: want an object that maps names to servers", list.line)
 		}
-		seen[nameOf(entry)] = true
-	}
-	return nil
-}
-
-func nameOf(m hujson.ObjectMember) string {
-	name, _ := jsontext.AppendUnquote(nil, m.Name.Value.(hujson.Literal)) // Invalid UTF-8 is an error that still yields the text.
-	return string(name)
-}
-
-// member follows names in any letter case, and returns nil where one is missing.
-func member(value *hujson.Value, names ...string) *hujson.Value {
-	for _, name := range names {
-		object, ok := value.Value.(*hujson.Object)
-		if !ok {
-			return nil
+		seen := map[string]bool{}
+		for entry := range list.members() {
+			switch {
+			case seen[entry.name]:
+				return nil, fmt.Errorf("line %d: the server %.80q is listed twice", entry.line, entry.name)
+			case len(seen) == maxServers:
+				return nil, fmt.Errorf("line %d: it lists more than 1,000 servers", entry.line)
+			case !taken[entry.name]:
+				entries = append(entries, entry)
+			}
+			seen[entry.name], taken[entry.name] = true, true
 		}
-		i := slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool {
-			return strings.EqualFold(nameOf(m), name) || nameOf(m) == filepath.ToSlash(name)
-		})
-		if i < 0 {
-			return nil
-		}
-		value = &object.Members[i].Value
 	}
-	return value
-}
-
-func lineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
-
-// decode words its error without the value, which may be a secret.
-func decode(raw []byte, into any) error {
-	err := json.Unmarshal(raw, into, json.MatchCaseInsensitiveNames(true))
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("at %.80s: %w", syntax.JSONPointer, syntax.Err)
+	if len(entries) == 0 {
+		return nil, errors.New(`it lists no server under "mcpServers" or "servers"`)
 	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		if semantic.JSONPointer == "" {
-			return errors.New(`want an object with a "command" or a "url"`)
-		}
-		return fmt.Errorf("the value at %.80s has the wrong type", semantic.JSONPointer)
-	}
-	return err
+	return entries, nil
 }

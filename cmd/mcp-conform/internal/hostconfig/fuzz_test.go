@@ -1,12 +1,15 @@
 package hostconfig
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
-	"github.com/tailscale/hujson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 )
@@ -18,13 +21,59 @@ func mayNameEnvFile(path string) (found bool) {
 	if err != nil {
 		return false
 	}
-	for value := range root.All() {
-		if text, ok := value.Value.(hujson.Literal); ok && text.Kind() == '"' {
-			name := strings.NewReplacer("-", "", "_", "").Replace(nameOf(hujson.ObjectMember{Name: *value}))
-			found = found || strings.EqualFold(name, "envFile")
-		}
+	decoder := jsontext.NewDecoder(bytes.NewReader(root.raw), lenient)
+	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+		found = found || strings.EqualFold(strings.NewReplacer("-", "", "_", "").Replace(token.String()), "envFile")
 	}
 	return found
+}
+
+// Plain JSON is left as it is, and whatever passes is plain JSON with its lines in place.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`{"a":"//,]\"/*",/**/"b":[1,/*/*/],}//`, "[,]", "[1,,]", "{/*\n*/\"a\":\n1} /*", "1 2"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		root, err := parse(bytes.Clone(data))
+		shallow := bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth
+		if shallow && jsontext.Value(data).IsValid(lenient) && !bytes.Equal(root.raw, data) {
+			t.Fatalf("plain JSON became %q (%v)", root.raw, err)
+		}
+		if err == nil && (!root.raw.IsValid(lenient) || countLines(root.raw) != countLines(data)) {
+			t.Fatalf("it became %q", root.raw)
+		}
+		for member := range root.members() {
+			if !member.raw.IsValid(lenient) || member.line > member.rawLine || member.rawLine > 1+countLines(data) {
+				t.Fatalf("got the member %+v", member)
+			}
+		}
+	})
+}
+
+// Any text gives variables that a process can take or a fixed message, and a quoted value comes back unchanged.
+func FuzzParseEnv(f *testing.F) {
+	for _, seed := range []string{"export A-B=c$D # e\r\nF: 'g\nh'", `A="b\"\n#" #`, "A=`\nB=`c`", "=", "A=\x00"} {
+		f.Add(seed)
+	}
+	message := regexp.MustCompile(`^line \d+: (want NAME=VALUE, or a comment that begins with #|` +
+		`it is not text; save the file as UTF-8|the quote that opens the value is not closed)$`)
+	f.Fuzz(func(t *testing.T, text string) {
+		variables, err := parseEnv(text)
+		if err != nil && !message.MatchString(err.Error()) {
+			t.Fatalf("got the message %q", err)
+		}
+		env := environment(nil).with(variables)
+		for name, value := range variables {
+			if name == "" || strings.ContainsAny(name, "=\n") || strings.Contains(name+value, "\x00") || env.get(name) != value {
+				t.Fatalf("got %q=%q", name, value)
+			}
+		}
+		if utf8.ValidString(text) && !strings.ContainsAny(text, "'\r\x00") && !strings.HasSuffix(text, `\`) {
+			if variables, err := parseEnv("A='" + text + "' # b"); len(variables) != 1 || variables["A"] != text {
+				t.Fatalf("in quotes it gave %q (%v)", variables, err)
+			}
+		}
+	})
 }
 
 // A config gives an error or servers with names of their own, each with a problem or exactly one way to reach it.

@@ -129,11 +129,14 @@ var _ = Describe("A config", func() {
 		Entry("for curly quotes", edited(`"npx"`, "“npx”"), "line 5.*curly quote"),
 		Entry("for a Windows path", edited("/srv/", `C:\Users\`), `line 6.*backslash`),
 		Entry("for an unquoted secret", edited(`"${TICKETS_TOKEN}"`, secret), "line 11"),
+		Entry("for a comment without an end", edited(`"npx",`, `"npx", /* `+secret), "line 5"),
+		Entry("for text after its end", sample+"\n```", `line \d+, column 1: .*fence`),
+		Entry("for a comma without a value", "{\"servers\": {\n,}}", "line 2"),
 		Entry("for a server listed twice", edited(`"old"`, `"files"`), `line 18: the server "files" is listed twice`),
 		Entry("for a second list", edited(`"globalShortcut": "Ctrl+Space"`, `"mcpServers": {"a": {"command": "x"}}`), `line 3: "mcpServers" is given twice`),
 		Entry("if it is too large", sample+strings.Repeat(" ", 16<<20), "larger than 16 MiB"),
-		Entry("if it is nested without end", strings.Repeat("[", 1<<20), "more than 250,000"),
-		Entry("for too many servers", `{"servers": {`+strings.Repeat(`"a": 1,`, 1001)+`}}`, "more than 1,000 servers"),
+		Entry("if it is nested without end", strings.Repeat("[", 1<<20), "line 1, column 1001: it is nested more than 1,000 deep"),
+		Entry("for too many servers", `{"servers": {`+numbered(1001, `"a%d": 1,`)+`}}`, "line 1: it lists more than 1,000 servers"),
 	)
 })
 
@@ -191,12 +194,11 @@ var _ = Describe("An entry", func() {
 		Entry(nil, `{"command": "x", "args": ["${input:api-key}"]}`, "set the environment variable MCP_INPUT_API_KEY"),
 		Entry(nil, `{"command": "${command:pick}"}`, "only the editor knows it"),
 		Entry(nil, `{"command": "x", "envFile": "absent.env"}`, "envFile absent.env"),
-		Entry(nil, `{"command": "x", "envFile": "broken.env"}`, "every quote closed"),
+		Entry(nil, `{"command": "x", "envFile": "broken.env"}`, "envFile broken.env: line 1: the quote"),
 		Entry(nil, `{"url": "example.com/mcp?key=`+secret+`"}`, "not a URL"),
 		Entry(nil, `{"url": "https://example.com", "headers": {"A": "`+secret+`\r\nB: c"}}`, "one line"),
 		Entry("with a no-break space", `{"url": "https://example.com", "headers": {"Authorization": "Bearer\u00a0`+secret+`"}}`, "Authorization has a no-break space"),
 		Entry("in a Windows code page", `{"command": "x", "args": ["Z`+"\xfc"+`rich"]}`, "/args/0: invalid UTF-8"),
 		Entry("whose variables grow without bound", `{"command": "x", "args": ["`+strings.Repeat("${TICKETS_TOKEN}", 80_000)+`"]}`, "more than 1 MiB"),
-		Entry("that is nested deeply", `{"x": `+strings.Repeat("[", 200_000)+strings.Repeat("]", 200_000)+`}`, "depth"),
 	)
 })

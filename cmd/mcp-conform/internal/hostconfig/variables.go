@@ -7,11 +7,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"github.com/tailscale/hujson"
 )
 
-const maxExpandedBytes = 1 << 20
+const (
+	maxExpandedBytes = 1 << 20
+	// maxSpentBytes bounds all entries together, since each can draw on the same large value or file.
+	maxSpentBytes = 32 << 20
+	// bytesPerReference is what the look-up of a variable counts for, even if it is empty.
+	bytesPerReference = 64
+)
 
 var (
 	// reference leaves alone what no host expands, such as a shell's ${1} or ${name%.txt}.
@@ -23,27 +27,41 @@ var (
 type scope struct {
 	workspace, home string
 	// inputs holds the defaults of the values that VS Code would ask for.
-	inputs map[string]string
+	inputs   map[string]string
+	envFiles map[string]envFile
+	spent    int
 }
 
-func newScope(path string, root *hujson.Value) scope {
-	s := scope{inputs: map[string]string{}}
+func newScope(path string) *scope {
+	s := &scope{envFiles: map[string]envFile{}}
 	// Where either is unknown, the variable that stands for it is reported as missing.
 	s.workspace, _ = os.Getwd()
 	s.home, _ = os.UserHomeDir()
 	if project := projectOf(path); project != "" && project != s.home {
 		s.workspace = project
 	}
+	return s
+}
+
+func (s *scope) spend(bytes int) error {
+	if s.spent += bytes; s.spent > maxSpentBytes {
+		return fmt.Errorf("the variables of the entries up to this one come to more than %d MiB", maxSpentBytes>>20)
+	}
+	return nil
+}
+
+func defaultsOf(list node) map[string]string {
 	var inputs []struct {
 		ID      string `json:"id"`
 		Default scalar `json:"default"`
 	}
-	if list := cmp.Or(member(root, "inputs"), member(root, "mcp", "inputs")); list != nil && decode(list.Pack(), &inputs) == nil {
+	defaults := map[string]string{}
+	if decode(list.raw, &inputs) == nil {
 		for _, input := range inputs {
-			s.inputs[input.ID] = string(input.Default)
+			defaults[input.ID] = string(input.Default)
 		}
 	}
-	return s
+	return defaults
 }
 
 // projectOf returns the folder in which a host would start the servers of a project's config, or "" for another file.
@@ -61,9 +79,9 @@ func projectOf(path string) string {
 
 // expansion fills in the variables of one entry. It keeps the first error.
 type expansion struct {
-	scope
+	*scope
 	// ownEnvironment is what the entry gives its command.
-	ownEnvironment map[string]string
+	ownEnvironment environment
 	secrets        []string
 	size           int
 	err            error
@@ -71,14 +89,23 @@ type expansion struct {
 
 func (x *expansion) expand(text string) string {
 	return reference.ReplaceAllStringFunc(text, func(whole string) string {
+		if err := x.spend(bytesPerReference); err != nil {
+			x.err = cmp.Or(x.err, err)
+			return ""
+		}
 		parts := reference.FindStringSubmatch(whole)
 		value, remedy := x.lookup(parts[1], parts[2])
 		fallback, hasFallback := strings.CutPrefix(parts[3], ":-")
-		switch x.size += len(value); {
-		case x.err != nil:
+		if x.err != nil {
+			return ""
+		}
+		x.size += len(value)
+		switch err := x.spend(len(value)); {
+		case err != nil:
+			x.err = err
 		case x.size > maxExpandedBytes:
 			x.err = fmt.Errorf("its variables come to more than %d MiB", maxExpandedBytes>>20)
-		case value == "" && !hasFallback && parts[1] == "" && x.ownEnvironment[parts[2]] != "":
+		case value == "" && !hasFallback && parts[1] == "" && x.ownEnvironment.get(parts[2]) != "":
 			// A shell, or a bridge such as mcp-remote, fills this in from its environment.
 			return whole
 		case value == "" && !hasFallback:
