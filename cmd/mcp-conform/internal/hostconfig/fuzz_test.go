@@ -64,7 +64,8 @@ func FuzzParseEnv(f *testing.F) {
 		}
 		env := environment(nil).with(variables)
 		for name, value := range variables {
-			if name == "" || strings.ContainsAny(name, "=\n") || strings.Contains(name+value, "\x00") || env.get(name) != value {
+			if name == "" || strings.ContainsAny(name, "=\n") || strings.Contains(name+value, "\x00") ||
+				env.get(name) != value {
 				t.Fatalf("got %q=%q", name, value)
 			}
 		}
