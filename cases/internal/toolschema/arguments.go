@@ -15,6 +15,8 @@ const (
 	maxValues = 500
 	maxLength = 1000
 	maxWrong  = 4
+	// maxRead bounds the bytes of subschemas that a builder goes through, as references can lead to one many times.
+	maxRead = 16 << 20
 )
 
 var formatted = map[string]string{
@@ -26,9 +28,13 @@ var formatted = map[string]string{
 
 // Arguments returns arguments that fit an input schema: the required ones if they are enough, otherwise all.
 func Arguments(schema harness.JSON) (arguments harness.Object, ok bool) {
+	checker := newChecker(schema)
 	for _, everything := range []bool{false, true} {
-		b := builder{root: schema, everything: everything}
-		if arguments, ok = b.value(schema).(harness.Object); ok && Check(schema, Encode(arguments)) == nil {
+		if checker.schema == nil {
+			break
+		}
+		b := newBuilder(schema, everything)
+		if arguments, ok = b.value(schema).(harness.Object); ok && b.within() && checker.check(Encode(arguments)) == nil {
 			return arguments, true
 		}
 	}
@@ -38,9 +44,13 @@ func Arguments(schema harness.JSON) (arguments harness.Object, ok bool) {
 // WrongArguments returns a few variants of valid arguments that the schema is certain to refuse.
 // A wrong value is never a scalar for a scalar, which a lenient server might convert.
 func WrongArguments(schema harness.JSON, valid harness.Object) (wrong []harness.Object) {
+	checker := newChecker(schema)
+	if checker.schema == nil {
+		return nil
+	}
 	var missing, mistyped []harness.Object
 	keep := func(kept []harness.Object, candidate harness.Object) []harness.Object {
-		if len(kept) < maxWrong/2 && Broken(Check(schema, Encode(candidate))) {
+		if len(kept) < maxWrong/2 && Broken(checker.check(Encode(candidate))) {
 			return append(kept, candidate)
 		}
 		return kept
@@ -67,13 +77,41 @@ func Encode(value any) harness.JSON {
 }
 
 type builder struct {
-	root       harness.JSON
-	everything bool
-	built      int
+	root         harness.JSON
+	everything   bool
+	built        int
+	read, copied int
+	// targets holds what the references seen so far lead to.
+	targets map[string]harness.JSON
+}
+
+func (b *builder) within() bool { return b.read <= maxRead && b.copied <= maxBytes }
+
+func (b *builder) target(pointer string) harness.JSON {
+	target, known := b.targets[pointer]
+	if !known {
+		target = b.root
+		for name := range strings.SplitSeq(pointer, "/") {
+			// One pass is a small part of what value spends on as many bytes.
+			if b.read += len(target.Raw) / 16; !b.within() || !target.Exists() {
+				return harness.JSON{}
+			}
+			target = target.Get(name)
+		}
+		b.targets[pointer] = target
+	}
+	return target
+}
+
+func newBuilder(root harness.JSON, everything bool) *builder {
+	return &builder{root: root, everything: everything, targets: map[string]harness.JSON{}}
 }
 
 func (b *builder) value(schema harness.JSON) any {
 	if b.built++; b.built > maxValues {
+		return nil
+	}
+	if b.read += len(schema.Raw); !b.within() {
 		return nil
 	}
 	kind := schema.Get("type")
@@ -85,17 +123,18 @@ func (b *builder) value(schema harness.JSON) any {
 	}
 	for _, given := range []harness.JSON{schema.Get("const"), schema.Get("examples").At(0), schema.Get("default"), schema.Get("enum").At(0)} {
 		if given.Exists() && given.Type() != "null" {
+			b.copied += len(given.Raw)
 			return given
 		}
 	}
 	if pointer, local := strings.CutPrefix(schema.Get("$ref").Text(), "#/"); local {
-		return b.value(b.root.Get(strings.Split(pointer, "/")...))
+		return b.value(b.target(pointer))
 	}
 	switch kind.Text() {
 	case "array":
-		items := make([]any, bounded(schema.Get("minItems")))
+		items, item := make([]any, bounded(schema.Get("minItems"))), schema.Get("items")
 		for i := range items {
-			items[i] = b.value(schema.Get("items"))
+			items[i] = b.value(item)
 		}
 		return items
 	case "integer", "number":
@@ -118,13 +157,14 @@ func (b *builder) object(schema harness.JSON) harness.Object {
 	for _, name := range schema.Get("required").Items() {
 		names = append(names, name.Text())
 	}
+	listed, properties := membersOf(schema.Get("properties"))
 	if b.everything {
-		names = append(names, schema.Get("properties").Names()...)
+		names = append(names, listed...)
 	}
 	members := harness.Object{}
 	for _, name := range names {
 		if b.built < maxValues {
-			members[name] = b.value(schema.Get("properties", name))
+			members[name] = b.value(properties[name])
 		}
 	}
 	return members

@@ -23,22 +23,22 @@ func Annotations(schema harness.JSON) (found []Annotation) {
 		if depth > maxDepth {
 			return
 		}
-		for _, keyword := range schema.Names() {
+		keywords, values := membersOf(schema)
+		for _, keyword := range keywords {
 			switch keyword {
 			case "x-mcp-header":
 				if !reachable {
 					path = nil
 				}
-				found = append(found, Annotation{schema.Get(keyword), schema.Get("type"), path})
+				found = append(found, Annotation{values[keyword], values["type"], path})
 			case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
-				members := schema.Get(keyword)
-				names := members.Names()
+				names, members := membersOf(values[keyword])
 				for _, name := range names[:min(len(names), maxValues)] {
-					visit(members.Get(name), append(slices.Clip(path), name), reachable && keyword == "properties", depth+1)
+					visit(members[name], append(slices.Clip(path), name), reachable && keyword == "properties", depth+1)
 				}
 			case "items", "prefixItems", "contains", "additionalProperties", "unevaluatedItems", "unevaluatedProperties",
 				"propertyNames", "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
-				value := schema.Get(keyword)
+				value := values[keyword]
 				for _, child := range append(value.Items(), value) {
 					visit(child, nil, false, depth+1)
 				}

@@ -5,9 +5,10 @@ package toolschema
 import (
 	"bytes"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -16,8 +17,7 @@ import (
 
 const (
 	maxBytes = 1 << 20
-	// maxTime ends the wait for a schema that is built to take for ever.
-	maxTime = 3 * time.Second
+	location = "mcp-conform:///schema"
 
 	draft2020 = "json-schema.org/draft/2020-12/schema"
 	draft7    = "json-schema.org/draft-07/schema"
@@ -43,7 +43,15 @@ func newCompiler() *jsonschema.Compiler {
 
 var metaSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
 	compiler, compiled := newCompiler(), map[string]*jsonschema.Schema{}
-	compiler.UseRegexpEngine(anyPattern)
+	// A server's patterns are those of ECMAScript, with lookaheads that Go lacks, so only the metaschemas' are compiled.
+	ready := false
+	defer func() { ready = true }()
+	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
+		if ready {
+			return nil, nil
+		}
+		return regexp.Compile(pattern)
+	})
 	for _, dialect := range []string{draft2020, "json-schema.org/draft/2019-09/schema", draft7, "json-schema.org/draft-06/schema", draft4} {
 		compiled[dialect] = compiler.MustCompile("https://" + dialect)
 	}
@@ -60,77 +68,128 @@ func Valid(schema harness.JSON, revision harness.Revision) error {
 	} else if revision < harness.V20251125 {
 		dialects = []string{draft4, draft7, draft2020}
 	}
-	err := ErrUndecided
-	for _, dialect := range dialects {
-		if meta := metaSchemas()[dialect]; meta != nil && err != nil {
-			err = validate(func() (*jsonschema.Schema, error) { return meta, nil }, schema)
+	return guarded(func() error {
+		b := newBudget()
+		document, err := decode(b, schema)
+		if err != nil {
+			return ErrUndecided
 		}
-	}
-	return err
+		newSurvey(b, document)
+		err = ErrUndecided
+		for _, dialect := range dialects {
+			if meta := metaSchemas()[dialect]; meta != nil && err != nil {
+				err = meta.Validate(document)
+			}
+		}
+		return firstCause(b, err)
+	})
 }
 
 // Check returns the reason that a value does not fit a schema.
-func Check(schema, value harness.JSON) error {
-	return validate(func() (*jsonschema.Schema, error) {
-		const location = "mcp-conform:///schema"
-		document, err := decode(schema)
-		if err != nil {
-			return nil, err
-		}
-		compiler := newCompiler()
-		if err := compiler.AddResource(location, document); err != nil {
-			return nil, err
-		}
-		return compiler.Compile(location)
-	}, value)
-}
+func Check(schema, value harness.JSON) error { return newChecker(schema).check(value) }
 
 // Broken reports whether an error of Valid or Check is a verdict.
 func Broken(err error) bool { return err != nil && !errors.Is(err, ErrUndecided) }
 
-func decode(value harness.JSON) (any, error) {
+// checker holds values against one schema, all on one budget.
+type checker struct {
+	budget *budget
+	// schema is nil if it could not be compiled, or once a check was cut short.
+	schema *jsonschema.Schema
+}
+
+func newChecker(schema harness.JSON) *checker {
+	c := &checker{budget: newBudget()}
+	// Whatever the cause, a schema that does not compile gives no verdict.
+	_ = guarded(func() (err error) {
+		c.schema, err = compile(c.budget, schema)
+		return err
+	})
+	return c
+}
+
+func compile(b *budget, schema harness.JSON) (*jsonschema.Schema, error) {
+	document, err := decode(b, schema)
+	if err != nil {
+		return nil, err
+	}
+	survey := newSurvey(b, document)
+	survey.payForCompiling()
+	// The errors and paths that were allowed for do not outlast the compiler.
+	b.held = 0
+	compiler := newCompiler()
+	compiler.UseRegexpEngine(patterns{b, map[string]*pattern{}}.compile)
+	if err := compiler.AddResource(location, document); err != nil {
+		return nil, err
+	}
+	root, err := compiler.Compile(location)
+	if err != nil {
+		return nil, err
+	}
+	(&meter{budget: b}).install(compiler, root, survey.dynamic)
+	return root, nil
+}
+
+func (c *checker) check(value harness.JSON) error {
+	if c.schema == nil {
+		return ErrUndecided
+	}
+	held := c.budget.held
+	err := guarded(func() error {
+		instance, err := decode(c.budget, value)
+		if err != nil {
+			return ErrUndecided
+		}
+		schema := c.schema
+		c.schema = nil
+		err = firstCause(c.budget, schema.Validate(instance))
+		c.schema = schema
+		return err
+	})
+	c.budget.held = held
+	return err
+}
+
+func decode(b *budget, value harness.JSON) (any, error) {
 	if len(value.Raw) > maxBytes {
 		return nil, ErrUndecided
 	}
+	b.allow(len(value.Raw))
 	return jsonschema.UnmarshalJSON(bytes.NewReader(value.Raw))
 }
 
-func validate(compile func() (*jsonschema.Schema, error), value harness.JSON) error {
-	verdict := make(chan error, 1)
-	go func() {
-		// The library panics on some numbers with huge exponents.
-		defer func() {
-			if recover() != nil {
-				verdict <- ErrUndecided
-			}
-		}()
-		schema, compileErr := compile()
-		instance, decodeErr := decode(value)
-		if compileErr != nil || decodeErr != nil {
-			verdict <- ErrUndecided
-			return
-		}
-		verdict <- firstCause(schema.Validate(instance))
-	}()
-	select {
-	case err := <-verdict:
-		return err
-	case <-time.After(maxTime):
-		return ErrUndecided
-	}
-}
-
-// firstCause picks by text, as the library visits properties in map order.
-func firstCause(err error) error {
+// firstCause picks by place and then by text, as the library visits properties in map order.
+func firstCause(b *budget, err error) error {
 	failure, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok || len(failure.Causes) == 0 {
+	if !ok {
 		return err
 	}
-	first := firstCause(failure.Causes[0])
-	for _, cause := range failure.Causes[1:] {
-		if other := firstCause(cause); other.Error() < first.Error() {
-			first = other
+	var first *jsonschema.ValidationError
+	var firstText string
+	for _, cause := range earliestCauses(failure) {
+		text := cause.Error()
+		b.spend(len(text)+64, 32)
+		if first == nil || text < firstText {
+			first, firstText = cause, text
 		}
 	}
 	return first
+}
+
+// earliestCauses spares the wording of all the others, each of which might list a long enum.
+func earliestCauses(failure *jsonschema.ValidationError) []*jsonschema.ValidationError {
+	if len(failure.Causes) == 0 {
+		return []*jsonschema.ValidationError{failure}
+	}
+	earliest := earliestCauses(failure.Causes[0])
+	for _, cause := range failure.Causes[1:] {
+		others := earliestCauses(cause)
+		switch slices.Compare(others[0].InstanceLocation, earliest[0].InstanceLocation) {
+		case -1:
+			earliest = others
+		case 0:
+			earliest = append(earliest, others...)
+		}
+	}
+	return earliest
 }
