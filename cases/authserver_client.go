@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 const (
@@ -47,7 +48,7 @@ func loopbackURL(t *harness.T) string {
 		panic(err)
 	}
 	server := &http.Server{Handler: http.NotFoundHandler(), ReadTimeout: t.Timeout(), WriteTimeout: t.Timeout()}
-	go func() { _ = server.Serve(listener) }()
+	go func() { _ = server.Serve(wire.Watched(listener)) }()
 	t.Cleanup(func() { _ = server.Close() })
 	return "http://" + listener.Addr().String()
 }

@@ -76,14 +76,6 @@ func needsCapability(path ...string) needs { return needs{Capability: path} }
 
 func needsTools(names ...string) needs { return needs{Tools: names} }
 
-// listedItems returns what the profile holds of one list, in a stable order.
-func listedItems(byKey map[string]harness.JSON) (items []harness.JSON) {
-	for _, key := range sortedNames(byKey) {
-		items = append(items, byKey[key])
-	}
-	return items
-}
-
 // isDeferred reports whether the server has put the request off: by asking for input, or by handing out a task.
 func isDeferred(reply harness.Reply) bool {
 	return reply.Outcome == harness.Served && !isComplete(reply)

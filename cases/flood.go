@@ -29,6 +29,9 @@ var floodCases = []harness.Case{
 			if t.Transport().PerRequest() {
 				burst, bursts = floodConnections, 5
 			}
+			affordable := t.Affordable(burst * bursts)
+			burst = min(burst, affordable)
+			bursts = affordable / burst
 			t.Sent("%s requests, %s at a time", comma(burst*bursts), comma(burst))
 			for range bursts {
 				expectEachAnswered(t, startControls(s, burst))
@@ -62,13 +65,13 @@ var floodCases = []harness.Case{
 			resume := s.Stall()
 			// Long ids make the responses outgrow the pipe and the harness's buffer.
 			var exchanges []*harness.Exchange
-			for range floodRequests {
+			for range t.Affordable(floodRequests) {
 				r := s.Control()
 				exchanges = append(exchanges, s.Start(r.Set("id", `"`+r.ID()+longIDSuffix+`"`)))
 			}
 			t.Pause(time.Second)
 			resume()
-			t.Sent("%s requests while reading nothing for a second", comma(floodRequests))
+			t.Sent("%s requests while reading nothing for a second", comma(len(exchanges)))
 			expectEachAnswered(t, exchanges)
 		},
 	},

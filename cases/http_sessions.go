@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -137,7 +138,11 @@ func floodSessions(t *harness.T) {
 	t.Spend()
 	t.Sent("initialize %s times, with no DELETE", comma(count))
 	var oldest *harness.Session
+	deadline := time.Now().Add(2 * max(t.Patience(), harness.DefaultPatience))
 	for opened := range count {
+		if time.Now().After(deadline) {
+			t.Skip("only %s sessions could be opened in time, and none was refused; pass a longer --patience", comma(opened))
+		}
 		s := t.Connect()
 		reply := s.Do(s.Initialize(t.Revision()))
 		if s.Adopt(reply); reply.Outcome != harness.Served {

@@ -56,9 +56,7 @@ func fullBucket(t *harness.T, row limits.ID, small limits.Rate) limits.Rate {
 
 func refillTime(t *harness.T, rate limits.Rate, count int) time.Duration {
 	wait := rate.Period*time.Duration(count)/time.Duration(rate.Count) + pollInterval
-	if wait > t.Patience() {
-		t.Skip("the bucket fills more slowly than the patience allows; pass --patience %s", wait.Round(time.Second)+time.Second)
-	}
+	t.AllowTime(wait)
 	return wait
 }
 

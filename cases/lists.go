@@ -27,9 +27,13 @@ func declaredLists(t *harness.T) []list {
 func (l list) follow(t *harness.T, s *harness.Session) harness.Listing {
 	listing := s.List(l.method, l.member)
 	if first := listing.Pages[0]; first.Outcome != harness.Served {
-		t.Skip("%s is not served; see lists/%s/served", l.method, l.name)
+		l.skipAsNotServed(t)
 	}
 	return listing
+}
+
+func (l list) skipAsNotServed(t *harness.T) {
+	t.Skip("%s is not served; see lists/%s/served", l.method, l.name)
 }
 
 func (l list) keys(listing harness.Listing) (keys []string) {
@@ -74,8 +78,8 @@ func (l list) cases() []harness.Case {
 				if listing.Looped {
 					t.Fail("page %d repeats an earlier page and its cursor, so a client would never finish", len(listing.Pages))
 				}
-				if !listing.Complete {
-					t.Warn("no end within %d pages and %d items", len(listing.Pages), len(listing.Items))
+				if listing.Endless != "" {
+					t.Warn("%s", listing.Endless)
 				}
 				keys := l.keys(listing)
 				slices.Sort(keys)
@@ -95,7 +99,9 @@ func (l list) cases() []harness.Case {
 			Needs:  paged,
 			Run: func(t *harness.T) {
 				s := t.Open()
-				l.follow(t, s)
+				if s.Call(l.method, nil).Outcome != harness.Served {
+					l.skipAsNotServed(t)
+				}
 				t.Expect(s.Call(l.method, object{"cursor": "!" + absentName})).To(BeError(InvalidParams))
 			},
 		},

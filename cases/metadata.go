@@ -46,11 +46,11 @@ var metadataCases = []harness.Case{
 		Fix:    "use a key such as com.example/name",
 		Needs:  needs{Since: harness.V20250618},
 		Run: func(t *harness.T) {
-			for _, holder := range append(describedThings(t), t.Profile().Hello) {
+			t.Each(append(describedThings(t), t.Profile().Hello), func(holder harness.JSON) {
 				for _, key := range holder.Get("_meta").Names() {
 					t.Expect(metakey.Key.MatchString(key)).To(BeTrue(), "a _meta has the key %.80q", key)
 				}
-			}
+			})
 			t.Observe("no malformed key")
 		},
 	},
@@ -100,12 +100,12 @@ var metadataCases = []harness.Case{
 			if len(icons) == 0 {
 				t.Skip("the server has no icons")
 			}
-			for _, icon := range icons {
+			t.Each(icons, func(icon harness.JSON) {
 				t.Expect(icon.Get("src")).To(Pass(func(src harness.JSON) bool { return iconSourceSyntax.MatchString(src.Text()) }))
 				for _, size := range icon.Get("sizes").Items() {
 					t.Expect(size).To(Pass(func(size harness.JSON) bool { return iconSizeSyntax.MatchString(strings.TrimSpace(size.Text())) }))
 				}
-			}
+			})
 			t.Observe("%d well-formed icon(s)", len(icons))
 		},
 	},
@@ -115,7 +115,7 @@ var metadataCases = []harness.Case{
 func describedThings(t *harness.T) []harness.JSON {
 	p := t.Profile()
 	things := slices.Concat([]harness.JSON{p.Hello.Get("serverInfo"), p.Hello.Get("_meta", "io.modelcontextprotocol/serverInfo")},
-		listedItems(p.Tools), listedItems(p.Prompts), listedItems(p.Resources))
+		t.Listed("tools"), t.Listed("prompts"), t.Listed("resources"))
 	if p.Declares("resources") {
 		things = append(things, t.Open().List(templateList.method, templateList.member).Items...)
 	}

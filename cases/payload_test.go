@@ -65,7 +65,7 @@ var _ = Describe("the payload budgets", func() {
 	})
 
 	It("do not pass a list of which they saw only a part", func(ctx SpecContext) {
-		Expect(weigh(ctx, harness.Options{Target: brokenOffList.spec(wire.Stdio)}, "tool-list-size", "tool-count")).To(HaveEach(saying(reports.Skip, "broke off")))
+		Expect(weigh(ctx, harness.Options{Target: brokenOffList.spec(wire.Stdio)}, "tool-list-size", "tool-count")).To(HaveEach(saying(reports.Blocked, "only a part of a list")))
 	})
 
 	It("pass what just fits", func(ctx SpecContext) {

@@ -112,7 +112,6 @@ var toolBudgetCases = []harness.Case{
 	},
 }
 
-// weighsTools lets a part of a list be over a budget, but never within it.
 func weighsTools(weigh func(t *harness.T, tools []harness.JSON)) func(*harness.T) {
 	return func(t *harness.T) {
 		t.Sent("tools/list")
@@ -121,7 +120,7 @@ func weighsTools(weigh func(t *harness.T, tools []harness.JSON)) func(*harness.T
 			t.Skip("the server lists no tool")
 		}
 		weigh(t, listing.Items)
-		if !listing.Complete {
+		if listing.Looped {
 			t.Skip("the list broke off after %s; see lists/tools/paging", toolCount(len(listing.Items)))
 		}
 	}

@@ -79,6 +79,9 @@ var wireBudgetCases = []harness.Case{
 func pushesBack(t *harness.T) {
 	// Responses repeat their ids, and these come to far more than any pipe, socket or sensible queue holds.
 	const requests, idBytes = 4000, 2 * kib
+	if t.Affordable(requests) < requests/4 {
+		t.Skip("the server answers too slowly to take %s requests in time; pass a longer --patience", comma(requests))
+	}
 	s, filler := t.Open(), strings.Repeat("x", idBytes)
 	withLongID := func() *harness.Request {
 		r := s.Control()

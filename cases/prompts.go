@@ -25,7 +25,7 @@ var promptCases = []harness.Case{
 		Fix:    fixPromptContent,
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
-			prompts := slices.DeleteFunc(listedItems(t.Profile().Prompts), requiresArgument)
+			prompts := slices.DeleteFunc(t.Listed("prompts"), requiresArgument)
 			served := false
 			for _, prompt := range prompts[:min(len(prompts), sampleSize)] {
 				reply := t.Open().Call("prompts/get", object{"name": prompt.Get("name").Text(), "arguments": object{}})
@@ -67,7 +67,7 @@ var promptCases = []harness.Case{
 		Fix:    "check the required arguments before rendering, and answer -32602",
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
-			prompts := listedItems(t.Profile().Prompts)
+			prompts := t.Listed("prompts")
 			at := slices.IndexFunc(prompts, requiresArgument)
 			if at < 0 {
 				t.Skip("no prompt has a required argument")

@@ -33,14 +33,12 @@ var resourceCases = []harness.Case{
 		Fix:    "give the URI a scheme, and percent-encode spaces and other characters that RFC 3986 lacks",
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
-			resources := listedItems(t.Profile().Resources)
+			resources := t.Listed("resources")
 			if len(resources) == 0 {
 				t.Skip("the server lists no resources")
 			}
 			t.Sent("resources/list")
-			for _, resource := range resources {
-				expectIfText(t, resource.Get("uri"), isURI, "a URI")
-			}
+			t.Each(resources, func(resource harness.JSON) { expectIfText(t, resource.Get("uri"), isURI, "a URI") })
 			t.Observe("%d valid URI(s)", len(resources))
 		},
 	},
@@ -51,15 +49,16 @@ var resourceCases = []harness.Case{
 		Fix:    "close each brace, and use only letters, digits, underscores and dots in a variable's name",
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
-			templates := listedTemplates(t)
+			templates := t.Open().List(templateList.method, templateList.member).Items
 			if len(templates) == 0 {
 				t.Skip("the server lists no resource templates")
 			}
-			for _, template := range templates {
+			t.Each(templates, func(listed harness.JSON) {
+				template := listed.Get(templateList.key).Text()
 				// An erratum of the RFC allows the apostrophe, which the library refuses.
 				_, err := uritemplate.New(strings.ReplaceAll(template, "'", "%27"))
 				t.Expect(err == nil).To(BeTrue(), "%.120q is not a URI template", template)
-			}
+			})
 			t.Observe("%d valid template(s)", len(templates))
 		},
 	},
@@ -186,7 +185,7 @@ func readAbsent(t *harness.T) harness.Reply {
 
 // readSample leaves out large resources, and those that a client fetches from the web by itself.
 func readSample(t *harness.T) (replies []harness.Reply) {
-	for _, resource := range listedItems(t.Profile().Resources) {
+	for _, resource := range t.Listed("resources") {
 		uri := resource.Get("uri").Text()
 		if len(replies) < sampleSize && resource.Get("size").Int() <= mib && !strings.HasPrefix(uri, "http") {
 			reply := t.Open().Call("resources/read", object{"uri": uri})

@@ -65,10 +65,11 @@ const urlElicitationRequired = -32042
 // eachCalledTool runs a check on each tool of --call. The check reports whether it had anything to judge.
 func eachCalledTool(condition string, check func(t *harness.T, tool harness.JSON, arguments object) bool) func(*harness.T) {
 	return func(t *harness.T) {
+		var callable []harness.JSON
 		judged, obstacle := 0, ""
 		for _, name := range t.Called() {
 			tool, listed := t.Profile().Tools[name]
-			arguments, built := toolschema.Arguments(tool.Get("inputSchema"))
+			_, built := toolschema.Arguments(tool.Get("inputSchema"))
 			switch {
 			case !listed:
 				obstacle = "the server lists no tool " + name
@@ -76,10 +77,15 @@ func eachCalledTool(condition string, check func(t *harness.T, tool harness.JSON
 				obstacle = name + " runs only as a task"
 			case !built:
 				obstacle = "no arguments could be built for " + name + "; give its properties examples or defaults"
-			case check(t, tool, arguments):
-				judged++
+			default:
+				callable = append(callable, tool)
 			}
 		}
+		t.Each(callable, func(tool harness.JSON) {
+			if arguments, _ := toolschema.Arguments(tool.Get("inputSchema")); check(t, tool, arguments) {
+				judged++
+			}
+		})
 		switch {
 		case judged > 0 && obstacle != "":
 			t.Observe("held for %d tool(s); %s", judged, obstacle)

@@ -40,7 +40,7 @@ var toolHeaderCases = []harness.Case{
 		Needs: needs{Capability: []string{"tools"}, Since: modern},
 		Run: func(t *harness.T) {
 			count := 0
-			for _, tool := range offeredTools(t) {
+			t.Each(offeredTools(t), func(tool harness.JSON) {
 				seen := map[string]bool{}
 				for _, annotation := range toolschema.Annotations(tool.Get("inputSchema")) {
 					flaw, name := annotationFlaw(annotation), strings.ToLower(annotation.Name.Text())
@@ -51,7 +51,7 @@ var toolHeaderCases = []harness.Case{
 					seen[name] = true
 					count++
 				}
-			}
+			})
 			if count == 0 {
 				t.Skip("no tool has an x-mcp-header")
 			}

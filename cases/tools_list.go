@@ -25,10 +25,10 @@ var toolListCases = []harness.Case{
 		Needs:  needs{Capability: []string{"tools"}, Since: legacy},
 		Run: func(t *harness.T) {
 			tools := offeredTools(t)
-			for _, tool := range tools {
+			t.Each(tools, func(tool harness.JSON) {
 				name := tool.Get("name").Text()
 				t.Expect(toolNameSyntax.MatchString(name)).To(BeTrue(), "a tool is named %.140q", name)
-			}
+			})
 			t.Observe("%d plain name(s)", len(tools))
 		},
 	},
@@ -88,7 +88,7 @@ var toolListCases = []harness.Case{
 		Fix:   "describe it: the description is optional in MCP, but a model or a user chooses by it",
 		Needs: needs{Once: true},
 		Run: func(t *harness.T) {
-			items := slices.Concat(listedItems(t.Profile().Tools), listedItems(t.Profile().Prompts))
+			items := slices.Concat(t.Listed("tools"), t.Listed("prompts"))
 			if len(items) == 0 {
 				t.Skip("the server lists no tools or prompts")
 			}
@@ -102,11 +102,12 @@ var toolListCases = []harness.Case{
 }
 
 func offeredTools(t *harness.T) []harness.JSON {
-	if len(t.Profile().Tools) == 0 {
+	tools := t.Listed("tools")
+	if len(tools) == 0 {
 		t.Skip("the server lists no tools")
 	}
 	t.Sent("tools/list")
-	return listedItems(t.Profile().Tools)
+	return tools
 }
 
 func sameMembers(a, b []string) bool {
@@ -115,22 +116,24 @@ func sameMembers(a, b []string) bool {
 
 func validSchemas(member string) func(*harness.T) {
 	return func(t *harness.T) {
-		valid := 0
-		for _, tool := range offeredTools(t) {
+		valid, undecided := 0, 0
+		t.Each(offeredTools(t), func(tool harness.JSON) {
 			// A schema that is no object is the finding of traffic/shapes.
-			if schema := tool.Get(member); schema.Type() == "object" && t.Context().Err() == nil {
+			if schema := tool.Get(member); schema.Type() == "object" {
 				err := toolschema.Valid(schema, t.Revision())
-				if toolschema.Broken(err) {
-					t.Miss("in the %s of %.80q, %v", member, tool.Get("name").Text(), err)
-				}
+				t.Expect(toolschema.Broken(err)).To(BeFalse(), "in the %s of %.80q, %v", member, tool.Get("name").Text(), err)
 				if err == nil {
 					valid++
+				} else {
+					undecided++
 				}
 			}
-		}
+		})
 		if valid == 0 {
-			t.Skip("no tool has an %s in a dialect from draft-04 to 2020-12", member)
+			t.Skip("no tool has an %s in a dialect from draft-04 to 2020-12 that the harness can evaluate", member)
 		}
-		t.Observe("%d valid schema(s)", valid)
+		if t.Observe("%d valid schema(s)", valid); undecided > 0 {
+			t.Observe("%d valid schema(s); %d could not be evaluated", valid, undecided)
+		}
 	}
 }

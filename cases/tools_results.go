@@ -169,6 +169,9 @@ func fitsOutputSchema(t *harness.T, tool harness.JSON, reply harness.Reply) bool
 	}
 	t.Expect(content).To(Exist(), "the tool has an outputSchema")
 	err := toolschema.Check(schema, content)
+	if content.Private() {
+		err = toolschema.WithoutValue(err)
+	}
 	if toolschema.Broken(err) {
 		t.Miss("structuredContent does not fit the outputSchema: %v", err)
 	}

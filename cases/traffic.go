@@ -61,7 +61,12 @@ var trafficCases = []harness.Case{
 		Fix:     "check the named member against the schema; an optional member is left out, not null",
 		Needs:   needs{Transports: onJSON},
 		Watches: harness.Shapes,
-		Run:     tour,
+		Run: func(t *harness.T) {
+			for _, list := range declaredLists(t) {
+				t.Open().List(list.method, list.member)
+			}
+			tour(t)
+		},
 	},
 	{
 		ID:    "traffic/direction",

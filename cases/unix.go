@@ -118,6 +118,7 @@ func relocate(t *harness.T, name string, mode fs.FileMode) (spec target.Spec, so
 	if !strings.Contains(t.Target().URL, target.DirMark) {
 		t.Skip("needs to choose the socket's directory; put %s in the URL and the command", target.DirMark)
 	}
+	t.StopTarget()
 	// The private parent keeps other accounts out, whatever the mode below it.
 	private, err := os.MkdirTemp("", "mcp")
 	mustPrepare(err)
@@ -132,7 +133,7 @@ func relocate(t *harness.T, name string, mode fs.FileMode) (spec target.Spec, so
 	spec, socket = place("c", 0o700)
 	control, listens := launchCopy(t, spec, socket)
 	if control.Stop(); !listens {
-		t.Skip("a second copy of the server does not listen even in a private directory")
+		t.Skip("the server does not listen even in a private directory")
 	}
 	return place("d"+name, mode)
 }

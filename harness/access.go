@@ -148,7 +148,7 @@ func (t *T) newPass() (*pass, error) {
 		p.tokens = grant.ClientCredentials(t.ctx)
 		return p, nil
 	}
-	p.tokens, err = grant.Login(t.ctx, b.Access.RedirectURI, func(address string) { b.Access.Login(b.secrets.Hide(address)) })
+	p.tokens, err = grant.Login(t.ctx, b.Access.RedirectURI, func(address string) { b.Access.Login(b.secrets.HideKnown(address)) })
 	b.keys.login = p.tokens
 	return p, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -24,7 +25,7 @@ func (b *bench) runJob(ctx context.Context, l *lane, j job) outcome {
 		return first
 	}
 	second, _ := b.attempt(ctx, l, j)
-	if !second.damaged() {
+	if first.damaged() && !second.damaged() {
 		b.monitor.note(watched{Stability, j.revision}, breach{
 			text: fmt.Sprintf("in a process that had seen other cases, but not in a new one: %s", first.Observed), caseID: j.ID, order: j.order})
 	}
@@ -34,7 +35,14 @@ func (b *bench) runJob(ctx context.Context, l *lane, j job) outcome {
 // attempt reports as unsure damage to a process that earlier cases have used.
 func (b *bench) attempt(ctx context.Context, l *lane, j job) (found outcome, unsure bool) {
 	t := b.newT(ctx, l, j)
-	defer t.endSessions()
+	defer func() {
+		if t.endSessions(); t.budget.cancel != nil {
+			t.budget.cancel(nil)
+		}
+		if cause := wire.ShortageSince(t.log.started); cause != "" {
+			found, unsure, l.spent = found.spoiled(cause), false, b.Target.Launched()
+		}
+	}()
 	l.peak = 0
 	var failure error
 	if t.guard(func() { failure = t.prepare() }); failure != nil {
@@ -47,24 +55,31 @@ func (b *bench) attempt(ctx context.Context, l *lane, j job) (found outcome, uns
 	b.mu.Lock()
 	b.falseStarts = 0
 	b.mu.Unlock()
-	if t.verdict == "" && ctx.Err() == nil {
-		t.guard(t.runCase)
+	if l.instance != nil && t.Process() != nil {
+		b.Target.Supervisor.MarkIdle(t.Process())
 	}
+	whole := t.verdict != "" || ctx.Err() != nil || t.runWithinBudget(t.runCase)
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		t.guard(cleanup)
 	}
-	if l.instance != nil && ctx.Err() == nil {
+	// A target that is still working through the input of a case that was cut short would seem to hang.
+	if l.instance != nil && ctx.Err() == nil && (whole || t.Process() != nil && t.Process().Ending() != "") {
 		t.guard(t.finalCheckup)
 	}
 	l.logStderr(t)
-	l.previous = j
-	return t.outcome(), reused && t.restarts == 0 && t.health.Damaged() && !t.exitAllowed && b.Target.Launched()
+	l.previous, found = j, t.outcome()
+	if found.cutShort = !whole || t.excess() != ""; found.cutShort {
+		t.Spend()
+	}
+	unsure = t.health.Damaged() && !t.exitAllowed || t.excess() != ""
+	return found, unsure && reused && t.restarts == 0 && b.Target.Launched()
 }
 
 // prepare gets the lane to serve a control request, on a new instance if the present one will not.
 func (t *T) prepare() error {
 	l := t.lane
-	if l.spent || l.damaged && t.bench.Target.Launched() || l.stream != nil && l.stream.revision != t.revision {
+	overBudget := l.instance != nil && t.Process() != nil && t.Process().Excess() != ""
+	if l.spent || overBudget || l.damaged && t.bench.Target.Launched() || l.stream != nil && l.stream.revision != t.revision {
 		l.stop()
 	}
 	if l.instance != nil && l.instance.Process != nil {
@@ -100,6 +115,15 @@ func (t *T) finalCheckup() {
 }
 
 func (t *T) outcome() outcome {
+	switch undecided := t.verdict == "" || t.verdict == reports.Skip; {
+	case t.excess() != "" && t.verdict != reports.Fail && t.verdict != reports.Error:
+		t.judge(reports.Warn, "no bound found: the case was stopped, as "+t.excess())
+		t.noteFault(t.observed)
+	case t.outOfTime && undecided:
+		t.judge(reports.Skip, fmt.Sprintf("the case ran out of its time, %s; pass a longer --patience", t.budget.allowed))
+	case t.listGap != "" && undecided:
+		t.judge(reports.Blocked, "only a part of a list could be judged: "+t.listGap)
+	}
 	if t.verdict == "" {
 		if t.last != nil {
 			t.observed = cmp.Or(t.observed, t.last.Brief())
@@ -127,7 +151,19 @@ func (t *T) outcome() outcome {
 	if result.Verdict == reports.Pass || result.Verdict == reports.Warn || result.Verdict == reports.Fail {
 		result.Checks = max(1, len(t.assertions))
 	}
-	return outcome{result, t.measured}
+	if result.Verdict == reports.Warn || result.Verdict == reports.Fail {
+		// The finding that the result shows comes first, as damage may have added to it.
+		others := slices.DeleteFunc(t.faults, func(fault string) bool { return fault == t.observed })
+		result = withFaults(result, append([]string{result.Observed}, others...))
+	}
+	return outcome{Result: result, measured: t.measured}
+}
+
+// spoiled turns an outcome into an error of the harness, which lacked something while the case ran.
+func (o outcome) spoiled(cause string) outcome {
+	o.Verdict, o.Observed = reports.Error, shortageText(cause)
+	o.Aftermath, o.Faults, o.Stderr, o.BlockedBy, o.TargetDown, o.Checks = "", nil, "", "", false, 0
+	return outcome{Result: o.Result}
 }
 
 func (o outcome) damaged() bool { return Health{Aftermath: o.Aftermath}.Damaged() }
@@ -160,6 +196,7 @@ func (b *bench) skipped(j job) outcome {
 func (b *bench) blocked(j job, reason, culprit string) outcome {
 	result := b.blank(j)
 	result.Verdict, result.Observed, result.BlockedBy = reports.Blocked, excerpt(reason, longExcerpt), culprit
+	result.TargetDown = true
 	return outcome{Result: result}
 }
 
@@ -189,15 +226,27 @@ func (b *bench) falseStart(failure error) (culprit string) {
 // chargeBreaches turns what the monitor saw into findings of the cases that watch its rules.
 func (b *bench) chargeBreaches(jobs []job) {
 	for _, j := range jobs {
-		found, breached := b.monitor.breach(watched{j.Watches, j.revision})
+		breaches := b.monitor.found(watched{j.Watches, j.revision})
 		result, ran := b.outcomes[j.order]
-		if !breached || !ran || result.Verdict != reports.Pass {
+		if len(breaches) == 0 || !ran || result.Verdict != reports.Pass && (result.Verdict != reports.Blocked || result.TargetDown) {
 			continue
 		}
-		result.Verdict, result.Observed, result.Sent = j.missVerdict(), excerpt(found.text, longExcerpt), "ordinary requests"
-		if found.caseID != "" && found.caseID != j.ID {
-			result.Sent, result.Reproduce = "the traffic of "+found.caseID, b.rerun(j.revision, j.ID, found.caseID)
-			result.Transcript = b.outcomes[found.order].Transcript
+		var faults, causes []string
+		for _, found := range breaches {
+			faults = append(faults, excerpt(found.text, longExcerpt))
+			if found.caseID != "" && found.caseID != j.ID && !slices.Contains(causes, found.caseID) {
+				causes = append(causes, found.caseID)
+			}
+		}
+		first := breaches[0]
+		result.Verdict, result.Observed, result.Sent = j.missVerdict(), faults[0], "ordinary requests"
+		result.Checks, result.Reproduce = max(result.Checks, 1), b.rerun(j.revision, append([]string{j.ID}, causes...)...)
+		if first.caseID != "" && first.caseID != j.ID {
+			result.Sent, result.Transcript = "the traffic of "+first.caseID, slices.Clone(b.outcomes[first.order].Transcript)
+		}
+		result.Result = withFaults(result.Result, faults)
+		if cause := wire.ShortageSince(b.started); cause != "" && j.Watches == Stability {
+			result = result.spoiled(cause)
 		}
 		b.outcomes[j.order] = result
 	}

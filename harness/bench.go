@@ -1,18 +1,20 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/mcp-conform/mcp-conform/harness/internal/secret"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/secret"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -37,6 +39,9 @@ type bench struct {
 	// sawStream is set once an endpoint event has shown the target to speak the HTTP+SSE transport.
 	sawStream bool
 	lanes     []*lane
+	started   time.Time
+	// testServer is set once the target has shown that it was built to be tested.
+	testServer atomic.Bool
 
 	mu       sync.Mutex
 	outcomes map[int]outcome
@@ -51,9 +56,10 @@ func openBench(ctx context.Context, options Options, secrets *secret.Set) (*benc
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{Options: options, part: part, transport: transport, secrets: secrets, profiles: map[Revision]*Profile{},
-		monitor: monitor{breaches: map[watched]breach{}}, outcomes: map[int]outcome{}, lanes: []*lane{{}}}
-	for _, entry := range slices.Concat(os.Environ(), options.Target.Env) {
+	options.Target.Supervisor = options.supervisor()
+	b := &bench{Options: options, started: time.Now(), part: part, transport: transport, secrets: secrets, profiles: map[Revision]*Profile{},
+		outcomes: map[int]outcome{}, lanes: []*lane{{}}}
+	for _, entry := range slices.Concat(options.Target.Inherited(), options.Target.Env) {
 		if text, ok := strings.CutPrefix(entry, limits.EnvVar+"="); ok && text != "" {
 			if err := json.Unmarshal([]byte(text), &b.inherited); err != nil {
 				return nil, fmt.Errorf("%s: %w", limits.EnvVar, err)
@@ -65,9 +71,40 @@ func openBench(ctx context.Context, options Options, secrets *secret.Set) (*benc
 	}
 	if err := part.survey(ctx, b, b.lanes[0]); err != nil {
 		b.close()
+		if cause := wire.ShortageSince(b.started); cause != "" {
+			err = fmt.Errorf("%s\n%w", shortageText(cause), err)
+		}
 		return nil, err
 	}
 	return b, nil
+}
+
+func (o Options) supervisor() *target.Supervisor {
+	supervisor := &target.Supervisor{StopTimeout: o.StopTimeout, MemoryBudget: o.MemoryBudget, ProcessBudget: o.ProcessBudget}
+	if o.Role == ClientRole {
+		supervisor.MarkDisposable()
+	}
+	return supervisor
+}
+
+// copies is how many copies of the target may take cases at once. Those of a real server would race on its files.
+func (b *bench) copies() int {
+	if b.testServer.Load() || b.Role == ClientRole {
+		return cmp.Or(b.Parallel, DefaultParallel)
+	}
+	return cmp.Or(b.Parallel, 1)
+}
+
+func (b *bench) addProfile(revision Revision, profile *Profile) {
+	b.profiles[revision], b.Revisions = profile, append(b.Revisions, revision)
+	if profile.isTestServer() {
+		b.testServer.Store(true)
+		b.Target.Supervisor.MarkDisposable()
+	}
+}
+
+func shortageText(cause string) string {
+	return fmt.Sprintf("this machine could not carry the traffic (%s); raise its limits, as with ulimit -n", cause)
 }
 
 // startupAllowance is the further time that a new process gets, since all copies may be starting on the same cores.

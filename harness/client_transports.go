@@ -32,6 +32,7 @@ func (n ClientNeeds) unmetOn(transport wire.Transport) string {
 
 // ClientTransports returns the transports that the client can be tested on. It may launch the driver to ask it.
 func ClientTransports(ctx context.Context, options Options) ([]wire.Transport, error) {
+	options.Target.Supervisor = options.supervisor()
 	b, l := &bench{Options: options.withDefaults()}, &lane{}
 	defer l.stop()
 	b.Client.Transport = ""

@@ -29,6 +29,8 @@ type Exchange struct {
 
 	suspect, routine, batch     bool
 	givenUp, retired, oversized bool
+	// private is set if the answer may hold a user's content.
+	private bool
 
 	written   time.Time
 	writeFail string

@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/oauth"
-	"github.com/mcp-conform/mcp-conform/harness/internal/secret"
+	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -83,7 +83,7 @@ func (t *T) fetch(label, address string, header http.Header, body string) (Reply
 	case t.ctx.Err() != nil:
 		panic(interrupted{})
 	case broken.Kind == wire.Fault:
-		panic(fmt.Errorf("this machine could not carry the traffic: %s", broken.Reason))
+		panic(shortageText(broken.Reason))
 	case errors.Is(err, context.DeadlineExceeded):
 		reply.Outcome, reply.detail = Silent, fmt.Sprintf("no response within %s", t.Timeout())
 	case err != nil:

@@ -32,6 +32,7 @@ func (t *T) Checkup() Health {
 	if !t.lane.damaged {
 		health = t.bench.part.probe(t)
 	}
+	t.stopIfCutShort()
 	if health.Aftermath == reports.Healthy {
 		return health
 	}

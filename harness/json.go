@@ -23,6 +23,8 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 type JSON struct {
 	Raw  jsontext.Value
 	path string
+	// private marks a part of a message that may hold a user's content.
+	private bool
 }
 
 // Exists reports whether the value is present; null is present.
@@ -50,7 +52,7 @@ func (j JSON) Type() string {
 // Get follows member names down from an object.
 func (j JSON) Get(names ...string) JSON {
 	for _, name := range names {
-		found := JSON{path: strings.TrimPrefix(j.path+"."+name, ".")}
+		found := JSON{path: strings.TrimPrefix(j.path+"."+name, "."), private: j.private}
 		j.each('{', func(member string, value jsontext.Value) {
 			if member == name {
 				found.Raw = value
@@ -70,7 +72,7 @@ func (j JSON) Names() (names []string) {
 // Items returns the elements of an array.
 func (j JSON) Items() (items []JSON) {
 	j.each('[', func(_ string, value jsontext.Value) {
-		items = append(items, JSON{value, fmt.Sprintf("%s[%d]", j.path, len(items))})
+		items = append(items, JSON{value, fmt.Sprintf("%s[%d]", j.path, len(items)), j.private})
 	})
 	return items
 }
@@ -80,7 +82,7 @@ func (j JSON) At(index int) JSON {
 	if items := j.Items(); index < len(items) {
 		return items[index]
 	}
-	return JSON{path: fmt.Sprintf("%s[%d]", j.path, index)}
+	return JSON{path: fmt.Sprintf("%s[%d]", j.path, index), private: j.private}
 }
 
 // each hands out slices of j.Raw, not copies.
@@ -145,7 +147,18 @@ func (j JSON) MarshalJSON() ([]byte, error) {
 
 // String says what stands at the path, for reports.
 func (j JSON) String() string {
-	return cmp.Or(j.path, "the value") + " is " + cmp.Or(excerpt(j.Raw, shortExcerpt), "absent")
+	return cmp.Or(j.path, "the value") + " is " + cmp.Or(j.shown(shortExcerpt), "absent")
+}
+
+// Private reports whether the value may hold a user's content. Its String then withholds that, and so must a case.
+func (j JSON) Private() bool { return j.private }
+
+// shown returns as much of the value as a report may hold.
+func (j JSON) shown(limit int) string {
+	if j.private && j.Exists() {
+		return withoutContent(j.Raw, j.path, limit)
+	}
+	return excerpt(j.Raw, limit)
 }
 
 // with returns a copy of an object with further members.

@@ -25,6 +25,8 @@ type judgement struct {
 	sent, expected, observed string
 	gomega                   *gomega.WithT
 	mismatch                 string
+	// faults holds each distinct fault that the case has found, the one in observed included.
+	faults []string
 	// assertions are the places in the case's code that have made one, so that a loop counts once.
 	assertions []uintptr
 }
@@ -107,9 +109,51 @@ func (t *T) Block(format string, arguments ...any) { t.end(reports.Blocked, form
 
 // Warn records a warn, unless there is one already. The case goes on.
 func (t *T) Warn(format string, arguments ...any) {
-	if t.verdict == "" {
+	t.stopIfCutShort()
+	if t.noteFault(fmt.Sprintf(format, arguments...)); t.verdict == "" {
 		t.judge(reports.Warn, fmt.Sprintf(format, arguments...))
 	}
+}
+
+// Each runs a check on each item. A finding ends only the check of its item, so that it hides no other's.
+func (t *T) Each(items []JSON, check func(item JSON)) {
+	ended := false
+	for _, item := range items {
+		before := len(t.faults)
+		if !t.guard(func() { check(item) }) {
+			if ended = true; len(t.faults) == before && t.verdict != reports.Fail && t.verdict != reports.Warn || t.verdict == reports.Error {
+				break
+			}
+		}
+		t.stopIfCutShort()
+	}
+	if ended {
+		panic(stopped{})
+	}
+}
+
+// maxFaults is how many faults a result names.
+const maxFaults = 20
+
+func (t *T) noteFault(text string) {
+	if text = excerpt(text, longExcerpt); len(t.faults) <= maxFaults && !slices.Contains(t.faults, text) {
+		t.faults = append(t.faults, text)
+	}
+}
+
+// withFaults adds to a finding the others that its case found.
+func withFaults(result reports.Result, faults []string) reports.Result {
+	if len(faults) < 2 {
+		return result
+	}
+	result.Faults = faults
+	if len(faults) > maxFaults {
+		result.Faults = append(faults[:maxFaults:maxFaults], "further faults, which are not listed")
+		result.Observed += fmt.Sprintf("; over %d faults in all", maxFaults)
+	} else {
+		result.Observed += fmt.Sprintf("; %d faults in all", len(faults))
+	}
+	return result
 }
 
 // Observe says what the target did, for a case that passes. By default that is its last reply.
@@ -137,7 +181,11 @@ func (c Case) missVerdict() reports.Verdict {
 }
 
 func (t *T) end(verdict reports.Verdict, format string, arguments []any) {
-	if t.verdict == "" || verdict == reports.Fail {
+	t.stopIfCutShort()
+	if verdict == reports.Fail || verdict == reports.Warn {
+		t.noteFault(fmt.Sprintf(format, arguments...))
+	}
+	if t.verdict == "" || verdict == reports.Fail && t.verdict != reports.Fail {
 		t.judge(verdict, fmt.Sprintf(format, arguments...))
 	}
 	panic(stopped{})

@@ -43,6 +43,7 @@ func (l *lane) start(t *T, environment ...string) error {
 	instance, err := t.bench.Target.Start(ctx, append(t.bench.keys.environment(limits.EnvVar+"="+string(values)), environment...)...)
 	if err == nil {
 		l.instance = instance
+		t.watchProcess()
 	}
 	return err
 }

@@ -26,6 +26,10 @@ func (m Message) IsResponse() bool { return m.Method == "" && (m.Result.Exists()
 // IsRequest reports whether the message asks for a response.
 func (m Message) IsRequest() bool { return m.Method != "" && m.ID.Exists() }
 
+func (m *Message) markPrivate() {
+	m.Whole.private, m.Params.private, m.Result.private, m.Error.private = true, true, true, true
+}
+
 func (m Message) isError() bool { return m.Error.Exists() && m.Error.Type() != "null" }
 
 func (m Message) hasID() bool { return m.ID.Exists() && m.ID.Type() != "null" }

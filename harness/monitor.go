@@ -2,6 +2,11 @@ package harness
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/mcp-conform/mcp-conform/harness/shape"
@@ -32,7 +37,8 @@ const (
 )
 
 type breach struct {
-	text string
+	// kind is the same for breaches that one change would mend.
+	kind, text string
 	// caseID is empty for a breach during start-up.
 	caseID string
 	order  int
@@ -45,60 +51,101 @@ type watched struct {
 
 type monitor struct {
 	mu       sync.Mutex
-	breaches map[watched]breach
+	breaches map[watched][]breach
 }
 
-// note keeps the breach of the earliest case in the plan, so that the report does not depend on scheduling.
+// note keeps each kind of breach from the earliest case in the plan, so that the report does not depend on scheduling.
 func (m *monitor) note(key watched, found breach) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if earlier, seen := m.breaches[key]; !seen || found.order < earlier.order {
-		m.breaches[key] = found
+	if m.breaches == nil {
+		m.breaches = map[watched][]breach{}
 	}
+	all := m.breaches[key]
+	if same := slices.IndexFunc(all, func(b breach) bool { return b.kind == found.kind }); same >= 0 {
+		if all[same].order <= found.order {
+			return
+		}
+		all = slices.Delete(all, same, same+1)
+	}
+	at := sort.Search(len(all), func(i int) bool { return all[i].order > found.order })
+	all = slices.Insert(all, at, found)
+	m.breaches[key] = all[:min(len(all), maxFaults+1)]
 }
 
 // move charges what was seen at one revision to another.
 func (m *monitor) move(from, to Revision) {
 	for rule := Framing; rule <= Stability; rule++ {
-		if found, ok := m.breach(watched{rule, from}); ok {
+		for _, found := range m.found(watched{rule, from}) {
 			m.note(watched{rule, to}, found)
 		}
 	}
 }
 
-func (m *monitor) breach(key watched) (breach, bool) {
+func (m *monitor) found(key watched) []breach {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	found, ok := m.breaches[key]
-	return found, ok
+	return slices.Clone(m.breaches[key])
 }
 
 func (s *Session) report(rule Rule, format string, arguments ...any) {
 	s.t.report(rule, format, arguments...)
 }
 
+// report takes all breaches of one format for one kind.
 func (t *T) report(rule Rule, format string, arguments ...any) {
+	t.reportKind(rule, format, fmt.Sprintf(format, arguments...))
+}
+
+func (t *T) reportKind(rule Rule, kind, text string) {
 	// While the era is unknown, so are the rules.
 	if !t.detecting {
-		t.bench.monitor.note(watched{rule, t.revision}, breach{fmt.Sprintf(format, arguments...), t.job.ID, t.job.order})
+		t.bench.monitor.note(watched{rule, t.revision}, breach{kind, text, t.job.ID, t.job.order})
 	}
 }
 
+var letters = regexp.MustCompile(`\pL{2,}`)
+
+// firstWords tells one stray line of a log from another, whatever times and values they hold.
+func firstWords(text string) string { return strings.Join(letters.FindAllString(text, 2), " ") }
+
+// reportShapes names the tool or prompt that a problem lies in, since its place in a list may change.
+func (t *T) reportShapes(where string, value JSON, problems []shape.Problem) {
+	for _, problem := range problems {
+		if value.private {
+			problem = problem.WithoutValue()
+		}
+		text := fmt.Sprintf("in %s, %s", where, excerpt(problem.String(), shortExcerpt))
+		if item := listedItem.FindStringSubmatch(problem.Path); item != nil {
+			index, _ := strconv.Atoi(item[2]) // The pattern takes only digits.
+			if name := value.Get(item[1]).At(index).Get("name").Text(); name != "" {
+				text += fmt.Sprintf(" (in %q)", excerpt(name, shortExcerpt/2))
+			}
+		}
+		t.reportKind(Shapes, numbers.ReplaceAllString(text, ""), text)
+	}
+}
+
+var (
+	listedItem = regexp.MustCompile(`^(tools|prompts)\[(\d+)\]`)
+	numbers    = regexp.MustCompile(`\[\d+\]|got [-\d.]+`)
+)
+
 func (s *Session) inspect(m Message) {
 	if flaw := envelopeFlaw(m); flaw != "" {
-		s.report(Envelope, "%s: %s", flaw, excerpt(m.Whole.Raw, shortExcerpt))
+		s.t.reportKind(Envelope, flaw, flaw+": "+m.Whole.shown(shortExcerpt))
 	}
 	if m.IsResponse() {
 		if code := m.Error.Get("code").Int(); s.revision.Modern() && undefinedReservedCode(code) {
-			s.report(ReservedCodes, "the error code %d: %s", code, excerpt(m.Error.Raw, shortExcerpt))
+			s.t.reportKind(ReservedCodes, strconv.Itoa(code), fmt.Sprintf("the error code %d: %s", code, m.Error.shown(shortExcerpt)))
 		}
 		return
 	}
 	method := excerpt(m.Method, shortExcerpt)
 	if client, server := shape.Sender(string(s.revision), m.Method); client && !server || m.IsRequest() && s.revision.Modern() {
-		s.report(Direction, "the server sent %s", method)
-	} else if problems := shape.Params(string(s.revision), m.Method, m.Params.Raw); len(problems) > 0 {
-		s.report(Shapes, "in the params of %s, %s", method, excerpt(problems[0].String(), shortExcerpt))
+		s.t.reportKind(Direction, method, "the server sent "+method)
+	} else {
+		s.t.reportShapes("the params of "+method, m.Params, shape.Params(string(s.revision), m.Method, m.Params.Raw))
 	}
 }
 
@@ -128,16 +175,14 @@ func (s *Session) inspectAnswer(x *Exchange, response Message) {
 	switch {
 	case x.batch:
 	case x.answers > 1:
-		s.report(Pairing, "a second response to the id %s: %s", excerpt(x.id, shortExcerpt), excerpt(response.Whole.Raw, shortExcerpt))
+		s.report(Pairing, "a second response to the id %s: %s", excerpt(x.id, shortExcerpt), response.Whole.shown(shortExcerpt))
 	case !answer.EchoesID() && (response.hasID() || !response.isError()):
-		s.report(Pairing, "the request with the id %s got: %s", excerpt(x.id, shortExcerpt), excerpt(response.Whole.Raw, shortExcerpt))
+		s.report(Pairing, "the request with the id %s got: %s", excerpt(x.id, shortExcerpt), response.Whole.shown(shortExcerpt))
 	case response.Result.Type() == "object":
 		revision := s.revision
 		if agreed := Revision(response.Result.Get("protocolVersion").Text()); x.method == "initialize" && agreed.Known() {
 			revision = agreed
 		}
-		if problems := shape.Result(string(revision), x.method, response.Result.Raw); len(problems) > 0 {
-			s.report(Shapes, "in the result of %s, %s", x.method, excerpt(problems[0].String(), shortExcerpt))
-		}
+		s.t.reportShapes("the result of "+x.method, response.Result, shape.Result(string(revision), x.method, response.Result.Raw))
 	}
 }

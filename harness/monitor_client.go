@@ -35,7 +35,7 @@ func (s *Stage) inspect(in *Inbound) {
 		return
 	}
 	if flaw := envelopeFlaw(in.Message); flaw != "" {
-		t.report(Envelope, "%s: %s", flaw, excerpt(in.Whole.Raw, shortExcerpt))
+		t.reportKind(Envelope, flaw, flaw+": "+excerpt(in.Whole.Raw, shortExcerpt))
 	}
 	if in.IsResponse() {
 		s.inspectResponse(in)
@@ -49,9 +49,9 @@ func (s *Stage) inspect(in *Inbound) {
 		revision = min(revision, V20251125)
 	}
 	if client, server := shape.Sender(string(revision), in.Method); server && !client {
-		t.report(Direction, "the client sent %s", in.Describe())
-	} else if problems := shape.Params(string(revision), in.Method, in.Params.Raw); len(problems) > 0 {
-		t.report(Shapes, "in the params of %s, %s", in.Describe(), excerpt(problems[0].String(), shortExcerpt))
+		t.reportKind(Direction, in.Method, "the client sent "+in.Describe())
+	} else {
+		t.reportShapes("the params of "+in.Describe(), in.Params, shape.Params(string(revision), in.Method, in.Params.Raw))
 	}
 	if in.IsRequest() && !in.isOpening() {
 		s.inspectID(in)
@@ -92,8 +92,6 @@ func (s *Stage) inspectResponse(in *Inbound) {
 		t.report(Pairing, "a second response to one request: %s", text)
 	}
 	if in.Result.Type() == "object" {
-		if problems := shape.Result(string(t.revision), question.method, in.Result.Raw); len(problems) > 0 {
-			t.report(Shapes, "in the result of %s, %s", question.method, excerpt(problems[0].String(), shortExcerpt))
-		}
+		t.reportShapes("the result of "+question.method, in.Result, shape.Result(string(t.revision), question.method, in.Result.Raw))
 	}
 }

@@ -17,7 +17,8 @@ const (
 	DefaultPatience       = 15 * time.Second
 	DefaultTimeout        = 10 * time.Second
 	DefaultStartupTimeout = 30 * time.Second
-	DefaultParallel       = 4
+	// DefaultParallel is the number of copies of a test server or of a client's driver. Any other target gets one.
+	DefaultParallel = 4
 )
 
 // Options configure a run. Only Target is required.
@@ -53,8 +54,13 @@ type Options struct {
 	// Timeout is the longest wait for a response.
 	Timeout        time.Duration
 	StartupTimeout time.Duration
-	// Parallel is the number of copies of a launched target that take cases at once.
-	// Cases that only wait get further copies, unless it is 1.
+	// StopTimeout is how long a launched target gets to end after SIGTERM, and twice what it gets before.
+	StopTimeout time.Duration
+	// MemoryBudget and ProcessBudget are what a launched target may use beyond its idle state.
+	MemoryBudget  int64
+	ProcessBudget int
+	// Parallel is the number of copies of a launched target that take cases at once. Cases that only wait get further
+	// copies, unless it is 1. With 0, a target that may hold real data runs in one copy.
 	Parallel int
 
 	// Progress is told of each result, from one goroutine at a time.
@@ -68,7 +74,6 @@ func (o Options) withDefaults() Options {
 	o.Patience = cmp.Or(o.Patience, DefaultPatience)
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
 	o.StartupTimeout = cmp.Or(o.StartupTimeout, DefaultStartupTimeout)
-	o.Parallel = cmp.Or(o.Parallel, DefaultParallel)
 	o.Revisions = slices.Compact(slices.SortedFunc(slices.Values(o.Revisions), func(a, b Revision) int { return cmp.Compare(b, a) }))
 	return o
 }

@@ -46,7 +46,7 @@ func (b *bench) overlap(ctx context.Context, jobs []job, stands func(outcome) bo
 	if ctx.Err() != nil {
 		return nil
 	}
-	damaged := slices.ContainsFunc(outcomes, outcome.damaged)
+	damaged := slices.ContainsFunc(outcomes, func(found outcome) bool { return found.damaged() || found.cutShort })
 	if damaged && b.Target.Launched() {
 		l.stop()
 		return jobs

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -38,13 +39,17 @@ func plan(cases []Case, role Role, transport wire.Transport, revisions []Revisio
 
 // unmetUnder returns the reason that the options alone rule a case out, with the way to enable it, or "".
 func (n Needs) unmetUnder(options Options) string {
+	var offLimits []string
+	if n.Load != 0 && options.Role != ClientRole {
+		offLimits = options.Target.OffLimits()
+	}
 	switch {
 	case options.Client.Contract == ListenContract && !n.Client.InHost:
 		return "one call from a host does not show this; write a driver, as docs/clients.md describes"
 	case n.Load != 0 && options.NoLoad != "":
 		return options.NoLoad
-	case n.Load != 0 && !options.Target.AcceptsLoad():
-		return fmt.Sprintf("sends load to a host that is not loopback; if the server is yours, pass --allow-load %s", options.Target.Host())
+	case len(offLimits) > 0:
+		return "sends load, " + WhyNoLoad(options.Target)
 	case n.TLS && !options.Target.Secure():
 		return "needs TLS; give the URL of a TLS endpoint"
 	case n.Launched && !options.Target.Launched():
@@ -57,6 +62,15 @@ func (n Needs) unmetUnder(options Options) string {
 		return notTunable
 	}
 	return n.Auth.unmetUnder(options)
+}
+
+// WhyNoLoad says what keeps load from a target that has hosts which are off limits, and how to allow it.
+func WhyNoLoad(spec target.Spec) string {
+	hosts := strings.Join(spec.OffLimits(), ",")
+	if spec.Loopback() {
+		return "which the command may pass on to a host that it names; if that is yours, pass --allow-load " + hosts
+	}
+	return "which would go to a host that is not loopback; if the server is yours, pass --allow-load " + hosts
 }
 
 func (n Needs) unmetBy(profile *Profile) string {
@@ -75,6 +89,11 @@ func (n Needs) unmetBy(profile *Profile) string {
 		return "the server gives out no session ids"
 	case len(n.Tuned.IDs()) > 0 && !profile.tunable:
 		return notTunable
+	}
+	for _, name := range n.Tools {
+		if profile.Tools[name].Exists() && !profile.hasFixtureTool(name) {
+			return fmt.Sprintf("needs the fixture tool %s, and takes that name for one only on a test server; see docs/fixtures.md", name)
+		}
 	}
 	return slices.Max([]string{missing("tool", n.Tools, profile.Tools), missing("prompt", n.Prompts, profile.Prompts),
 		missing("resource", n.Resources, profile.Resources)})

@@ -25,6 +25,9 @@ type Profile struct {
 	name    string
 	latency time.Duration
 	tunable bool
+	// gaps says, by capability, why a list may lack items. Endless holds, by method, the lists not to follow again.
+	gaps    map[string]string
+	endless map[string]Listing
 }
 
 // Declares reports whether the server has the capability at that path.
@@ -51,12 +54,18 @@ func confirmedLimits(capabilities JSON) (values limits.Values, ok bool) {
 
 // takeInventory lists what the profile's capabilities promise. A list that fails is left for its own case to report.
 func (p *Profile) takeInventory(s *Session) {
+	p.gaps, p.endless = map[string]string{}, map[string]Listing{}
 	index := func(capability, key string) map[string]JSON {
-		items := map[string]JSON{}
-		if p.Declares(capability) {
-			for _, item := range s.List(capability+"/list", capability).Items {
-				items[item.Get(key).Text()] = item
-			}
+		items, method := map[string]JSON{}, capability+"/list"
+		if !p.Declares(capability) {
+			return items
+		}
+		listing := s.follow(method, capability)
+		if p.gaps[capability] = listing.gap(method); listing.Endless != "" {
+			p.endless[method] = listing
+		}
+		for _, item := range listing.Items {
+			items[item.Get(key).Text()] = item
 		}
 		return items
 	}

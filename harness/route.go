@@ -31,8 +31,12 @@ func (s *Session) receive(event wire.Event) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.t.log.received(event)
 	x := s.exchanges[event.Number]
+	if event.Kind == wire.Idle && s.t.askedForContent.Load() && len(event.Data) > 0 {
+		s.t.log.add("received", withheld(len(event.Data)))
+	} else if event.Kind != wire.Data {
+		s.t.log.received(event)
+	}
 	switch {
 	case event.Kind == wire.Fault:
 		s.fault = event.Reason
@@ -57,6 +61,7 @@ func (s *Session) receive(event wire.Event) {
 // receiveFrame takes x as nil on a shared channel.
 func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 	if event.Truncated {
+		s.t.log.add("received", s.noiseText(x, event.Data, longExcerpt))
 		if x = cmp.Or(x, s.claimant()); x != nil {
 			x.oversized = true
 		}
@@ -66,14 +71,24 @@ func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 	watched := x == nil || x.status < http.StatusMultipleChoices && x.id != ""
 	messages, batch := parseFrame(event.Data)
 	if len(messages) == 0 {
+		s.t.log.add("received", s.noiseText(x, event.Data, longExcerpt))
 		s.receiveNoise(x, event.Data, watched)
 		return
 	}
+	frame := JSON{Raw: event.Data}
+	for i, message := range messages {
+		if s.holdsContent(cmp.Or(x, s.askerOf(message)), message) {
+			frame.private = true
+			messages[i].markPrivate()
+			s.rememberContent(message)
+		}
+	}
+	s.t.log.add("received", frame.shown(longExcerpt))
 	if watched && !utf8.Valid(event.Data) && !s.provoked && (x == nil || !x.suspect) {
-		s.report(Encoding, "a message is not valid UTF-8: %s", excerpt(event.Data, shortExcerpt))
+		s.report(Encoding, "a message is not valid UTF-8: %s", frame.shown(shortExcerpt))
 	}
 	if watched && batch && s.revision != V20250326 && !s.provoked && (x == nil || !x.suspect) {
-		s.report(Envelope, "a batch, which this revision does not have: %s", excerpt(event.Data, shortExcerpt))
+		s.report(Envelope, "a batch, which this revision does not have: %s", frame.shown(shortExcerpt))
 	}
 	for _, message := range messages {
 		message.EventID = event.EventID
@@ -94,12 +109,12 @@ func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 }
 
 func (s *Session) receiveNoise(x *Exchange, data []byte, watched bool) {
-	text := excerpt(bytes.TrimSpace(data), shortExcerpt)
+	text := s.noiseText(x, bytes.TrimSpace(data), shortExcerpt)
 	if x != nil {
 		x.body = cmp.Or(x.body, text)
 	}
 	if s.noise = cmp.Or(s.noise, text); text != "" && watched && (x == nil || !x.suspect) {
-		s.report(Framing, "this is not a JSON-RPC message: %s", text)
+		s.t.reportKind(Framing, firstWords(text), "this is not a JSON-RPC message: "+text)
 	}
 }
 
@@ -115,18 +130,26 @@ func (s *Session) receiveCall(x *Exchange, message Message) {
 	}
 }
 
+// askerOf returns the exchange whose id a response on a shared channel has, or nil.
+func (s *Session) askerOf(response Message) *Exchange {
+	asked := s.byID[idKey(string(response.ID.Raw))]
+	if !response.hasID() || len(asked) == 0 {
+		return nil
+	}
+	if waiting := slices.IndexFunc(asked, func(x *Exchange) bool { return x.answers == 0 }); waiting >= 0 {
+		return asked[waiting]
+	}
+	return asked[len(asked)-1]
+}
+
 // route finds the request that a response on a shared channel answers.
 func (s *Session) route(response Message) {
-	if asked := s.byID[idKey(string(response.ID.Raw))]; response.hasID() && len(asked) > 0 {
-		waiting := slices.IndexFunc(asked, func(x *Exchange) bool { return x.answers == 0 })
-		if waiting < 0 {
-			waiting = len(asked) - 1
-		}
-		s.deliver(asked[waiting], response, true)
+	if x := s.askerOf(response); x != nil {
+		s.deliver(x, response, true)
 	} else if x := s.claimant(); x != nil {
 		s.deliver(x, response, true)
 	} else if !s.provoked {
-		s.report(Pairing, "a response to no request: %s", excerpt(response.Whole.Raw, shortExcerpt))
+		s.report(Pairing, "a response to no request: %s", response.Whole.shown(shortExcerpt))
 	}
 }
 

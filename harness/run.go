@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mcp-conform/mcp-conform/harness/internal/secret"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -25,7 +25,7 @@ func Run(ctx context.Context, options Options, cases []Case) (reports.Target, er
 	secrets := secret.Of(options.Target)
 	report, err := run(ctx, options.withDefaults(), cases, secrets)
 	if err != nil {
-		err = errors.New(secrets.Hide(err.Error()))
+		err = errors.New(secrets.HideInSentence(err.Error()))
 	}
 	hideSecrets(&report, secrets)
 	return report, err
@@ -35,7 +35,7 @@ func withoutSecrets(err error, options Options) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(secret.Of(options.Target).Hide(err.Error()))
+	return errors.New(secret.Of(options.Target).HideInSentence(err.Error()))
 }
 
 func run(ctx context.Context, options Options, cases []Case, secrets *secret.Set) (reports.Target, error) {
@@ -81,6 +81,7 @@ func run(ctx context.Context, options Options, cases []Case, secrets *secret.Set
 
 func runReference(ctx context.Context, beside *bench, jobs []job) (map[int]outcome, error) {
 	spec := beside.Reference(beside.transport)
+	spec.BasicEnv = beside.Target.BasicEnv
 	if beside.Target.Secure() {
 		spec = spec.OverTLS()
 	}
@@ -108,6 +109,8 @@ func runReference(ctx context.Context, beside *bench, jobs []job) (map[int]outco
 type outcome struct {
 	reports.Result
 	measured []reports.Limit
+	// cutShort marks a case that one of its budgets ended.
+	cutShort bool
 }
 
 func (o outcome) beside(reference outcome) reports.Result {
@@ -140,21 +143,39 @@ func mergeLimits(known, found []reports.Limit) []reports.Limit {
 	return known
 }
 
+// hideSecrets masks each text that may quote the target. The name and the rerun line are the caller's own.
 func hideSecrets(report *reports.Target, secrets *secret.Set) {
-	texts := []*string{&report.Name, &report.Implementation}
+	hidden := map[string]string{}
+	inSentence := func(text *string) {
+		if _, known := hidden[*text]; !known {
+			hidden[*text] = secrets.HideInSentence(*text)
+		}
+		*text = hidden[*text]
+	}
+	report.Implementation = secrets.Hide(report.Implementation)
 	for i := range report.Results {
 		r := &report.Results[i]
-		texts = append(texts, &r.Sent, &r.Expected, &r.Observed, &r.Stderr, &r.Reference, &r.Reproduce)
+		// What was not run has only the harness's words.
+		if r.Verdict == reports.Skip && r.Aftermath == "" {
+			continue
+		}
+		for _, text := range []*string{&r.Sent, &r.Observed, &r.Reference} {
+			inSentence(text)
+		}
+		if r.Expected != r.Title {
+			inSentence(&r.Expected)
+		}
+		for j := range r.Faults {
+			inSentence(&r.Faults[j])
+		}
+		r.Stderr = secrets.Hide(r.Stderr)
 		for _, lines := range [][]reports.Line{r.Transcript, r.ReferenceTranscript} {
 			for j := range lines {
-				texts = append(texts, &lines[j].Text)
+				lines[j].Text = secrets.Hide(lines[j].Text)
 			}
 		}
 	}
 	for i := range report.Limits {
-		texts = append(texts, &report.Limits[i].Beyond)
-	}
-	for _, text := range texts {
-		*text = secrets.Hide(*text)
+		inSentence(&report.Limits[i].Beyond)
 	}
 }

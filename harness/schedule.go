@@ -36,7 +36,7 @@ func (b *bench) runAll(ctx context.Context, jobs []job) map[int]outcome {
 			slow = append(slow, j)
 		case j.Needs.Load != 0:
 			heavy = append(heavy, j)
-		case j.Needs.Calm && b.transport == wire.HTTP && b.Parallel > 1:
+		case j.Needs.Calm && b.transport == wire.HTTP && b.Parallel != 1:
 			calm = append(calm, j)
 		default:
 			light = append(light, j)
@@ -60,7 +60,7 @@ func (b *bench) runAll(ctx context.Context, jobs []job) map[int]outcome {
 
 // runsSideBySide tries two copies at once. A server that holds a lock or a fixed port of its own cannot do that.
 func (b *bench) runsSideBySide(ctx context.Context) bool {
-	if b.Parallel == 1 || !b.Target.Replicable() {
+	if b.copies() == 1 || !b.Target.Replicable() {
 		return false
 	}
 	b.lanes = append(b.lanes, &lane{})
@@ -81,13 +81,13 @@ func (b *bench) warm(ctx context.Context, l *lane) (served bool) {
 
 func (b *bench) runOnCopies(ctx context.Context, calm, slow, others []job) {
 	waiting := min(len(slow), maxWaitingLanes)
-	for len(b.lanes) < b.Parallel+waiting {
+	for len(b.lanes) < b.copies()+waiting {
 		b.lanes = append(b.lanes, &lane{})
 	}
 	queue := queueOf(others)
 	var running sync.WaitGroup
-	running.Go(func() { b.drain(ctx, b.lanes[b.Parallel:], queueOf(slow)) })
-	running.Go(func() { b.drain(ctx, b.lanes[1:b.Parallel], queue) })
+	running.Go(func() { b.drain(ctx, b.lanes[b.copies():], queueOf(slow)) })
+	running.Go(func() { b.drain(ctx, b.lanes[1:b.copies()], queue) })
 	b.runCalm(ctx, calm)
 	b.drain(ctx, b.lanes[:1], queue)
 	running.Wait()
@@ -122,8 +122,11 @@ func (b *bench) drain(ctx context.Context, lanes []*lane, queue <-chan job) {
 func (b *bench) record(j job, found outcome) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if cause := wire.ShortageSince(b.started); cause != "" && found.TargetDown {
+		found = found.spoiled(cause)
+	}
 	b.outcomes[j.order] = found
-	if found.damaged() && found.Verdict != reports.Pass {
+	if found.damaged() && found.Verdict != reports.Pass && found.Verdict != reports.Error {
 		b.culprit = j.ID
 	}
 	if b.Progress != nil {

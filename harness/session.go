@@ -131,7 +131,10 @@ func (s *Session) Start(r *Request) *Exchange {
 	s.t.checkToolCall(r)
 	message := r.wireMessage()
 	x := &Exchange{session: s, method: r.Method, id: r.id, sent: r.describe(), size: message.Body.Size, started: time.Now(),
-		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0}
+		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, private: s.t.asksForContent(r)}
+	if x.private && r.Method != "resources/list" {
+		s.t.askedForContent.Store(true)
+	}
 	s.mu.Lock()
 	s.lastNumber++
 	x.number = s.lastNumber
@@ -265,7 +268,7 @@ func (s *Session) waitUntil(deadline func() time.Time, condition func() bool) bo
 		s.asked = nil
 		s.mu.Unlock()
 		if fault != "" {
-			panic(fmt.Errorf("this machine could not carry the traffic: %s", fault))
+			panic(shortageText(fault))
 		}
 		for _, request := range asked {
 			s.respond(request)

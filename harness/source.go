@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 	"net/netip"
+
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // OpenFrom returns a further session whose connections come from another loopback address, so that the target
@@ -21,7 +23,8 @@ func (t *T) OpenFrom(source netip.Addr) (*Session, bool) {
 	}
 	_ = trial.Close()
 	instance.Endpoint.Dial = func(ctx context.Context) (net.Conn, error) {
-		return (&net.Dialer{LocalAddr: local}).DialContext(ctx, "tcp", server.String())
+		conn, err := (&net.Dialer{LocalAddr: local}).DialContext(ctx, "tcp", server.String())
+		return conn, wire.NoteShortage(err)
 	}
 	s := newSession(t, t.Transport(), &instance)
 	t.sessions = append(t.sessions, s)

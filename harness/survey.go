@@ -121,7 +121,7 @@ func (t *T) surveyTyped() error {
 	}
 	profile.Hello = JSON{Raw: []byte(encode(Object{"capabilities": capabilities}))}
 	profile.takeInventory(s)
-	t.bench.profiles[s.revision], t.bench.Revisions = profile, append(t.bench.Revisions, s.revision)
+	t.bench.addProfile(s.revision, profile)
 	return nil
 }
 
@@ -159,7 +159,7 @@ func (t *T) survey(exact bool) error {
 		return t.lane.instance.Explain(fmt.Errorf("after the handshake the server served no request; %s got %s", refusal.sent, refusal))
 	}
 	profile.takeInventory(s)
-	b.profiles[s.revision], b.Revisions = profile, append(b.Revisions, s.revision)
+	b.addProfile(s.revision, profile)
 	// The first case gets a stdio process whose whole output the monitor has seen.
 	t.lane.spent = b.transport == wire.Stdio
 	return nil

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -46,6 +47,13 @@ type T struct {
 	choseTLS bool
 	// driverEnvironment is added to that of the next driver.
 	driverEnvironment []string
+
+	budget    caseBudget
+	outOfTime bool
+	// listGap says why a list that the case has judged may lack items.
+	listGap string
+	// askedForContent is set once the case has asked for a real resource, prompt or result.
+	askedForContent atomic.Bool
 
 	judgement
 	health      Health
@@ -199,6 +207,12 @@ func (t *T) Tune(values limits.Values) bool {
 	return false
 }
 
+// StopTarget ends a launched target, so that the case can start a copy of its own. The next case gets a new one.
+func (t *T) StopTarget() {
+	t.endSessions()
+	t.lane.stop()
+}
+
 // Spend marks a launched target as changed by this case, so that the next case gets a new one.
 func (t *T) Spend() { t.lane.spent = t.bench.Target.Launched() }
 
@@ -229,7 +243,8 @@ func (t *T) Measured(id limits.ID, accepted, refused int64, beyond string) {
 // checkToolCall keeps the promise that a real tool runs only if the user names it.
 func (t *T) checkToolCall(r *Request) {
 	name, _ := r.Params["name"].(string)
-	if r.Method != "tools/call" || slices.Contains(t.job.Needs.Tools, name) || slices.Contains(t.Called(), name) {
+	if r.Method != "tools/call" || slices.Contains(t.Called(), name) ||
+		slices.Contains(t.job.Needs.Tools, name) && t.Profile().hasFixtureTool(name) {
 		return
 	}
 	if _, offered := t.Profile().Tools[name]; offered {

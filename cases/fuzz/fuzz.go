@@ -47,6 +47,8 @@ func (r Run) Case() harness.Case {
 
 func (r Run) search(t *harness.T) {
 	t.Spend()
+	// Shrinking may take as long again.
+	t.AllowTime(2 * r.Duration)
 	sent := 0
 	for deadline := time.Now().Add(r.Duration); time.Now().Before(deadline); sent++ {
 		if input := generate(t); !callsRealTool(t, input) {

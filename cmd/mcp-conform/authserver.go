@@ -28,38 +28,40 @@ count as load.`,
   mcp-conform auth-server 'http://127.0.0.1:{port}' -- ./issuer --port '{port}'
   mcp-conform auth-server --allow-load auth.example.com --header 'Cookie: ${COOKIE}' https://auth.example.com`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			spec, err := reach.spec(command, arguments)
-			if err != nil {
-				return err
-			}
-			chosen, err := run.apply(cases.AuthServer())
-			if err != nil {
-				return err
-			}
-			options, err := run.options()
-			if err != nil {
-				return err
-			}
-			if options.Access, err = auth.client(); err != nil {
-				return err
-			}
-			options.Role, options.Target, options.Name = harness.AuthServerRole, spec, targetName(spec)
-			options.Progress, options.Rerun = showProgress("cases"), rerunLine(command, targetArguments(spec)...)
-			reference, err := referenceIssuer()
-			if err != nil {
-				return err
-			}
-			options.Reference = func(wire.Transport) target.Spec { return reference }
-			return run.runParts(command, []runPart{{options, chosen}})
+			return run.onTarget(command, harness.AuthServerRole, &reach, arguments, func(spec target.Spec) error {
+				return testAuthServer(command, &run, &auth, spec)
+			})
 		},
 	}
 	run.register(command)
-	run.registerLimits(command)
+	run.registerTarget(command)
 	reach.register(command)
 	auth.registerClient(command)
 	command.Flags().StringVar(&auth.given.Resource, "resource", "", "ask for tokens for the MCP server at `URL`, as an MCP client does")
 	cobra.CheckErr(command.Flags().MarkHidden("grpc-method"))
 	return command
+}
+
+func testAuthServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec target.Spec) error {
+	chosen, err := run.apply(cases.AuthServer())
+	if err != nil {
+		return err
+	}
+	options, err := run.options(command)
+	if err != nil {
+		return err
+	}
+	if options.Access, err = auth.client(); err != nil {
+		return err
+	}
+	options.Role, options.Target = harness.AuthServerRole, spec
+	options.Progress, options.Rerun = showProgress("cases"), rerunLine(command, spec)
+	reference, err := referenceIssuer()
+	if err != nil {
+		return err
+	}
+	options.Reference = func(wire.Transport) target.Spec { return reference }
+	return run.runParts(command, []runPart{{options, chosen}})
 }
 
 func referenceIssuer() (target.Spec, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const relayCommand = "relay"
@@ -45,7 +47,7 @@ With --listen there is no command: you connect a host by hand, and only the wire
 		RunE: f.run,
 	}
 	f.register(command)
-	f.registerLimits(command)
+	f.registerTarget(command)
 	f.launch.registerLaunch(command)
 	flags := command.Flags()
 	flags.StringVar(&f.contract, "contract", "driver", "the `CONTRACT` that the command follows: driver or official")
@@ -56,21 +58,16 @@ With --listen there is no command: you connect a host by hand, and only the wire
 	return command
 }
 
-func (f *clientFlags) clientOptions(command *cobra.Command, arguments []string) (harness.Options, error) {
-	options, err := f.options()
+func (f *clientFlags) clientOptions(command *cobra.Command, spec target.Spec) (harness.Options, error) {
+	options, err := f.options(command)
 	if err != nil {
 		return options, err
 	}
 	contract, known := contracts[f.contract]
-	switch {
-	case !known:
+	if !known {
 		return options, fmt.Errorf("--contract %q: want driver or official", f.contract)
-	case command.ArgsLenAtDash() != 0 || len(arguments) == 0:
-		return options, errors.New("want a command after --, as in `mcp-conform client -- node driver.mjs`")
 	}
-	if options.Target, err = f.launch.spec(command, arguments); err != nil {
-		return options, err
-	}
+	options.Target = spec
 	err = besideReferenceClient(&options)
 	options.Client.Contract, options.Client.TLS = contract, f.tls
 	return options, err
@@ -103,12 +100,20 @@ func (f *clientFlags) chooseTransports(command *cobra.Command, options harness.O
 
 func (f *clientFlags) run(command *cobra.Command, arguments []string) error {
 	if f.listen {
-		return f.runListening(command, arguments)
+		host := reports.Target{Name: cmp.Or(f.name, "host"), Named: f.name != "", Role: harness.ClientRole.String()}
+		return f.guarded(command, target.Spec{}, host, func() error { return f.runListening(command, arguments) })
 	}
 	if i := slices.IndexFunc(onlyForListen, command.Flags().Changed); i >= 0 {
 		return fmt.Errorf("--%s needs --listen", onlyForListen[i])
 	}
-	options, err := f.clientOptions(command, arguments)
+	if command.ArgsLenAtDash() != 0 || len(arguments) == 0 {
+		return errors.New("want a command after --, as in `mcp-conform client -- node driver.mjs`")
+	}
+	return f.onTarget(command, harness.ClientRole, &f.launch, arguments, func(spec target.Spec) error { return f.runCommand(command, spec) })
+}
+
+func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error {
+	options, err := f.clientOptions(command, spec)
 	if err != nil {
 		return err
 	}
@@ -122,9 +127,8 @@ func (f *clientFlags) run(command *cobra.Command, arguments []string) error {
 	}
 	var parts []runPart
 	for _, transport := range transports {
-		options.Client.Transport, options.Name = transport, targetName(options.Target)
-		options.Progress = showProgress(string(transport))
-		options.Rerun = rerunLine(command, append([]string{"--transport", string(transport)}, targetArguments(options.Target)...)...)
+		options.Client.Transport, options.Progress = transport, showProgress(string(transport))
+		options.Rerun = rerunLine(command, spec, "--transport", string(transport))
 		parts = append(parts, runPart{options, chosen})
 	}
 	return f.runParts(command, parts)

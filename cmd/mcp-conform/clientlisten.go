@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -40,7 +41,7 @@ func (f *clientFlags) registerListen(command *cobra.Command) {
 }
 
 func (f *clientFlags) listenOptions(command *cobra.Command, arguments []string) (harness.Options, error) {
-	options, err := f.options()
+	options, err := f.options(command)
 	transport := wire.Stdio
 	if len(f.transports) > 0 {
 		transport = wire.Transport(f.transports[0])
@@ -57,7 +58,7 @@ func (f *clientFlags) listenOptions(command *cobra.Command, arguments []string) 
 	}
 	err = besideReferenceClient(&options)
 	screen := command.ErrOrStderr()
-	options.Name, options.Rerun = "host", rerunLine(command)
+	options.Rerun = rerunLine(command, target.Spec{})
 	options.Client.Contract, options.Client.Transport, options.Client.Host = harness.ListenContract, transport, f.host
 	options.Client.Host.Listening = func(relay []string, url string) {
 		entry := hostEntry{Type: transport, URL: url}

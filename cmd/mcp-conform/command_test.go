@@ -48,6 +48,8 @@ func actAsServer(kind string, arguments []string) {
 		actAsDefacedServer(arguments[0])
 	case "echoing":
 		actAsEchoingServer(arguments[0])
+	case "notes":
+		actAsNotes(arguments[0])
 	case "shop":
 		actAsShop(arguments[0], arguments[1:])
 	case "sleeper":

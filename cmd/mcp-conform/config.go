@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,31 +15,51 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/hostconfig"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // notForConfig are the flags that describe one target, as each entry does for itself.
 var notForConfig = []string{"header", "env", "cwd", "grpc-method", "login", "issuer", "act-as-issuer", "other-token",
-	"client-id", "client-secret", "redirect-uri", "scope"}
+	"client-id", "client-secret", "redirect-uri", "scope", "name"}
 
 // configRun tests the servers of a host's config side by side.
 type configRun struct {
 	*runFlags
-	reach   *targetFlags
-	path    string
-	command *cobra.Command
+	reach      *targetFlags
+	path       string
+	inheritEnv bool
+	command    *cobra.Command
 }
 
 func (c configRun) run(names []string) error {
-	servers, err := c.servers(names)
-	if err != nil {
-		return err
+	listed, loadErr := hostconfig.Load(c.path)
+	var inputs []input
+	for _, server := range listed {
+		for _, path := range server.Files {
+			inputs = append(inputs, input{"--config", path})
+		}
+		inputs = append(inputs, targetInputs(server.Spec)...)
 	}
+	untested := reports.Target{Name: c.path, Role: harness.ServerRole.String()}
+	return c.guarded(c.command, target.Spec{}, untested, func() error {
+		if loadErr != nil {
+			return loadErr
+		}
+		servers, err := c.choose(listed, names)
+		if err != nil {
+			return err
+		}
+		return c.testAll(servers)
+	}, inputs...)
+}
+
+func (c configRun) testAll(servers []hostconfig.Server) error {
 	chosen, err := c.apply(cases.Server())
 	if err != nil {
 		return err
 	}
-	shared, err := c.options()
+	shared, err := c.options(c.command)
 	if err != nil {
 		return err
 	}
@@ -53,12 +74,17 @@ func (c configRun) run(names []string) error {
 	}
 	shared.ReferenceLog = &harness.ReferenceLog{}
 	// --parallel bounds the copies of all servers together.
-	atOnce := min(shared.Parallel, len(servers))
-	shared.Parallel /= atOnce
+	atOnce := min(cmp.Or(shared.Parallel, harness.DefaultParallel), len(servers))
+	if atOnce > 1 {
+		shared.Parallel = max(shared.Parallel/atOnce, 1)
+	}
+	for _, server := range servers {
+		c.servers = append(c.servers, server.Name)
+	}
 	if c.dryRun {
 		return c.printPlans(servers, shared, chosen)
 	}
-	report := beginRun(shared.Seed)
+	report := newReport(shared.Seed)
 	report.Config, report.Targets = c.path, make([]reports.Target, len(servers))
 	var running errgroup.Group
 	running.SetLimit(atOnce)
@@ -75,20 +101,16 @@ func (c configRun) run(names []string) error {
 	return errors.Join(running.Wait(), c.finish(c.command, report))
 }
 
-// servers returns the named entries, or else all that are enabled.
-func (c configRun) servers(names []string) ([]hostconfig.Server, error) {
+// choose returns the named entries, or else all that are enabled.
+func (c configRun) choose(servers []hostconfig.Server, names []string) ([]hostconfig.Server, error) {
 	if i := slices.IndexFunc(notForConfig, c.command.Flags().Changed); i >= 0 {
 		return nil, fmt.Errorf("--%s is for one server, given by its URL or command; --config takes all that from the file", notForConfig[i])
-	}
-	servers, err := hostconfig.Load(c.path)
-	if err != nil {
-		return nil, err
 	}
 	var listed, secrets []string
 	for _, server := range servers {
 		listed, secrets = append(listed, server.Name), append(secrets, server.Spec.Secrets...)
 	}
-	// Every server inherits the variables that any entry names, and so may repeat them.
+	// A server may inherit a variable that another entry names, and so repeat it.
 	secrets = slices.Compact(slices.Sorted(slices.Values(secrets)))
 	for i := range servers {
 		servers[i].Spec.Secrets = secrets
@@ -126,10 +148,10 @@ func withAnyCase(servers []hostconfig.Server, options harness.Options, chosen []
 }
 
 func (c configRun) optionsFor(server hostconfig.Server, options harness.Options) harness.Options {
-	server.Spec.TLS = options.Target.TLS
+	server.Spec.TLS, server.Spec.BasicEnv = options.Target.TLS, !c.inheritEnv
 	options.Target = server.Spec
 	if slices.Contains(c.reach.allowLoad, server.Name) {
-		options.Target.AllowLoad = []string{server.Spec.Host()}
+		options.Target.AllowLoad = server.Spec.RemoteHosts()
 	} else {
 		options.NoLoad = "sends load, which a server of a config gets only if --allow-load names it"
 	}
@@ -149,21 +171,14 @@ func (c configRun) argumentsFor(server hostconfig.Server) []string {
 }
 
 func (c configRun) test(server hostconfig.Server, options harness.Options, chosen []harness.Case) reports.Target {
-	// The harness masks every value of "env", and a server called postgres has one that is its name.
-	// So the name and the path, which are no secrets, go in afterwards.
-	arguments := c.argumentsFor(server)
-	whole, ending := rerunLine(c.command, arguments...), " "+shellLine(arguments)
-	options.Rerun = func(caseIDs []string, revision harness.Revision) string {
-		return strings.TrimSuffix(whole(caseIDs, revision), ending)
-	}
-	ctx, tested, err := c.command.Context(), reports.Target{Role: options.Role.String()}, server.Problem
+	options.Rerun = rerunLine(c.command, target.Spec{}, c.argumentsFor(server)...)
+	ctx, tested, err := c.command.Context(), reports.Target{}, server.Problem
 	if err == nil && ctx.Err() == nil {
 		tested, err = harness.Run(ctx, options, chosen)
 	}
-	tested.Name = server.Name
-	for i := range tested.Results {
-		tested.Results[i].Reproduce += ending
-	}
+	described := reports.Target{Name: server.Name, Named: true, Role: options.Role.String()}
+	described.Identity, described.Directory = identify(server.Spec)
+	tested = filled(described, tested)
 	switch {
 	case ctx.Err() != nil && len(tested.Results) == 0 && server.Problem == nil:
 		tested.Unreachable = "the run was interrupted"

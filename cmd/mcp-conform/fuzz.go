@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/fuzz"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -30,30 +31,31 @@ No tool is called, and a host that is not loopback needs --allow-load.`,
 		Example: `  mcp-conform fuzz --duration 2m -- node server.js
   mcp-conform fuzz --replay fuzz-1a2b3c4d.input -- node server.js`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			spec, err := reach.spec(command, arguments)
-			if err != nil {
-				return err
-			}
-			if !spec.AcceptsLoad() {
-				return fmt.Errorf("fuzzing is load; if the server is yours, pass --allow-load %s", spec.Host())
-			}
-			if search, err = prepareFuzz(search, folder, replay); err != nil {
-				return err
-			}
-			options, err := run.options()
-			if err != nil {
-				return err
-			}
-			options.Target, options.Name = spec, targetName(spec)
-			rerun := rerunLine(command, targetArguments(spec)...)
-			options.Rerun = func(_ []string, revision harness.Revision) string { return rerun(nil, revision) }
-			return run.runOne(command, options, []harness.Case{search.Case()})
+			return run.onTarget(command, harness.ServerRole, &reach, arguments, func(spec target.Spec) error {
+				if len(spec.OffLimits()) > 0 {
+					return errors.New("fuzzing is load, " + harness.WhyNoLoad(spec))
+				}
+				prepared, err := prepareFuzz(search, folder, replay)
+				if err != nil {
+					return err
+				}
+				options, err := run.options(command)
+				if err != nil {
+					return err
+				}
+				rerun := rerunLine(command, spec)
+				options.Target = spec
+				options.Rerun = func(_ []string, revision harness.Revision) string { return rerun(nil, revision) }
+				return run.runOne(command, options, []harness.Case{prepared.Case()})
+			})
 		},
 	}
 	// Of the flags of a run, those about choosing cases and about baselines have no meaning here.
 	all := new(cobra.Command)
 	run.register(all)
-	for _, name := range []string{"json", "junit", "verbose", "revision", "seed", "timeout", "startup-timeout", "dry-run"} {
+	run.registerTarget(all)
+	for _, name := range []string{"json", "junit", "verbose", "revision", "seed", "timeout", "startup-timeout", "stop-timeout",
+		"memory-budget", "process-budget", "name", "dry-run"} {
 		command.Flags().AddFlag(all.Flags().Lookup(name))
 	}
 	reach.register(command)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -30,6 +31,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// With a handler in place, a closed stdout gives a write error instead of ending the process before its clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	context.AfterFunc(ctx, hurryOnNextInterrupt)
 	err := newRootCommand().ExecuteContext(ctx)
 	stop()
 	var status exitStatus
@@ -38,6 +40,14 @@ func main() {
 		status = exitCannotRun
 	}
 	os.Exit(int(status))
+}
+
+// hurryOnNextInterrupt lets a user who will not wait for a target to save have it killed.
+func hurryOnNextInterrupt() {
+	again := make(chan os.Signal, 1)
+	signal.Notify(again, os.Interrupt)
+	<-again
+	target.Hurry()
 }
 
 func printError(err error) {
@@ -55,7 +65,7 @@ func newRootCommand() *cobra.Command {
 		Long: `mcp-conform tests an implementation of the Model Context Protocol against the specification
 and against hostile input, and shows what a reference implementation does in each case.
 
-Exit status: 0 with no failure, 1 with a failure outside the baseline, 2 if it could not run.`,
+Exit status: 0 with no failure, 1 with a failure outside the baseline, 2 if it could not run or judged nothing.`,
 		Example: `  mcp-conform server -- node server.js
   mcp-conform server http://127.0.0.1:8080/mcp
   mcp-conform client -- node driver.mjs

@@ -2,10 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -22,6 +21,7 @@ type output struct {
 	baselinePath, writeBaseline string
 	strict, verbose             bool
 	baseline                    *reports.Baseline
+	published                   bool
 }
 
 func (o *output) register(command *cobra.Command) {
@@ -77,23 +77,24 @@ func (o *output) rewriteBaseline(w io.Writer, report *reports.Report) error {
 	return reports.WriteBaseline(w, report, previous, o.strict)
 }
 
-// prepare finds a bad path or baseline before the run, not after it.
+// guard runs a command that writes reports, once it is sure that they replace no input. If the command ends
+// without them, each says that the target was not tested, so that an earlier one is not taken for this run's.
+func (o *output) guard(inputs []input, untested reports.Target, run func() error) error {
+	if err := o.checkPaths(inputs); err != nil {
+		return err
+	}
+	err := run()
+	if err == nil || o.published {
+		return err
+	}
+	untested.Unreachable = err.Error()
+	report := newReport(0)
+	report.Targets, o.writeBaseline = []reports.Target{untested}, ""
+	return errors.Join(err, o.writeFiles(report))
+}
+
+// prepare finds a bad baseline before the run, not after it.
 func (o *output) prepare() (err error) {
-	taken := map[string]string{}
-	if o.baselinePath != o.writeBaseline {
-		taken[filepath.Clean(o.baselinePath)] = "--baseline"
-	}
-	for _, d := range o.destinations() {
-		if other, clash := taken[filepath.Clean(d.path)]; clash && d.path != "." {
-			return fmt.Errorf("%s and %s both name %s", other, d.flag, d.path)
-		}
-		if taken[filepath.Clean(d.path)] = d.flag; d.path == stdoutPath {
-			continue
-		}
-		if err := reports.CheckWritable(d.path); err != nil {
-			return fmt.Errorf("%s: %w", d.flag, err)
-		}
-	}
 	if _, err := o.previousBaseline(); err != nil {
 		return err
 	}
@@ -103,30 +104,32 @@ func (o *output) prepare() (err error) {
 	return err
 }
 
-// publish writes every report, even if one fails, and returns the command's outcome.
+// publish writes every report and returns the command's outcome.
 func (o *output) publish(report *reports.Report) error {
-	if o.baseline != nil {
+	o.published, o.strict = true, o.strict || report.Strict
+	if report.Strict = o.strict; o.baseline != nil {
 		o.baseline.Apply(report, o.strict)
 	}
 	screen := os.Stdout
-	var failures []error
-	for _, d := range o.destinations() {
-		write := func(w io.Writer) error { return d.write(w, report) }
-		if d.path == stdoutPath {
-			screen = os.Stderr
-			failures = append(failures, write(os.Stdout))
-		} else {
-			failures = append(failures, reports.WriteFile(d.path, write))
-		}
+	if slices.ContainsFunc(o.destinations(), func(d destination) bool { return d.path == stdoutPath }) {
+		screen = os.Stderr
 	}
 	options := reports.TerminalOptions{Color: takesColor(screen), Verbose: o.verbose, Strict: o.strict}
-	if err := errors.Join(append(failures, reports.WriteTerminal(screen, report, options))...); err != nil {
+	if err := errors.Join(o.writeFiles(report), reports.WriteTerminal(screen, report, options)); err != nil {
 		return err
 	}
 	if status := report.ExitCode(o.strict); status != 0 {
 		return exitStatus(status)
 	}
 	return nil
+}
+
+// writeFiles goes on after one that fails.
+func (o *output) writeFiles(report *reports.Report) (err error) {
+	for _, d := range o.destinations() {
+		err = errors.Join(err, reports.WriteFile(d.path, func(w io.Writer) error { return d.write(w, report) }))
+	}
+	return err
 }
 
 func takesColor(file *os.File) bool { return isTerminal(file) && os.Getenv("NO_COLOR") == "" }

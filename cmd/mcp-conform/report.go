@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -22,22 +22,13 @@ The exit status is that of the run.`,
   mcp-conform report shard-*.json --baseline known.yaml --junit r.xml
   mcp-conform report diff main.json branch.json`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, arguments []string) error {
-			paths := expandPatterns(arguments)
-			if err := cmp.Or(out.spare(paths), out.prepare()); err != nil {
-				return err
+		RunE: func(command *cobra.Command, arguments []string) error {
+			paths, inputs := expandPatterns(arguments), flagInputs(command)
+			for _, path := range paths {
+				inputs = append(inputs, input{"a saved report", path})
 			}
-			all, err := readReports(paths)
-			if err != nil {
-				return err
-			}
-			report := all[0]
-			if len(all) > 1 || report.Shard != "" {
-				if report, err = reports.Merge(all, caseIDs()); err != nil {
-					return fmt.Errorf("cannot merge: %w", err)
-				}
-			}
-			return out.publish(report)
+			untested := reports.Target{Name: "the saved reports", Role: harness.ServerRole.String()}
+			return out.guard(inputs, untested, func() error { return out.convert(paths) })
 		},
 	}
 	out.register(command)
@@ -85,20 +76,21 @@ func expandPatterns(arguments []string) (paths []string) {
 	return paths
 }
 
-// spare keeps a JSON report from being replaced by a format that it cannot be made from again.
-func (o *output) spare(sources []string) error {
-	for _, d := range o.destinations() {
-		written, err := os.Stat(d.path)
-		if err != nil || d.flag == "--json" {
-			continue
-		}
-		for _, source := range sources {
-			if read, err := os.Stat(source); err == nil && os.SameFile(read, written) {
-				return fmt.Errorf("%s would replace the report %s", d.flag, source)
-			}
+func (o *output) convert(paths []string) error {
+	if err := o.prepare(); err != nil {
+		return err
+	}
+	all, err := readReports(paths)
+	if err != nil {
+		return err
+	}
+	report := all[0]
+	if len(all) > 1 || report.Shard != "" {
+		if report, err = reports.Merge(all, caseIDs()); err != nil {
+			return fmt.Errorf("cannot merge: %w", err)
 		}
 	}
-	return nil
+	return o.publish(report)
 }
 
 func readReports(paths []string) ([]*reports.Report, error) {

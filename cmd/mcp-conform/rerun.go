@@ -1,7 +1,6 @@
 package main
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,79 +8,71 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
-var (
-	// notForRerun are the flags that choose cases, targets or outputs. Every other flag can change a result, so it is repeated.
-	notForRerun = []string{"run", "skip", "kind", "revision", "shard", "config",
-		"json", "junit", "html", "markdown", "sarif", "baseline", "write-baseline", "verbose"}
-	shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	// secretFree matches a header value that only says where its secret is.
-	secretFree = regexp.MustCompile(`^\s*(@.*|([A-Za-z]+ )?\$\{\w+\})\s*$`)
-)
+// notForRerun are the flags that choose cases, targets or outputs. Every other flag can change a result, so it is repeated.
+var notForRerun = []string{"run", "skip", "kind", "revision", "shard", "config",
+	"json", "junit", "html", "markdown", "sarif", "baseline", "write-baseline", "verbose"}
 
-// rerunLine returns a harness.Options.Rerun for the command as it was given, with the target's arguments last.
-func rerunLine(command *cobra.Command, targetArguments ...string) func([]string, harness.Revision) string {
-	// What follows -- belongs to the target's command, which may have flags of the same names as ours.
-	ours := targetArguments
-	if dash := slices.Index(ours, "--"); dash >= 0 {
-		ours = ours[:dash]
-	}
-	var repeated []string
+// rerunLine returns a harness.Options.Rerun for the command as it was given. The line ends with the further
+// arguments, whose flags replace those that were given, and then with the target.
+func rerunLine(command *cobra.Command, spec target.Spec, further ...string) func([]string, harness.Revision) string {
+	judge := judgeOf(spec)
+	var words []secret.Word
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains(notForRerun, flag.Name) || slices.Contains(ours, "--"+flag.Name) {
+		if slices.Contains(notForRerun, flag.Name) || slices.Contains(further, "--"+flag.Name) {
 			return
 		}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			for _, value := range list.GetSlice() {
-				repeated = append(repeated, "--"+flag.Name, withoutSecret(flag.Name, value))
+				words = append(words, secret.Shown("--"+flag.Name), flagValue(judge, flag.Name, value))
 			}
 		} else {
-			repeated = append(repeated, "--"+flag.Name+"="+withoutSecret(flag.Name, flag.Value.String()))
+			words = append(words, append(secret.Shown("--"+flag.Name+"="), flagValue(judge, flag.Name, flag.Value.String())...))
 		}
 	})
+	rest := shellLine(slices.Concat(words, shown(further...), targetWords(spec)))
 	return func(caseIDs []string, revision harness.Revision) string {
 		chosen := []string{"--revision", string(revision)}
 		if len(caseIDs) > 0 {
 			chosen = append([]string{"--run", strings.Join(caseIDs, ",")}, chosen...)
 		}
-		return command.CommandPath() + " " + shellLine(slices.Concat(chosen, repeated, targetArguments))
+		return strings.TrimSpace(command.CommandPath() + " " + shellLine(shown(chosen...)) + " " + rest)
 	}
 }
 
-// withoutSecret masks a literal header value, however short. The harness masks long values wherever they appear.
-func withoutSecret(flag, value string) string {
-	if name, source, _ := strings.Cut(value, ":"); flag == "header" && !secretFree.MatchString(source) {
-		return name + ": ***"
+func judgeOf(spec target.Spec) secret.Judge { return secret.Judge{Dir: spec.Dir, Env: spec.Env} }
+
+func flagValue(judge secret.Judge, flag, value string) secret.Word {
+	_, source, _ := strings.Cut(value, ":")
+	switch {
+	case flag == "env":
+		return judge.Setting(value)
+	case flag == "header" && !strings.HasPrefix(strings.TrimSpace(source), "@"):
+		return judge.Header(value)
+	case slices.Contains(secretFlags, flag) && !strings.HasPrefix(value, "@"):
+		return secret.Credential(flag, value)
+	case strings.Contains(value, "://") && flag != "name":
+		return judge.URL(value)
 	}
-	if slices.Contains(secretFlags, flag) && !secretFree.MatchString(value) {
-		return "***"
-	}
-	return value
+	return secret.Shown(value)
 }
 
-func targetArguments(spec target.Spec) (arguments []string) {
+func shown(texts ...string) (words []secret.Word) {
+	for _, text := range texts {
+		words = append(words, secret.Shown(text))
+	}
+	return words
+}
+
+func targetWords(spec target.Spec) (words []secret.Word) {
 	if spec.URL != "" {
-		arguments = append(arguments, spec.URL)
+		words = append(words, judgeOf(spec).URL(spec.URL))
 	}
 	if spec.Launched() {
-		arguments = slices.Concat(arguments, []string{"--"}, spec.Command)
+		words = slices.Concat(words, shown("--"), judgeOf(spec).Command(spec.Command))
 	}
-	return arguments
-}
-
-func targetName(spec target.Spec) string {
-	return strings.TrimPrefix(shellLine(targetArguments(spec)), "-- ")
-}
-
-// shellLine quotes for a POSIX shell.
-func shellLine(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !shellSafe.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return words
 }

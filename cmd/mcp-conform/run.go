@@ -11,16 +11,53 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/secret"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // softMemoryLimit makes the collector work harder while a large response is held, instead of doubling the heap.
 const softMemoryLimit = 96 << 20
 
-// beginRun readies this process for a run, and opens its report.
-func beginRun(seed uint32) *reports.Report {
-	debug.SetMemoryLimit(softMemoryLimit)
+func newReport(seed uint32) *reports.Report {
 	return &reports.Report{Format: reports.Format, Version: productVersion(), Started: time.Now().UTC().Truncate(time.Millisecond), Seed: seed}
+}
+
+// guarded runs a command that tests the target, and leaves neither a stale report nor a process behind.
+func (f *runFlags) guarded(command *cobra.Command, spec target.Spec, untested reports.Target, run func() error, further ...input) error {
+	f.described = untested
+	hidden := func() error {
+		err := run()
+		if _, printed := errors.AsType[exitStatus](err); err == nil || printed {
+			return err
+		}
+		return errors.New(secret.Of(spec).HideInSentence(err.Error()))
+	}
+	inputs := slices.Concat(flagInputs(command), targetInputs(spec), further)
+	if f.dryRun {
+		if err := f.checkPaths(inputs); err != nil {
+			return err
+		}
+		return hidden()
+	}
+	debug.SetMemoryLimit(softMemoryLimit)
+	defer target.AdoptOrphans()()
+	return f.guard(inputs, untested, hidden)
+}
+
+// onTarget is guarded for a command whose arguments give the target.
+func (f *runFlags) onTarget(command *cobra.Command, role harness.Role, reach *targetFlags, arguments []string, run func(target.Spec) error) error {
+	spec, err := reach.place(command, arguments)
+	if err != nil {
+		return err
+	}
+	spec, err = reach.configure(spec)
+	return f.guarded(command, spec, f.describe(role, spec), func() error {
+		if err != nil {
+			return err
+		}
+		return run(spec)
+	})
 }
 
 // runOne runs the cases against the only target of a report.
@@ -28,16 +65,16 @@ func (f *runFlags) runOne(command *cobra.Command, options harness.Options, chose
 	if f.dryRun {
 		return printPlan(command.OutOrStdout(), options, chosen)
 	}
-	report := beginRun(options.Seed)
+	report := newReport(options.Seed)
 	tested, err := harness.Run(command.Context(), options, chosen)
 	if err != nil && command.Context().Err() == nil {
 		return err
 	}
-	report.Targets = append(report.Targets, tested)
+	report.Targets = append(report.Targets, filled(f.described, tested))
 	return f.finish(command, report)
 }
 
-// runPart is one target of a report that has several.
+// runPart is one target of a report that has several. Without a name of its own, it is the command's target.
 type runPart struct {
 	options harness.Options
 	cases   []harness.Case
@@ -71,7 +108,7 @@ func (f *runFlags) runParts(command *cobra.Command, parts []runPart) error {
 		}
 		return nil
 	}
-	report, tested := beginRun(f.base.Seed), make([]*reports.Target, len(parts))
+	report, tested := newReport(f.base.Seed), make([]*reports.Target, len(parts))
 	running, ctx := errgroup.WithContext(command.Context())
 	if running.SetLimit(1); parts[0].options.Reference == nil {
 		running.SetLimit(referencesAtOnce)
@@ -87,9 +124,13 @@ func (f *runFlags) runParts(command *cobra.Command, parts []runPart) error {
 	if err := running.Wait(); err != nil && command.Context().Err() == nil {
 		return err
 	}
-	for _, target := range tested {
-		if target != nil {
-			report.Targets = append(report.Targets, *target)
+	for _, part := range tested {
+		switch {
+		case part == nil:
+		case part.Name == "":
+			report.Targets = append(report.Targets, filled(f.described, *part))
+		default:
+			report.Targets = append(report.Targets, *part)
 		}
 	}
 	return f.finish(command, report)
@@ -101,7 +142,9 @@ func (f *runFlags) finish(command *cobra.Command, report *reports.Report) error 
 	if f.wantsEveryRow && !report.Partial {
 		report.Targets = append(report.Targets, untestedRows(report.Targets)...)
 	}
-	report.Shard = f.shard.String()
+	if report.Shard = f.shard.String(); report.Shard != "" {
+		report.Selection = f.selectionDigest(command)
+	}
 	clearProgress()
 	return f.publish(report)
 }

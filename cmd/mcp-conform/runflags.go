@@ -3,13 +3,17 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const (
@@ -28,6 +32,14 @@ type runFlags struct {
 	budget    string
 	shard     shard
 	dryRun    bool
+	name      string
+	memory    string
+	// described is the target as reports name it. Selected and declared are for selectionDigest.
+	described reports.Target
+	selected  []string
+	declared  string
+	// servers are those of a config that the run tests.
+	servers []string
 	// wantsEveryRow makes a run incomplete if no case passed for some row.
 	wantsEveryRow bool
 }
@@ -41,7 +53,10 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.budget, "byte-budget", "64MiB", "search for size limits up to this `SIZE`, at most 1GiB")
 	flags.DurationVar(&f.base.Timeout, "timeout", harness.DefaultTimeout, "the longest wait for a response")
 	flags.DurationVar(&f.base.StartupTimeout, "startup-timeout", harness.DefaultStartupTimeout, "the longest wait for the target's first answer")
-	flags.IntVar(&f.base.Parallel, "parallel", harness.DefaultParallel, "run cases on `N` copies of a launched target; 1 never runs two at once")
+	flags.DurationVar(&f.base.StopTimeout, "stop-timeout", target.DefaultStopTimeout, "the time that a launched target gets to end after SIGTERM")
+	flags.StringVar(&f.memory, "memory-budget", "2GiB", "stop a case in which a launched target's memory grows by this `SIZE`")
+	flags.IntVar(&f.base.ProcessBudget, "process-budget", target.DefaultProcessBudget, "stop a case in which a launched target starts `N` more processes")
+	flags.IntVar(&f.base.Parallel, "parallel", 0, "run cases on `N` copies of a launched target (default: 1, or 4 for a test server or a client)")
 	flags.Uint32Var(&f.base.Seed, "seed", 1, "the seed `N` of generated input")
 	flags.Var(&f.shard, "shard", "run part `I/N` of the cases; the report command merges the parts")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its budget; launch nothing and connect to nothing")
@@ -52,17 +67,19 @@ func (f *runFlags) register(command *cobra.Command) {
 	complete(command, "revision", revisions...)
 }
 
-func (f *runFlags) registerLimits(command *cobra.Command) {
+// registerTarget adds the flags of a command that tests something other than the reference.
+func (f *runFlags) registerTarget(command *cobra.Command) {
+	command.Flags().StringVar(&f.name, "name", "", "call the target `NAME` in reports and baselines (default: its URL and command)")
 	command.Flags().StringVar(&f.limits, "limits", "", "hold the target to the limits in `FILE`, or to those of the 'reference' (default: measure them)")
 }
 
 // options checks the flags before anything is launched.
-func (f *runFlags) options() (options harness.Options, err error) {
+func (f *runFlags) options(command *cobra.Command) (options harness.Options, err error) {
 	options = f.base
-	if min(options.Patience, options.Timeout, options.StartupTimeout) < time.Millisecond {
-		return options, errors.New("--patience, --timeout and --startup-timeout must be at least 1ms")
+	if min(options.Patience, options.Timeout, options.StartupTimeout, options.StopTimeout) < time.Millisecond {
+		return options, errors.New("--patience, --timeout, --startup-timeout and --stop-timeout must be at least 1ms")
 	}
-	if options.Parallel < 1 || options.Parallel > maxParallel {
+	if options.Parallel < 1 && command.Flags().Changed("parallel") || options.Parallel > maxParallel {
 		return options, fmt.Errorf("--parallel must lie between 1 and %d", maxParallel)
 	}
 	budget, err := limits.ParseSize(f.budget)
@@ -73,6 +90,12 @@ func (f *runFlags) options() (options harness.Options, err error) {
 		return options, errors.New("--byte-budget must lie between 64MiB and 1GiB")
 	}
 	options.ByteBudget = int(budget)
+	if options.MemoryBudget, err = limits.ParseSize(f.memory); err != nil {
+		return options, fmt.Errorf("--memory-budget: %w", err)
+	}
+	if options.MemoryBudget < 1<<20 || options.ProcessBudget < 1 {
+		return options, errors.New("--memory-budget must be at least 1MiB, and --process-budget at least 1")
+	}
 	for _, name := range f.revisions {
 		if !harness.Revision(name).Known() {
 			return options, fmt.Errorf("--revision %q: want one of %v", name, harness.Revisions())
@@ -80,6 +103,10 @@ func (f *runFlags) options() (options harness.Options, err error) {
 		options.Revisions = append(options.Revisions, harness.Revision(name))
 	}
 	if options.Limits, err = loadLimits(f.limits); err != nil {
+		return options, err
+	}
+	declared, err := options.Limits.MarshalJSON()
+	if f.declared = string(declared); err != nil {
 		return options, err
 	}
 	if f.hosts != "" {
@@ -96,5 +123,23 @@ func (f *runFlags) apply(all []harness.Case) ([]harness.Case, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, c := range chosen {
+		f.selected = append(f.selected, c.ID)
+	}
 	return f.shard.take(chosen)
+}
+
+// selectionDigest is the same for shards that deal out the same cases and judge them alike.
+func (f *runFlags) selectionDigest(command *cobra.Command) string {
+	parts := append(slices.Clip(f.selected), f.declared)
+	for _, name := range []string{"revision", "transport", "call", "allow-load", "contract", "tls", "patience", "byte-budget"} {
+		if flag := command.Flags().Lookup(name); flag == nil {
+			continue
+		} else if list, ok := flag.Value.(pflag.SliceValue); ok {
+			parts = slices.Concat(parts, []string{name}, slices.Sorted(slices.Values(list.GetSlice())))
+		} else {
+			parts = append(parts, name, flag.Value.String())
+		}
+	}
+	return digest(append(parts, f.servers...)...)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 func newSelfCommand() *cobra.Command {
@@ -28,7 +30,8 @@ func newSelfCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			run.strict, run.wantsEveryRow = true, !slices.ContainsFunc(narrowingFlags, command.Flags().Changed)
-			return runSelf(command, &run, only)
+			untested := reports.Target{Name: "the reference", Role: harness.ServerRole.String()}
+			return run.guarded(command, target.Spec{}, untested, func() error { return runSelf(command, &run, only) })
 		},
 	}
 	run.register(command)
@@ -46,11 +49,11 @@ func runSelf(command *cobra.Command, run *runFlags, only []string) error {
 	if err != nil {
 		return err
 	}
-	options, err := run.options()
+	options, err := run.options(command)
 	if err != nil {
 		return err
 	}
-	options.Limits = limits.Reference()
+	options.Limits, options.Parallel = limits.Reference(), cmp.Or(options.Parallel, harness.DefaultParallel)
 	selves, err := selfParts(options, chosen)
 	if err != nil {
 		return err
@@ -59,7 +62,7 @@ func runSelf(command *cobra.Command, run *runFlags, only []string) error {
 	for _, self := range selves {
 		if len(only) == 0 || slices.Contains(only, string(self.transport)) {
 			self.options.Name, self.options.Progress = "the reference "+self.name, showProgress(self.name)
-			self.options.Rerun = rerunLine(command, "--transport", string(self.transport))
+			self.options.Rerun = rerunLine(command, target.Spec{}, "--transport", string(self.transport))
 			parts = append(parts, self.runPart)
 		}
 	}

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/cases"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
 func newServerCommand() *cobra.Command {
@@ -11,6 +15,7 @@ func newServerCommand() *cobra.Command {
 	var reach targetFlags
 	var auth accessFlags
 	var config string
+	var inheritEnv bool
 	command := &cobra.Command{
 		Use:   "server [flags] [URL] [-- COMMAND...] | --config FILE [NAME...]",
 		Short: "Test a server",
@@ -18,8 +23,9 @@ func newServerCommand() *cobra.Command {
 serves at a URL. With a command the harness sees exits and memory, and restarts the server after damage;
 {port} in the URL, the command and --env is a free port.
 
-No tool is called except test fixtures and those named with --call. Floods and huge or slow input go only
-to this machine and to hosts named with --allow-load.
+No tool is called except test fixtures and those named with --call. One copy of the server runs at a time, unless
+it is a test server. Floods and huge or slow input go only to this machine and to hosts named with --allow-load;
+a command that names another host may be a bridge to it, and gets none.
 
 With --config, the servers that a host's config lists are tested side by side, or those named after it.
 They get no load unless --allow-load names them.`,
@@ -32,37 +38,42 @@ They get no load unless --allow-load names them.`,
   mcp-conform server --config .vscode/mcp.json --html report.html`,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if command.Flags().Changed("config") {
-				return configRun{&run, &reach, config, command}.run(arguments)
+				return configRun{&run, &reach, config, inheritEnv, command}.run(arguments)
 			}
-			spec, err := reach.spec(command, arguments)
-			if err != nil {
-				return err
+			if inheritEnv {
+				return errors.New("--inherit-env needs --config; a command after -- has your environment anyway")
 			}
-			chosen, err := run.apply(cases.Server())
-			if err != nil {
-				return err
-			}
-			options, err := run.options()
-			if err != nil {
-				return err
-			}
-			options.Target, options.Name = spec, targetName(spec)
-			if options.Access, err = auth.access(spec); err != nil {
-				return err
-			}
-			options.Progress, options.Rerun = showProgress("cases"), rerunLine(command, targetArguments(spec)...)
-			if options.Reference, err = referenceServer(); err != nil {
-				return err
-			}
-			return run.runOne(command, options, chosen)
+			return run.onTarget(command, harness.ServerRole, &reach, arguments, func(spec target.Spec) error {
+				return testServer(command, &run, &auth, spec)
+			})
 		},
 	}
 	run.register(command)
-	run.registerLimits(command)
+	run.registerTarget(command)
 	reach.register(command)
 	auth.register(command)
 	command.Flags().StringArrayVar(&run.base.Call, "call", nil, "allow calls of the tool `NAME`, with arguments built from its schema (repeatable)")
 	command.Flags().StringVar(&config, "config", "", "test the servers in `FILE`, a config of Claude Desktop, Claude Code, Cursor or VS Code")
 	command.Flags().StringVar(&run.hosts, "hosts", "", "change the ceilings of hosts, proxies and models with `FILE`")
+	command.Flags().BoolVar(&inheritEnv, "inherit-env", false, "give the servers of --config your whole environment, and not only PATH, HOME and the like")
 	return command
+}
+
+func testServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec target.Spec) error {
+	chosen, err := run.apply(cases.Server())
+	if err != nil {
+		return err
+	}
+	options, err := run.options(command)
+	if err != nil {
+		return err
+	}
+	if options.Access, err = auth.access(spec); err != nil {
+		return err
+	}
+	options.Target, options.Progress, options.Rerun = spec, showProgress("cases"), rerunLine(command, spec)
+	if options.Reference, err = referenceServer(); err != nil {
+		return err
+	}
+	return run.runOne(command, options, chosen)
 }

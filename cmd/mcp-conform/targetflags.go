@@ -32,7 +32,7 @@ func (f *targetFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` with each request; ${VAR} in VALUE is read from the environment, and a VALUE of @FILE from that file (repeatable)")
 	f.registerLaunch(command)
-	flags.StringSliceVar(&f.allowLoad, "allow-load", nil, "send floods and huge or slow input to `HOST`, which is not loopback, or to that server of --config")
+	flags.StringSliceVar(&f.allowLoad, "allow-load", nil, "send floods and huge or slow input to `HOST`, which the URL or the command names, or to that server of --config")
 	flags.StringVar(&f.ca, "ca", "", "trust the PEM certificates in `FILE`, in place of the system's")
 	flags.BoolVar(&f.insecure, "insecure", false, "accept any TLS certificate")
 	flags.StringVar(&f.grpcMethod, "grpc-method", "", "call the gRPC tunnel at `/PACKAGE.SERVICE/METHOD` (default "+mcppb.TunnelMethod+")")
@@ -44,8 +44,8 @@ func (f *targetFlags) registerLaunch(command *cobra.Command) {
 	flags.StringVar(&f.dir, "cwd", "", "start the command in `DIR`")
 }
 
-// spec reads the arguments: a URL before --, a command after it, or both.
-func (f *targetFlags) spec(command *cobra.Command, arguments []string) (target.Spec, error) {
+// place reads the arguments: a URL before --, a command after it, or both.
+func (f *targetFlags) place(command *cobra.Command, arguments []string) (target.Spec, error) {
 	spec := target.Spec{Env: f.env, Dir: f.dir, AllowLoad: f.allowLoad, GRPCMethod: f.grpcMethod}
 	if dash := command.ArgsLenAtDash(); dash >= 0 {
 		arguments, spec.Command = arguments[:dash], arguments[dash:]
@@ -56,6 +56,14 @@ func (f *targetFlags) spec(command *cobra.Command, arguments []string) (target.S
 	if len(arguments) == 1 {
 		spec.URL = arguments[0]
 	}
+	if spec.URL == "" && !spec.Launched() {
+		return spec, errors.New("no target: give a URL, or a command after --")
+	}
+	return spec, nil
+}
+
+// configure checks the flags against the target, and adds what they say.
+func (f *targetFlags) configure(spec target.Spec) (target.Spec, error) {
 	transport, err := spec.Transport()
 	if err != nil {
 		return spec, err

@@ -37,6 +37,9 @@ func Describe(name string, suite Suite) bool {
 			if tested, err = harness.Run(ctx, options, suite.Cases); err != nil {
 				ginkgo.Fail(err.Error())
 			}
+			if !slices.ContainsFunc(tested.Results, func(r reports.Result) bool { return r.Verdict != reports.Skip }) {
+				ginkgo.Fail("every case was skipped, so nothing was judged")
+			}
 		})
 		steps := harness.Plan(suite.Options, suite.Cases)
 		for _, step := range slices.CompactFunc(steps, func(a, b harness.Step) bool { return a.Case.ID == b.Case.ID }) {

@@ -38,7 +38,7 @@ func openHTTP(config Config) (Listener, error) {
 
 func serveHTTP(socket net.Listener, handler http.Handler) (stop func()) {
 	server := &http.Server{Handler: handler, MaxHeaderBytes: maxHeadBytes, ReadHeaderTimeout: headTimeout, ErrorLog: log.New(io.Discard, "", 0)}
-	go func() { _ = server.Serve(netutil.LimitListener(socket, maxConnections)) }() // It ends only by Close.
+	go func() { _ = server.Serve(netutil.LimitListener(wire.Watched(socket), maxConnections)) }() // It ends only by Close.
 	return func() { _ = server.Close() }
 }
 

@@ -7,13 +7,15 @@ import (
 	"net/netip"
 
 	"golang.org/x/net/netutil"
+
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // acceptAll hands each connection to serve, and closes it when that returns or the listener stops.
 func acceptAll(socket net.Listener, serve func(context.Context, net.Conn)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
-		for limited := netutil.LimitListener(socket, maxConnections); ; {
+		for limited := netutil.LimitListener(wire.Watched(socket), maxConnections); ; {
 			conn, err := limited.Accept()
 			if err != nil {
 				return

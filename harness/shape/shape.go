@@ -4,6 +4,7 @@
 package shape
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +15,12 @@ type Problem struct {
 	// Path leads to the value, as in "tools[3].inputSchema". It is empty for the params or the result itself.
 	Path string
 	Text string
+	// vague is Text with no value in it, where that differs.
+	vague string
 }
+
+// WithoutValue returns the problem with the type of the value in place of the value.
+func (p Problem) WithoutValue() Problem { return Problem{Path: p.Path, Text: cmp.Or(p.vague, p.Text)} }
 
 func (p Problem) String() string {
 	if p.Path == "" {

@@ -48,12 +48,18 @@ func (w *walk) full() bool { return len(w.problems) >= maxProblems }
 
 func (w *walk) report(at *path, format string, values ...any) {
 	if !w.full() {
-		w.problems = append(w.problems, Problem{at.String(), fmt.Sprintf(format, values...)})
+		w.problems = append(w.problems, Problem{Path: at.String(), Text: fmt.Sprintf(format, values...)})
 	}
 }
 
 func (w *walk) mismatch(at *path, want string, value jsontext.Value) {
+	if w.full() {
+		return
+	}
 	w.report(at, "want %s, got %s", want, describe(value))
+	if kind := map[jsontext.Kind]string{'"': "string", '0': "number"}[value.Kind()]; kind != "" {
+		w.problems[len(w.problems)-1].vague = fmt.Sprintf("want %s, got a %s that is withheld", want, kind)
+	}
 }
 
 func (w *walk) check(s *shape, at *path, value jsontext.Value) {

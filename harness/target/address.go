@@ -83,21 +83,6 @@ func (s Spec) Host() string {
 	return parsed.Hostname()
 }
 
-// Loopback reports whether the target is on this machine, judging by its spelling alone. A name that merely
-// resolves to loopback does not count, as it could resolve to another host on the next lookup.
-func (s Spec) Loopback() bool {
-	host := s.Host()
-	address, err := netip.ParseAddr(host)
-	return host == "" || strings.EqualFold(host, "localhost") || err == nil && (address.Unmap().IsLoopback() || address.IsUnspecified())
-}
-
-// AcceptsLoad reports whether floods and huge or slow input may be sent to the target.
-func (s Spec) AcceptsLoad() bool {
-	return s.Loopback() || slices.ContainsFunc(s.AllowLoad, func(allowed string) bool {
-		return strings.EqualFold(strings.Trim(allowed, "[]"), s.Host())
-	})
-}
-
 func (s Spec) endpoint(ctx context.Context) (wire.Endpoint, error) {
 	parsed, known, err := parseURL(s.URL)
 	if err != nil {
@@ -107,7 +92,8 @@ func (s Spec) endpoint(ctx context.Context) (wire.Endpoint, error) {
 	switch known.transport {
 	case wire.Unix:
 		endpoint.Dial = func(ctx context.Context) (net.Conn, error) {
-			return s.dial(ctx, "unix", filepath.FromSlash(parsed.Path))
+			conn, err := s.dial(ctx, "unix", filepath.FromSlash(parsed.Path))
+			return conn, wire.NoteShortage(err)
 		}
 		return endpoint, nil
 	case wire.GRPC:
@@ -168,6 +154,6 @@ func (s Spec) dialer(addresses []netip.Addr, port string) func(context.Context) 
 				first = err
 			}
 		}
-		return nil, cmp.Or(first, errors.New("the host has no address"))
+		return nil, cmp.Or(wire.NoteShortage(first), errors.New("the host has no address"))
 	}
 }

@@ -19,7 +19,7 @@ func FuzzURL(f *testing.F) {
 			return
 		}
 		parsed, _, err := parseURL(spec.fill("8080", "/folder").URL)
-		if err != nil || !spec.AcceptsLoad() {
+		if err != nil || len(spec.OffLimits()) > 0 {
 			return
 		}
 		address, _ := netip.ParseAddr(parsed.Hostname())

@@ -20,3 +20,8 @@ func killGroup(leader *os.Process) {
 	_ = syscall.Kill(-leader.Pid, syscall.SIGKILL)
 	_ = leader.Kill()
 }
+
+func inGroup(pid int32, leader *os.Process) bool {
+	group, err := syscall.Getpgid(int(pid))
+	return err == nil && group == leader.Pid
+}

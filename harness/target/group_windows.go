@@ -15,3 +15,5 @@ func isolate(cmd *exec.Cmd) {
 func terminateGroup(*os.Process) error { return errors.ErrUnsupported }
 
 func killGroup(leader *os.Process) { _ = leader.Kill() }
+
+func inGroup(int32, *os.Process) bool { return false }

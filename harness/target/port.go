@@ -7,6 +7,8 @@ import (
 	"net"
 	"strconv"
 	"sync"
+
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // Ports lie below the ephemeral range, where no outgoing connection can take one before the target binds it.
@@ -26,7 +28,9 @@ func freePort(ctx context.Context) (string, error) {
 		number := firstPort + rand.IntN(portCount)
 		// The claim is a UDP socket at a number of its own, which is in no target's way.
 		claim, err := net.ListenPacket("udp", "127.0.0.1:"+strconv.Itoa(number+portCount))
-		if err != nil {
+		if wire.IsShortage(err) {
+			return "", err
+		} else if err != nil {
 			continue
 		}
 		context.AfterFunc(ctx, func() { _ = claim.Close() })

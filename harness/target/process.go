@@ -1,21 +1,23 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 )
 
-const (
-	stopGrace = time.Second
-	// stderrGrace is how long the last output of an ended process is waited for; a child may hold the pipe open.
-	stderrGrace = 200 * time.Millisecond
-)
+// stderrGrace is how long the last output of an ended process is waited for; a child may hold the pipe open.
+const stderrGrace = 200 * time.Millisecond
+
+// launched holds the pids of the children that os/exec has yet to wait for.
+var launched sync.Map
 
 // Process is a launched target together with its children.
 type Process struct {
@@ -23,20 +25,32 @@ type Process struct {
 	Stdin  io.WriteCloser
 	Stdout io.ReadCloser
 
-	cmd    *exec.Cmd
-	tree   *tree
-	stderr tail
-	exited chan struct{}
-	stop   sync.Once
+	cmd        *exec.Cmd
+	input      *inputPipe
+	output     *outputPipe
+	supervisor *Supervisor
+	tree       *tree
+	stderr     tail
+	exited     chan struct{}
+	terminate  func() error
+	stop       sync.Once
+	// overBudget is closed once excess is set.
+	overBudget chan struct{}
+	excess     string
 }
 
 func launch(spec Spec, env []string, ownsStdout bool) (*Process, error) {
-	p := &Process{cmd: exec.Command(spec.Command[0], spec.Command[1:]...), exited: make(chan struct{})}
 	if info, err := os.Stat(spec.Dir); spec.Dir != "" && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("cannot start in %s: no such directory", spec.Dir)
 	}
-	p.cmd.Dir = spec.Dir
-	p.cmd.Env = slices.Concat(p.cmd.Environ(), spec.Env, env)
+	p := &Process{cmd: exec.Command(spec.Command[0], spec.Command[1:]...), tree: newTree(),
+		supervisor: cmp.Or(spec.Supervisor, &Supervisor{}), exited: make(chan struct{}), overBudget: make(chan struct{})}
+	p.terminate = sync.OnceValue(func() error { return terminateGroup(p.cmd.Process) })
+	p.cmd.Dir, p.cmd.Env = spec.Dir, spec.Inherited()
+	if dir, err := filepath.Abs(spec.Dir); err == nil && spec.Dir != "" {
+		p.cmd.Env = append(p.cmd.Env, "PWD="+dir)
+	}
+	p.cmd.Env = slices.Concat(p.cmd.Env, spec.Env, env, []string{p.tree.mark})
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, &p.stderr, stderrGrace
 	isolate(p.cmd)
 
@@ -46,7 +60,8 @@ func launch(spec Spec, env []string, ownsStdout bool) (*Process, error) {
 		return nil, err
 	}
 	defer func() { _ = childIn.Close() }()
-	p.cmd.Stdin, p.Stdin = childIn, stdin
+	p.input = &inputPipe{File: stdin}
+	p.cmd.Stdin, p.Stdin = childIn, p.input
 	if ownsStdout {
 		stdout, childOut, err := os.Pipe()
 		if err != nil {
@@ -54,23 +69,55 @@ func launch(spec Spec, env []string, ownsStdout bool) (*Process, error) {
 			return nil, err
 		}
 		defer func() { _ = childOut.Close() }()
-		p.cmd.Stdout, p.Stdout = childOut, stdout
+		p.output = &outputPipe{file: stdout}
+		p.cmd.Stdout, p.Stdout = childOut, p.output
 	}
-
-	p.tree = newTree()
-	forking.RLock()
-	err = p.cmd.Start()
-	forking.RUnlock()
-	if err != nil {
+	if err := p.start(); err != nil {
 		p.closePipes()
 		return nil, fmt.Errorf("cannot start %s: %w", spec.Command[0], rootCause(err))
 	}
-	p.tree.watch(p.cmd.Process.Pid)
+	return p, nil
+}
+
+func (p *Process) start() error {
+	forking.RLock()
+	defer forking.RUnlock()
+	if err := p.cmd.Start(); err != nil {
+		return err
+	}
+	pid := p.cmd.Process.Pid
+	launched.Store(pid, true)
+	p.tree.watch(pid, p.checkBudget)
 	go func() {
 		_ = p.cmd.Wait() // Ending reads the outcome from ProcessState.
+		launched.Delete(pid)
 		close(p.exited)
 	}()
-	return p, nil
+	return nil
+}
+
+// checkBudget leaves it to the harness to stop a tree that is over its budget, unless it runs away.
+func (p *Process) checkBudget(now usage) {
+	if excess := p.supervisor.excess(now, 1); excess != "" && p.excess == "" {
+		p.excess = excess
+		close(p.overBudget)
+	}
+	if p.supervisor.excess(now, 2) != "" {
+		p.kill()
+	}
+}
+
+// OverBudget is closed once the tree has used more memory or processes than its Supervisor allows.
+func (p *Process) OverBudget() <-chan struct{} { return p.overBudget }
+
+// Excess says which budget the tree has gone over, or is empty.
+func (p *Process) Excess() string {
+	select {
+	case <-p.overBudget:
+		return p.excess
+	default:
+		return ""
+	}
 }
 
 func rootCause(err error) error {
@@ -105,23 +152,12 @@ func (p *Process) Ending() string {
 	return fmt.Sprintf("the process ended (%s)", p.cmd.ProcessState)
 }
 
-// Terminate asks the process and its children to shut down, as a service manager does.
-// It returns errors.ErrUnsupported where the system has no such signal.
-func (p *Process) Terminate() error { return terminateGroup(p.cmd.Process) }
-
 // PeakMemory returns the most resident memory, in bytes, that the process tree has held.
-func (p *Process) PeakMemory() int64 { return p.tree.sample() }
+func (p *Process) PeakMemory() int64 { return p.tree.peakMemory() }
 
 // Memory returns the bytes that the process and its descendants have resident now.
 // Unlike PeakMemory, it shows growth below the level that earlier cases have reached.
-func (p *Process) Memory() (total int64) {
-	for _, member := range p.tree.running() {
-		if info, err := member.MemoryInfo(); err == nil {
-			total += int64(info.RSS)
-		}
-	}
-	return total
-}
+func (p *Process) Memory() int64 { return p.tree.sample().memory }
 
 // Schedule is how long threads have had a processor and have waited for one. It is zero where the system does not say.
 type Schedule struct{ Ran, Starved time.Duration }
@@ -139,23 +175,9 @@ func (p *Process) StderrOffset() int64 { return p.stderr.offset() }
 // StderrSince returns the last lines that the process wrote to stderr after the mark.
 func (p *Process) StderrSince(offset int64) string { return p.stderr.since(offset) }
 
-// Stop ends the process and all its children. It asks first, so that a wrapper such as `docker run` can clean up.
-func (p *Process) Stop() {
-	p.stop.Do(func() {
-		p.tree.sample()
-		p.closePipes()
-		if p.Ending() == "" && p.Terminate() == nil {
-			p.ExitsWithin(stopGrace)
-		}
-		killGroup(p.cmd.Process)
-		p.tree.kill()
-		<-p.exited
-	})
-}
-
 func (p *Process) closePipes() {
-	_ = p.Stdin.Close()
-	if p.Stdout != nil {
-		_ = p.Stdout.Close()
+	_ = p.input.Close()
+	if p.output != nil {
+		_ = p.output.file.Close()
 	}
 }

@@ -13,13 +13,15 @@ import (
 
 func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
 
-// residentPeak reads the kernel's high-water mark, which gopsutil does not expose, and so misses no spike between samples.
-func residentPeak(member *process.Process) int64 {
+// memoryOf reads the kernel's high-water mark, which gopsutil does not expose, and so misses no spike between samples.
+func memoryOf(member *process.Process) (resident, peak int64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", member.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int64
-	_, _ = fmt.Sscan(rest, &kib) // A process that has ended has no such line, and no memory.
-	return kib << 10
+	field := func(name string) (kib int64) {
+		_, rest, _ := strings.Cut(string(status), name)
+		_, _ = fmt.Sscan(rest, &kib) // A process that has ended has no such line, and no memory.
+		return kib << 10
+	}
+	return field("VmRSS:"), field("VmHWM:")
 }
 
 // scheduleOf follows https://docs.kernel.org/scheduler/sched-stats.html#proc-pid-schedstat.

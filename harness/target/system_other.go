@@ -10,12 +10,15 @@ import (
 
 func dieWithParent(*syscall.SysProcAttr) {}
 
-func residentPeak(member *process.Process) int64 {
+// AdoptOrphans does nothing here: only Linux lets a process be the parent of its orphaned descendants.
+func AdoptOrphans() (end func()) { return func() {} }
+
+func memoryOf(member *process.Process) (resident, peak int64) {
 	memory, err := member.MemoryInfo()
 	if err != nil {
-		return 0
+		return 0, 0
 	}
-	return int64(memory.RSS)
+	return int64(memory.RSS), int64(memory.RSS)
 }
 
 func scheduleOf(...int32) Schedule { return Schedule{} }

@@ -29,7 +29,11 @@ type Spec struct {
 	Command []string
 	// Env holds NAME=VALUE entries that are added to the environment of the harness.
 	Env []string
-	Dir string
+	// BasicEnv passes on only a short list of the harness's variables, such as PATH and HOME, as hosts do.
+	BasicEnv bool
+	Dir      string
+	// Supervisor is shared by the copies of the target. Without one, each has the defaults.
+	Supervisor *Supervisor
 
 	URL    string
 	Header wire.Header
@@ -37,9 +41,9 @@ type Spec struct {
 	GRPCMethod string
 	// TLS holds the trust settings for a TLS endpoint; nil means those of the system.
 	TLS *tls.Config
-	// AllowLoad lists the hosts, other than loopback, that may receive load cases.
+	// AllowLoad lists the hosts, other than loopback, that load cases may reach.
 	AllowLoad []string
-	// Secrets lists values to mask in reports, besides those that the other members give away as secret.
+	// Secrets lists values to mask in reports, besides all in the other members that is not known to be harmless.
 	Secrets []string
 
 	// Dial and Resolve replace the network, for tests.
@@ -89,12 +93,12 @@ type Instance struct {
 func (s Spec) Start(ctx context.Context, env ...string) (*Instance, error) {
 	if s.URL == "" {
 		process, err := launch(s, env, true)
-		return &Instance{Process: process}, err
+		return &Instance{Process: process}, wire.NoteShortage(err)
 	}
 	instance := &Instance{}
 	if err := instance.start(ctx, s, env); err != nil {
 		instance.Stop()
-		return nil, instance.Explain(err)
+		return nil, instance.Explain(wire.NoteShortage(err))
 	}
 	return instance, nil
 }
@@ -135,7 +139,10 @@ func (s Spec) InDirectory(dir string) (placed Spec, socket string) {
 }
 
 // Launch starts the command of a network target with further environment entries, and does not wait for it to listen.
-func (s Spec) Launch(env ...string) (*Process, error) { return launch(s, env, false) }
+func (s Spec) Launch(env ...string) (*Process, error) {
+	process, err := launch(s, env, false)
+	return process, wire.NoteShortage(err)
+}
 
 func (s Spec) fill(port, dir string) Spec {
 	return s.replaced(strings.NewReplacer(PortMark, port, DirMark, filepath.ToSlash(dir)))

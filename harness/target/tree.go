@@ -1,6 +1,7 @@
 package target
 
 import (
+	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
@@ -9,26 +10,39 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-const sampleInterval = 200 * time.Millisecond
+const (
+	sampleInterval = 200 * time.Millisecond
+	// launchEnvVar is inherited by every descendant, and so shows whose it is when its parent has gone.
+	launchEnvVar = "MCP_CONFORM_LAUNCH"
+)
 
-// tree follows the descendants of a process, also those that leave its process group.
+// Without the cache, a step of the clock changes the start time of every process, which then counts as gone.
+var cacheBootTime = sync.OnceFunc(func() { process.EnableBootTimeCache(true) })
+
+// tree follows the descendants of a process, also those that leave its process group or lose their parent.
 type tree struct {
+	// mark is the entry that the root's environment must have.
+	mark string
+	done chan struct{}
+
 	mu sync.Mutex
-	// known holds the pids of the last sample. Only new ones are asked for their parent.
+	// known holds the pids of the last sample. Only new ones are asked whose they are.
 	known   map[int32]bool
 	members map[int32]*process.Process
 	peak    int64
-	done    chan struct{}
+	closed  bool
 }
 
 // newTree must be called before the root starts.
 func newTree() *tree {
-	t := &tree{members: map[int32]*process.Process{}, done: make(chan struct{})}
+	cacheBootTime()
+	t := &tree{mark: launchEnvVar + "=" + rand.Text(), members: map[int32]*process.Process{}, done: make(chan struct{})}
 	t.newPids()
 	return t
 }
 
-func (t *tree) watch(root int) {
+// watch hands each sample to check, until the tree is closed.
+func (t *tree) watch(root int, check func(usage)) {
 	t.adopt(int32(root))
 	go func() {
 		ticker := time.NewTicker(sampleInterval)
@@ -36,12 +50,20 @@ func (t *tree) watch(root int) {
 		for {
 			select {
 			case <-ticker.C:
-				t.sample()
+				check(t.sample())
 			case <-t.done:
 				return
 			}
 		}
 	}()
+}
+
+func (t *tree) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed = true
+	clear(t.members)
+	close(t.done)
 }
 
 func (t *tree) adopt(pid int32) {
@@ -67,15 +89,22 @@ func (t *tree) newPids() (fresh []int32) {
 	return fresh
 }
 
-func (t *tree) sample() int64 {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.members) == 0 {
-		return t.peak
-	}
+func (t *tree) marks(p *process.Process) bool {
+	environment, _ := p.Environ() // That of another user's process cannot be read.
+	return slices.Contains(environment, t.mark)
+}
+
+func (t *tree) adoptNew() {
 	parents := map[int32]int32{}
 	for _, pid := range t.newPids() {
-		if parent, err := (&process.Process{Pid: pid}).Ppid(); err == nil && t.members[pid] == nil {
+		candidate := &process.Process{Pid: pid}
+		parent, err := candidate.Ppid()
+		if err != nil || t.members[pid] != nil {
+			continue
+		}
+		if t.members[parent] != nil || t.marks(candidate) {
+			t.adopt(pid)
+		} else {
 			parents[pid] = parent
 		}
 	}
@@ -89,14 +118,31 @@ func (t *tree) sample() int64 {
 			}
 		}
 	}
-	var total int64
+}
+
+func (t *tree) sample() (now usage) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return now
+	}
+	t.adoptNew()
+	var peaks int64
 	for pid, member := range t.members {
 		if !t.known[pid] {
 			delete(t.members, pid)
+		} else if resident, peak := memoryOf(member); resident > 0 {
+			now.memory, now.processes, peaks = now.memory+resident, now.processes+1, peaks+peak
 		}
-		total += residentPeak(member)
 	}
-	t.peak = max(t.peak, total)
+	t.peak = max(t.peak, peaks)
+	return now
+}
+
+func (t *tree) peakMemory() int64 {
+	t.sample()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	return t.peak
 }
 
@@ -111,17 +157,15 @@ func (t *tree) running() (members []*process.Process) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, member := range t.members {
-		status, _ := member.Status()
-		if running, _ := member.IsRunning(); running && !slices.Contains(status, process.Zombie) {
+		if alive(member) {
 			members = append(members, member)
 		}
 	}
 	return members
 }
 
-func (t *tree) kill() {
-	close(t.done)
-	for _, member := range t.running() {
-		_ = member.Kill()
-	}
+func alive(p *process.Process) bool {
+	status, _ := p.Status()
+	running, _ := p.IsRunning()
+	return running && !slices.Contains(status, process.Zombie)
 }

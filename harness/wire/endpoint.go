@@ -55,7 +55,7 @@ func Broken(kind EventKind, number int, err error) Event {
 	case err == nil, errors.Is(err, io.EOF):
 	case errors.As(err, &errno):
 		event.Reason = errno.Error()
-		if errno == syscall.EMFILE || errno == syscall.ENFILE || errno == syscall.EADDRNOTAVAIL {
+		if IsShortage(NoteShortage(err)) {
 			event.Kind = Fault
 		}
 	default:

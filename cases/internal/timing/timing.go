@@ -16,7 +16,8 @@ const (
 )
 
 // Limit returns the declared value of a time row, made small where the patience calls for it and the target
-// allows it, and how long to wait for the limit to strike. With no declared value the limit is 0.
+// allows it, and how long to wait for the limit to strike. That may be far beyond the patience, since the user has
+// asked for the value to be enforced. With no declared value the limit is 0.
 func Limit(t *harness.T, row limits.ID) (limit, wait time.Duration) {
 	if !t.Limits().Has(row) {
 		return 0, t.Patience()
@@ -28,7 +29,8 @@ func Limit(t *harness.T, row limits.ID) (limit, wait time.Duration) {
 	case t.Tune(limits.Values{}.WithDuration(row, min(Tuned, t.Patience()))):
 		limit = t.Limits().Duration(row)
 	default:
-		t.Skip("the declared %s is longer than the patience; pass --patience %s", limit, limit)
+		// Some cases wait the limit out more than once.
+		t.AllowTime(3 * limit)
 	}
 	return limit, limit + Lateness
 }

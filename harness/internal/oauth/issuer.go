@@ -15,6 +15,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 	"github.com/go-json-experiment/json"
+
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 const (
@@ -50,7 +52,7 @@ func listen(address string, handler func(*url.URL) http.HandlerFunc) (*url.URL, 
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	location.Host = net.JoinHostPort(location.Hostname(), port)
 	server := &http.Server{Handler: handler(location), ReadTimeout: clientTimeout, WriteTimeout: clientTimeout}
-	go func() { _ = server.Serve(listener) }()
+	go func() { _ = server.Serve(wire.Watched(listener)) }()
 	return location, server, nil
 }
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/mcp-conform/mcp-conform/harness/internal/secret"
+	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 

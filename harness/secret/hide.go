@@ -1,0 +1,88 @@
+package secret
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// quotation is where text from a target may begin in a sentence of the harness.
+	quotation = regexp.MustCompile(`(^|\s)["'({\[]|:\s| is `)
+
+	// A target may also print what it has read from its own files. These find what has the form of a credential.
+	longRun  = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
+	uuid     = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
+	labelled = regexp.MustCompile(`(?:(?i:password|passwd|secret|api[-_]?key|(?:access|refresh|auth)[-_]?token)|[A-Z]_(?:TOKEN|KEY))` +
+		`\\?["']?\s?[:=]\s?\\?["']?([^\s"'\\,;&]{3,})`)
+	userInURL = regexp.MustCompile(`://([^/\s:@]*:[^/\s]+)@`)
+)
+
+// Hide masks every secret in text that a target wrote, in the encodings in which programs print values.
+// It also masks long parts of one, and the start of one where the text was cut short with an ellipsis.
+func (s *Set) Hide(text string) string {
+	return mask(text, append(s.find(text), likelyCredentials(text)...), 0)
+}
+
+// HideInSentence is Hide for a sentence of the harness that may quote a target. A secret that is an ordinary word
+// is left in the words before the first quotation, where a mask would garble the sentence and give the word away.
+func (s *Set) HideInSentence(text string) string {
+	quotedFrom := len(text)
+	if at := quotation.FindStringIndex(text); at != nil {
+		quotedFrom = at[0]
+	}
+	return mask(text, append(s.find(text), likelyCredentials(text)...), quotedFrom)
+}
+
+// HideKnown masks only the credentials of the set, for a text that must still work, such as the address of a login.
+func (s *Set) HideKnown(text string) string { return mask(text, s.find(text), len(text)) }
+
+func (s *Set) find(text string) []span {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.findEncoded(text, maxEncodings)
+}
+
+func mask(text string, found []span, quotedFrom int) string {
+	found = slices.DeleteFunc(found, func(at span) bool { return at.scope == inQuotes && at.end <= quotedFrom })
+	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var hidden strings.Builder
+	done := 0
+	for i, at := range found {
+		if i == 0 || at.start > done {
+			hidden.WriteString(text[done:at.start] + Mask)
+		}
+		done = max(done, at.end)
+	}
+	return strings.ToValidUTF8(hidden.String()+text[done:], "")
+}
+
+func likelyCredentials(text string) (found []span) {
+	for _, at := range longRun.FindAllStringIndex(text, -1) {
+		// A long name in camel case has fewer shifts than this.
+		if run := text[at[0]:at[1]]; shifts(run) > len(run)/4 {
+			start, end := at[0], at[1]
+			for start > 0 && inToken(text[start-1]) {
+				start--
+			}
+			for end < len(text) && (inToken(text[end]) || text[end] == '=') {
+				end++
+			}
+			found = append(found, span{start, end, anywhere})
+		}
+	}
+	if strings.Count(text, "-") >= 4 {
+		for _, at := range uuid.FindAllStringIndex(text, -1) {
+			found = append(found, span{at[0], at[1], anywhere})
+		}
+	}
+	if strings.ContainsAny(text, ":=") {
+		for _, at := range slices.Concat(labelled.FindAllStringSubmatchIndex(text, -1), userInURL.FindAllStringSubmatchIndex(text, -1)) {
+			found = append(found, span{at[2], at[3], anywhere})
+		}
+	}
+	return found
+}
+
+func inToken(b byte) bool { return isAlphanumeric(b) || b == '-' || b == '_' || b == '+' }

@@ -1,0 +1,136 @@
+package secret
+
+import (
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// credentialWords name a value that is secret, unless one of the settingWords ends the name.
+	credentialWords = strings.Fields(`auth authorization bearer cookie credential credentials creds key keys license otp
+		pass passphrase pat pin private pw pwd salt session sig signature`)
+	credentialStem = regexp.MustCompile(`token([^si]|$)|secret|passw|apikey`)
+	// settingWords end the name of a value that says how or where to run.
+	settingWords = strings.Fields(`addr address count debug dir directory enabled endpoint env environment file format
+		home host hostname lang level limit locale method mode ms path port profile region root seconds size sock socket
+		timeout transport ttl type uri url version`)
+	// commonValues are what settings are commonly set to.
+	commonValues = strings.Fields(`all app auto client debug default dev development disabled enabled error false grpc
+		http https info json latest local localhost main mcp none null off prod production quiet readonly server silent sse
+		staging stdio streamable-http streamablehttp test text trace true unix utf-8 utf8 verbose warn warning websocket yes`)
+	// publicNames are variables that systems, package managers and CI servers set, and that hold no secret.
+	publicNames = regexp.MustCompile(`(?i)^(_|(OLD)?PWD|PATH|PATHEXT|HOME|USER|USERNAME|LOGNAME|HOSTNAME|SHELL|SHLVL|TERM\w*|` +
+		`COLORTERM|LS_COLORS|COLUMNS|LINES|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|EDITOR|PAGER|XDG_\w+|OS|PROCESSOR_\w+|` +
+		`RUNNER_(OS|ARCH|NAME)|GITHUB_(ACTION|ACTOR|EVENT_NAME|JOB|(BASE_|HEAD_)?REF(_NAME|_TYPE)?|REPOSITORY(_OWNER)?|` +
+		`RUN_NUMBER|WORKFLOW)|CI_(COMMIT|JOB|PROJECT)_(NAME|REF_NAME|BRANCH|STAGE|TITLE)|npm_(command|lifecycle_event|` +
+		`package_name)|MCP_CONFORM_LIMITS)$`)
+
+	// placeholder is filled in by the harness or by the command, and is no value yet.
+	placeholder = regexp.MustCompile(`\{(port|dir)\}|\$\{\w+\}`)
+	nameWord    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	segment     = regexp.MustCompile(`[A-Za-z0-9]+`)
+	separators  = regexp.MustCompile(`^[-_.:@/\\~*^\[\]]*$`)
+	// wordForm is a word, words in camel case, an acronym, or a short name such as v2.
+	wordForm      = regexp.MustCompile(`^([A-Z]?[a-z]+([A-Z][a-z]{2,})*|[A-Z]{1,4}|[a-z]{1,2}\d{1,2}|[a-z]\d[a-z]|x\d+)$`)
+	digraph       = regexp.MustCompile(`[cgpst]h|ck|ng|sql|[mh]q|ql`)
+	unspoken      = regexp.MustCompile(`[^aeiouy]{5}|q[^u]|j[^aeious]|[fghjkmqvwxz][jqxz]|[jqvxz][bfgjkqvw]`)
+	numbered      = regexp.MustCompile(`^([a-z]+)\d{1,2}$`)
+	scopedPackage = regexp.MustCompile(`^@[a-z][a-z0-9-]*/[a-z][a-z0-9._-]*(@[a-z0-9.^~-]+)?$`)
+	plainDate     = regexp.MustCompile(`\b20\d\d[-.]\d\d?[-.]\d\d?\b`)
+)
+
+const (
+	// maxWordLength leaves room for modelcontextprotocol.
+	maxWordLength = 20
+	// maxLoneWordLength applies outside the name of a package or a path, where letters in a row may be a key.
+	maxLoneWordLength = 14
+	// maxDigits is that of a port.
+	maxDigits = 5
+)
+
+func wordsOf(name string) []string {
+	return strings.Fields(strings.ToLower(strings.Join(nameWord.FindAllString(name, -1), " ")))
+}
+
+// isSetting reports whether a name is that of a value which says how or where to run.
+func isSetting(name string) bool {
+	words := wordsOf(name)
+	return len(words) > 0 && slices.Contains(settingWords, words[len(words)-1])
+}
+
+// isSensitive reports whether a name is that of a credential.
+func isSensitive(name string) bool {
+	return !isSetting(name) && slices.ContainsFunc(wordsOf(name), func(word string) bool {
+		return slices.Contains(credentialWords, word) || credentialStem.MatchString(word)
+	})
+}
+
+func isCommon(value string) bool { return slices.Contains(commonValues, strings.ToLower(value)) }
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// isOrdinary reports whether a text could be a word or a number in any sentence.
+func isOrdinary(text string) bool {
+	return isNumber(text) && len(text) <= maxDigits || text == strings.ToLower(text) && isWord(text)
+}
+
+func isWord(text string) bool {
+	return wordForm.MatchString(text) && !slices.ContainsFunc(wordsOf(text), func(word string) bool {
+		return len(word) > maxWordLength || len(word) > 4 && unspoken.MatchString(digraph.ReplaceAllString(word, "t"))
+	})
+}
+
+// isPath reports whether a file or directory is there.
+func (j Judge) isPath(path string) bool {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(j.Dir, path)
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
+}
+
+// isPlain reports whether a text is a path, an address, or made of words and small numbers as the name of a package is.
+func (j Judge) isPlain(text string) bool {
+	text = plainDate.ReplaceAllString(placeholder.ReplaceAllString(text, "1"), "1")
+	if _, err := netip.ParseAddrPort(text); err == nil || j.isPath(text) {
+		return true
+	}
+	if scopedPackage.MatchString(text) {
+		return true
+	}
+	// Of a file that is yet to be made, only the name is in doubt.
+	if folder, name := filepath.Split(text); len(folder) > 1 && j.isPath(folder) {
+		text = name
+	}
+	// What follows a colon is a port or a tag, or else a password.
+	for _, rest := range strings.Split(text, ":")[1:] {
+		if first := segment.FindString(rest); first != "" && !isNumber(strings.TrimPrefix(first, "v")) && !isCommon(first) && rest[0] != '/' {
+			return false
+		}
+	}
+	segments, large := segment.FindAllString(text, -1), 0
+	for _, part := range segments {
+		if match := numbered.FindStringSubmatch(part); match != nil && len(segments) > 1 {
+			part = match[1]
+		}
+		switch {
+		case isNumber(part) && len(part) <= maxDigits:
+			large += len(part) / 4
+		case !isWord(part), len(part) > maxLoneWordLength && part == strings.ToLower(part) && !strings.Contains(text, "/"):
+			return false
+		}
+	}
+	// A text that calls itself a secret is taken at its word, unless it names a file or a package.
+	saysSo := !strings.ContainsAny(text, "./") && credentialStem.MatchString(strings.ToLower(text))
+	return large <= 1 && !saysSo && separators.MatchString(segment.ReplaceAllString(text, ""))
+}

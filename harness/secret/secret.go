@@ -1,0 +1,162 @@
+// Package secret keeps what is confidential out of everything that the harness writes. It shows what is known to be
+// harmless and hides the rest: in a command line, and wherever a target repeats what it was given or what it holds.
+// It reads the environment, and asks the file system whether a path exists.
+package secret
+
+import (
+	"encoding/base64"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-conform/mcp-conform/harness/target"
+)
+
+// Mask stands in the place of what is hidden.
+const Mask = "***"
+
+const (
+	// Of one text of content, so much is remembered from each end, and so much of all content.
+	contentEndBytes = 32 << 10
+	maxContentBytes = 1 << 20
+)
+
+var (
+	urlUser      = regexp.MustCompile(`://([^/\s:@]*):([^\s]+)@`)
+	basicPair = regexp.MustCompile(`^[[:print:]]*:[[:print:]]+$`)
+	tokenBetween = regexp.MustCompile(`[^\s,;:=&?#/@"'(){}\[\]<>]+`)
+)
+
+// Set is the secrets of one run. The zero Set is empty.
+type Set struct {
+	mu           sync.RWMutex
+	index        index
+	contentBytes int
+}
+
+// Of collects all that a target is given and that is not known to be harmless: in its URL, headers, command and
+// environment. The harness's own environment counts even where the target does not inherit it.
+func Of(spec target.Spec) *Set {
+	s, judge := &Set{}, Judge{Dir: spec.Dir, Env: spec.Env}
+	for _, value := range spec.Secrets {
+		s.addHidden(judge, Part{Text: value, Hidden: true, credential: true})
+	}
+	words := append(judge.Command(spec.Command), judge.URL(spec.URL))
+	for _, field := range spec.Header {
+		words = append(words, judge.Header(field.Name+": "+field.Value))
+	}
+	for _, entry := range slices.Concat(os.Environ(), spec.Env) {
+		words = append(words, judge.Setting(entry))
+	}
+	for _, part := range slices.Concat(words...) {
+		s.addHidden(judge, part)
+	}
+	for _, text := range slices.Concat([]string{spec.URL}, spec.Command, spec.Env) {
+		// Basic authorization joins the two parts, either of which may be too short to be found alone.
+		if match := urlUser.FindStringSubmatch(text); match != nil {
+			s.Add(match[1] + ":" + match[2])
+		}
+	}
+	return s
+}
+
+// Add registers a credential.
+func (s *Set) Add(value string) { s.add(value, anywhere) }
+
+func (s *Set) add(value string, where scope) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.index.add(value, where)
+	if unescaped, err := url.QueryUnescape(value); err == nil {
+		s.index.add(unescaped, where)
+	}
+	// Output is kept and shown by the line.
+	for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
+		if line = strings.TrimSpace(line); line != value {
+			s.index.add(line, inQuotes)
+		}
+	}
+}
+
+// addHidden registers a value, and the parts of it that a target may print alone.
+func (s *Set) addHidden(judge Judge, part Part) {
+	if !part.Hidden {
+		return
+	}
+	if !part.credential && isOrdinary(part.Text) {
+		s.add(part.Text, inQuotes)
+		return
+	}
+	s.Add(part.Text)
+	if document := jsontext.Value(part.Text); document.IsValid() && strings.ContainsAny(part.Text, "{[") {
+		eachScalar(document, func(name, value string) {
+			for _, inner := range judge.setting(name, value) {
+				s.addHidden(judge, inner)
+			}
+		})
+		return
+	}
+	previous := ""
+	for _, at := range tokenBetween.FindAllStringIndex(part.Text, -1) {
+		token := part.Text[at[0]:at[1]]
+		assigned := strings.ContainsAny(part.Text[max(0, at[0]-3):at[0]], "=:") || strings.HasPrefix(previous, "-")
+		switch {
+		case token == part.Text:
+		case assigned && isSensitive(previous), !isOrdinary(strings.TrimLeft(token, "$-")) && !judge.isPlain(token):
+			s.Add(token)
+		case part.credential && !authScheme.MatchString(token+" "):
+			s.add(token, inQuotes)
+		}
+		previous = token
+	}
+	// What is given in Base64, as for Basic authorization, may be printed decoded.
+	if decoded, err := base64.StdEncoding.DecodeString(part.Text); err == nil && basicPair.Match(decoded) {
+		s.addHidden(judge, Part{Text: string(decoded), Hidden: true, credential: true})
+	}
+}
+
+// AddContent registers each text in a JSON value that a target holds for its user, since its log may repeat them.
+func (s *Set) AddContent(document jsontext.Value) {
+	eachScalar(document, func(name, value string) {
+		if len(value) < window || slices.Contains([]string{"type", "mimeType", "resultType", "role", "uri", "cacheScope"}, name) {
+			return
+		}
+		if len(value) > 2*contentEndBytes {
+			value = value[:contentEndBytes] + "\n" + value[len(value)-contentEndBytes:]
+		}
+		s.mu.Lock()
+		room := s.contentBytes < maxContentBytes && !s.index.has(value)
+		if room {
+			s.contentBytes += len(value)
+		}
+		s.mu.Unlock()
+		if room {
+			s.add(value, inQuotes)
+		}
+	})
+}
+
+// eachScalar visits the strings and numbers of a JSON value, each with the name of the nearest member.
+func eachScalar(document jsontext.Value, visit func(name, value string)) {
+	decoder := jsontext.NewDecoder(strings.NewReader(string(document)),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	name := ""
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return
+		}
+		container, length := decoder.StackIndex(decoder.StackDepth())
+		switch kind := token.Kind(); {
+		case kind == '"' && container == '{' && length%2 == 1:
+			name = token.String()
+		case kind == '"' || kind == '0':
+			visit(name, token.String())
+		}
+	}
+}

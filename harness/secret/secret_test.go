@@ -1,0 +1,62 @@
+package secret
+
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+
+	"github.com/mcp-conform/mcp-conform/harness/target"
+)
+
+func TestTheSentencesOfTheHarnessStayReadable(t *testing.T) {
+	secrets := Of(target.Spec{Command: []string{"server", "stdio"}, Env: []string{"MODE=server", "KIND=process", "PORT={port}", "N=1"}})
+	const sentence = "the server stopped serving; the process exited with status 1"
+	if got := secrets.HideInSentence(sentence); got != sentence {
+		t.Errorf("got %s", got)
+	}
+	if got := secrets.HideInSentence("the process gave an error (KIND is process)"); got != "the process gave an error (KIND is ***)" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAStackTraceStaysReadable(t *testing.T) {
+	const trace = `TypeError: Cannot read properties of undefined (reading 'jsonrpc')
+    at StreamableHTTPServerTransport.handlePostRequest (/srv/node_modules/@modelcontextprotocol/sdk/dist/esm/server/http2.js:318:52)
+SyntaxError: Unexpected token: 'x' in json_schema_2020_12_tool`
+	if got := Of(target.Spec{Env: []string{"API_KEY=Ab12Cd34Ef56"}}).Hide(trace); got != trace {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhatHasTheFormOfACredentialIsHiddenThoughItWasNotGiven(t *testing.T) {
+	for text, want := range map[string]string{
+		"using sk-live-4eC39HqLyjWDarjtT1zdp7dc now":  "using *** now",
+		`{"password": "tiger"}`:                       `{"password": "***"}`,
+		"SHOP_TOKEN=tiger":                            "SHOP_TOKEN=***",
+		"cannot reach postgres://bob:tiger@db/shop":   "cannot reach postgres://***@db/shop",
+		"key 123e4567-e89b-12d3-a456-426614174000 is": "key *** is",
+	} {
+		if got := new(Set).Hide(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestTheStartOfASecretIsHiddenWhereItWasCut(t *testing.T) {
+	var secrets Set
+	const value = "correct horse battery"
+	secrets.Add(value)
+	for _, text := range []string{value[:4], value[:12], value[:18], base64.StdEncoding.EncodeToString([]byte(value))[:10]} {
+		if got := secrets.Hide("got " + text + ellipsis); got != "got ***…" {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestContentIsHiddenWhereALogRepeatsIt(t *testing.T) {
+	var secrets Set
+	secrets.AddContent([]byte(`[{"mimeType":"text/plain","text":"Dear diary,\n` + strings.Repeat("filler ", 20_000) + `\nI told nobody"}]`))
+	if got := secrets.Hide("read text/plain: Dear diary, … I told nobody"); got != "read text/plain: *** … ***" {
+		t.Errorf("got %s", got)
+	}
+}
