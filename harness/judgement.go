@@ -148,7 +148,7 @@ func withFaults(result reports.Result, faults []string) reports.Result {
 	}
 	result.Faults = faults
 	if len(faults) > maxFaults {
-		result.Faults = append(faults[:maxFaults:maxFaults], "further faults, which are not listed")
+		result.Faults = slices.Concat(faults[:maxFaults], []string{"further faults, which are not listed"})
 		result.Observed += fmt.Sprintf("; over %d faults in all", maxFaults)
 	} else {
 		result.Observed += fmt.Sprintf("; %d faults in all", len(faults))

@@ -28,7 +28,7 @@ const (
 
 var (
 	urlUser      = regexp.MustCompile(`://([^/\s:@]*):([^\s]+)@`)
-	basicPair = regexp.MustCompile(`^[[:print:]]*:[[:print:]]+$`)
+	basicPair    = regexp.MustCompile(`^[[:print:]]*:[[:print:]]+$`)
 	tokenBetween = regexp.MustCompile(`[^\s,;:=&?#/@"'(){}\[\]<>]+`)
 )
 
