@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -104,10 +103,10 @@ func (s *Stage) hearExit() {
 	ending := t.Process().Ending()
 	t.log.add("note", ending)
 	report := Report{state: failed, Message: ending}
-	switch {
-	case strings.HasSuffix(ending, " status 0"):
+	switch code := t.Process().ExitCode(); {
+	case code == 0:
 		report = Report{state: succeeded}
-	case !strings.Contains(ending, " status "):
+	case code < 0:
 		report.state = ended
 	}
 	if s.untouched() && s.scenario != controlScenario {
