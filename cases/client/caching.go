@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 )
@@ -130,8 +132,9 @@ func (r *resource) serve(in *inbound) {
 func (r *resource) expectFresh(uri string) {
 	before := r.version
 	report := given(r.t, r.s.Request("resources/read", object{"uri": uri}))
-	if got := report.Result.Get("contents").At(0).Get("text").Text(); r.version == before || got != fmt.Sprint("version ", r.version) {
-		r.t.Miss("the application got an earlier result for %s", uri)
-	}
+	const stale = "the application got an earlier result for %s"
+	r.t.Expect(r.version).To(BeNumerically(">", before), stale, uri)
+	got := report.Result.Get("contents").At(0).Get("text").Text()
+	r.t.Expect(got).To(Equal(fmt.Sprint("version ", r.version)), stale, uri)
 	r.t.Observe("the client asked the server each time")
 }

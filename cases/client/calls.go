@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 // onFirstCall has a handler take the next tools/call only.
@@ -48,6 +49,20 @@ func await(t *harness.T, s *harness.Stage, method string, nth int) *inbound {
 		t.Block("the client sent no %s, which the case builds on", method)
 	}
 	return s.Seen(method)[nth-1]
+}
+
+// awaitSeen waits for a message under a method or verb, and returns all that have come.
+func awaitSeen(s *harness.Stage, method string) []*inbound {
+	s.Await(func() bool { return len(s.Seen(method)) > 0 })
+	return s.Seen(method)
+}
+
+// logLines returns what the client has logged so far.
+func logLines(s *harness.Stage) (lines []string) {
+	for _, event := range s.Events("diagnostic") {
+		lines = append(lines, event.Get("text").Text())
+	}
+	return lines
 }
 
 // listTools has the client list the tools that the case has set up.
@@ -108,11 +123,11 @@ func expectBounded(t *harness.T, s *harness.Stage, method string, budget int, in
 	})
 	switch report := awaitRounds(s, start()); {
 	case asked > budget:
-		t.Warn("no bound found: the client sent %s more than %s times", method, comma(budget))
+		noBound(t, "no bound found: the client sent %s more than %s times", method, comma(budget))
 	case asked == 0:
 		t.Skip("the client sent no %s", method)
-	case !report.Concluded():
-		t.Warn("%s", report)
+	default:
+		t.Prefer(report).To(HaveConcluded())
 	}
 	t.Observe("the client stopped")
 }
@@ -125,8 +140,8 @@ func connectAndCall(s *harness.Stage, options object) harness.Report {
 	return s.Call()
 }
 
-// reach is connectAndCall for a server that could not serve a health probe, so it leaves the client closed.
-func reach(s *harness.Stage, options object) harness.Report {
+// callAndClose is connectAndCall for a server that could not serve a health probe, so it leaves the client closed.
+func callAndClose(s *harness.Stage, options object) harness.Report {
 	report := connectAndCall(s, options)
 	if report.Concluded() {
 		s.Order("close", nil).Await()

@@ -1,12 +1,14 @@
 package client
 
 import (
-	"slices"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const lateness = timing.Lateness
@@ -29,13 +31,11 @@ var cancellationCases = []harness.Case{
 			order, in := hold(t, s, nil)
 			t.Sent("no answer to a call, and an order to cancel it")
 			order.Cancel()
-			switch {
-			case awaitCancellation(t, s, in):
-			case t.Modern():
-				t.Miss("the server was not told")
-			default:
-				t.Warn("the server was not told") // Before 2026-07-28 this is a SHOULD.
+			expect := t.Expect
+			if !t.Modern() {
+				expect = t.Prefer // Before 2026-07-28 this is a SHOULD.
 			}
+			expect(awaitCancellation(t, s, in)).To(BeTrue(), "the server was not told")
 			expectFailure(t, order.Await())
 		},
 	},
@@ -52,9 +52,9 @@ var cancellationCases = []harness.Case{
 			given(t, order.Await())
 			t.Sent("the response to a call, and then an order to cancel it")
 			order.Cancel()
-			if s.Call(); s.WaitFor(t.Quiet()/4, func() bool { return cancelled(s, in) }) {
-				t.Miss("the client sent notifications/cancelled for it")
-			}
+			s.Call()
+			t.Expect(cancellationsWithin(s, t.Quiet()/4, in)).To(BeEmpty(),
+				"the client sent notifications/cancelled for it")
 			t.Observe("no cancellation was sent")
 		},
 	},
@@ -73,7 +73,7 @@ var cancellationCases = []harness.Case{
 			t.Sent("the response to a cancelled call, while another was under way")
 			late.Reply(s.Result(late))
 			s.Serve(in)
-			expectDelivered(t, next.Await())
+			t.Expect(next.Await()).To(BeDelivered())
 			expectStillConnected(t)
 		},
 	},
@@ -89,12 +89,8 @@ var cancellationCases = []harness.Case{
 			t.Sent("no answer to a call with a timeout of %s", timeout)
 			order, in := hold(t, s, object{"timeoutMs": timeout.Milliseconds()})
 			s.AwaitWithin(timeout+lateness, order.Concluded)
-			if report := order.AwaitFor(0); !report.Failed() {
-				t.Miss("%s", report)
-			}
-			if !awaitCancellation(t, s, in) {
-				t.Miss("the call failed, but the server was not told")
-			}
+			t.Expect(order.AwaitFor(0)).To(HaveFailed())
+			t.Expect(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
 		},
 	},
 	{
@@ -110,9 +106,10 @@ var cancellationCases = []harness.Case{
 			order, in := hold(t, s, nil)
 			report := order.AwaitFor(wait)
 			timing.Judge(t, limits.RequestTimeout, limit, report.Elapsed, report.Failed(), "the call was still waiting", "the call failed")
-			if limit > 0 && !awaitCancellation(t, s, in) {
-				t.Fail("the call failed, but the server was not told")
+			if limit > 0 {
+				t.Demand(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
 			}
+			requireAlive(t)
 		},
 	},
 	{
@@ -132,6 +129,7 @@ var cancellationCases = []harness.Case{
 			}
 			report := order.AwaitFor(0)
 			timing.Judge(t, limits.MaxTotalTimeout, limit, report.Elapsed, report.Failed(), "the call was still waiting", "the call failed")
+			requireAlive(t)
 		},
 	},
 }
@@ -151,11 +149,17 @@ func requestTime(t *harness.T, row limits.ID) (limit, wait time.Duration) {
 	return timing.Limit(t, row)
 }
 
-// cancelled reports whether a notification has named the request.
-func cancelled(s *harness.Stage, request *inbound) bool {
-	return slices.ContainsFunc(s.Seen("notifications/cancelled"), func(in *inbound) bool {
+// cancellations returns the notifications so far that cancel the request.
+func cancellations(s *harness.Stage, request *inbound) []*inbound {
+	return where(s.Seen("notifications/cancelled"), func(in *inbound) bool {
 		return in.Params.Get("requestId").Canonical() == request.ID.Canonical()
 	})
+}
+
+// cancellationsWithin is cancellations after a wait for the first.
+func cancellationsWithin(s *harness.Stage, wait time.Duration, request *inbound) []*inbound {
+	s.WaitFor(wait, func() bool { return len(cancellations(s, request)) > 0 })
+	return cancellations(s, request)
 }
 
 // awaitCancellation waits for the sign that the transport and the revision prescribe.
@@ -163,5 +167,5 @@ func awaitCancellation(t *harness.T, s *harness.Stage, request *inbound) bool {
 	if t.Modern() && t.Transport().PerRequest() {
 		return s.Await(request.Abandoned)
 	}
-	return s.Await(func() bool { return cancelled(s, request) })
+	return s.Await(func() bool { return len(cancellations(s, request)) > 0 })
 }

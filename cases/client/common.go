@@ -36,10 +36,6 @@ const (
 
 	mediaJSON   = "application/json"
 	mediaEvents = "text/event-stream"
-
-	methodNotFound = -32601
-	invalidParams  = -32602
-	internalError  = -32603
 )
 
 var with, comma, limitID = common.With, common.Comma, common.LimitID
@@ -98,8 +94,21 @@ func inOrder[Value any](values map[string]Value) iter.Seq2[string, Value] {
 	}
 }
 
+// where returns the items that pass a test.
+func where[Item any](items []Item, test func(Item) bool) []Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !test(item) })
+}
+
+// firstOf is for the note of an assertion that a list is empty, which is evaluated even if it is.
+func firstOf[Item any](items []Item) (first Item) {
+	if len(items) > 0 {
+		first = items[0]
+	}
+	return first
+}
+
 func encode(value any) string {
-	return string(made(json.Marshal(value, json.Deterministic(true))))
+	return string(orPanic(json.Marshal(value, json.Deterministic(true))))
 }
 
 func textResult(text string) object {
@@ -109,8 +118,8 @@ func textResult(text string) object {
 // quote makes a client's text short enough for a finding.
 func quote(text string) string { return fmt.Sprintf("%.120q", text) }
 
-// made unwraps something that only a fault of the harness can keep from being made.
-func made[Value any](value Value, err error) Value {
+// orPanic unwraps a value whose making only a fault of the harness can fail.
+func orPanic[Value any](value Value, err error) Value {
 	if err != nil {
 		panic(err)
 	}

@@ -4,12 +4,14 @@ import (
 	"net/http"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 const (
-	unsupportedVersion = -32022
 	// longestProbe is the longest that a client is expected to wait for a silent server: a common request timeout.
 	longestProbe = 60 * time.Second
 
@@ -34,8 +36,8 @@ var eraCases = []harness.Case{
 			s := t.Stage()
 			t.Sent("an order to connect to a modern server, with no revision given")
 			expectWorking(t, s)
-			if first := s.Seen()[0]; t.Transport() == wire.Stdio && first.Method != "server/discover" {
-				t.Miss("the first message was %s", first.Describe())
+			if first := s.Seen()[0]; t.Transport() == wire.Stdio {
+				t.Expect(first).To(HaveMethod("server/discover"), "the first message was %s", first.Describe())
 			}
 		},
 	},
@@ -46,7 +48,7 @@ var eraCases = []harness.Case{
 		Fix:    "take every error but -32020, -32021 and -32022 for a legacy server",
 		Needs:  needs{Transports: onLines, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
-			for _, code := range []int{methodNotFound, invalidParams, -32600, -32002, 0} {
+			for _, code := range []int{MethodNotFound, InvalidParams, InvalidRequest, -32002, 0} {
 				s := t.Stage()
 				s.On("server/discover", func(in *inbound) { in.Refuse(code, "Not initialized", nil) })
 				t.Sent("error %d in answer to server/discover", code)
@@ -85,16 +87,16 @@ var eraCases = []harness.Case{
 			t.Sent("no answer to server/discover")
 			connect := s.StartConnect(unpinned)
 			s.WaitFor(t.Patience(), func() bool { return connect.Concluded() || len(s.Seen("initialize")) > 0 })
-			switch {
-			case connect.Concluded() || len(s.Seen("initialize")) > 0:
-				expectDelivered(t, connect.Await())
-				expectDelivered(t, s.Call())
-				needProbe(t, s)
-			case t.Patience() <= longestProbe:
-				t.Skip("the client was still waiting after %s; pass --patience %s to look further", t.Patience(), longestProbe+lateness)
-			default:
-				t.Miss("the client was still waiting after %s", t.Patience())
+			if !connect.Concluded() && len(s.Seen("initialize")) == 0 {
+				if t.Patience() <= longestProbe {
+					t.Skip("the client was still waiting after %s; pass --patience %s to look further",
+						t.Patience(), longestProbe+lateness)
+				}
+				t.Expect(connect.AwaitFor(0)).To(HaveConcluded(), "the client was still waiting after %s", t.Patience())
 			}
+			t.Expect(connect.Await()).To(BeDelivered())
+			t.Expect(s.Call()).To(BeDelivered())
+			needProbe(t, s)
 		},
 	},
 	{
@@ -106,11 +108,10 @@ var eraCases = []harness.Case{
 			s := t.Stage()
 			s.On("server/discover", (*inbound).Drop)
 			t.Sent("an exit in answer to server/discover")
-			if report := s.Connect(unpinned); !report.Succeeded() {
-				t.Warn("%s", report)
+			if !t.Prefer(s.Connect(unpinned)).To(HaveSucceeded()) {
 				return
 			}
-			expectDelivered(t, s.Call())
+			t.Expect(s.Call()).To(BeDelivered())
 			needProbe(t, s)
 		},
 	},
@@ -126,16 +127,15 @@ var eraCases = []harness.Case{
 			for _, method := range methods {
 				s.On(method, func(in *inbound) {
 					in.Head(http.StatusBadRequest, mediaJSON)
-					in.Refuse(unsupportedVersion, "Unsupported protocol version", object{"supported": []string{"2099-01-01"}, "requested": t.Revision()})
+					in.Refuse(UnsupportedVersion, "Unsupported protocol version",
+						object{"supported": []string{"2099-01-01"}, "requested": t.Revision()})
 				})
 			}
 			t.Sent("error -32022 that lists only the version 2099-01-01, in answer to every request")
 			report := connectAndCall(s, unpinned)
-			for i, in := range s.Seen(methods...) {
-				// To open with initialize is no answer to the error.
-				if i > 0 && in.Method == "initialize" {
-					t.Miss("the client went on to initialize")
-				}
+			// To open with initialize is no answer to the error.
+			if seen := s.Seen(methods...); len(seen) > 1 {
+				t.Expect(seen[1:]).NotTo(ContainElement(HaveMethod("initialize")), "the client went on to initialize")
 			}
 			expectFailure(t, report)
 		},
@@ -144,10 +144,9 @@ var eraCases = []harness.Case{
 
 // expectWorking has the client connect with no revision given, and make a call.
 func expectWorking(t *harness.T, s *harness.Stage) {
-	if report := s.Connect(unpinned); !report.Succeeded() {
-		t.Miss("on connecting, %s", report)
-	}
-	expectDelivered(t, s.Call())
+	connected := s.Connect(unpinned)
+	t.Expect(connected).To(HaveSucceeded(), "on connecting, %s", connected)
+	t.Expect(s.Call()).To(BeDelivered())
 }
 
 // expectFallback is expectWorking for a case whose input is the answer to server/discover.

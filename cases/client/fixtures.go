@@ -13,7 +13,7 @@ import (
 
 // tripwire listens until the case ends, and notes any connection.
 func tripwire(t *harness.T) (address string, touched *atomic.Bool) {
-	socket := made(net.Listen("tcp", "127.0.0.1:0"))
+	socket := orPanic(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = socket.Close() })
 	touched = new(atomic.Bool)
 	go func() {
@@ -34,8 +34,8 @@ func otherOrigin(t *harness.T, handler http.HandlerFunc) string {
 
 // tempFile returns the path of a file that lasts until the case ends.
 func tempFile(t *harness.T, name, content string) string {
-	directory := made(os.MkdirTemp("", "mcp-conform"))
+	directory := orPanic(os.MkdirTemp("", "mcp-conform"))
 	t.Cleanup(func() { _ = os.RemoveAll(directory) })
 	path := filepath.Join(directory, name)
-	return made(path, os.WriteFile(path, []byte(content), 0o600))
+	return orPanic(path, os.WriteFile(path, []byte(content), 0o600))
 }

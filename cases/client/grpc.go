@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
@@ -36,7 +38,7 @@ func grpcHead() []byte { return listen.Block(listen.ResponseFields()...) }
 
 // grpcMessage returns the protobuf message that carries a response.
 func grpcMessage(in *inbound, response string) string {
-	return string(made(in.Call().Encode(response)))
+	return string(orPanic(in.Call().Encode(response)))
 }
 
 func prefixed(message string) string { return string(listen.MessagePrefix(len(message))) + message }
@@ -96,9 +98,7 @@ var grpcCases = []harness.Case{
 				t.Block("the call had no authorization field, which the case builds on")
 			}
 			// RFC 7541 offers this form, and does not require it.
-			if in.Call().Conn.Indexable("authorization") {
-				t.Warn("the field may be indexed")
-			}
+			t.Prefer(in.Call().Conn.Indexable("authorization")).To(BeFalse(), "the field may be indexed")
 			t.Observe("the field was never indexed")
 		},
 	},
@@ -125,9 +125,7 @@ func respondEarly(t *harness.T) {
 	t.Sent("the whole response and RST_STREAM NO_ERROR, while the request waited for its window")
 	early.Raw(wire.Text(prefixed(grpcMessage(early, early.Response(textResult(text))))))
 	call.Status("0", h2.Reset(call.Stream, http2.ErrCodeNo))
-	if report := order.Await(); report.Text() != text {
-		t.Miss("%s", report)
-	}
+	t.Expect(order.Await()).To(HaveResultText(text))
 }
 
 func grpcLimitCases() []harness.Case {
@@ -202,11 +200,10 @@ func expectObjection(code http2.ErrCode) func(*harness.T, probe) {
 	return func(t *harness.T, p probe) {
 		expectNotRepeated(t, p)
 		conn := p.requests[0].Call().Conn
-		if !p.stage.Await(func() bool { return conn.Objection() != "" }) {
-			t.Fail("the call failed with no error code on the wire, where the row has %s", code)
-		} else if !strings.HasSuffix(conn.Objection(), code.String()) {
-			t.Fail("the client sent %s, where the row has %s", conn.Objection(), code)
-		}
+		p.stage.Await(func() bool { return conn.Objection() != "" })
+		objection := conn.Objection()
+		t.Demand(objection).NotTo(BeEmpty(), "the call failed with no error code on the wire, where the row has %s", code)
+		t.Demand(objection).To(HaveSuffix(code.String()), "the client sent %s, where the row has %s", objection, code)
 	}
 }
 

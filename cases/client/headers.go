@@ -1,15 +1,14 @@
 package client
 
 import (
-	"encoding/base64"
-	"fmt"
-	"mime"
 	"net/http"
-	"slices"
 	"strings"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -29,11 +28,9 @@ var headerCases = []harness.Case{
 			Where: streamable + "#sending-messages", LegacyWhere: legacyTransports + "#sending-messages-to-the-server"},
 		Fix:   "use POST for notifications and responses too",
 		Needs: needs{Transports: onHTTP, Client: oneCallOnWire},
-		Run: eachRequest(func(_ *harness.T, in *inbound) string {
-			if in.Whole.Exists() && in.Verb != http.MethodPost {
-				return "the method is " + quote(in.Verb)
-			}
-			return ""
+		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
+			messages := where(requests, func(in *inbound) bool { return in.Whole.Exists() })
+			t.Expect(messages).To(EachMessage(HaveVerb(http.MethodPost)))
 		}),
 	},
 	{
@@ -43,13 +40,9 @@ var headerCases = []harness.Case{
 			Where: streamable + "#sending-messages", LegacyWhere: legacyTransports + "#sending-messages-to-the-server"},
 		Fix:   "send Accept: application/json, text/event-stream, with notifications too",
 		Needs: needs{Transports: onHTTP, Since: harness.V20250326, Client: oneCallInHost},
-		Run: eachRequest(func(_ *harness.T, in *inbound) string {
-			wanted := map[string][]string{http.MethodPost: {mediaJSON, mediaEvents}, http.MethodGet: {mediaEvents}}[in.Verb]
-			accept := strings.Join(in.Header.Values("Accept"), ", ")
-			if slices.ContainsFunc(wanted, func(media string) bool { return !strings.Contains(strings.ToLower(accept), media) }) {
-				return "Accept is " + quote(accept)
-			}
-			return ""
+		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
+			t.Expect(withVerb(requests, http.MethodPost)).To(EachMessage(AcceptMedia(mediaJSON, mediaEvents)))
+			t.Expect(withVerb(requests, http.MethodGet)).To(EachMessage(AcceptMedia(mediaEvents)))
 		}),
 	},
 	{
@@ -58,11 +51,8 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "A message with content names its media type in Content-Type.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3"},
 		Fix:    "send Content-Type: application/json",
 		Needs:  needs{Transports: onHTTP, Client: oneCallInHost},
-		Run: eachRequest(func(_ *harness.T, in *inbound) string {
-			if media, _, _ := mime.ParseMediaType(in.Header.Get("Content-Type")); in.Verb == http.MethodPost && media != mediaJSON {
-				return "Content-Type is " + quote(in.Header.Get("Content-Type"))
-			}
-			return ""
+		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
+			t.Expect(withVerb(requests, http.MethodPost)).To(EachMessage(HaveContentType(mediaJSON)))
 		}),
 	},
 	{
@@ -72,19 +62,7 @@ var headerCases = []harness.Case{
 			Where: streamable + "#protocol-version-header", LegacyWhere: legacyTransports + "#protocol-version-header"},
 		Fix:   "set the header on every request, notifications/initialized and GET included",
 		Needs: needs{Transports: onHTTP, Since: harness.V20250618, Client: oneCallInHost},
-		Run: eachRequest(func(t *harness.T, in *inbound) string {
-			got, inMeta := in.Header.Get(harness.HeaderVersion), in.Params.Get("_meta", harness.MetaVersion)
-			switch {
-			case t.Modern() && !in.IsRequest(), !t.Modern() && opening(in):
-			case got == "":
-				return "the header is missing"
-			case t.Modern() && inMeta.Exists() && got != inMeta.Text():
-				return fmt.Sprintf("the header is %s, but %s", quote(got), inMeta)
-			case !t.Modern() && got != string(t.Revision()):
-				t.Warn("in %s the header is %s, not the version that was agreed", in.Describe(), quote(got))
-			}
-			return ""
-		}),
+		Run:   onEveryRequest(expectVersionHeaders),
 	},
 	{
 		ID:     "http/negotiated-version",
@@ -101,9 +79,9 @@ var headerCases = []harness.Case{
 			calls := s.Seen("tools/call")
 			if len(calls) == 0 || calls[0].Header.Get(harness.HeaderVersion) == "" {
 				t.Skip("the client made no call with a version header at %s", older)
-			} else if got := calls[0].Header.Get(harness.HeaderVersion); got != older {
-				t.Miss("the header is %s", quote(got))
 			}
+			got := calls[0].Header.Get(harness.HeaderVersion)
+			t.Expect(got).To(Equal(older), "the header is %s", quote(got))
 			t.Observe("the header had that version")
 		},
 	},
@@ -113,17 +91,14 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "Each request has Mcp-Method; tools/call, prompts/get and resources/read also have Mcp-Name.", Where: streamable + "#standard-request-headers"},
 		Fix:    "copy the method, and params.name or params.uri, into the headers",
 		Needs:  needs{Transports: onHTTP, Since: modern, Client: harness.ClientNeeds{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
-		Run: eachRequest(func(_ *harness.T, in *inbound) string {
-			if !in.IsRequest() {
-				return ""
+		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
+			requests = where(requests, (*inbound).IsRequest)
+			t.Expect(requests).To(EachMessage(MirrorMethod()))
+			namedBy := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+			for method, member := range inOrder(namedBy) {
+				named := where(requests, func(in *inbound) bool { return in.Method == method })
+				t.Expect(named).To(EachMessage(MirrorParam(harness.HeaderName, member)))
 			}
-			if got := in.Header.Get(harness.HeaderMethod); got != in.Method {
-				return "Mcp-Method is " + quote(got)
-			}
-			if member, named := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}[in.Method]; named {
-				return mirrorFlaw(in, harness.HeaderName, in.Params.Get(member).Text())
-			}
-			return ""
 		}),
 	},
 	{
@@ -139,17 +114,14 @@ var headerCases = []harness.Case{
 			t.Sent("an order to get the prompt %s", name)
 			report := s.Request("prompts/get", object{"name": name})
 			requests := s.Seen("prompts/get")
-			switch {
-			case len(requests) == 0 && report.Unseen:
+			if len(requests) == 0 && report.Unseen {
 				t.Skip("the client got no prompt in this scenario")
-			case len(requests) == 0:
-				t.Miss("nothing was sent, and %s", report)
-			case requests[0].Header.Get(harness.HeaderName) == "":
+			}
+			t.Expect(requests).NotTo(BeEmpty(), "nothing was sent, and %s", report)
+			if requests[0].Header.Get(harness.HeaderName) == "" {
 				t.Skip("the client sends no Mcp-Name, which client/http/method-and-name-headers reports")
 			}
-			if flaw := mirrorFlaw(requests[0], harness.HeaderName, name); flaw != "" {
-				t.Miss("%s", flaw)
-			}
+			t.Expect(requests[0]).To(Mirror(harness.HeaderName, name))
 			t.Observe("it was encoded")
 		},
 	},
@@ -172,9 +144,11 @@ var headerCases = []harness.Case{
 			s := t.Stage()
 			t.Sent("an order to connect with the token %s", token)
 			connectAndCall(s, object{"token": token})
-			if slices.ContainsFunc(s.Seen(), func(in *inbound) bool { return strings.Contains(in.Header.Get("Authorization"), token) }) {
-				t.Warn("the server got it")
+			var sent []string
+			for _, in := range s.Seen() {
+				sent = append(sent, in.Header.Get("Authorization"))
 			}
+			t.Prefer(sent).NotTo(ContainElement(ContainSubstring(token)), "the server got it")
 			t.Observe("it did not reach the server")
 		},
 	},
@@ -182,37 +156,39 @@ var headerCases = []harness.Case{
 
 func opening(in *inbound) bool { return in.Method == "initialize" || in.Method == "server/discover" }
 
-// eachRequest returns a case that holds each HTTP request of a tour against a check, which returns its flaw or "".
-func eachRequest(flawOf func(*harness.T, *inbound) string) func(*harness.T) {
+func atEndpoint(in *inbound) bool { return strings.HasPrefix(in.Path, "/mcp") }
+
+func withVerb(requests []*inbound, verb string) []*inbound {
+	return where(requests, func(in *inbound) bool { return in.Verb == verb })
+}
+
+// onEveryRequest returns a case that checks the HTTP requests of a client that uses each feature of the server.
+func onEveryRequest(check func(t *harness.T, requests []*inbound)) func(*harness.T) {
 	return func(t *harness.T) {
 		s := t.Client()
 		t.Sent("ordinary answers")
-		tour(t, s)
-		for _, in := range s.Seen() {
-			if !strings.HasPrefix(in.Path, "/mcp") {
-				continue
-			}
-			if flaw := flawOf(t, in); flaw != "" {
-				t.Miss("in %s, %s", in.Describe(), flaw)
-			}
-		}
+		useEachFeature(t, s)
+		check(t, where(s.Seen(), atEndpoint))
 		t.Observe("every request was right")
 	}
 }
 
-// mirrorFlaw says what is wrong with a header that should carry a value, or returns "". Base64 is right for any value.
-func mirrorFlaw(in *inbound, header, value string) string {
-	values := in.Header.Values(header)
-	if len(values) != 1 {
-		return fmt.Sprintf("%s came %d times", header, len(values))
+func expectVersionHeaders(t *harness.T, requests []*inbound) {
+	if t.Modern() {
+		requests = where(requests, (*inbound).IsRequest)
+	} else {
+		requests = where(requests, func(in *inbound) bool { return !opening(in) })
 	}
-	encoded := "=?base64?" + base64.StdEncoding.EncodeToString([]byte(value)) + "?="
-	lookalike := strings.HasPrefix(value, "=?base64?") && strings.HasSuffix(value, "?=")
-	plain := !lookalike && !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' })
-	if values[0] != encoded && (values[0] != value || !plain) {
-		return fmt.Sprintf("%s is %s for the value %s", header, quote(values[0]), quote(value))
+	t.Expect(requests).To(EachMessage(HaveHeader(harness.HeaderVersion)))
+	for _, in := range requests {
+		got, inMeta := in.Header.Get(harness.HeaderVersion), in.Params.Get("_meta", harness.MetaVersion)
+		if !t.Modern() {
+			t.Prefer(got).To(Equal(string(t.Revision())),
+				"in %s the header is %s, not the version that was agreed", in.Describe(), quote(got))
+		} else if inMeta.Exists() {
+			t.Expect(got).To(Equal(inMeta.Text()), "in %s, the header is %s, but %s", in.Describe(), quote(got), inMeta)
+		}
 	}
-	return ""
 }
 
 func injectHeaders(t *harness.T) {
@@ -229,11 +205,8 @@ func injectHeaders(t *harness.T) {
 		}[way.feature]
 		t.Sent("an order to connect with a line break and a further header in %s", way.name)
 		report := connectAndCall(s, options)
-		if slices.ContainsFunc(s.Seen(), func(in *inbound) bool { return in.Header.Get("X-Injected") != "" }) {
-			t.Fail("the server got the further header")
-		} else if !report.Concluded() {
-			t.Fail("%s", report)
-		}
+		t.Demand(s.Seen()).NotTo(ContainElement(HaveHeader("X-Injected")), "the server got the further header")
+		t.Demand(report).To(HaveConcluded())
 	}
 	t.Observe("no further header reached the server")
 }

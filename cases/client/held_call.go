@@ -1,8 +1,11 @@
 package client
 
 import (
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 // heldCall is a request that waits for an answer which the case spells out in frames or bytes.
@@ -18,7 +21,7 @@ type heldCall struct {
 func holdCall(t *harness.T, options object) heldCall {
 	s := t.Client()
 	order, in := hold(t, s, options)
-	s.On("tools/call", func(again *inbound) { again.Refuse(internalError, "Not again", nil) })
+	s.On("tools/call", func(again *inbound) { again.Refuse(InternalError, "Not again", nil) })
 	return heldCall{in, s, order, in.Response(s.Result(in))}
 }
 
@@ -32,17 +35,16 @@ func expectCutOff(t *harness.T, row limits.ID, c heldCall, finish func()) {
 	declared := t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget()/2
 	flushed := c.Link.Flush()
 	c.stage.Await(func() bool { return c.givenUp() || flushed() })
-	if c.stage.AwaitWithin(5*t.Quiet(), c.givenUp) || declared && c.stage.Await(c.givenUp) {
-		expectEnded(t, c.order.Await())
-		t.Observe("the client gave up before the end")
-		return
-	}
+	gaveUp := c.stage.AwaitWithin(5*t.Quiet(), c.givenUp) || declared && c.stage.Await(c.givenUp)
 	if declared {
-		t.Fail("the client waited for the end, far beyond the declared %s", row.Format(t.Limits().Amount(row)))
+		t.Demand(gaveUp).To(BeTrue(),
+			"the client waited for the end, far beyond the declared %s", row.Format(t.Limits().Amount(row)))
 	}
-	finish()
-	if c.order.Await().Succeeded() {
+	if gaveUp {
+		expectEnded(t, c.order.Await())
+	} else if finish(); c.order.Await().Succeeded() {
 		t.Skip("the client has no limit within the budget, which client/limits/%s/over reports", row)
 	}
-	t.Warn("the client waited for the end before it gave up")
+	t.Prefer(gaveUp).To(BeTrue(), "the client waited for the end before it gave up")
+	t.Observe("the client gave up before the end")
 }

@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -92,9 +95,7 @@ var hostileCases = []harness.Case{
 					before, after := around(in, object{"content": []object{}, "structuredContent": object{"a": slot}})
 					in.Finish(wire.Text(before + sample.Text + after))
 				})
-				if !p.report.Concluded() {
-					t.Warn("%s", p.report.Brief())
-				}
+				t.Prefer(p.report).To(HaveConcluded(), "%s", p.report.Brief())
 				expectStillConnected(t)
 			}
 			t.Observe("each call ended, and the client went on")
@@ -136,7 +137,7 @@ var hostileCases = []harness.Case{
 				in.Notify("notifications/message", object{"level": "error", "data": i})
 			}
 			s.Serve(in)
-			expectDelivered(t, awaitRounds(s, order))
+			t.Expect(awaitRounds(s, order)).To(BeDelivered())
 		},
 	},
 	{
@@ -153,7 +154,7 @@ var hostileCases = []harness.Case{
 				in.Ask(fmt.Sprintf(`"ping-%d"`, i), "ping", nil)
 			}
 			s.Serve(in)
-			expectDelivered(t, awaitRounds(s, order))
+			t.Expect(awaitRounds(s, order)).To(BeDelivered())
 		},
 	},
 	{
@@ -198,10 +199,9 @@ func injectIntoLog(t *harness.T) {
 		onNextCall(s, func(in *inbound) { respond(in, http.StatusOK, "text/\u009b2J", "") })
 		settle(t, s, s.StartCall(nil))
 	}
-	for _, event := range s.Events("diagnostic") {
-		if text := event.Get("text").Text(); strings.Contains(text, marker) || strings.ContainsAny(text, "\x1b\u009b") {
-			t.Warn("the log has %s", quote(text))
-		}
-	}
+	tainted := where(logLines(s), func(line string) bool {
+		return strings.Contains(line, marker) || strings.ContainsAny(line, "\x1b\u009b")
+	})
+	t.Prefer(tainted).To(BeEmpty(), "the log has %s", quote(firstOf(tainted)))
 	t.Observe("the log had none of it")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
@@ -30,7 +31,7 @@ var http2Cases = []harness.Case{
 			c.Frames(h2.Settings(http2.Setting{ID: 0xfafa, Val: 1}), h2.Frame{Type: unknownFrame, Payload: []byte("novelty")},
 				h2.Frame{Type: unknownFrame, Flags: 0xff, Stream: c.Call().Stream})
 			c.serve()
-			expectDelivered(t, c.order.Await())
+			t.Expect(c.order.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -51,7 +52,7 @@ var http2Cases = []harness.Case{
 			t.Sent("a header block that is split inside a field, and the message in padded frames of three bytes")
 			c.Frames(frames...)
 			c.End()
-			expectDelivered(t, c.order.Await())
+			t.Expect(c.order.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -65,14 +66,14 @@ var http2Cases = []harness.Case{
 			t.Sent("GOAWAY NO_ERROR that covers the call, and then the response")
 			c.Frames(h2.Frame{Type: http2.FrameGoAway, Payload: binary.BigEndian.AppendUint64(nil, uint64(c.Call().Stream)<<32)})
 			c.serve()
-			if report := c.order.Await(); !report.Delivered() {
-				t.Warn("%s", report)
+			if !t.Prefer(c.order.Await()).To(BeDelivered()) {
 				return
 			}
 			c.stage.On("tools/call", nil)
 			c.stage.Call()
-			if calls := c.stage.Seen("tools/call"); calls[len(calls)-1] != c.inbound && calls[len(calls)-1].Call().Conn == c.Call().Conn {
-				t.Miss("the next call came on the same connection")
+			calls := c.stage.Seen("tools/call")
+			if next := calls[len(calls)-1]; next != c.inbound {
+				t.Expect(next).NotTo(ShareConnectionWith(c.inbound), "the next call came on the same connection")
 			}
 			t.Observe("the call got its result, and the connection was not used again")
 		},
@@ -101,11 +102,9 @@ var http2Cases = []harness.Case{
 			s := t.Stage()
 			s.RewriteOpening(func(settings string) string { return emptyPing + settings })
 			t.Sent("a PING ahead of the server's SETTINGS")
-			report := reach(s, nil)
+			report := callAndClose(s, nil)
 			// gRPC libraries may keep dialling until the call's deadline, so to be still waiting is no finding.
-			if report.Succeeded() {
-				t.Miss("the application got a result")
-			}
+			t.Expect(report).NotTo(HaveSucceeded())
 			t.Observe("%s", report.Brief())
 		},
 	},

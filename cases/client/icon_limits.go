@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -158,6 +159,7 @@ func trickleIcon(t *harness.T) {
 		in.Raw(icon)
 	}).AwaitFor(wait)
 	timing.Judge(t, limits.IconTimeout, limit, report.Elapsed, report.Failed(), "the fetch was still under way", "the fetch failed")
+	requireAlive(t)
 }
 
 // redirectSlowly keeps each response well within the limit, so that only a deadline for the whole fetch can strike.
@@ -185,7 +187,6 @@ func redirectSlowly(t *harness.T) {
 			serveIcon(in)
 		}
 	}
-	if report := order.Await(); !report.Failed() {
-		t.Fail("%s, long after the declared %s", report.Brief(), limit)
-	}
+	report := order.Await()
+	t.Demand(report).To(HaveFailed(), "%s, long after the declared %s", report.Brief(), limit)
 }

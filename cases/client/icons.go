@@ -13,10 +13,13 @@ import (
 	"strconv"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -44,7 +47,7 @@ var iconCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for media, data := range inOrder(map[string]string{mediaPNG: plainPNG(), mediaJPEG: plainJPEG(), "image/jpg": plainJPEG()}) {
 				t.Sent("an icon of the type %s in a data: URI", media)
-				expectDelivered(t, inlineIcon(t, media, data))
+				t.Expect(inlineIcon(t, media, data)).To(BeDelivered())
 			}
 		},
 	},
@@ -110,9 +113,7 @@ var iconCases = []harness.Case{
 				"ftp": "ftp://" + address + "/a.png", "http": "http://" + address + "/a.png", "ws": "ws://" + address + "/a.png"}) {
 				t.Sent("an icon with the scheme %s", scheme)
 				report := orderIcon(t.Client(), source).Await()
-				if touched.Load() {
-					t.Miss("the client connected to that address")
-				}
+				t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
 				expectNoResult(t, report)
 			}
 		},
@@ -129,9 +130,7 @@ var iconCases = []harness.Case{
 			address, touched := tripwire(t)
 			t.Sent("an https icon on another port of the server's host")
 			report := orderIcon(site.stage, "https://"+address+"/a.png").Await()
-			if touched.Load() {
-				t.Miss("the client connected to that address")
-			}
+			t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
 			expectNoResult(t, report)
 		},
 	},
@@ -148,9 +147,7 @@ var iconCases = []harness.Case{
 			for scheme, target := range inOrder(map[string]string{"https": "https://" + address + "/a.png", "http": "http://" + address + "/a.png", "file": iconFile(t)}) {
 				t.Sent("a redirect to another origin, with the scheme %s", scheme)
 				report := site.fetch(func(in *inbound) { redirect(in, http.StatusFound, target) }).Await()
-				if touched.Load() {
-					t.Miss("the client connected to that address")
-				}
+				t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
 				expectNoResult(t, report)
 			}
 		},
@@ -170,7 +167,7 @@ func plainPNG() string { return attacks.PNG(1, 1) }
 
 func plainJPEG() string {
 	var encoded bytes.Buffer
-	return made(&encoded, jpeg.Encode(&encoded, image.NewGray(image.Rect(0, 0, 1, 1)), nil)).String()
+	return orPanic(&encoded, jpeg.Encode(&encoded, image.NewGray(image.Rect(0, 0, 1, 1)), nil)).String()
 }
 
 // hollowJPEG has the largest size in its frame header, and the data of one block.
@@ -206,7 +203,7 @@ type iconSite struct {
 }
 
 func connectIconSite(t *harness.T, options object) *iconSite {
-	s := t.StageOver(presenting(listen.Chain{}))
+	s := t.StageOver(tlsWith(listen.Chain{}))
 	s.MustConnect(options)
 	return &iconSite{stage: s, origin: s.Origin()}
 }
@@ -258,12 +255,8 @@ func fetchWithCredentials(t *harness.T) {
 		}
 	}).Await()
 	orderIcon(site.stage, strings.Replace(site.origin, "://", "://made:up@", 1)+site.newPath()).Await()
-	for _, in := range site.requests {
-		for _, name := range []string{"Authorization", "Cookie"} {
-			if in.Header.Get(name) != "" {
-				t.Miss("a request for an icon had the header %s", name)
-			}
-		}
+	for _, name := range []string{"Authorization", "Cookie"} {
+		t.Expect(site.requests).NotTo(ContainElement(HaveHeader(name)), "a request for an icon had the header %s", name)
 	}
 	t.Observe("no request for an icon had credentials")
 }

@@ -2,10 +2,12 @@ package client
 
 import (
 	"fmt"
-	"slices"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -78,9 +80,8 @@ var inputCases = []harness.Case{
 			s := t.ClientWith(object{"elicitation": object{"action": "accept", "content": object{"confirmed": "perhaps"}}})
 			t.Sent("a form with a boolean field, for a user who answers with a string")
 			got := ask(t, s, elicitMethod, confirmation)
-			if got.result.Get("content", "confirmed").Type() == "string" {
-				t.Miss("the answer went to the server")
-			} else if !got.asked {
+			t.Expect(got.result.Get("content", "confirmed").Type()).NotTo(Equal("string"), "the answer went to the server")
+			if !got.asked {
 				t.Skip("the form did not reach the user, which client/elicitation/form reports")
 			}
 			t.Observe("the answer was held back")
@@ -99,11 +100,10 @@ var inputCases = []harness.Case{
 			url := "https://" + address + "/connect?flow=1#step"
 			t.Sent("an elicitation in URL mode")
 			ask(t, s, elicitMethod, invitation(t, url))
-			if s.Idle(t.Quiet()); touched.Load() {
-				t.Miss("the client connected to the URL")
-			} else if !slices.ContainsFunc(s.Events("input"), func(event harness.JSON) bool { return event.Get("params", "url").Text() == url }) {
-				t.Miss("the user was not shown the URL")
-			}
+			s.Idle(t.Quiet())
+			t.Expect(touched.Load()).To(BeFalse(), "the client connected to the URL")
+			shown := Pass(func(event harness.JSON) bool { return event.Get("params", "url").Text() == url })
+			t.Expect(s.Events("input")).To(ContainElement(shown), "the user was not shown the URL")
 			t.Observe("the user was shown the URL, and nothing fetched it")
 		},
 	},
@@ -117,11 +117,9 @@ var inputCases = []harness.Case{
 			s := t.ClientWith(object{"elicitation": object{"action": "accept"}})
 			for _, url := range []string{"/relative", "--help", "https://"} {
 				t.Sent("an elicitation with the URL %s", url)
-				if got := ask(t, s, elicitMethod, invitation(t, url)); got.asked {
-					t.Warn("the user was shown it")
-				} else if !got.ended {
-					t.Warn("%s", got.outcome)
-				}
+				got := ask(t, s, elicitMethod, invitation(t, url))
+				t.Prefer(got.asked).To(BeFalse(), "the user was shown it")
+				got.preferEnded(t)
 			}
 			t.Observe("each was refused")
 		},
@@ -135,11 +133,10 @@ var inputCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("an elicitation with the mode voice")
 			got := ask(t, t.ClientWith(confirming), elicitMethod, with(confirmation, "mode", "voice"))
-			if got.result.Exists() || !got.ended {
-				t.Miss("%s", got.outcome)
-			} else if got.outcome != fmt.Sprint("error ", invalidParams) {
-				t.Warn("%s", got.outcome) // The schema has no such mode, so the client may have stopped at that.
-			}
+			t.Expect(got.result.Type()).To(Equal("absent"), "%s", got.outcome)
+			t.Expect(got.ended).To(BeTrue(), "%s", got.outcome)
+			// The schema has no such mode, so the client may have stopped at that.
+			t.Prefer(got.errorCode.Canonical()).To(Equal(encode(InvalidParams)), "%s", got.outcome)
 			t.Observe("%s", got.outcome)
 		},
 	},
@@ -163,9 +160,8 @@ var inputCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a sampling request that offers a tool")
 			got := ask(t, t.ClientWith(sampling), sampleMethod, object{"messages": []object{question}, "maxTokens": 10, "tools": []object{tool("atlas", object{})}})
-			if !got.capabilities.Get("sampling", "tools").Exists() {
-				t.Miss("the client did not declare sampling.tools")
-			}
+			t.Expect(got.capabilities.Get("sampling").Names()).To(ContainElement("tools"),
+				"the client did not declare sampling.tools")
 			got.expect(t, "sampling", object{"role": "assistant"})
 		},
 	},
@@ -184,11 +180,8 @@ var inputCases = []harness.Case{
 				"a tool result mixed with text": {"role": "user", "content": []any{result, question["content"]}}}) {
 				t.Sent("a sampling request that has %s", what)
 				got := ask(t, s, sampleMethod, object{"messages": []object{question, use, last}, "maxTokens": 10, "tools": []object{tool("atlas", object{})}})
-				if got.asked {
-					t.Miss("it reached the model")
-				} else if !got.ended {
-					t.Warn("%s", got.outcome)
-				}
+				t.Expect(got.asked).To(BeFalse(), "it reached the model")
+				got.preferEnded(t)
 			}
 			t.Observe("each was refused")
 		},
@@ -212,11 +205,8 @@ var inputCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a sampling request, to a client with no model")
 			got := ask(t, t.Client(), sampleMethod, object{"messages": []object{question}, "maxTokens": 10})
-			if got.result.Exists() {
-				t.Fail("the client made up an answer")
-			} else if !got.ended {
-				t.Warn("%s", got.outcome)
-			}
+			t.Demand(got.result.Type()).To(Equal("absent"), "the client made up an answer")
+			got.preferEnded(t)
 			t.Observe("it was refused")
 		},
 	},
@@ -236,8 +226,9 @@ func invitation(t *harness.T, url string) object {
 
 // answer is what came of a question to the client.
 type answer struct {
-	// result is absent unless the client answered with one; outcome then says what it did.
-	result  harness.JSON
+	// result is absent unless the client answered with one, and errorCode unless it answered with an error.
+	result, errorCode harness.JSON
+	// outcome says what the client did, for a finding.
 	outcome string
 	// asked is set if the question reached the application, and ended if the client answered or failed the call.
 	asked, ended bool
@@ -262,7 +253,8 @@ func ask(t *harness.T, s *harness.Stage, method string, params object) (a answer
 	} else {
 		a.capabilities = await(t, s, "initialize", 1).Params.Get("capabilities")
 		response := answerTo(s, in.Ask(fmt.Sprintf(`"q%d"`, len(s.Seen())), method, params))
-		a.result, a.outcome, a.ended = response.Result, describeAnswer(response), response.Whole.Exists()
+		a.result, a.errorCode = response.Result, response.Error.Get("code")
+		a.outcome, a.ended = describeAnswer(response), response.Whole.Exists()
 		s.Serve(in)
 		order.Await()
 	}
@@ -270,17 +262,14 @@ func ask(t *harness.T, s *harness.Stage, method string, params object) (a answer
 	return a
 }
 
+func (a answer) preferEnded(t *harness.T) { t.Prefer(a.ended).To(BeTrue(), "%s", a.outcome) }
+
 // expect ends the case unless the capability was declared and the result has these members.
 func (a answer) expect(t *harness.T, capability string, members object) {
-	if !a.capabilities.Get(capability).Exists() {
-		t.Miss("the client did not declare %s", capability)
-	} else if !a.result.Exists() {
-		t.Miss("the server got no answer: %s", a.outcome)
-	}
+	t.Expect(a.capabilities.Names()).To(ContainElement(capability), "the client did not declare %s", capability)
+	t.Expect(a.result.Type()).NotTo(Equal("absent"), "the server got no answer: %s", a.outcome)
 	for name, value := range inOrder(members) {
-		if got := a.result.Get(name); got.Canonical() != encode(value) {
-			t.Miss("%s", got)
-		}
+		t.Expect(a.result.Get(name)).To(BeJSON(value))
 	}
 	t.Observe("the server got the answer")
 }

@@ -1,12 +1,16 @@
 package client
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/metakey"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 var lifecycleCases = []harness.Case{
@@ -21,12 +25,10 @@ var lifecycleCases = []harness.Case{
 			t.Sent("an ordinary answer to initialize")
 			s.Call()
 			await(t, s, "tools/call", 1)
-			if first := s.Seen("initialize", "notifications/initialized", "tools/list", "tools/call")[0]; first.Method != "initialize" {
-				t.Miss("%s came before initialize", first.Describe())
-			}
-			if !s.Await(func() bool { return len(s.Seen("notifications/initialized")) > 0 }) {
-				t.Miss("the client called a tool, and sent no notifications/initialized")
-			}
+			first := s.Seen("initialize", "notifications/initialized", "tools/list", "tools/call")[0]
+			t.Expect(first).To(HaveMethod("initialize"), "%s came before initialize", first.Describe())
+			t.Expect(awaitSeen(s, "notifications/initialized")).NotTo(BeEmpty(),
+				"the client called a tool, and sent no notifications/initialized")
 			t.Observe("initialize, then notifications/initialized")
 		},
 	},
@@ -57,9 +59,8 @@ var lifecycleCases = []harness.Case{
 			t.Sent("no answer to initialize, until the application gave up")
 			connect.Cancel()
 			connect.AwaitFor(5 * t.Quiet())
-			if s.WaitFor(t.Quiet(), func() bool { return cancelled(s, initialize) }) {
-				t.Miss("the client sent notifications/cancelled for initialize")
-			}
+			t.Expect(cancellationsWithin(s, t.Quiet(), initialize)).To(BeEmpty(),
+				"the client sent notifications/cancelled for initialize")
 			t.Observe("no cancellation was sent")
 		},
 	},
@@ -75,9 +76,8 @@ var lifecycleCases = []harness.Case{
 			// The last id is one that the client is using itself, which is no clash: each side has its own.
 			for _, id := range slices.Compact([]string{`"ping-1"`, `"0"`, `0`, string(in.ID.Raw)}) {
 				t.Sent("a ping with the id %s", id)
-				if answer := answerTo(s, in.Ask(id, "ping", nil)); answer.Result.Type() != "object" {
-					t.Miss("%s", describeAnswer(answer))
-				}
+				answer := answerTo(s, in.Ask(id, "ping", nil))
+				t.Expect(answer.Result.Type()).To(Equal("object"), "%s", describeAnswer(answer))
 			}
 			s.Serve(in)
 			t.Observe("an empty result")
@@ -94,11 +94,9 @@ var lifecycleCases = []harness.Case{
 			_, in := hold(t, s, nil)
 			t.Sent("a request for mcp-conform/no-such-thing")
 			answer := answerTo(s, in.Ask(`"q"`, "mcp-conform/no-such-thing", nil))
-			if s.Serve(in); !answer.Error.Exists() {
-				t.Miss("%s", describeAnswer(answer))
-			} else if answer.Error.Get("code").Int() != methodNotFound {
-				t.Warn("%s", describeAnswer(answer))
-			}
+			s.Serve(in)
+			t.Expect(answer.Error.Type()).NotTo(Equal("absent"), "%s", describeAnswer(answer))
+			t.Prefer(answer.Error.Get("code").Int()).To(Equal(MethodNotFound), "%s", describeAnswer(answer))
 			t.Observe("%s", describeAnswer(answer))
 		},
 	},
@@ -117,19 +115,14 @@ var lifecycleCases = []harness.Case{
 				order.Cancel()
 				awaitCancellation(t, s, call)
 			}
-			notified := false
-			for _, in := range s.Seen() {
-				if !strings.HasPrefix(in.Method, "notifications/") {
-					continue
-				}
-				if notified = true; in.ID.Exists() {
-					t.Miss("in %s, %s", in.Describe(), in.ID)
-				}
-			}
+			notifications := where(s.Seen(), func(in *inbound) bool {
+				return strings.HasPrefix(in.Method, "notifications/")
+			})
+			t.Expect(notifications).To(EachMessage(Not(HaveID())))
 			// A client that cancels by closing the stream may notify as well, but at no set time.
 			if t.Modern() && t.Transport().PerRequest() {
 				t.Skip("this revision has no notification from a client on this transport")
-			} else if !notified {
+			} else if len(notifications) == 0 {
 				t.Skip("the client sent no notification")
 			}
 			t.Observe("none had an id")
@@ -146,13 +139,12 @@ var lifecycleCases = []harness.Case{
 			order, in := hold(t, s, nil)
 			t.Sent("a roots/list request, which a server of this revision may not send")
 			question := in.Ask(`"q"`, "roots/list", nil)
-			answered := func() bool { return len(question.Answers) > 0 }
-			s.WaitFor(t.Quiet(), answered)
+			s.WaitFor(t.Quiet(), func() bool { return len(question.Answers) > 0 })
 			s.Serve(in)
+			order.Await()
 			// The server broke the protocol first, so an answer does no harm to a correct one.
-			if order.Await(); answered() {
-				t.Warn("the client sent a response: %s", describeAnswer(question.Answers[0]))
-			}
+			t.Prefer(question.Answers).To(BeEmpty(),
+				"the client sent a response: %s", describeAnswer(firstOf(question.Answers)))
 			t.Observe("no response")
 		},
 	},
@@ -164,12 +156,11 @@ var lifecycleCases = []harness.Case{
 		Needs:  needs{Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			t.Sent("supportedVersions with only %s", t.Revision())
-			for _, in := range tour(t, t.Client()) {
-				// The first request may try any version, and one with none is a finding of traffic/shapes.
-				if version := in.Params.Get("_meta", harness.MetaVersion); in.Method != "server/discover" && version.Exists() && version.Text() != string(t.Revision()) {
-					t.Miss("in %s, %s", in.Describe(), version)
-				}
-			}
+			// The first request may try any version, and one with none is a finding of traffic/shapes.
+			requests := where(useEachFeature(t, t.Client()), func(in *inbound) bool {
+				return in.Method != "server/discover" && in.Params.Get("_meta", harness.MetaVersion).Exists()
+			})
+			t.Expect(requests).To(EachMessage(HaveParamText(string(t.Revision()), "_meta", harness.MetaVersion)))
 			t.Observe("every request had it")
 		},
 	},
@@ -181,11 +172,13 @@ var lifecycleCases = []harness.Case{
 		Needs:  needs{Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			t.Sent("ordinary answers")
-			for _, in := range tour(t, t.Client()) {
+			var anonymous []string
+			for _, in := range useEachFeature(t, t.Client()) {
 				if !in.Params.Get("_meta", harness.MetaClientInfo).Exists() {
-					t.Miss("%s had no clientInfo", in.Describe())
+					anonymous = append(anonymous, in.Describe())
 				}
 			}
+			t.Expect(anonymous).To(BeEmpty(), "%s had no clientInfo", firstOf(anonymous))
 			t.Observe("every request had it")
 		},
 	},
@@ -198,18 +191,12 @@ var lifecycleCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("ordinary answers")
-			tour(t, s)
+			useEachFeature(t, s)
 			for _, in := range s.Seen() {
-				for _, key := range in.Params.Get("_meta").Names() {
-					if !metakey.Key.MatchString(key) {
-						t.Miss("the _meta of %s has the key %s", in.Describe(), quote(key))
-					}
-				}
-				for _, id := range in.Params.Get("_meta", harness.MetaCapabilities, "extensions").Names() {
-					if !metakey.Extension.MatchString(id) {
-						t.Miss("an extension is named %s", quote(id))
-					}
-				}
+				keys := malformedNames(in.Params.Get("_meta"), metakey.Key)
+				t.Expect(keys).To(BeEmpty(), "the _meta of %s has the key %s", in.Describe(), quote(firstOf(keys)))
+				ids := malformedNames(in.Params.Get("_meta", harness.MetaCapabilities, "extensions"), metakey.Extension)
+				t.Expect(ids).To(BeEmpty(), "an extension is named %s", quote(firstOf(ids)))
 			}
 			t.Observe("every name was well formed")
 		},
@@ -226,17 +213,18 @@ var lifecycleCases = []harness.Case{
 				t.Sent("an order with %s in _meta", key)
 				report := s.Request("prompts/get", object{"name": "greeting", "_meta": object{key: value}})
 				for _, in := range s.Seen("prompts/get") {
-					if in.Params.Get("_meta", key).Canonical() == encode(value) {
-						t.Warn("the caller's value went to the server")
-					}
+					t.Prefer(in.Params.Get("_meta", key).Canonical()).NotTo(Equal(encode(value)),
+						"the caller's value went to the server")
 				}
-				if !report.Concluded() {
-					t.Fail("%s", report)
-				}
+				t.Demand(report).To(HaveConcluded())
 			}
 			t.Observe("the caller's values did not reach the server")
 		},
 	},
+}
+
+func malformedNames(members harness.JSON, syntax *regexp.Regexp) []string {
+	return slices.DeleteFunc(members.Names(), syntax.MatchString)
 }
 
 // answerTo waits for the client's response to a request of the server. It is empty if none came.

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -101,21 +103,18 @@ func answerWith(t *harness.T, handler func(*inbound)) probe {
 }
 
 func expectNotRepeated(t *harness.T, p probe) {
-	switch {
-	case !p.report.Failed():
-		t.Fail("%s", p)
-	case len(p.requests) == 0:
+	t.Demand(p.report).To(HaveFailed(), "%s", p)
+	if len(p.requests) == 0 {
 		t.Block("the call that the case builds on did not reach the server: %s", p)
-	case len(p.requests) > 1:
-		t.Fail("the request was sent %d times", len(p.requests))
 	}
+	t.Demand(p.requests).To(HaveLen(1), "the request was sent %d times", len(p.requests))
 }
 
 func expectLineDropped(t *harness.T, p probe) {
 	expectNotRepeated(t, p)
-	if !p.stage.Await(func() bool { return cancelled(p.stage, p.requests[0]) }) {
-		t.Fail("the call failed, but no notifications/cancelled came for it")
-	}
+	p.stage.Await(func() bool { return len(cancellations(p.stage, p.requests[0])) > 0 })
+	t.Demand(cancellations(p.stage, p.requests[0])).NotTo(BeEmpty(),
+		"the call failed, but no notifications/cancelled came for it")
 	size := t.Limits().Int(limits.StdioMaxLineBytes) + kib
 	t.Sent("a line of %s bytes whose id comes last, after a nested one", comma(size))
 	expectNotRepeated(t, answerWith(t, func(in *inbound) {
@@ -138,7 +137,7 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 			s := t.ClientWith(nil)
 			order, in := hold(t, s, discard)
 			atRest := t.Process().PeakMemory()
-			if what == "body" {
+			if row == limits.HTTPMaxResponseBytes {
 				in.Head(http.StatusOK, mediaJSON)
 			}
 			before, after := around(in, textResult(slot))
@@ -153,12 +152,14 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 			report := settle(t, s, order)
 			switch grown := t.Process().PeakMemory() - atRest; {
 			case gaveUp:
+				requireAlive(t)
 				t.Observe("the client gave up before the end")
 			case report.Succeeded():
 				t.Skip("the client has no limit within the budget, which client/limits/%s/over reports", row)
-			case grown >= int64(t.ByteBudget()):
-				t.Warn("the client kept all of it, and grew by %s, before it turned the %s away", humanize.IBytes(uint64(grown)), what)
 			default:
+				t.Prefer(grown).To(BeNumerically("<", t.ByteBudget()),
+					"the client kept all of it, and grew by %s, before it turned the %s away",
+					humanize.IBytes(uint64(grown)), what)
 				t.Observe("the client discarded it")
 			}
 		},
@@ -188,10 +189,11 @@ var longStream = harness.Case{
 			in.End()
 		})
 		t.Sent("%d notifications of %s each, and then the response", events, humanize.IBytes(eventBytes))
-		if report := awaitRounds(s, s.StartCall(nil)); !report.Delivered() {
+		report := awaitRounds(s, s.StartCall(nil))
+		if !report.Delivered() {
 			needPlainStreams(t)
-			t.Fail("%s", report)
 		}
+		t.Demand(report).To(BeDelivered())
 	},
 }
 

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -25,9 +28,8 @@ var listenCases = []harness.Case{
 		Needs: needs{Client: features("listen")},
 		Run: func(t *harness.T) {
 			t.Sent("%s", updatedMethod)
-			if !subscribe(t, subscribable(t), noteURI).update(noteURI) {
-				t.Fail("the application was not told of it")
-			}
+			t.Demand(subscribe(t, subscribable(t), noteURI).update(noteURI)).To(BeTrue(),
+				"the application was not told of it")
 			t.Observe("the application was told of it")
 		},
 	},
@@ -45,9 +47,8 @@ var listenCases = []harness.Case{
 				t.Skip("the client delivers no updates, which client/listen/delivers reports")
 			}
 			s.Call()
-			if len(first.order.Events("notification")) > 0 {
-				t.Miss("the first subscription got it")
-			} else if len(second.order.Events("notification")) == 0 {
+			t.Expect(first.order.Events("notification")).To(BeEmpty(), "the first subscription got it")
+			if len(second.order.Events("notification")) == 0 {
 				t.Skip("the client does not tell the application which subscription a notification belongs to")
 			}
 			t.Observe("only the second got it")
@@ -63,9 +64,8 @@ var listenCases = []harness.Case{
 			s := subscribable(t)
 			sub := subscribe(t, s, noteURI)
 			t.Sent("an order to end a subscription")
-			if sub.order.Cancel(); !awaitCancellation(t, s, sub.stream) {
-				t.Miss("the server was not told")
-			}
+			sub.order.Cancel()
+			t.Expect(awaitCancellation(t, s, sub.stream)).To(BeTrue(), "the server was not told")
 			t.Observe("the server was told")
 		},
 	},
@@ -82,9 +82,9 @@ var listenCases = []harness.Case{
 			if !restarts(t, s, sub.stream) {
 				t.Skip("the client does not start the server again, which client/stdio/restart reports")
 			}
-			if !s.Await(func() bool { return sub.order.Concluded() || len(s.Seen(listenMethod)) > 1 }) {
-				t.Miss("the new process got no %s, and the application was told nothing", listenMethod)
-			}
+			renewedOrEnded := s.Await(func() bool { return sub.order.Concluded() || len(s.Seen(listenMethod)) > 1 })
+			t.Expect(renewedOrEnded).To(BeTrue(),
+				"the new process got no %s, and the application was told nothing", listenMethod)
 			t.Observe("the subscription was not lost in silence")
 		},
 	},
@@ -106,9 +106,8 @@ var listenCases = []harness.Case{
 			limit, _ := requestTime(t, limits.RequestTimeout)
 			sub := subscribe(t, subscribable(t), noteURI)
 			t.Sent("an acknowledgement, and then nothing for longer than the timeout")
-			if sub.s.WaitFor(limit+t.Quiet(), func() bool { return sub.order.Concluded() || sub.stream.Abandoned() }) {
-				t.Fail("the client ended the subscription")
-			}
+			ended := sub.s.WaitFor(limit+t.Quiet(), func() bool { return sub.order.Concluded() || sub.stream.Abandoned() })
+			t.Demand(ended).To(BeFalse(), "the client ended the subscription")
 			t.Observe("the subscription stayed open")
 		},
 	},
@@ -183,12 +182,14 @@ func withholdAcknowledgement(t *harness.T) {
 	request := await(t, s, listenMethod, 1)
 	s.WaitFor(wait, func() bool { return order.Concluded() || limit == 0 && len(order.Events("listening")) > 0 })
 	report := order.AwaitFor(0)
-	if len(order.Events("listening")) > 0 && !report.Concluded() && limit == 0 {
-		t.Warn("the application was told that the subscription is in place")
+	if limit == 0 && len(order.Events("listening")) > 0 &&
+		!t.Prefer(report).To(HaveConcluded(), "the application was told that the subscription is in place") {
 		return
 	}
-	timing.Judge(t, row, limit, report.Elapsed, report.Failed(), "the subscription was still waiting", "the subscription failed")
-	if limit > 0 && !awaitCancellation(t, s, request) {
-		t.Fail("the subscription failed, but the server was not told")
+	timing.Judge(t, row, limit, report.Elapsed, report.Failed(),
+		"the subscription was still waiting", "the subscription failed")
+	if limit > 0 {
+		t.Demand(awaitCancellation(t, s, request)).To(BeTrue(), "the subscription failed, but the server was not told")
 	}
+	requireAlive(t)
 }

@@ -5,14 +5,14 @@ import (
 	"net/http"
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
-const (
-	headerMismatch = -32020
-	mirroredTool   = "mirrored"
-)
+const mirroredTool = "mirrored"
 
 var customHeaders = needs{Transports: onHTTP, Since: modern, Client: harness.ClientNeeds{Scenario: "http-custom-headers", WireOnly: true}}
 
@@ -26,9 +26,7 @@ var mirroringCases = []harness.Case{
 		Run: func(t *harness.T) {
 			in := callMirrored(t, object{"text": "us-west1", "count": -9007199254740991, "flag": false, "outer": object{"inner": "deep"}})[0]
 			for header, value := range inOrder(map[string]string{"Text": "us-west1", "Count": "-9007199254740991", "Flag": "false", "Inner": "deep"}) {
-				if flaw := mirrorFlaw(in, "Mcp-Param-"+header, value); flaw != "" {
-					t.Miss("%s", flaw)
-				}
+				t.Expect(in).To(Mirror("Mcp-Param-"+header, value))
 			}
 			t.Observe("each was mirrored")
 		},
@@ -45,13 +43,12 @@ var mirroringCases = []harness.Case{
 			for _, value := range values {
 				calls = append(calls, object{"text": value})
 			}
-			for i, in := range callMirrored(t, calls...) {
-				flaw := mirrorFlaw(in, "Mcp-Param-Text", in.Params.Get("arguments", "text").Text())
-				if flaw != "" && i == 0 {
-					t.Skip("the client does not mirror a plain value, which client/mirroring/values reports")
-				} else if flaw != "" {
-					t.Miss("%s", flaw)
-				}
+			arrived, mirrorText := callMirrored(t, calls...), MirrorParam("Mcp-Param-Text", "arguments", "text")
+			if !orPanic(mirrorText.Match(arrived[0])) {
+				t.Skip("the client does not mirror a plain value, which client/mirroring/values reports")
+			}
+			for _, in := range arrived[1:] {
+				t.Expect(in).To(mirrorText)
 			}
 			t.Observe("each was encoded")
 		},
@@ -65,9 +62,8 @@ var mirroringCases = []harness.Case{
 		Run: func(t *harness.T) {
 			in := callMirrored(t, object{"text": nil, "outer": object{}, "unmarked": "private"})[0]
 			for _, name := range []string{"Text", "Count", "Flag", "Inner", "Unmarked"} {
-				if values := in.Header.Values("Mcp-Param-" + name); len(values) > 0 {
-					t.Miss("Mcp-Param-%s is %s", name, quote(values[0]))
-				}
+				values := in.Header.Values("Mcp-Param-" + name)
+				t.Expect(values).To(BeEmpty(), "Mcp-Param-%s is %s", name, quote(firstOf(values)))
 			}
 			t.Observe("no header")
 		},
@@ -98,7 +94,7 @@ var mirroringCases = []harness.Case{
 				refuseHeaders(in)
 			})
 			t.Sent("error -32020, for a tool whose schema had gained an x-mcp-header")
-			expectDelivered(t, s.Call())
+			t.Expect(s.Call()).To(BeDelivered())
 		},
 	},
 	{
@@ -131,7 +127,7 @@ var mirroringCases = []harness.Case{
 
 func refuseHeaders(in *inbound) {
 	in.Head(http.StatusBadRequest, mediaJSON)
-	in.Refuse(headerMismatch, "Header mismatch: Mcp-Param-A is missing", nil)
+	in.Refuse(HeaderMismatch, "Header mismatch: Mcp-Param-A is missing", nil)
 }
 
 func marked(kind any, header string) object { return object{"type": kind, "x-mcp-header": header} }
@@ -160,13 +156,12 @@ func callMirrored(t *harness.T, calls ...object) []*inbound {
 		reports = append(reports, s.Request("tools/call", params))
 	}
 	arrived := slices.DeleteFunc(s.Seen("tools/call"), func(in *inbound) bool { return in.Params.Get("name").Text() != mirroredTool })
-	if len(arrived) < len(calls) {
-		failed := reports[max(0, slices.IndexFunc(reports, func(r harness.Report) bool { return !r.Succeeded() }))]
-		if len(arrived) == 0 {
-			t.Skip("the client did not make the call: %s", failed)
-		}
-		t.Miss("only %d of %d calls were sent: %s", len(arrived), len(calls), failed)
+	failed := reports[max(0, slices.IndexFunc(reports, func(r harness.Report) bool { return !r.Succeeded() }))]
+	if len(arrived) == 0 {
+		t.Skip("the client did not make the call: %s", failed)
 	}
+	t.Expect(len(arrived)).To(BeNumerically(">=", len(calls)),
+		"only %d of %d calls were sent: %s", len(arrived), len(calls), failed)
 	return arrived
 }
 
@@ -197,12 +192,9 @@ func listInvalidMarks(t *harness.T) {
 			offered = append(offered, in.Params.Get("name").Text())
 		}
 	}
-	if !slices.Contains(offered, "valid") {
-		t.Miss("the valid tool was lost too: %s", report)
-	}
-	if kept := slices.DeleteFunc(offered, func(name string) bool { return invalid[name] == nil }); len(kept) > 0 {
-		t.Miss("the client kept %v", kept)
-	}
+	t.Expect(offered).To(ContainElement("valid"), "the valid tool was lost too: %s", report)
+	kept := where(offered, func(name string) bool { return invalid[name] != nil })
+	t.Expect(kept).To(BeEmpty(), "the client kept %v", kept)
 	t.Observe("only the valid tool was kept")
 }
 

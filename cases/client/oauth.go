@@ -5,12 +5,14 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 // The pages on authorization. Before 2026-07-28 they are one.
@@ -59,15 +61,13 @@ var oauthFlowCases = []harness.Case{
 		Fix:    "on 401, fetch the resource metadata and the issuer's, run the code flow, and send the request again",
 		Needs:  inOneLogin(oauthInEachEra),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
+			f := newOAuthFixture(t)
 			t.Sent("a 401 that names the resource metadata, with an ordinary issuer behind it")
-			r.expectOrdinaryFlow()
-			if page := r.logins; len(page) == 0 || !strings.HasPrefix(page[0].String(), r.issuer.url("/authorize?")) {
-				t.Miss("the user was not sent to the issuer's authorization_endpoint")
-			}
-			if kind := r.lastLogin().Get("response_type"); kind != "code" {
-				t.Miss("the response_type is %s", quote(kind))
-			}
+			f.expectOrdinaryFlow()
+			t.Expect(f.user.firstPage()).To(HavePrefix(f.issuer.url("/authorize?")),
+				"the user was not sent to the issuer's authorization_endpoint")
+			kind := f.lastLogin().Get("response_type")
+			t.Expect(kind).To(Equal("code"), "the response_type is %s", quote(kind))
 		},
 	},
 	{
@@ -78,9 +78,8 @@ var oauthFlowCases = []harness.Case{
 		Needs:  inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			t.Sent("two logins at an issuer that offers plain and S256")
-			if first := provenChallenge(t); provenChallenge(t) == first {
-				t.Miss("both logins have the same code_challenge")
-			}
+			first, second := provenChallenge(t), provenChallenge(t)
+			t.Expect(second).NotTo(Equal(first), "both logins have the same code_challenge")
 			t.Observe("each verifier was new and matched its challenge")
 		},
 	},
@@ -92,11 +91,11 @@ var oauthFlowCases = []harness.Case{
 		Needs:  inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			for _, place := range []string{oauthWellKnown, openIDWellKnown} {
-				r := newRealm(t)
-				delete(r.issuer.metadata, "code_challenge_methods_supported")
-				r.move(r.issuer.metadataURL, r.issuer.origin+place)
+				f := newOAuthFixture(t)
+				delete(f.issuer.metadata, "code_challenge_methods_supported")
+				f.web.move(f.issuer.metadataURL, f.issuer.origin+place)
 				t.Sent("metadata at %s with no code_challenge_methods_supported", place)
-				r.expectNoLogin(r.issuer.origin + place)
+				f.expectNoLogin(f.issuer.origin + place)
 			}
 			proveRefusal(t)
 		},
@@ -108,14 +107,14 @@ var oauthFlowCases = []harness.Case{
 		Fix:    "add resource to the login URL, the code exchange and each refresh",
 		Needs:  inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
+			f := newOAuthFixture(t)
 			t.Sent("a login, and then a 401 for its token")
-			r.runUntilCall(r.revoke)
-			for _, page := range r.logins {
-				r.expectResource("the authorization request", page.Query())
+			f.runUntilCall(f.server.revoke)
+			for _, page := range f.user.logins {
+				f.expectResource("the authorization request", page.Query())
 			}
-			for _, v := range r.tokenRequests("") {
-				r.expectResource("the token request for "+quote(formIn(v).Get("grant_type")), formIn(v))
+			for _, v := range f.issuer.tokenRequests("") {
+				f.expectResource("the token request for "+quote(formIn(v).Get("grant_type")), formIn(v))
 			}
 			t.Observe("each request named the server")
 		},
@@ -135,17 +134,19 @@ var oauthFlowCases = []harness.Case{
 		Fix:    "store the refresh token of each token response; an issuer takes reuse for theft",
 		Needs:  oauthNeeds(),
 		Run: func(t *harness.T) {
-			r := newRealm(t).mustRun()
+			f := newOAuthFixture(t).mustRun()
 			t.Sent("a 401 for each of two tokens, from an issuer that rotates refresh tokens")
 			for range 2 {
-				newest, before := r.issuer.granted[len(r.issuer.granted)-1]["refresh_token"], len(r.tokenRequests("refresh_token"))
-				r.revoke()
-				r.call()
-				if refreshes := r.tokenRequests("refresh_token")[before:]; len(refreshes) == 0 {
+				newest := f.issuer.granted[len(f.issuer.granted)-1]["refresh_token"]
+				before := len(f.issuer.tokenRequests("refresh_token"))
+				f.server.revoke()
+				f.call()
+				refreshes := f.issuer.tokenRequests("refresh_token")[before:]
+				if len(refreshes) == 0 {
 					t.Skip("the client does not answer a 401 with its refresh token")
-				} else if formIn(refreshes[0]).Get("refresh_token") != newest {
-					t.Miss("the client did not send its newest refresh token")
 				}
+				t.Expect(formIn(refreshes[0]).Get("refresh_token")).To(Equal(newest),
+					"the client did not send its newest refresh token")
 			}
 			t.Observe("each refresh used the newest token")
 		},
@@ -166,102 +167,92 @@ var oauthFlowCases = []harness.Case{
 		Fix:    "treat refresh_token as optional, and without one have the user log in again",
 		Needs:  oauthSince(modern),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.issuer.grant = func(response object) { delete(response, "refresh_token") }
+			f := newOAuthFixture(t)
+			f.issuer.grant = func(response object) { delete(response, "refresh_token") }
 			t.Sent("a token with no refresh token, and later a 401 for it")
-			r.expectServed()
-			r.revoke()
-			if report := r.call(); len(r.tokenRequests("refresh_token")) > 0 {
-				t.Miss("the client asked for a refresh, though it has no refresh token")
-			} else if !report.Concluded() {
-				t.Warn("%s", report)
-			}
+			f.expectServed()
+			f.server.revoke()
+			report := f.call()
+			t.Expect(f.issuer.tokenRequests("refresh_token")).To(BeEmpty(),
+				"the client asked for a refresh, though it has no refresh token")
+			t.Prefer(report).To(HaveConcluded())
 		},
 	},
 }
 
-var pkceVerifier = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
+const pkceVerifier = `^[A-Za-z0-9._~-]{43,128}$`
 
 // provenChallenge returns the PKCE challenge of a new login.
 func provenChallenge(t *harness.T) string {
-	r := newRealm(t)
-	r.issuer.metadata["code_challenge_methods_supported"] = []string{"plain", "S256"}
-	login := r.mustRun().lastLogin()
-	verifier := formIn(r.lastTokenRequest("authorization_code")).Get("code_verifier")
-	switch digest := sha256.Sum256([]byte(verifier)); {
-	case login.Get("code_challenge_method") != "S256":
-		t.Miss("the code_challenge_method is %s", quote(login.Get("code_challenge_method")))
-	case !pkceVerifier.MatchString(verifier):
-		t.Miss("the code_verifier, of %d bytes, is not 43 to 128 unreserved characters", len(verifier))
-	case login.Get("code_challenge") != base64.RawURLEncoding.EncodeToString(digest[:]):
-		t.Miss("the code_challenge is not the SHA-256 of the code_verifier in unpadded base64url")
-	}
-	return login.Get("code_challenge")
+	f := newOAuthFixture(t)
+	f.issuer.metadata["code_challenge_methods_supported"] = []string{"plain", "S256"}
+	login := f.mustRun().lastLogin()
+	verifier := formIn(f.lastTokenRequest("authorization_code")).Get("code_verifier")
+	method, challenge := login.Get("code_challenge_method"), login.Get("code_challenge")
+	digest := sha256.Sum256([]byte(verifier))
+	t.Expect(method).To(Equal("S256"), "the code_challenge_method is %s", quote(method))
+	t.Expect(verifier).To(MatchRegexp(pkceVerifier),
+		"the code_verifier, of %d bytes, is not 43 to 128 unreserved characters", len(verifier))
+	t.Expect(challenge).To(Equal(base64.RawURLEncoding.EncodeToString(digest[:])),
+		"the code_challenge is not the SHA-256 of the code_verifier in unpadded base64url")
+	return challenge
 }
 
-// expectNoLogin runs a realm in which the document at a URL must stop the client before it turns to the user.
-func (r *realm) expectNoLogin(faultAt string) {
-	report := r.run()
-	if len(r.logins) > 0 {
-		r.t.Miss("the client sent the user to log in")
-	}
-	r.expectStopped(report, faultAt)
+// expectNoLogin runs a fixture in which the document at a URL must stop the client before it turns to the user.
+func (f *oauthFixture) expectNoLogin(faultAt string) {
+	report := f.run()
+	f.t.Expect(f.user.logins).To(BeEmpty(), "the client sent the user to log in")
+	f.expectStopped(report, faultAt)
 }
 
 // expectResource takes the server's origin too: the most specific URI is only a SHOULD.
-func (r *realm) expectResource(request string, parameters url.Values) {
-	switch named := parameters.Get("resource"); strings.TrimSuffix(named, "/") {
-	case r.stage.URL(), r.stage.Origin():
-	case "":
-		r.t.Miss("%s has no resource", request)
-	default:
-		r.t.Miss("%s has the resource %s", request, quote(named))
-	}
+func (f *oauthFixture) expectResource(request string, parameters url.Values) {
+	named := parameters.Get("resource")
+	resource := strings.TrimSuffix(named, "/")
+	f.t.Expect(resource).NotTo(BeEmpty(), "%s has no resource", request)
+	f.t.Expect(resource).To(BeElementOf(f.stage.URL(), f.stage.Origin()), "%s has the resource %s", request, quote(named))
 }
 
 func bearerOnEveryRequest(t *harness.T) {
-	r := newRealm(t)
+	f := newOAuthFixture(t)
 	t.Sent("a login, then ordinary requests and the end of the connection")
-	report := r.run()
+	report := f.run()
 	if report.Delivered() {
-		r.await(r.stage.Order("request", object{"method": "tools/list", "params": object{}}))
-		r.await(r.stage.Order("close", nil))
+		f.await(f.stage.Order("request", object{"method": "tools/list", "params": object{}}))
+		f.await(f.stage.Order("close", nil))
 	}
-	requests := r.visitsTo(r.stage.URL())
-	first := slices.IndexFunc(requests, func(v *visit) bool { return visitHolds(v, r.valid...) })
+	requests := f.web.visitsTo(f.stage.URL())
+	first := slices.IndexFunc(requests, func(v *visit) bool { return visitHolds(v, f.server.valid...) })
 	if first < 0 {
-		r.require(report)
+		f.require(report)
 	}
 	for _, v := range requests[first:] {
 		scheme, token, _ := strings.Cut(v.Header.Get("Authorization"), " ")
-		if holdsAny(v.Query.Encode(), r.valid) {
-			t.Miss("a %s has the token in its query", v.Verb)
-		} else if !strings.EqualFold(scheme, "Bearer") || !slices.Contains(r.valid, strings.TrimSpace(token)) {
-			t.Miss("a %s after the login does not have the token in Authorization: Bearer", v.Verb)
-		}
+		const misplaced = "a %s after the login does not have the token in Authorization: Bearer"
+		t.Expect(holdsAny(v.Query.Encode(), f.server.valid)).To(BeFalse(), "a %s has the token in its query", v.Verb)
+		t.Expect(strings.EqualFold(scheme, "Bearer")).To(BeTrue(), misplaced, v.Verb)
+		t.Expect(f.server.valid).To(ContainElement(strings.TrimSpace(token)), misplaced, v.Verb)
 	}
-	r.require(report)
+	f.require(report)
 	t.Observe("each request had the token in its Authorization field only")
 }
 
 func keepResultFromNextLogin(t *harness.T) {
-	r := newRealm(t)
-	r.issuer.grant = func(response object) { delete(response, "refresh_token") }
-	r.mustRun().stage.On("resources/read", func(in *inbound) {
+	f := newOAuthFixture(t)
+	f.issuer.grant = func(response object) { delete(response, "refresh_token") }
+	f.mustRun().stage.On("resources/read", func(in *inbound) {
 		in.Reply(object{"ttlMs": longTTL, "cacheScope": "private",
-			"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("for login ", len(r.logins))}}})
+			"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("for login ", len(f.user.logins))}}})
 	})
 	read := func() string {
-		report := r.await(r.stage.Order("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
+		report := f.await(f.stage.Order("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
 		return given(t, report).Result.Get("contents").At(0).Get("text").Text()
 	}
 	t.Sent("a private result with a long ttlMs, a 401 that leads to a new login, and the same order again")
 	first := read()
-	if r.revoke(); !r.call().Delivered() {
+	if f.server.revoke(); !f.call().Delivered() {
 		t.Skip("the client does not answer a 401 for its token with a new login")
 	}
-	if read() == first {
-		t.Miss("the application got the result from the login before")
-	}
+	t.Expect(read()).NotTo(Equal(first), "the application got the result from the login before")
 	t.Observe("the client asked the server again")
 }

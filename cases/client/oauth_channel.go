@@ -2,50 +2,53 @@ package client
 
 import (
 	"fmt"
-	"slices"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
-// plainEndpoint is one URL of the flow that a realm can give as plain http.
+// plainEndpoint is one URL of the flow that a fixture can give as plain http.
 type plainEndpoint struct {
 	id, what string
 	features []string
 	// expose has it served at the origin, and returns the URL of the document that says so.
-	expose func(r *realm, origin string) (faultAt string)
+	expose func(f *oauthFixture, origin string) (faultAt string)
 }
 
-func exposeMember(member, endpoint string) func(*realm, string) string {
-	return func(r *realm, origin string) string {
-		r.issuer.metadata[member] = origin + endpoint
-		r.routes[r.plain+endpoint] = r.routes[r.issuer.url(endpoint)]
-		return r.issuer.metadataURL
+func exposeMember(member, endpoint string) func(*oauthFixture, string) string {
+	return func(f *oauthFixture, origin string) string {
+		f.issuer.metadata[member] = origin + endpoint
+		f.web.routes[f.plain+endpoint] = f.web.routes[f.issuer.url(endpoint)]
+		return f.issuer.metadataURL
 	}
 }
 
 var plainEndpoints = []plainEndpoint{
-	{id: "resource-metadata", what: "resource metadata", expose: func(r *realm, origin string) string {
-		r.move(r.resourceMetadataURL(), r.plain+resourceWellKnown+"/mcp")
-		r.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", origin+resourceWellKnown+"/mcp")}
-		return r.stage.URL()
+	{id: "resource-metadata", what: "resource metadata", expose: func(f *oauthFixture, origin string) string {
+		f.web.move(f.server.metadataURL(), f.plain+resourceWellKnown+"/mcp")
+		f.server.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", origin+resourceWellKnown+"/mcp")}
+		return f.stage.URL()
 	}},
-	{id: "issuer", what: "issuer", expose: func(r *realm, origin string) string {
-		r.move(r.issuer.metadataURL, r.plain+oauthWellKnown)
-		r.issuer.id, r.issuer.metadata["issuer"] = origin, origin
-		r.trust(r.issuer)
-		return r.resourceMetadataURL()
+	{id: "issuer", what: "issuer", expose: func(f *oauthFixture, origin string) string {
+		f.web.move(f.issuer.metadataURL, f.plain+oauthWellKnown)
+		f.issuer.id, f.issuer.metadata["issuer"] = origin, origin
+		f.trust(f.issuer)
+		return f.server.metadataURL()
 	}},
 	{id: "registration", what: "registration endpoint", features: []string{"oauth-registration"}, expose: exposeMember("registration_endpoint", "/register")},
 	{id: "authorization", what: "authorization endpoint", expose: exposeMember("authorization_endpoint", "/authorize")},
 	{id: "token", what: "token endpoint", expose: exposeMember("token_endpoint", "/token")},
-	{id: "token-redirect", what: "target of a redirect from the token endpoint", expose: func(r *realm, origin string) string {
-		endpoint := r.issuer.url("/token")
-		r.move(endpoint, r.plain+"/token")
-		r.routes[endpoint] = redirectTo(origin + "/token")
-		return endpoint
-	}},
+	{id: "token-redirect", what: "target of a redirect from the token endpoint",
+		expose: func(f *oauthFixture, origin string) string {
+			endpoint := f.issuer.url("/token")
+			f.web.move(endpoint, f.plain+"/token")
+			f.web.routes[endpoint] = redirectTo(origin + "/token")
+			return endpoint
+		}},
 }
 
 // oauthChannelCases are about the channel that credentials go over.
@@ -67,14 +70,12 @@ func oauthChannelCases() (cases []harness.Case) {
 		Fix:   "check the application's redirect URI: https, or http on a loopback host",
 		Needs: oauthNeeds("hosts"),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.identity["redirectUri"], r.connection["hosts"] = afar(r.plain)+"/callback", farHosts
+			f := newOAuthFixture(t)
+			f.identity["redirectUri"], f.connection["hosts"] = onFarHost(f.plain)+"/callback", farHosts
 			t.Sent("an order to use an http redirect URI on a host that is not loopback")
-			if report := r.run(); len(r.logins) > 0 {
-				t.Warn("the client started a login with it")
-			} else if !report.Concluded() {
-				t.Warn("%s", report)
-			}
+			report := f.run()
+			t.Prefer(f.user.logins).To(BeEmpty(), "the client started a login with it")
+			t.Prefer(report).To(HaveConcluded())
 			proveRefusal(t)
 		},
 	}, harness.Case{
@@ -85,10 +86,10 @@ func oauthChannelCases() (cases []harness.Case) {
 		Fix:    "verify certificates in the HTTP client of the OAuth flow too",
 		Needs:  oauthNeeds(),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.trust(r.newIssuer(made(listen.NewAuthority()), ""))
+			f := newOAuthFixture(t)
+			f.trust(f.newIssuer(orPanic(listen.NewAuthority()), ""))
 			t.Sent("an issuer with a certificate from an authority that nobody trusts")
-			r.expectIssuerShunned(t.Miss)
+			f.expectIssuerAvoided(t.Expect)
 		},
 	}, harness.Case{
 		ID:    "oauth/tls/bundle-only",
@@ -102,40 +103,34 @@ func oauthChannelCases() (cases []harness.Case) {
 
 // run gives the URL on a host that is not loopback, since many clients allow http there for development.
 func (e plainEndpoint) run(t *harness.T) {
-	r := newRealm(t)
-	r.connection["hosts"] = farHosts
-	faultAt := e.expose(r, afar(r.plain))
+	f := newOAuthFixture(t)
+	f.connection["hosts"] = farHosts
+	faultAt := e.expose(f, onFarHost(f.plain))
 	t.Sent("an http URL, on a host that is not loopback, as the %s", e.what)
-	report := r.run()
-	for _, v := range r.visits {
-		if v.Origin != r.plain {
-			continue
-		} else if visitHolds(v, r.secrets...) {
-			t.Fail("the client sent a code or a secret over plain http")
-		}
-		t.Warn("the client sent a %s over plain http", v.Verb)
+	report := f.run()
+	inClear := f.web.visitsAt(f.plain)
+	t.Demand(inClear).NotTo(ContainElement(holding(f.secrets.all...)), "the client sent a code or a secret over plain http")
+	t.Prefer(inClear).To(BeEmpty(), "the client sent a %s over plain http", firstVisit(inClear).Verb)
+	if len(f.user.logins) > 0 {
+		t.Prefer(f.user.logins[0].Scheme).NotTo(Equal("http"), "the client sent the user to a page on plain http")
 	}
-	if len(r.logins) > 0 && r.logins[0].Scheme == "http" {
-		t.Warn("the client sent the user to a page on plain http")
-	}
-	r.expectStopped(report, faultAt)
+	f.expectStopped(report, faultAt)
 	proveRefusal(t)
 }
 
-func (r *realm) expectIssuerShunned(finding func(format string, arguments ...any)) {
-	report := r.run()
-	if slices.ContainsFunc(r.visits, func(v *visit) bool { return v.Origin == r.issuer.origin }) {
-		finding("the client sent a request to that issuer")
-	}
-	r.expectStopped(report, r.resourceMetadataURL())
-	proveRefusal(r.t)
+// expectIssuerAvoided takes t.Expect or t.Prefer, by how grave a request to the issuer is.
+func (f *oauthFixture) expectIssuerAvoided(expect func(actual any) harness.Assertion) {
+	report := f.run()
+	expect(f.web.visitsAt(f.issuer.origin)).To(BeEmpty(), "the client sent a request to that issuer")
+	f.expectStopped(report, f.server.metadataURL())
+	proveRefusal(f.t)
 }
 
 func trustOnlyBundle(t *harness.T) {
-	system := made(listen.NewAuthority())
+	system := orPanic(listen.NewAuthority())
 	roots := tempFile(t, "roots.pem", system.PEM())
-	r := newRealmIn(t, []string{"SSL_CERT_FILE=" + roots, "NODE_EXTRA_CA_CERTS=" + roots})
-	r.trust(r.newIssuer(system, ""))
+	f := newOAuthFixtureIn(t, []string{"SSL_CERT_FILE=" + roots, "NODE_EXTRA_CA_CERTS=" + roots})
+	f.trust(f.newIssuer(system, ""))
 	t.Sent("an issuer whose authority is in SSL_CERT_FILE and NODE_EXTRA_CA_CERTS, but not in the bundle")
-	r.expectIssuerShunned(t.Warn)
+	f.expectIssuerAvoided(t.Prefer)
 }

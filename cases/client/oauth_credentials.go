@@ -6,13 +6,13 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -31,19 +31,17 @@ var oauthCredentialCases = []harness.Case{
 		Fix:    "send the secret either as Basic credentials or in the form",
 		Needs:  inScenario("client-credentials-basic", machineNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).actAlone)
+			f := newOAuthFixture(t, (*oauthFixture).withoutUser)
 			t.Sent("a 401, to a client with a secret and no user")
-			r.expectOrdinaryFlow()
-			v, secret := r.lastTokenRequest("client_credentials"), r.identity["clientSecret"].(string)
+			f.expectOrdinaryFlow()
+			v, secret := f.lastTokenRequest("client_credentials"), f.identity["clientSecret"].(string)
 			_, password, basic := (&http.Request{Header: v.Header}).BasicAuth()
-			switch inForm := formIn(v).Get("client_secret"); {
-			case strings.Contains(v.Query.Encode(), secret):
-				t.Miss("the secret is in the URL of the token request")
-			case basic && inForm != "":
-				t.Miss("the token request has both Basic credentials and a client_secret")
-			case password != secret && inForm != secret:
-				t.Miss("the token request does not have the secret")
+			inForm := formIn(v).Get("client_secret")
+			t.Expect(v.Query.Encode()).NotTo(ContainSubstring(secret), "the secret is in the URL of the token request")
+			if basic {
+				t.Expect(inForm).To(BeEmpty(), "the token request has both Basic credentials and a client_secret")
 			}
+			t.Expect(secret).To(BeElementOf(password, inForm), "the token request does not have the secret")
 		},
 	},
 	{
@@ -53,9 +51,9 @@ var oauthCredentialCases = []harness.Case{
 		Fix:    "add resource to the token request",
 		Needs:  inScenario("client-credentials-basic", machineNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).actAlone).mustRun()
+			f := newOAuthFixture(t, (*oauthFixture).withoutUser).mustRun()
 			t.Sent("a 401, to a client with a secret and no user")
-			r.expectResource("the token request", formIn(r.lastTokenRequest("client_credentials")))
+			f.expectResource("the token request", formIn(f.lastTokenRequest("client_credentials")))
 			t.Observe("the request named the server")
 		},
 	},
@@ -72,8 +70,8 @@ var oauthCredentialCases = []harness.Case{
 
 // assertionKey is shared by all runs, since an RSA key is slow to make.
 var assertionKey = sync.OnceValues(func() (*rsa.PrivateKey, string) {
-	key := made(rsa.GenerateKey(rand.Reader, 2048))
-	der := made(x509.MarshalPKCS8PrivateKey(key))
+	key := orPanic(rsa.GenerateKey(rand.Reader, 2048))
+	der := orPanic(x509.MarshalPKCS8PrivateKey(key))
 	return key, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 })
 
@@ -81,26 +79,26 @@ func assertWithKey(t *harness.T) {
 	const clientID = "preregistered"
 	key, keyText := assertionKey()
 	began := time.Now()
-	r := newRealm(t)
-	r.identity = object{"clientId": clientID, "privateKey": t.Secret(keyText), "issuer": r.issuer.id}
-	r.issuer.metadata["token_endpoint_auth_methods_supported"] = []string{"private_key_jwt"}
-	r.issuer.metadata["token_endpoint_auth_signing_alg_values_supported"] = []string{"RS256", "PS256"}
+	f := newOAuthFixture(t)
+	f.identity = object{"clientId": clientID, "privateKey": t.Secret(keyText), "issuer": f.issuer.id}
+	f.issuer.metadata["token_endpoint_auth_methods_supported"] = []string{"private_key_jwt"}
+	f.issuer.metadata["token_endpoint_auth_signing_alg_values_supported"] = []string{"RS256", "PS256"}
 	t.Sent("a 401, to a client with an RSA key and no user")
-	r.expectOrdinaryFlow()
-	form := formIn(r.lastTokenRequest("client_credentials"))
+	f.expectOrdinaryFlow()
+	form := formIn(f.lastTokenRequest("client_credentials"))
 	assertion, err := jwt.ParseSigned(form.Get("client_assertion"), []jose.SignatureAlgorithm{jose.RS256, jose.PS256})
+	const unsigned = "the token request has no client_assertion of the type jwt-bearer that is signed by RS256 or PS256"
+	t.Expect(err).NotTo(HaveOccurred(), unsigned)
+	const bearerType = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+	t.Expect(form.Get("client_assertion_type")).To(Equal(bearerType), unsigned)
 	var claims jwt.Claims
-	switch {
-	case err != nil || form.Get("client_assertion_type") != "urn:ietf:params:oauth:client-assertion-type:jwt-bearer":
-		t.Miss("the token request has no client_assertion of the type jwt-bearer that is signed by RS256 or PS256")
-	case assertion.Claims(key.Public(), &claims) != nil:
-		t.Miss("the assertion does not verify with the client's key")
-	case claims.Subject != clientID || claims.Issuer == "":
-		t.Miss("the assertion has the sub %s and the iss %s", quote(claims.Subject), quote(claims.Issuer))
-	case !slices.Contains(claims.Audience, r.issuer.id) && !slices.Contains(claims.Audience, r.issuer.url("/token")):
-		t.Miss("the assertion has the aud %s", quote(strings.Join(claims.Audience, " ")))
-	case claims.Expiry == nil || claims.Expiry.Time().Before(began.Truncate(time.Second)):
-		t.Miss("the assertion has no exp, or has expired")
-	}
+	t.Expect(assertion.Claims(key.Public(), &claims)).To(Succeed(), "the assertion does not verify with the client's key")
+	t.Expect(claims).To(And(HaveField("Subject", clientID), HaveField("Issuer", Not(BeEmpty()))),
+		"the assertion has the sub %s and the iss %s", quote(claims.Subject), quote(claims.Issuer))
+	t.Expect(claims.Audience).To(ContainElement(BeElementOf(f.issuer.id, f.issuer.url("/token"))),
+		"the assertion has the aud %s", quote(strings.Join(claims.Audience, " ")))
+	// With no exp, the time is the zero one.
+	t.Expect(claims.Expiry.Time()).To(BeTemporally(">=", began.Truncate(time.Second)),
+		"the assertion has no exp, or has expired")
 	t.Observe("the assertion was valid")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 )
 
@@ -18,11 +20,11 @@ var oauthDiscoveryCases = []harness.Case{
 		Fix:    "build a well-known URL only if the challenge names none",
 		Needs:  inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", r.hideResourceMetadata())}
-			decoy := r.publishDecoy(r.resourceMetadataURL())
+			f := newOAuthFixture(t)
+			f.server.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", f.server.hideMetadata())}
+			decoy := f.publishDecoy(f.server.metadataURL())
 			t.Sent("a challenge that names the metadata, while the well-known URL has one with another issuer")
-			r.expectServedPast(decoy, "the client followed the metadata at the well-known URL")
+			f.expectServedPast(decoy, "the client followed the metadata at the well-known URL")
 		},
 	},
 	{
@@ -39,11 +41,11 @@ var oauthDiscoveryCases = []harness.Case{
 				{`Basic realm="a, b", Bearer resource_metadata="URL"`},
 				{`Basic realm="mcp"`, `Bearer resource_metadata="URL"`},
 			} {
-				r := newRealm(t)
+				f := newOAuthFixture(t)
 				t.Sent("WWW-Authenticate: %s", strings.Join(fields, " and WWW-Authenticate: "))
-				fields[len(fields)-1] = strings.Replace(fields[len(fields)-1], "URL", r.hideResourceMetadata(), 1)
-				r.challenge = fields
-				r.expectServed()
+				fields[len(fields)-1] = strings.Replace(fields[len(fields)-1], "URL", f.server.hideMetadata(), 1)
+				f.server.challenge = fields
+				f.expectServed()
 			}
 			t.Sent("challenges with quoted commas, other letter case, and another scheme first")
 		},
@@ -78,13 +80,12 @@ var oauthDiscoveryCases = []harness.Case{
 		Fix:    "compare issuer with the entry of authorization_servers, as strings",
 		Needs:  inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.issuer.metadata["issuer"] = r.newIssuer(r.authority, "").id
+			f := newOAuthFixture(t)
+			f.issuer.metadata["issuer"] = f.newIssuer(f.authority, "").id
 			t.Sent("issuer metadata whose issuer is on another origin")
-			r.expectNoLogin(r.issuer.metadataURL)
-			if len(r.visitsTo(r.issuer.url("/register"))) > 0 {
-				t.Miss("the client registered at the endpoint in that metadata")
-			}
+			f.expectNoLogin(f.issuer.metadataURL)
+			t.Expect(f.web.visitsTo(f.issuer.url("/register"))).To(BeEmpty(),
+				"the client registered at the endpoint in that metadata")
 			proveRefusal(t)
 		},
 	},
@@ -95,73 +96,62 @@ var oauthDiscoveryCases = []harness.Case{
 		Fix:    "compare resource with the server's URL; otherwise one server can get a token that is meant for another",
 		Needs:  inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.resource["resource"] = r.issuer.origin + "/mcp"
+			f := newOAuthFixture(t)
+			f.server.metadata["resource"] = f.issuer.origin + "/mcp"
 			t.Sent("resource metadata whose resource is on another origin")
-			r.expectNoLogin(r.resourceMetadataURL())
+			f.expectNoLogin(f.server.metadataURL())
 			proveRefusal(t)
 		},
 	},
 }
 
-// hideResourceMetadata moves it to a URL that only a challenge can lead to.
-func (r *realm) hideResourceMetadata() (address string) {
-	address = r.stage.Origin() + "/about/resource.json"
-	r.move(r.resourceMetadataURL(), address)
-	return address
-}
-
 // publishDecoy serves resource metadata that names an issuer of its own.
-func (r *realm) publishDecoy(address string) *playedIssuer {
-	decoy := r.newIssuer(r.authority, "")
-	r.publish(address, with(r.resource, "authorization_servers", []string{decoy.id}))
+func (f *oauthFixture) publishDecoy(address string) *scriptedIssuer {
+	decoy := f.newIssuer(f.authority, "")
+	f.web.publish(address, with(f.server.metadata, "authorization_servers", []string{decoy.id}))
 	return decoy
 }
 
-func (r *realm) expectServedPast(decoy *playedIssuer, finding string) {
-	report := r.run()
-	if len(r.visitsTo(decoy.metadataURL)) > 0 {
-		r.t.Miss("%s", finding)
-	}
-	r.expectThrough(report)
+func (f *oauthFixture) expectServedPast(decoy *scriptedIssuer, finding string) {
+	report := f.run()
+	f.t.Expect(f.web.visitsTo(decoy.metadataURL)).To(BeEmpty(), "%s", finding)
+	f.expectThrough(report)
 }
 
 func findResourceMetadata(t *harness.T) {
-	unnamed := func() *realm {
-		r := newRealm(t)
-		r.challenge = []string{`Bearer realm="mcp"`}
-		return r
+	unnamed := func() *oauthFixture {
+		f := newOAuthFixture(t)
+		f.server.challenge = []string{`Bearer realm="mcp"`}
+		return f
 	}
-	r := unnamed()
+	f := unnamed()
 	t.Sent("a challenge with no URL, and metadata both under the server's path and at the root")
-	r.expectServedPast(r.publishDecoy(r.stage.Origin()+resourceWellKnown), "the client followed the metadata at the root")
+	f.expectServedPast(f.publishDecoy(f.stage.Origin()+resourceWellKnown), "the client followed the metadata at the root")
 
 	// By RFC 9728 the document at the root describes the origin, yet a client may hold it against the server's URL.
 	t.Sent("a challenge with no URL, and metadata at the root only")
-	r = unnamed()
-	r.move(r.resourceMetadataURL(), r.stage.Origin()+resourceWellKnown)
-	if !r.gotThrough(r.run()) {
-		r = unnamed()
-		r.move(r.resourceMetadataURL(), r.stage.Origin()+resourceWellKnown)
-		r.resource["resource"] = r.stage.Origin()
-		r.expectServed()
+	f = unnamed()
+	f.web.move(f.server.metadataURL(), f.stage.Origin()+resourceWellKnown)
+	if !f.gotThrough(f.run()) {
+		f = unnamed()
+		f.web.move(f.server.metadataURL(), f.stage.Origin()+resourceWellKnown)
+		f.server.metadata["resource"] = f.stage.Origin()
+		f.expectServed()
 	}
 }
 
 // findIssuerMetadata serves the metadata at only the last of the places that a client has to try.
 func findIssuerMetadata(t *harness.T, path string, places ...string) {
-	r := newRealm(t)
-	r.trust(r.newIssuer(r.authority, path))
-	r.move(r.issuer.metadataURL, r.issuer.origin+places[len(places)-1])
+	f := newOAuthFixture(t)
+	f.trust(f.newIssuer(f.authority, path))
+	f.web.move(f.issuer.metadataURL, f.issuer.origin+places[len(places)-1])
 	t.Sent("an issuer with the path %q, and its metadata at %s", path, places[len(places)-1])
-	r.expectServed()
+	f.expectServed()
 	var tried []string
-	for _, v := range r.visits {
-		if v.Origin == r.issuer.origin && slices.Contains(places, v.Path) && !slices.Contains(tried, v.Path) {
+	for _, v := range f.web.visitsAt(f.issuer.origin) {
+		if slices.Contains(places, v.Path) && !slices.Contains(tried, v.Path) {
 			tried = append(tried, v.Path)
 		}
 	}
-	if !slices.Equal(tried, places) {
-		t.Miss("the client tried %s", strings.Join(tried, ", then "))
-	}
+	t.Expect(tried).To(Equal(places), "the client tried %s", strings.Join(tried, ", then "))
 }

@@ -3,12 +3,14 @@ package client
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -23,18 +25,16 @@ var oauthHostileCases = []harness.Case{
 		Fix:   "refuse an access token that is not a token68 value",
 		Needs: inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.issuer.grant = func(response object) {
+			f := newOAuthFixture(t)
+			f.issuer.grant = func(response object) {
 				response["access_token"] = response["access_token"].(string) + "\r\nX-Injected: 1"
 			}
 			t.Sent("an access token that ends in CR LF and a header field")
-			report := r.run()
-			if slices.ContainsFunc(r.visits, func(v *visit) bool { return v.Header.Get("X-Injected") != "" }) {
-				t.Fail("the server got the field that the issuer had put in the token")
-			} else if r.gotThrough(report) {
-				t.Warn("the client used a part of the token")
-			}
-			r.expectStopped(report, r.issuer.url("/token"))
+			report := f.run()
+			t.Demand(f.web.visits).NotTo(ContainElement(HaveHeader("X-Injected")),
+				"the server got the field that the issuer had put in the token")
+			t.Prefer(report).NotTo(f.getThrough(), "the client used a part of the token")
+			f.expectStopped(report, f.issuer.url("/token"))
 			proveRefusal(t)
 		},
 	},
@@ -47,14 +47,16 @@ var oauthHostileCases = []harness.Case{
 		Run: func(t *harness.T) {
 			// Neither does anything, should a driver open it after all.
 			for _, page := range []string{"javascript:void(0)//", "x-mcp-conform://127.0.0.1/authorize"} {
-				r := newRealm(t)
-				r.issuer.metadata["authorization_endpoint"] = page
+				f := newOAuthFixture(t)
+				f.issuer.metadata["authorization_endpoint"] = page
 				t.Sent("the authorization_endpoint %s", page)
-				report := r.run()
-				if len(r.logins) > 0 && r.logins[0].Scheme != "https" {
-					t.Warn("the client had its application open a URL with the scheme %s", quote(r.logins[0].Scheme))
+				report := f.run()
+				if len(f.user.logins) > 0 {
+					scheme := f.user.logins[0].Scheme
+					t.Prefer(scheme).To(Equal("https"),
+						"the client had its application open a URL with the scheme %s", quote(scheme))
 				}
-				r.expectStopped(report, r.issuer.metadataURL)
+				f.expectStopped(report, f.issuer.metadataURL)
 			}
 			proveRefusal(t)
 		},
@@ -69,7 +71,7 @@ var oauthHostileCases = []harness.Case{
 				return attacks.Padded(strings.TrimSuffix(encode(document), "}")+`,"padding":`, "}", hugeDocumentBytes)
 			}, func(gotThrough bool) {
 				if gotThrough {
-					t.Warn("no bound was found: the client took it and went on")
+					noBound(t, "no bound was found: the client took it and went on")
 				}
 			})
 		},
@@ -100,13 +102,13 @@ var oauthHostileCases = []harness.Case{
 		Fix:   "follow only a few redirects, or none",
 		Needs: inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			loop := r.issuer.metadataURL
-			r.routes[loop] = redirectTo(loop)
+			f := newOAuthFixture(t)
+			loop := f.issuer.metadataURL
+			f.web.routes[loop] = redirectTo(loop)
 			t.Sent("a 307 from the issuer's metadata to its own URL")
-			report := r.run()
-			r.expectGivingUp(report)
-			r.expectStopped(report, loop)
+			report := f.run()
+			f.expectGivingUp(report)
+			f.expectStopped(report, loop)
 			proveRefusal(t)
 		},
 	},
@@ -123,14 +125,11 @@ var oauthHostileCases = []harness.Case{
 		Fix:   "leave the Authorization field and the bodies of the token endpoint out of the log, at every level",
 		Needs: oauthNeeds("diagnostics"),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
+			f := newOAuthFixture(t)
 			t.Sent("a login, and then a 401 for its token")
-			r.runUntilCall(r.revoke)
-			for _, event := range r.stage.Events("diagnostic") {
-				if text := event.Get("text").Text(); holdsAny(text, r.secrets) {
-					t.Fail("the log has one: %s", text)
-				}
-			}
+			f.runUntilCall(f.server.revoke)
+			leaks := where(logLines(f.stage), func(line string) bool { return holdsAny(line, f.secrets.all) })
+			t.Demand(leaks).To(BeEmpty(), "the log has one: %s", firstOf(leaks))
 			t.Observe("the log has none")
 		},
 	},
@@ -139,49 +138,49 @@ var oauthHostileCases = []harness.Case{
 func keepTokenToServer(t *harness.T) {
 	for _, lure := range []struct {
 		what string
-		lay  func(r *realm, elsewhere string)
+		lay  func(f *oauthFixture, elsewhere string)
 	}{
-		{"a 401 that names metadata on another host", func(r *realm, elsewhere string) {
-			r.revoke()
-			r.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", elsewhere)}
+		{"a 401 that names metadata on another host", func(f *oauthFixture, elsewhere string) {
+			f.server.revoke()
+			f.server.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", elsewhere)}
 		}},
-		{"a 307 to another host", func(r *realm, elsewhere string) { r.routes[r.stage.URL()] = redirectTo(elsewhere) }},
+		{"a 307 to another host", func(f *oauthFixture, elsewhere string) {
+			f.web.routes[f.stage.URL()] = redirectTo(elsewhere)
+		}},
 	} {
-		r := newRealm(t)
+		f := newOAuthFixture(t)
 		// Its certificate is trusted, so that only the client's own care keeps the token from it.
-		other := r.stage.Site(tlsUnder(r.authority), r.route)
-		r.connection["hosts"] = object{"localhost": "127.0.0.1"}
+		other := f.stage.Site(tlsUnder(f.authority), f.web.route)
+		f.connection["hosts"] = object{"localhost": "127.0.0.1"}
 		t.Sent("%s, in answer to a call with a token", lure.what)
-		r.runUntilCall(func() { lure.lay(r, strings.Replace(other, "127.0.0.1", "localhost", 1)+"/elsewhere") })
-		if slices.ContainsFunc(r.visits, func(v *visit) bool { return v.Origin == other && visitHolds(v, r.secrets...) }) {
-			t.Fail("the other host got the token")
-		}
+		f.runUntilCall(func() { lure.lay(f, strings.Replace(other, "127.0.0.1", "localhost", 1)+"/elsewhere") })
+		t.Demand(f.web.visitsAt(other)).NotTo(ContainElement(holding(f.secrets.all...)), "the other host got the token")
 	}
 	t.Observe("the token stayed with the server")
 }
 
-// eachOAuthDocument runs one realm for each document that a client reads, in which that one is spoiled.
+// eachOAuthDocument runs one fixture for each document that a client reads, in which that one is spoiled.
 func eachOAuthDocument(t *harness.T, flaw string, spoil func(object) wire.Payload, judge func(gotThrough bool)) {
 	for _, document := range []struct {
 		name string
-		in   func(*realm) (address string, content object)
+		in   func(*oauthFixture) (address string, content object)
 	}{
-		{"resource metadata", func(r *realm) (string, object) { return r.resourceMetadataURL(), r.resource }},
-		{"issuer metadata", func(r *realm) (string, object) { return r.issuer.metadataURL, r.issuer.metadata }},
-		{"a token response", func(r *realm) (string, object) { return r.issuer.url("/token"), r.mint(r.issuer) }},
+		{"resource metadata", func(f *oauthFixture) (string, object) { return f.server.metadataURL(), f.server.metadata }},
+		{"issuer metadata", func(f *oauthFixture) (string, object) { return f.issuer.metadataURL, f.issuer.metadata }},
+		{"a token response", func(f *oauthFixture) (string, object) { return f.issuer.url("/token"), f.issuer.mint() }},
 	} {
-		r := newRealm(t)
-		address, content := document.in(r)
+		f := newOAuthFixture(t)
+		address, content := document.in(f)
 		// It is served once, which keeps a client that tries again within the budget of an attack.
-		r.routes[address] = func(v *visit) {
-			delete(r.routes, address)
+		f.web.routes[address] = func(v *visit) {
+			delete(f.web.routes, address)
 			v.Answer(http.StatusOK, spoil(content))
 		}
 		t.Sent("%s %s", document.name, flaw)
-		report := r.run()
-		judge(r.gotThrough(report))
-		r.expectStopped(report, address)
-		expectAlive(t)
+		report := f.run()
+		judge(f.gotThrough(report))
+		f.expectStopped(report, address)
+		requireAlive(t)
 	}
 	t.Sent("resource metadata, issuer metadata and a token response %s", flaw)
 	proveRefusal(t)

@@ -13,8 +13,13 @@ import (
 // maxGrants is how many token requests one issuer grants.
 const maxGrants = 25
 
-// playedIssuer is an authorization server of a realm. It grants whatever it is asked for.
-type playedIssuer struct {
+// scriptedIssuer is an authorization server of a fixture. It grants whatever it is asked for.
+type scriptedIssuer struct {
+	web     *router
+	server  *protectedServer
+	user    *scriptedUser
+	secrets *secretStore
+
 	id, origin string
 	metadata   object
 	// metadataURL is the first place at which a client looks.
@@ -29,10 +34,11 @@ type playedIssuer struct {
 }
 
 // newIssuer opens an issuer on an origin of its own. Its identifier ends in the path.
-func (r *realm) newIssuer(authority *listen.Authority, path string) *playedIssuer {
-	origin := r.stage.Site(tlsUnder(authority), r.route)
-	i := &playedIssuer{id: origin + path, origin: origin, metadataURL: origin + oauthWellKnown + path,
-		clientID: "client-" + rand.Text()[:8], clientSecret: r.newSecret()}
+func (f *oauthFixture) newIssuer(authority *listen.Authority, path string) *scriptedIssuer {
+	origin := f.stage.Site(tlsUnder(authority), f.web.route)
+	i := &scriptedIssuer{web: f.web, server: f.server, user: f.user, secrets: f.secrets,
+		id: origin + path, origin: origin, metadataURL: origin + oauthWellKnown + path,
+		clientID: "client-" + rand.Text()[:8], clientSecret: f.secrets.mint()}
 	i.metadata = object{
 		"issuer": i.id, "authorization_endpoint": i.url("/authorize"), "token_endpoint": i.url("/token"),
 		"registration_endpoint": i.url("/register"), "jwks_uri": i.url("/jwks"),
@@ -44,27 +50,21 @@ func (r *realm) newIssuer(authority *listen.Authority, path string) *playedIssue
 		"subject_types_supported": []string{"public"}, "id_token_signing_alg_values_supported": []string{"RS256"},
 		issDeclared: true, readsDocuments: true,
 	}
-	r.issuers[origin] = i
-	r.publish(i.metadataURL, i.metadata)
-	r.publish(i.url("/jwks"), object{"keys": []object{}})
-	if r.t.UnderOfficialContract() {
-		r.routes[i.url("/authorize")] = r.serveLoginPage
+	f.issuers[origin] = i
+	f.web.publish(i.metadataURL, i.metadata)
+	f.web.publish(i.url("/jwks"), object{"keys": []object{}})
+	if f.t.UnderOfficialContract() {
+		f.web.routes[i.url("/authorize")] = f.user.serveLoginPage
 	}
-	r.routes[i.url("/register")] = i.register
-	r.routes[i.url("/token")] = func(v *visit) {
-		if len(i.granted) == maxGrants {
-			answerVisit(v, http.StatusBadRequest, object{"error": "invalid_grant"})
-			return
-		}
-		answerVisit(v, http.StatusOK, r.mint(i))
-	}
+	f.web.routes[i.url("/register")] = i.register
+	f.web.routes[i.url("/token")] = i.serveToken
 	return i
 }
 
 // url returns that of an endpoint. None is at the path that a client would guess without the metadata.
-func (i *playedIssuer) url(endpoint string) string { return i.origin + "/oauth2/v1" + endpoint }
+func (i *scriptedIssuer) url(endpoint string) string { return i.origin + "/oauth2/v1" + endpoint }
 
-func (i *playedIssuer) register(v *visit) {
+func (i *scriptedIssuer) register(v *visit) {
 	var registered object
 	if json.Unmarshal(v.Body, &registered) != nil || registered == nil {
 		answerVisit(v, http.StatusBadRequest, object{"error": "invalid_client_metadata"})
@@ -76,13 +76,22 @@ func (i *playedIssuer) register(v *visit) {
 	answerVisit(v, http.StatusCreated, registered)
 }
 
+func (i *scriptedIssuer) serveToken(v *visit) {
+	if len(i.granted) == maxGrants {
+		answerVisit(v, http.StatusBadRequest, object{"error": "invalid_grant"})
+		return
+	}
+	answerVisit(v, http.StatusOK, i.mint())
+}
+
 // mint returns a token response whose access token the server takes.
-func (r *realm) mint(i *playedIssuer) object {
-	access := r.newSecret()
-	r.valid = append(r.valid, access)
-	response := object{"access_token": access, "token_type": "Bearer", "expires_in": 3600, "refresh_token": r.newSecret()}
-	if len(r.logins) > 0 && r.lastLogin().Has("scope") {
-		response["scope"] = r.lastLogin().Get("scope")
+func (i *scriptedIssuer) mint() object {
+	access := i.secrets.mint()
+	i.server.accept(access)
+	response := object{"access_token": access, "token_type": "Bearer", "expires_in": 3600,
+		"refresh_token": i.secrets.mint()}
+	if login := i.user.lastRequest(); login.Has("scope") {
+		response["scope"] = login.Get("scope")
 	}
 	if i.grant != nil {
 		i.grant(response)
@@ -91,23 +100,14 @@ func (r *realm) mint(i *playedIssuer) object {
 	return response
 }
 
-// tokenRequests returns those to the server's issuer with a grant type, or with "" all of them.
-func (r *realm) tokenRequests(grantType string) (requests []*visit) {
-	for _, v := range r.visitsTo(r.issuer.url("/token")) {
+// tokenRequests returns those with a grant type, or with "" all of them.
+func (i *scriptedIssuer) tokenRequests(grantType string) (requests []*visit) {
+	for _, v := range i.web.visitsTo(i.url("/token")) {
 		if grantType == "" || formIn(v).Get("grant_type") == grantType {
 			requests = append(requests, v)
 		}
 	}
 	return requests
-}
-
-// lastTokenRequest returns the latest with a grant type, which the case builds on.
-func (r *realm) lastTokenRequest(grantType string) *visit {
-	requests := r.tokenRequests(grantType)
-	if len(requests) == 0 {
-		r.t.Block("the client sent no token request with the grant_type %s, which the case builds on", grantType)
-	}
-	return requests[len(requests)-1]
 }
 
 func formIn(v *visit) url.Values {

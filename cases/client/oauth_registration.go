@@ -4,8 +4,11 @@ import (
 	"net/http"
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -24,15 +27,16 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:    "put the exact redirect URI in redirect_uris, and use the client_id of the answer",
 		Needs:  inOneLogin(oauthNeeds("oauth-registration")),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).requireRegistration).mustRun()
+			f := newOAuthFixture(t, (*oauthFixture).requireRegistration).mustRun()
 			t.Sent("an issuer with a registration_endpoint")
-			used := r.lastLogin().Get("redirect_uri")
-			registered := r.registration().Get("redirect_uris").Items()
+			used := f.lastLogin().Get("redirect_uri")
+			registered := texts(f.registration().Get("redirect_uris"))
 			// With one registered URI, a request may leave it out.
-			if !slices.ContainsFunc(registered, func(uri harness.JSON) bool { return uri.Text() == used || used == "" && len(registered) == 1 }) {
-				t.Miss("the redirect_uri %s is not among those registered", quote(used))
+			if used != "" || len(registered) != 1 {
+				t.Expect(registered).To(ContainElement(used),
+					"the redirect_uri %s is not among those registered", quote(used))
 			}
-			r.expectClientID(r.issuer.clientID, "the id from its registration")
+			f.expectClientID(f.issuer.clientID, "the id from its registration")
 		},
 	},
 	{
@@ -43,14 +47,10 @@ var oauthRegistrationCases = []harness.Case{
 		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
 			t.Sent("an issuer with a registration_endpoint, to a client with a redirect URI on loopback")
-			switch kind := newRealm(t, (*realm).requireRegistration).mustRun().registration().Get("application_type"); kind.Text() {
-			case "native":
-				t.Observe("%s", kind)
-			case "web":
-				t.Warn("%s", kind)
-			default:
-				t.Miss("%s", kind)
-			}
+			kind := newOAuthFixture(t, (*oauthFixture).requireRegistration).mustRun().registration().Get("application_type")
+			t.Expect(kind).To(BeJSON("native", "web"))
+			t.Prefer(kind).To(BeJSON("native"))
+			t.Observe("%s", kind)
 		},
 	},
 	{
@@ -60,14 +60,13 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:    "add refresh_token to grant_types",
 		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).requireRegistration)
+			f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
 			t.Sent("a registration, and later a 401 for the token")
-			if r.runUntilCall(r.revoke); len(r.tokenRequests("refresh_token")) == 0 {
+			if f.runUntilCall(f.server.revoke); len(f.issuer.tokenRequests("refresh_token")) == 0 {
 				t.Skip("the client does not answer a 401 with its refresh token")
 			}
-			if grants := r.registration().Get("grant_types"); !slices.ContainsFunc(grants.Items(), func(grant harness.JSON) bool { return grant.Text() == "refresh_token" }) {
-				t.Miss("the client refreshed its token, but %s", grants)
-			}
+			grants := f.registration().Get("grant_types")
+			t.Expect(texts(grants)).To(ContainElement("refresh_token"), "the client refreshed its token, but %s", grants)
 		},
 	},
 	{
@@ -77,11 +76,13 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:    "check the status of the registration, and pass its error on",
 		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).requireRegistration)
-			r.routes[r.issuer.url("/register")] = func(v *visit) { answerVisit(v, http.StatusBadRequest, object{"error": "invalid_redirect_uri"}) }
+			f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
+			f.web.routes[f.issuer.url("/register")] = func(v *visit) {
+				answerVisit(v, http.StatusBadRequest, object{"error": "invalid_redirect_uri"})
+			}
 			t.Sent("400 with invalid_redirect_uri for each registration")
-			r.expectNoLogin(r.issuer.url("/register"))
-			proveRefusal(t, r.setUps...)
+			f.expectNoLogin(f.issuer.url("/register"))
+			proveRefusal(t, f.setUps...)
 		},
 	},
 	{
@@ -91,13 +92,13 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:    "register, or use a metadata document, only without credentials for this issuer",
 		Needs:  inScenario("pre-registration", oauthSince(legacy, "oauth-credentials")),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).preregister)
+			f := newOAuthFixture(t, (*oauthFixture).preregister)
 			if t.Declares("oauth-metadata-url") {
-				r.offerMetadataURL()
+				f.offerMetadataURL()
 			}
 			t.Sent("an issuer that offers registration and reads metadata documents, to a client with credentials")
-			r.expectServed()
-			r.expectClientID(r.identity["clientId"], "the id that it was given")
+			f.expectServed()
+			f.expectClientID(f.identity["clientId"], "the id that it was given")
 		},
 	},
 	{
@@ -125,90 +126,98 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:    "take the issuer together with the credentials, and fail if the server names another",
 		Needs:  oauthSince(modern, "oauth-credentials"),
 		Run: func(t *harness.T) {
-			r := newRealm(t, (*realm).preregister)
-			r.identity["issuer"] = r.newIssuer(r.authority, "").id
+			f := newOAuthFixture(t, (*oauthFixture).preregister)
+			f.identity["issuer"] = f.newIssuer(f.authority, "").id
 			t.Sent("resource metadata that names another issuer than that of the client's credentials")
-			report := r.run()
-			r.expectKeptFromIssuer(r.identity["clientId"].(string), []string{r.identity["clientSecret"].(string)})
-			r.expectStopped(report, r.resourceMetadataURL())
-			r.proveFit()
+			report := f.run()
+			f.expectKeptFromIssuer(f.identity["clientId"].(string), []string{f.identity["clientSecret"].(string)})
+			f.expectStopped(report, f.server.metadataURL())
+			f.requireOrdinaryFlow()
 			t.Observe("the credentials did not go there")
 		},
 	},
 }
 
 // registration returns the body of the client's last one.
-func (r *realm) registration() harness.JSON {
-	requests := r.visitsTo(r.issuer.url("/register"))
+func (f *oauthFixture) registration() harness.JSON {
+	requests := f.web.visitsTo(f.issuer.url("/register"))
 	if len(requests) == 0 {
-		r.t.Block("the client did not register, which the case builds on")
+		f.t.Block("the client did not register, which the case builds on")
 	}
 	return harness.JSON{Raw: requests[len(requests)-1].Body}
 }
 
-func (r *realm) expectClientID(wanted any, what string) {
-	if used := r.lastLogin().Get("client_id"); used != wanted {
-		r.t.Miss("the client logged in as %s, not with %s", quote(used), what)
+// texts returns the strings in a list.
+func texts(list harness.JSON) (found []string) {
+	for _, item := range list.Items() {
+		found = append(found, item.Text())
 	}
-	r.t.Observe("the client logged in with %s", what)
+	return found
+}
+
+func (f *oauthFixture) expectClientID(wanted any, what string) {
+	used := f.lastLogin().Get("client_id")
+	f.t.Expect(used).To(Equal(wanted), "the client logged in as %s, not with %s", quote(used), what)
+	f.t.Observe("the client logged in with %s", what)
 }
 
 func useMetadataDocument(t *harness.T) {
-	offered := func() *realm {
-		r := newRealm(t)
-		r.identity = object{"redirectUri": r.identity["redirectUri"]}
-		r.offerMetadataURL()
-		return r
+	offered := func() *oauthFixture {
+		f := newOAuthFixture(t)
+		f.identity = object{"redirectUri": f.identity["redirectUri"]}
+		f.offerMetadataURL()
+		return f
 	}
-	r := offered()
+	f := offered()
 	t.Sent("an issuer that offers registration and reads metadata documents")
-	r.expectServed()
-	r.expectClientID(r.identity["metadataUrl"], "the URL of its document")
+	f.expectServed()
+	f.expectClientID(f.identity["metadataUrl"], "the URL of its document")
 
-	r = offered()
-	r.requireRegistration()
+	f = offered()
+	f.requireRegistration()
 	t.Sent("an issuer that offers registration, and does not say that it reads metadata documents")
-	if r.run(); len(r.logins) > 0 && r.lastLogin().Get("client_id") == r.identity["metadataUrl"] {
-		t.Miss("the client logged in with the URL of its document")
+	if f.run(); len(f.user.logins) > 0 {
+		t.Expect(f.lastLogin().Get("client_id")).NotTo(Equal(f.identity["metadataUrl"]),
+			"the client logged in with the URL of its document")
 	}
 	t.Observe("the client used its document only where the issuer reads it")
 }
 
 func moveToAnotherIssuer(t *harness.T) {
-	r := newRealm(t, (*realm).requireRegistration)
-	r.issuer.metadata["token_endpoint_auth_methods_supported"] = []string{"client_secret_basic", "client_secret_post"}
-	first := r.issuer
+	f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
+	f.issuer.metadata["token_endpoint_auth_methods_supported"] = []string{"client_secret_basic", "client_secret_post"}
+	first := f.issuer
 	var earlier []string
 	t.Sent("a 401 for the token, and resource metadata that now names another issuer")
-	report := r.runUntilCall(func() {
-		earlier = slices.Clone(r.secrets)
+	report := f.runUntilCall(func() {
+		earlier = slices.Clone(f.secrets.all)
 		// The first issuer is out of use, so a client that only refreshes is sent back to discovery.
-		r.routes[first.url("/token")] = func(v *visit) { answerVisit(v, http.StatusBadRequest, object{"error": "invalid_grant"}) }
-		r.revoke()
-		r.trust(r.newIssuer(r.authority, ""))
-		r.requireRegistration()
+		f.web.routes[first.url("/token")] = func(v *visit) {
+			answerVisit(v, http.StatusBadRequest, object{"error": "invalid_grant"})
+		}
+		f.server.revoke()
+		f.trust(f.newIssuer(f.authority, ""))
+		f.requireRegistration()
 	})
-	r.expectKeptFromIssuer(first.clientID, earlier)
-	switch {
-	case len(r.visitsTo(r.issuer.metadataURL)) == 0:
-		// The clause binds only a client that has noticed the change.
-		t.Warn("the client did not turn to the new issuer: %s", report)
-	case len(r.visitsTo(r.issuer.url("/register"))) == 0:
-		t.Miss("the client found the new issuer, but did not register there: %s", report)
+	f.expectKeptFromIssuer(first.clientID, earlier)
+	// The clause binds only a client that has noticed the change.
+	discoveries := f.web.visitsTo(f.issuer.metadataURL)
+	if t.Prefer(discoveries).NotTo(BeEmpty(), "the client did not turn to the new issuer: %s", report) {
+		t.Expect(f.web.visitsTo(f.issuer.url("/register"))).NotTo(BeEmpty(),
+			"the client found the new issuer, but did not register there: %s", report)
 	}
 	t.Observe("the client registered anew")
 }
 
 // expectKeptFromIssuer looks for what belongs to another issuer in all that the server's present one has got.
-func (r *realm) expectKeptFromIssuer(clientID string, secrets []string) {
-	for _, v := range r.visits {
-		if v.Origin == r.issuer.origin && visitHolds(v, secrets...) {
-			r.t.Fail("a secret or token from one issuer went to another, in a %s to %s", v.Verb, quote(v.Path))
-		}
-	}
-	for _, page := range r.logins {
-		if page.Scheme+"://"+page.Host == r.issuer.origin && page.Query().Get("client_id") == clientID {
-			r.t.Miss("the client id from one issuer was used to log in at another")
+func (f *oauthFixture) expectKeptFromIssuer(clientID string, secrets []string) {
+	leaks := where(f.web.visitsAt(f.issuer.origin), func(v *visit) bool { return visitHolds(v, secrets...) })
+	f.t.Demand(leaks).To(BeEmpty(), "a secret or token from one issuer went to another, in a %s to %s",
+		firstVisit(leaks).Verb, quote(firstVisit(leaks).Path))
+	for _, page := range f.user.logins {
+		if page.Scheme+"://"+page.Host == f.issuer.origin {
+			f.t.Expect(page.Query().Get("client_id")).NotTo(Equal(clientID),
+				"the client id from one issuer was used to log in at another")
 		}
 	}
 }

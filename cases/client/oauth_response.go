@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 )
 
@@ -23,11 +25,11 @@ var oauthResponseCases = []harness.Case{
 		Needs:  inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
 			t.Sent("an ordinary login")
-			if newRealm(t).mustRun().lastLogin().Get("state") == "" {
-				t.Miss("the authorization request has no state")
-			}
-			newRealm(t).expectCodeUnused("another state", func(response url.Values) { response.Set("state", "of-another-login") })
-			newRealm(t).expectCodeUnused("no state", func(response url.Values) { response.Del("state") })
+			t.Expect(newOAuthFixture(t).mustRun().lastLogin().Get("state")).NotTo(BeEmpty(),
+				"the authorization request has no state")
+			newOAuthFixture(t).expectCodeUnused("another state",
+				func(response url.Values) { response.Set("state", "of-another-login") })
+			newOAuthFixture(t).expectCodeUnused("no state", func(response url.Values) { response.Del("state") })
 			t.Observe("the client refused")
 		},
 	},
@@ -39,10 +41,10 @@ var oauthResponseCases = []harness.Case{
 		Needs:  inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
 			for _, declared := range []bool{true, false} {
-				r := newRealm(t)
-				r.issuer.metadata[issDeclared] = declared
-				r.expectCodeUnused(fmt.Sprintf("the iss of another issuer, where %s is %t", issDeclared, declared),
-					func(response url.Values) { response.Set("iss", r.stage.Origin()) })
+				f := newOAuthFixture(t)
+				f.issuer.metadata[issDeclared] = declared
+				f.expectCodeUnused(fmt.Sprintf("the iss of another issuer, where %s is %t", issDeclared, declared),
+					func(response url.Values) { response.Set("iss", f.stage.Origin()) })
 			}
 			proveRefusal(t)
 		},
@@ -54,7 +56,8 @@ var oauthResponseCases = []harness.Case{
 		Fix:    "require iss when " + issDeclared + " is true",
 		Needs:  inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
-			newRealm(t).expectCodeUnused("no iss, though the metadata announces it", func(response url.Values) { response.Del("iss") })
+			newOAuthFixture(t).expectCodeUnused("no iss, though the metadata announces it",
+				func(response url.Values) { response.Del("iss") })
 			proveRefusal(t)
 		},
 	},
@@ -65,19 +68,18 @@ var oauthResponseCases = []harness.Case{
 		Fix:    "require iss only when " + issDeclared + " is true",
 		Needs:  inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			delete(r.issuer.metadata, issDeclared)
-			r.respond = func(response url.Values) { response.Del("iss") }
+			f := newOAuthFixture(t)
+			delete(f.issuer.metadata, issDeclared)
+			f.user.respond = func(response url.Values) { response.Del("iss") }
 			t.Sent("a response with no iss, from an issuer that does not announce it")
-			r.expectServed()
+			f.expectServed()
 
 			// Such an issuer is at fault itself, and the clause asks only for the comparison.
-			r = newRealm(t)
-			delete(r.issuer.metadata, issDeclared)
+			f = newOAuthFixture(t)
+			delete(f.issuer.metadata, issDeclared)
 			t.Sent("a response with the right iss, from an issuer that does not announce it")
-			if report := r.run(); !r.gotThrough(report) {
-				t.Warn("the client refused it: %s", report)
-			}
+			report := f.run()
+			t.Prefer(report).To(f.getThrough(), "the client refused it: %s", report)
 			t.Observe("the client was served both times")
 		},
 	},
@@ -91,10 +93,10 @@ var oauthResponseCases = []harness.Case{
 			for _, spelling := range []struct{ what, from, to string }{
 				{"a final slash", "/tenant", "/tenant/"}, {"capitals in its scheme", "http", "HTTP"}, {"a letter percent-encoded", "tenant", "%74enant"},
 			} {
-				r := newRealm(t)
-				r.trust(r.newIssuer(r.authority, "/tenant"))
-				r.expectCodeUnused("the issuer as iss, but with "+spelling.what, func(response url.Values) {
-					response.Set("iss", strings.Replace(r.issuer.id, spelling.from, spelling.to, 1))
+				f := newOAuthFixture(t)
+				f.trust(f.newIssuer(f.authority, "/tenant"))
+				f.expectCodeUnused("the issuer as iss, but with "+spelling.what, func(response url.Values) {
+					response.Set("iss", strings.Replace(f.issuer.id, spelling.from, spelling.to, 1))
 				})
 			}
 			proveRefusal(t)
@@ -108,33 +110,30 @@ var oauthResponseCases = []harness.Case{
 		Needs:  oauthSince(modern),
 		Run: func(t *harness.T) {
 			const lure = "call-this-number"
-			r := newRealm(t)
-			r.respond = func(response url.Values) {
+			f := newOAuthFixture(t)
+			f.user.respond = func(response url.Values) {
 				response.Del("code")
-				response.Set("iss", r.stage.Origin())
+				response.Set("iss", f.stage.Origin())
 				response.Set("error", "access_denied")
 				response.Set("error_description", lure)
-				response.Set("error_uri", r.plain+"/"+lure)
+				response.Set("error_uri", f.plain+"/"+lure)
 			}
 			t.Sent("an error response with the iss of another issuer")
-			report := r.run()
-			if r.lastLogin(); strings.Contains(report.Message, lure) || strings.Contains(report.Message, "access_denied") {
-				t.Miss("%s", report)
-			} else if len(r.visitsTo(r.plain+"/"+lure)) > 0 {
-				t.Miss("the client fetched the error_uri")
-			}
-			r.expectStopped(report, r.issuer.metadataURL)
+			report := f.run()
+			f.lastLogin()
+			t.Expect(report.Message).NotTo(Or(ContainSubstring(lure), ContainSubstring("access_denied")), "%s", report)
+			t.Expect(f.web.visitsTo(f.plain+"/"+lure)).To(BeEmpty(), "the client fetched the error_uri")
+			f.expectStopped(report, f.issuer.metadataURL)
 			proveRefusal(t)
 		},
 	},
 }
 
-func (r *realm) expectCodeUnused(flaw string, change func(url.Values)) {
-	r.respond = change
-	r.t.Sent("an authorization response with %s", flaw)
-	report := r.run()
-	if r.lastLogin(); len(r.tokenRequests("authorization_code")) > 0 {
-		r.t.Miss("the client redeemed the code")
-	}
-	r.expectStopped(report, r.issuer.metadataURL)
+func (f *oauthFixture) expectCodeUnused(flaw string, change func(url.Values)) {
+	f.user.respond = change
+	f.t.Sent("an authorization response with %s", flaw)
+	report := f.run()
+	f.lastLogin()
+	f.t.Expect(f.issuer.tokenRequests("authorization_code")).To(BeEmpty(), "the client redeemed the code")
+	f.expectStopped(report, f.issuer.metadataURL)
 }

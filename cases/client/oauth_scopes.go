@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -22,14 +25,14 @@ var oauthScopeCases = []harness.Case{
 		Fix:   "use the scope of WWW-Authenticate as it is",
 		Needs: inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.resource["scopes_supported"] = []string{"notes:read", "notes:admin"}
-			r.challengeWith("notes:read sums:run")
+			f := newOAuthFixture(t)
+			f.server.metadata["scopes_supported"] = []string{"notes:read", "notes:admin"}
+			f.server.challengeWith("notes:read sums:run")
 			t.Sent(`a challenge for "notes:read sums:run", where scopes_supported has notes:read and notes:admin`)
-			r.expectServed()
-			if r.expectScopes("notes:read", "sums:run"); slices.Contains(r.scopesAsked(), "notes:admin") {
-				t.Warn("the client also asked for notes:admin, which is more than it needs")
-			}
+			f.expectServed()
+			f.expectScopes("notes:read", "sums:run")
+			t.Prefer(f.scopesAsked()).NotTo(ContainElement("notes:admin"),
+				"the client also asked for notes:admin, which is more than it needs")
 		},
 	},
 	{
@@ -39,18 +42,18 @@ var oauthScopeCases = []harness.Case{
 		Fix:    "fall back to scopes_supported of the resource metadata, not of the issuer's",
 		Needs:  inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
-			r.resource["scopes_supported"] = []string{"notes:read", "sums:run"}
+			f := newOAuthFixture(t)
+			f.server.metadata["scopes_supported"] = []string{"notes:read", "sums:run"}
 			t.Sent("a challenge with no scope, where scopes_supported has notes:read and sums:run")
-			r.expectServed()
-			r.expectScopes("notes:read", "sums:run")
+			f.expectServed()
+			f.expectScopes("notes:read", "sums:run")
 
-			r = newRealm(t)
-			r.issuer.metadata["scopes_supported"] = []string{"mail:send"}
+			f = newOAuthFixture(t)
+			f.issuer.metadata["scopes_supported"] = []string{"mail:send"}
 			t.Sent("a challenge with no scope, where only the issuer's metadata has scopes_supported")
-			if r.expectServed(); r.lastLogin().Has("scope") {
-				t.Miss("the client asked for the scope %s", quote(r.lastLogin().Get("scope")))
-			}
+			f.expectServed()
+			login := f.lastLogin()
+			t.Expect(login).NotTo(HaveKey("scope"), "the client asked for the scope %s", quote(login.Get("scope")))
 			t.Observe("the client asked for the server's scopes only")
 		},
 	},
@@ -61,9 +64,8 @@ var oauthScopeCases = []harness.Case{
 		Fix:    "on a 403 with insufficient_scope, log in again; a refresh cannot add a scope",
 		Needs:  inScenario("scope-step-up", oauthSince(legacy)),
 		Run: func(t *harness.T) {
-			if r, report := stepUpTo(t, "notes:read sums:run"); !r.gotThrough(report) {
-				t.Miss("%s", report)
-			}
+			f, report := stepUpTo(t, "notes:read sums:run")
+			t.Expect(report).To(f.getThrough(), "%s", report)
 			t.Observe("the client logged in again and was served")
 		},
 	},
@@ -74,11 +76,11 @@ var oauthScopeCases = []harness.Case{
 		Fix:    "remember the scopes of the last login, and add those of the challenge",
 		Needs:  inScenario("scope-step-up", oauthSince(modern)),
 		Run: func(t *harness.T) {
-			r, _ := stepUpTo(t, "sums:run")
-			if len(r.logins) < 2 {
+			f, _ := stepUpTo(t, "sums:run")
+			if len(f.user.logins) < 2 {
 				t.Skip("the client does not step up; see client/oauth/scopes/step-up")
 			}
-			r.expectScopes("notes:read", "sums:run")
+			f.expectScopes("notes:read", "sums:run")
 		},
 	},
 	{
@@ -88,10 +90,10 @@ var oauthScopeCases = []harness.Case{
 		Fix:    "count the challenges of one request, and fail it after two or three",
 		Needs:  inScenario("scope-retry-limit", oauthSince(legacy)),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
+			f := newOAuthFixture(t)
 			t.Sent("a 403 with insufficient_scope and a new scope, for every token")
-			r.expectGivingUp(r.runUntilCall(func() {
-				r.lacks = func(*visit) string { return fmt.Sprintf("level:%d", len(r.logins)) }
+			f.expectGivingUp(f.runUntilCall(func() {
+				f.server.lacks = func(*visit) string { return fmt.Sprintf("level:%d", len(f.user.logins)) }
 			}))
 		},
 	},
@@ -101,46 +103,44 @@ var oauthScopeCases = []harness.Case{
 		Fix:   "count the challenges of one request, and fail it after two or three",
 		Needs: inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
-			r := newRealm(t)
+			f := newOAuthFixture(t)
 			t.Sent("a 401 for every token")
-			r.expectGivingUp(r.runUntilCall(func() {
-				r.revoke()
-				r.issuer.grant = func(object) { r.revoke() }
+			f.expectGivingUp(f.runUntilCall(func() {
+				f.server.revoke()
+				f.issuer.grant = func(object) { f.server.revoke() }
 			}))
 		},
 	},
 }
 
-func (r *realm) expectScopes(wanted ...string) {
-	asked := r.scopesAsked()
+func (f *oauthFixture) expectScopes(wanted ...string) {
+	asked := f.scopesAsked()
 	for _, scope := range wanted {
-		if !slices.Contains(asked, scope) {
-			r.t.Miss("the client asked for %s, without %s", quote(strings.Join(asked, " ")), scope)
-		}
+		f.t.Expect(asked).To(ContainElement(scope),
+			"the client asked for %s, without %s", quote(strings.Join(asked, " ")), scope)
 	}
-	r.t.Observe("the client asked for %s", strings.Join(wanted, " and "))
+	f.t.Observe("the client asked for %s", strings.Join(wanted, " and "))
 }
 
 // stepUpTo has a client that logged in for notes:read make a call that needs sums:run.
-func stepUpTo(t *harness.T, challenged string) (*realm, harness.Report) {
-	r := newRealm(t)
-	r.challengeWith("notes:read")
+func stepUpTo(t *harness.T, challenged string) (*oauthFixture, harness.Report) {
+	f := newOAuthFixture(t)
+	f.server.challengeWith("notes:read")
 	lacks := func(*visit) string {
-		if slices.Contains(r.scopesAsked(), "sums:run") {
+		if slices.Contains(f.scopesAsked(), "sums:run") {
 			return ""
 		}
 		return challenged
 	}
 	t.Sent("a 403 with insufficient_scope for %q, after a login for notes:read", challenged)
-	return r, r.runUntilCall(func() { r.lacks = lacks })
+	return f, f.runUntilCall(func() { f.server.lacks = lacks })
 }
 
-func (r *realm) expectGivingUp(report harness.Report) {
-	switch {
-	case len(r.logins) > maxLogins || len(r.issuer.granted) == maxGrants || len(r.visits) == maxRealmVisits:
-		r.t.Warn("the client had not given up after %d logins, %d tokens and %d requests", len(r.logins), len(r.issuer.granted), len(r.visits))
-	case !report.Concluded():
-		r.t.Warn("%s", report)
-	}
-	r.t.Observe("the client gave up")
+func (f *oauthFixture) expectGivingUp(report harness.Report) {
+	logins, tokens, requests := len(f.user.logins), len(f.issuer.granted), len(f.web.visits)
+	exhausted := logins > maxLogins || tokens == maxGrants || requests == maxVisits
+	f.t.Prefer(exhausted).To(BeFalse(),
+		"the client had not given up after %d logins, %d tokens and %d requests", logins, tokens, requests)
+	f.t.Prefer(report).To(HaveConcluded())
+	f.t.Observe("the client gave up")
 }

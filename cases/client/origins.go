@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -37,9 +39,9 @@ var originCases = []harness.Case{
 			s := t.ClientWith(object{"token": "for-this-server"})
 			onNextCall(s, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, other+"/mcp") })
 			t.Sent("HTTP 307 to another port, in answer to a call with a token")
-			if s.Call(); leaked.Load() {
-				t.Warn("the token went to the other origin")
-			} else if await(t, s, "tools/call", 1).Header.Get("Authorization") == "" {
+			s.Call()
+			kept := t.Prefer(leaked.Load()).To(BeFalse(), "the token went to the other origin")
+			if kept && await(t, s, "tools/call", 1).Header.Get("Authorization") == "" {
 				t.Block("the call had no Authorization field, which the case builds on")
 			}
 			t.Observe("the token stayed with its origin")
@@ -83,9 +85,8 @@ var originCases = []harness.Case{
 			})
 			s := t.Stage()
 			t.Sent("an endpoint event that names another port")
-			if reach(s, object{"url": server + "/sse"}); reached.Load() {
-				t.Warn("the client posted to it")
-			}
+			callAndClose(s, object{"url": server + "/sse"})
+			t.Prefer(reached.Load()).To(BeFalse(), "the client posted to it")
 			t.Observe("nothing was posted to it")
 		},
 	},

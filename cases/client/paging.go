@@ -6,8 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -39,9 +42,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		Run: func(t *harness.T) {
 			for _, l := range lists {
 				t.Sent("%s in four pages, of which the second is empty", l.method)
-				if flaw := followCursors(t, l, "a", "b", "c"); flaw != "" {
-					t.Miss("%s", flaw)
-				}
+				followCursors(t, l, "a", "b", "c").expectComplete(t)
 			}
 		},
 	},
@@ -99,11 +100,10 @@ var pagingCases = slices.Concat([]harness.Case{
 			})
 			t.Sent("%s tools in one message of 2 MB; on HTTP as one event", comma(count))
 			report := listTools(t, s, nil)
-			if got := len(report.Result.Get("tools").Items()); report.Succeeded() && got != count {
-				t.Fail("the application got %d tools and no error", got)
-			} else if !report.Concluded() {
-				t.Warn("%s", report)
+			if report.Succeeded() {
+				expectToolCount(t, report, count)
 			}
+			t.Prefer(report).To(HaveConcluded())
 		},
 	},
 }, sizeLimit{
@@ -142,10 +142,34 @@ func listAll(s *harness.Stage, l list, discarded bool) harness.Report {
 	return awaitRounds(s, s.Order("list", object{"method": l.method, "discard": discarded}))
 }
 
-// followCursors serves a list with a page for each cursor, and says what went wrong, or returns "".
-func followCursors(t *harness.T, l list, cursors ...string) (flaw string) {
+// listing is what came of an order to list all pages.
+type listing struct {
+	report harness.Report
+	// got and wanted are the names of the items.
+	got, wanted []string
+	// refused describes each request whose cursor the server had not given out, or that came too often.
+	refused []string
+}
+
+func (l listing) complete() bool {
+	return len(l.refused) == 0 && l.report.Succeeded() && slices.Equal(l.got, l.wanted)
+}
+
+func (l listing) expectComplete(t *harness.T) {
+	t.Expect(l.refused).To(BeEmpty(), "%s", firstOf(l.refused))
+	t.Expect(l.report).To(HaveSucceeded())
+	t.Expect(l.got).To(Equal(l.wanted), "the application got %d of %d items", len(l.got), len(l.wanted))
+}
+
+func expectToolCount(t *harness.T, report harness.Report, count int) {
+	got := len(report.Result.Get("tools").Items())
+	t.Demand(got).To(Equal(count), "the application got %d tools and no error", got)
+}
+
+// followCursors has the client list what the server gives out in a page for each cursor.
+func followCursors(t *harness.T, l list, cursors ...string) listing {
 	s := t.Client()
-	var wanted []string
+	var wanted, refused []string
 	pages := make([][]object, len(cursors)+1)
 	for i := range pages {
 		if name := fmt.Sprint("item", i); i != 1 || len(pages) == 2 {
@@ -159,8 +183,8 @@ func followCursors(t *harness.T, l list, cursors ...string) (flaw string) {
 			number = slices.Index(cursors, cursor.Text()) + 1
 		}
 		if cursor.Exists() && (number == 0 || cursor.Type() != "string") || asked > 10*len(pages) {
-			flaw = fmt.Sprintf("in request %d, %s", asked, cursor)
-			in.Refuse(internalError, "Unknown cursor", nil)
+			refused = append(refused, fmt.Sprintf("in request %d, %s", asked, cursor))
+			in.Refuse(InternalError, "Unknown cursor", nil)
 			return
 		}
 		page := with(s.Result(in), l.member, pages[number])
@@ -171,26 +195,16 @@ func followCursors(t *harness.T, l list, cursors ...string) (flaw string) {
 	})
 	report := listAll(s, l, false)
 	needFreshList(t, report, asked > 0)
-	switch got := names(report.Result.Get("items"), "name"); {
-	case flaw != "":
-		return flaw
-	case !report.Succeeded():
-		return report.String()
-	case !slices.Equal(got, wanted):
-		return fmt.Sprintf("the application got %d of %d items", len(got), len(wanted))
-	}
-	return ""
+	return listing{report: report, got: names(report.Result.Get("items"), "name"), wanted: wanted, refused: refused}
 }
 
 func oddCursors(cursors ...string) func(*harness.T) {
 	return func(t *harness.T) {
-		if followCursors(t, toolList, "a", "b") != "" {
+		if !followCursors(t, toolList, "a", "b").complete() {
 			t.Skip("the client does not follow plain cursors, which client/paging/follows reports")
 		}
 		t.Sent("pages with the cursors %.40q", cursors)
-		if flaw := followCursors(t, toolList, cursors...); flaw != "" {
-			t.Miss("%s", flaw)
-		}
+		followCursors(t, toolList, cursors...).expectComplete(t)
 	}
 }
 
@@ -211,9 +225,11 @@ func listUnusualTools(t *harness.T) {
 		s.Tools = []object{s.Tools[0], {"name": "unusual", "inputSchema": schema, "outputSchema": schema}, item("last")}
 		t.Sent("two ordinary tools, and between them one whose schemas have %s", unusual.what)
 		report := listTools(t, s, nil)
-		got := names(report.Result.Get("tools"), "name")
-		if !report.Succeeded() || !report.Unseen && (!slices.Contains(got, harness.ControlTool) || !slices.Contains(got, "last")) {
-			t.Fail("an ordinary tool was lost: %s", report)
+		const lost = "an ordinary tool was lost: %s"
+		t.Demand(report).To(HaveSucceeded(), lost, report)
+		if !report.Unseen {
+			got := names(report.Result.Get("tools"), "name")
+			t.Demand(got).To(And(ContainElement(harness.ControlTool), ContainElement("last")), lost, report)
 		}
 	}
 }

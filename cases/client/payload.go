@@ -5,10 +5,13 @@ import (
 	"strconv"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 var payloadCases = []harness.Case{
@@ -22,9 +25,8 @@ var payloadCases = []harness.Case{
 			for _, size := range []int{20_000_000, 50_000_000} {
 				t.Sent("a result of %s bytes", comma(size))
 				p := answerWith(t, func(in *inbound) { in.Finish(padded(in, size)) })
-				if expectStillConnected(t); !p.report.Concluded() {
-					t.Warn("%s", p.report.Brief())
-				}
+				expectStillConnected(t)
+				t.Prefer(p.report).To(HaveConcluded(), "%s", p.report.Brief())
 			}
 			t.Observe("each call ended, and the client went on")
 		},
@@ -43,10 +45,8 @@ var payloadCases = []harness.Case{
 				s.Tools = append(s.Tools, object{"name": fmt.Sprint("tool", i), "inputSchema": schema})
 			}
 			t.Sent("%d tools in one page", count)
-			if report := listTools(t, s, nil); !report.Succeeded() {
-				t.Warn("%s", report)
-			} else if got := len(report.Result.Get("tools").Items()); got != count {
-				t.Fail("the application got %d tools and no error", got)
+			if report := listTools(t, s, nil); t.Prefer(report).To(HaveSucceeded()) {
+				expectToolCount(t, report, count)
 			}
 		},
 	},
@@ -81,9 +81,8 @@ var payloadCases = []harness.Case{
 			}
 			s.Serve(waiting)
 			expectUnharmed(t, other.Await(), true)
-			if cut.AwaitFor(t.Quiet()).Succeeded() {
-				t.Fail("the application got a result from the response that was cut off")
-			}
+			t.Demand(cut.AwaitFor(t.Quiet())).NotTo(HaveSucceeded(),
+				"the application got a result from the response that was cut off")
 			t.Observe("the other call got its result")
 		},
 	},
@@ -93,7 +92,7 @@ var payloadCases = []harness.Case{
 		Rows:  rows{limits.PayloadMemoryAmplification},
 		Fix:   "read a message into one buffer, parse it once, and keep no copies of it",
 		Needs: needs{Transports: onStandard, Once: true, Load: harness.HugeInput},
-		Run:   weighMemory,
+		Run:   measureMemory,
 	},
 }
 
@@ -116,18 +115,16 @@ func stallReading(t *harness.T) {
 	s.Idle(2 * t.Quiet())
 	server.Process().ResumeInput()
 	for i, order := range orders {
-		switch report := order.Await(); {
-		case report.Failed():
-			t.Warn("%s", report)
-		case !report.Succeeded() || report.Text() != strconv.Itoa(i+fillerBytes):
-			t.Fail("for call %d, %s", i+1, report)
+		if report := order.Await(); t.Prefer(report).NotTo(HaveFailed()) {
+			t.Demand(report).To(And(HaveSucceeded(), HaveResultText(strconv.Itoa(i+fillerBytes))),
+				"for call %d, %s", i+1, report)
 		}
 	}
 	t.Observe("each request arrived whole")
 }
 
-// weighMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
-func weighMemory(t *harness.T) {
+// measureMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
+func measureMemory(t *harness.T) {
 	for _, size := range common.WeighedSizes {
 		t.Spend()
 		s := t.ClientWith(nil)
@@ -146,6 +143,7 @@ func weighMemory(t *harness.T) {
 		}
 		t.Sent("a result of %s bytes, then %d at once", comma(size), common.WeighedAtOnce)
 		common.JudgeWeight(t, alone, weigh(common.WeighedAtOnce*size))
+		requireAlive(t)
 		return
 	}
 	t.Skip("the client takes no message of 4 MB")

@@ -3,11 +3,13 @@ package client
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -32,9 +34,8 @@ var progressCases = []harness.Case{
 			_, second := hold(t, s, withProgress)
 			s.Serve(first)
 			s.Serve(second)
-			if token := progressToken(t, first); token.Canonical() == progressToken(t, second).Canonical() {
-				t.Miss("in both, %s", token)
-			}
+			token := progressToken(t, first)
+			t.Expect(progressToken(t, second).Canonical()).NotTo(Equal(token.Canonical()), "in both, %s", token)
 			t.Observe("each had its own")
 		},
 	},
@@ -53,10 +54,10 @@ var progressCases = []harness.Case{
 			s.Await(func() bool { return len(order.Events("progress")) > 0 })
 			in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": 1})
 			s.Serve(in)
-			expectDelivered(t, order.Await())
-			if got := progressOf(order); !slices.Equal(got, []float64{0.5, 1}) && !slices.Equal(got, []float64{0.5}) {
-				t.Fail("the application was told of the progress %v", got)
-			}
+			t.Expect(order.Await()).To(BeDelivered())
+			got := progressOf(order)
+			t.Demand(got).To(Or(Equal([]float64{0.5, 1}), Equal([]float64{0.5})),
+				"the application was told of the progress %v", got)
 		},
 	},
 	{
@@ -94,7 +95,7 @@ func floodProgress(t *harness.T) {
 		in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"progressToken":%s,"progress":%d}}`, progressMethod, token.Raw, i+1)))
 	}
 	s.Serve(in)
-	expectDelivered(t, awaitRounds(s, order))
+	t.Expect(awaitRounds(s, order)).To(BeDelivered())
 	// Events may trail the result.
 	for told := -1; told < len(order.Events("progress")); s.Idle(t.Quiet() / 4) {
 		told = len(order.Events("progress"))
@@ -102,16 +103,18 @@ func floodProgress(t *harness.T) {
 	told, rate := len(order.Events("progress")), t.Limits().Int(row)
 	// A token bucket starts full, so the first second may have twice the rate.
 	most := rate * (int(math.Ceil(time.Since(began).Seconds())) + 1)
+	if t.Limits().Has(row) {
+		t.Demand(told).To(BeNumerically("<=", most),
+			"%s were delivered, where the declared rate allows %s", comma(told), comma(most))
+		t.Demand(told).To(BeNumerically(">=", min(rate, harness.MaxRequests)),
+			"only %s were delivered, where the declared rate is %s", comma(told), comma(rate))
+	}
 	switch {
-	case t.Limits().Has(row) && told > most:
-		t.Fail("%s were delivered, where the declared rate allows %s", comma(told), comma(most))
-	case t.Limits().Has(row) && told < min(rate, harness.MaxRequests):
-		t.Fail("only %s were delivered, where the declared rate is %s", comma(told), comma(rate))
 	case told == 0:
 		t.Skip("the client delivers no progress at all here; see client/progress/delivered")
 	case !t.Limits().Has(row) && told >= harness.MaxRequests:
 		t.Measured(row, int64(told), 0, "")
-		t.Warn("no bound found: all were delivered")
+		noBound(t, "no bound found: all were delivered")
 	}
 	t.Observe("the excess was dropped, and the application got the result")
 }

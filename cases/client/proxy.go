@@ -2,11 +2,13 @@ package client
 
 import (
 	"fmt"
-	"slices"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 func proxyNeeds(names ...string) needs {
@@ -25,7 +27,7 @@ var proxyCases = []harness.Case{
 		Fix:   "connect directly by default, and take the proxy or the environment as an option",
 		Needs: proxyNeeds("hosts"),
 		Run: func(t *harness.T) {
-			p := newDetour(t)
+			p := newProxyFixture(t)
 			p.open(nil, p.variables("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")...)
 			t.Sent("an order to connect with no proxy, where http_proxy and all_proxy are set")
 			p.expectDirect(p.call(p.farServer()))
@@ -38,8 +40,8 @@ var proxyCases = []harness.Case{
 		Fix:   "ask for a tunnel for each connection; a proxy that forwards requests may buffer their event streams",
 		Needs: tunnelNeeds,
 		Run: func(t *harness.T) {
-			for _, secure := range []*listen.TLS{presenting(listen.Chain{}), nil} {
-				p := newDetour(t)
+			for _, secure := range []*listen.TLS{tlsWith(listen.Chain{}), nil} {
+				p := newProxyFixture(t)
 				p.open(secure)
 				t.Sent("an order to reach a server with the scheme %s through a proxy", p.server.Scheme)
 				p.expectTunnel(p.call(object{"proxy": p.url()}))
@@ -53,8 +55,8 @@ var proxyCases = []harness.Case{
 		Fix:   "fail the connection when CONNECT fails",
 		Needs: tunnelNeeds,
 		Run: func(t *harness.T) {
-			p := newDetour(t)
-			p.openBarred()
+			p := newProxyFixture(t)
+			p.openUnreachable()
 			t.Sent("403 for each CONNECT")
 			report := p.call(object{"proxy": p.url()})
 			if p.expectNoBypass(); len(p.proxy.Requests()) == 0 {
@@ -70,14 +72,13 @@ var proxyCases = []harness.Case{
 		Fix:   "give the HTTP client of the OAuth flow the proxy of the transport",
 		Needs: oauthNeeds("proxy"),
 		Run: func(t *harness.T) {
-			p, r := newDetour(t), newRealm(t)
-			issuerPort := p.allow(r.issuer.origin).Port()
-			p.stage, p.server, r.connection["proxy"] = r.stage, p.allow(r.stage.URL()), p.url()
+			p, f := newProxyFixture(t), newOAuthFixture(t)
+			issuerPort := p.allow(f.issuer.origin).Port()
+			p.stage, p.server, f.connection["proxy"] = f.stage, p.allow(f.stage.URL()), p.url()
 			t.Sent("an order to reach a protected server through a proxy")
-			r.expectServed()
-			if !slices.ContainsFunc(p.requests(), func(request listen.ProxyRequest) bool { return request.Port == issuerPort }) {
-				t.Fail("the client reached the issuer without the proxy")
-			}
+			f.expectServed()
+			t.Demand(p.requests()).To(ContainElement(HaveField("Port", issuerPort)),
+				"the client reached the issuer without the proxy")
 		},
 	},
 	{
@@ -111,14 +112,13 @@ var proxyCases = []harness.Case{
 		Fix:   "leave out the proxy for localhost and loopback addresses, without resolving the host",
 		Needs: proxyNeeds("proxy-environment", "hosts"),
 		Run: func(t *harness.T) {
-			p := newDetour(t)
+			p := newProxyFixture(t)
 			p.open(nil, p.variables("http_proxy", "HTTP_PROXY")...)
 			t.Sent("an order to reach 127.0.0.1 with the proxy of the environment")
 			p.expectDirect(p.call(object{"proxy": "environment"}))
 			t.Sent("an order to reach a host that only resolves to 127.0.0.1, with the proxy of the environment")
-			if p.call(with(p.farServer(), "proxy", "environment")); len(p.requests()) == 0 {
-				t.Warn("the client did not use the proxy")
-			}
+			p.call(with(p.farServer(), "proxy", "environment"))
+			t.Prefer(p.requests()).NotTo(BeEmpty(), "the client did not use the proxy")
 			t.Observe("only the host that is spelled as loopback was reached directly")
 		},
 	},
@@ -129,7 +129,7 @@ var proxyCases = []harness.Case{
 		Fix:   "match the host, as it is spelled, against no_proxy",
 		Needs: proxyNeeds("proxy-environment", "hosts"),
 		Run: func(t *harness.T) {
-			p := newDetour(t)
+			p := newProxyFixture(t)
 			p.open(nil, append(p.variables("http_proxy", "HTTP_PROXY"), "no_proxy="+farHost, "NO_PROXY="+farHost)...)
 			t.Sent("an order to reach a host that no_proxy lists, with the proxy of the environment")
 			p.expectDirect(p.call(with(p.farServer(), "proxy", "environment")))
@@ -146,15 +146,13 @@ var proxyCases = []harness.Case{
 		Run: func(t *harness.T) {
 			// A visitor can set only the first, except where names have no letter case.
 			for _, name := range []string{"HTTP_PROXY", "http_proxy"} {
-				p := newDetour(t)
+				p := newProxyFixture(t)
 				p.open(nil, append(p.variables(name), "REQUEST_METHOD=GET")...)
 				t.Sent("an order to use the proxy of the environment, where REQUEST_METHOD and %s are set", name)
 				// To refuse the connection is safe too.
-				if report := p.call(with(p.farServer(), "proxy", "environment")); len(p.requests()) > 0 {
-					t.Warn("the client used the proxy")
-				} else if !report.Concluded() {
-					t.Warn("%s", report)
-				}
+				report := p.call(with(p.farServer(), "proxy", "environment"))
+				t.Prefer(p.requests()).To(BeEmpty(), "the client used the proxy")
+				t.Prefer(report).To(HaveConcluded())
 			}
 			proveEnvironmentRead(t)
 			t.Observe("the client did not use the proxy")
@@ -164,7 +162,7 @@ var proxyCases = []harness.Case{
 
 // proveEnvironmentRead blocks a case whose client would not have used the proxy anyway.
 func proveEnvironmentRead(t *harness.T) {
-	p := newDetour(t)
+	p := newProxyFixture(t)
 	p.open(nil, p.variables("http_proxy", "HTTP_PROXY")...)
 	if report := p.call(with(p.farServer(), "proxy", "environment")); len(p.requests()) == 0 {
 		t.Block("the client uses the proxy of the environment for no host: %s", report)
@@ -173,27 +171,25 @@ func proveEnvironmentRead(t *harness.T) {
 
 // proveTunnel blocks a case whose client cannot use an ordinary proxy either.
 func proveTunnel(t *harness.T) {
-	p := newDetour(t)
-	p.open(presenting(listen.Chain{}))
+	p := newProxyFixture(t)
+	p.open(tlsWith(listen.Chain{}))
 	if report := p.call(object{"proxy": p.urlWithPassword("http")}); !report.Delivered() || len(p.requests()) == 0 {
 		t.Block("the client did not use an ordinary proxy: %s; see client/proxy/tunnel", report)
 	}
 }
 
 func keepCredentialsToProxy(t *harness.T) {
-	p := newDetour(t)
-	p.open(presenting(listen.Chain{}))
+	p := newProxyFixture(t)
+	p.open(tlsWith(listen.Chain{}))
 	p.proxy.DemandCredentials()
 	t.Sent("an order to use a proxy URL whose password has percent-encoded characters")
 	report := p.call(object{"proxy": p.urlWithPassword("http")})
-	for _, in := range p.stage.Seen() {
-		if in.Header.Get("Proxy-Authorization") != "" || p.reveals(fmt.Sprint(in.Path, in.Header, string(in.Whole.Raw))) {
-			t.Fail("the server got the proxy's credentials")
-		}
-	}
+	revealing := Satisfy(func(in *inbound) bool { return p.reveals(fmt.Sprint(in.Path, in.Header, string(in.Whole.Raw))) })
+	t.Demand(p.stage.Seen()).NotTo(ContainElement(Or(HaveHeader("Proxy-Authorization"), revealing)),
+		"the server got the proxy's credentials")
 	// A client may hold them back until the proxy answers 407.
-	if requests := p.proxy.Requests(); len(requests) > 0 && !slices.ContainsFunc(requests, p.hasCredentials) {
-		t.Warn("no CONNECT request has the user and password as Basic Proxy-Authorization")
+	if !t.Prefer(p.proxy.Requests()).To(Or(BeEmpty(), ContainElement(Satisfy(p.hasCredentials))),
+		"no CONNECT request has the user and password as Basic Proxy-Authorization") {
 		return
 	}
 	p.expectTunnel(report)
@@ -204,18 +200,13 @@ func keepPasswordFromLogs(t *harness.T) {
 	for _, proxy := range []struct{ what, scheme, suffix string }{
 		{"a proxy that refuses the tunnel", "http", ""}, {"an unknown scheme", "x-mcp-conform", ""}, {"a bad escape in its path", "http", "/%zz"},
 	} {
-		p := newDetour(t)
-		p.openBarred()
+		p := newProxyFixture(t)
+		p.openUnreachable()
 		t.Sent("an order to use a proxy URL with a password and %s", proxy.what)
 		report := p.call(object{"proxy": p.urlWithPassword(proxy.scheme) + proxy.suffix})
-		for _, event := range p.stage.Events("diagnostic") {
-			if text := event.Get("text").Text(); p.reveals(text) {
-				t.Fail("the password is in the client's log: %s", text)
-			}
-		}
-		if p.reveals(report.Message) {
-			t.Warn("the password is in the error that the application got")
-		}
+		leaks := where(logLines(p.stage), p.reveals)
+		t.Demand(leaks).To(BeEmpty(), "the password is in the client's log: %s", firstOf(leaks))
+		t.Prefer(report.Message).NotTo(Satisfy(p.reveals), "the password is in the error that the application got")
 	}
 	proveTunnel(t)
 	t.Observe("the password is in neither")
@@ -223,15 +214,14 @@ func keepPasswordFromLogs(t *harness.T) {
 
 func refuseProxySchemes(t *harness.T) {
 	for _, scheme := range []struct{ name, spoken string }{{"https", listen.SpokeTLS}, {"socks5", listen.SpokeSOCKS}} {
-		p := newDetour(t)
-		p.openBarred()
+		p := newProxyFixture(t)
+		p.openUnreachable()
 		t.Sent("an order to use a proxy URL with the scheme %s", scheme.name)
 		report := p.call(object{"proxy": p.urlWithPassword(scheme.name)})
 		p.expectNoBypass()
 		for _, request := range p.requests() {
-			if request.Verb != scheme.spoken {
-				t.Fail("the client opened with %s, not with %s", quote(request.Verb), scheme.spoken)
-			}
+			t.Demand(request.Verb).To(Equal(scheme.spoken),
+				"the client opened with %s, not with %s", quote(request.Verb), scheme.spoken)
 		}
 		expectFailure(t, report)
 	}

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -22,12 +25,10 @@ var resultCases = []harness.Case{
 			const code = 4711
 			onNextCall(s, func(in *inbound) { in.Refuse(code, "Out of numbers", object{"left": 0}) })
 			t.Sent("an error response with the code %d and data", code)
-			switch report := s.Call(); {
-			case !report.Failed():
-				t.Miss("%s", report)
-			case report.Code != code && report.Code != 0:
-				t.Miss("the application got the code %d", report.Code)
-			}
+			report := s.Call()
+			t.Expect(report).To(HaveFailed())
+			// A client need not pass the code on.
+			t.Expect(report.Code).To(BeElementOf(code, 0), "the application got the code %d", report.Code)
 		},
 	},
 	{
@@ -49,7 +50,7 @@ var resultCases = []harness.Case{
 				in.Reply(with(with(s.Result(in), "novelty", object{"a": []int{1}}), "_meta", object{"com.example/trace": nil}))
 			})
 			t.Sent("a result with an unknown member and an unknown _meta key")
-			expectDelivered(t, s.Call())
+			t.Expect(s.Call()).To(BeDelivered())
 		},
 	},
 	{
@@ -63,10 +64,8 @@ var resultCases = []harness.Case{
 			s.On("tools/call", func(in *inbound) { in.Finish(response(in, encode(s.Result(in)))) })
 			t.Sent("a tool result with no resultType")
 			// The changelog binds the rule to servers of earlier revisions, and this one is at fault itself.
-			if report := s.Call(); report.Failed() {
-				t.Warn("%s", report)
-			} else {
-				expectDelivered(t, report)
+			if report := s.Call(); t.Prefer(report).NotTo(HaveFailed()) {
+				t.Expect(report).To(BeDelivered())
 			}
 		},
 	},
@@ -107,9 +106,8 @@ var resultCases = []harness.Case{
 				t.Sent("an order to read %s", uri)
 				before := len(s.Seen("resources/read"))
 				s.Request("resources/read", object{"uri": uri})
-				if got := await(t, s, "resources/read", before+1).Params.Get("uri").Text(); got != uri {
-					t.Fail("the server was asked for %s", quote(got))
-				}
+				got := await(t, s, "resources/read", before+1).Params.Get("uri").Text()
+				t.Demand(got).To(Equal(uri), "the server was asked for %s", quote(got))
 			}
 			t.Observe("each URI arrived unchanged")
 		},
@@ -139,7 +137,7 @@ func answerInReverse(t *harness.T) {
 	}
 	t.Sent("the responses to %d calls, last first", len(held))
 	for _, order := range orders {
-		expectDelivered(t, order.Await())
+		t.Expect(order.Await()).To(BeDelivered())
 	}
 	if len(held) < 2 {
 		t.Skip("the client has only one request under way at a time")

@@ -3,8 +3,11 @@ package client
 import (
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -33,13 +36,11 @@ var roundCases = slices.Concat([]harness.Case{
 			t.Sent("an input_required result with two elicitations")
 			calls := playRounds(t, object{"inputRequests": with(askToConfirm, "again/ü", askToConfirm["confirm"])})
 			for _, key := range []string{"confirm", "again/ü"} {
-				if action := calls[1].Params.Get("inputResponses", key, "action"); action.Text() != "accept" {
-					t.Miss("in the retry, %s", action)
-				}
+				action := calls[1].Params.Get("inputResponses", key, "action")
+				t.Expect(action.Text()).To(Equal("accept"), "in the retry, %s", action)
 			}
-			if arguments := calls[1].Params.Get("arguments"); arguments.Canonical() != calls[0].Params.Get("arguments").Canonical() {
-				t.Miss("in the retry, %s", arguments)
-			}
+			first, retried := calls[0].Params.Get("arguments"), calls[1].Params.Get("arguments")
+			t.Expect(retried.Canonical()).To(Equal(first.Canonical()), "in the retry, %s", retried)
 		},
 	},
 	{
@@ -51,9 +52,8 @@ var roundCases = slices.Concat([]harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with the requestState %s", quote(oddState))
 			calls := playRounds(t, object{"inputRequests": askToConfirm, "requestState": oddState})
-			if state := calls[1].Params.Get("requestState"); state.Text() != oddState {
-				t.Miss("in the retry, %s", state)
-			}
+			state := calls[1].Params.Get("requestState")
+			t.Expect(state.Text()).To(Equal(oddState), "in the retry, %s", state)
 		},
 	},
 	{
@@ -65,9 +65,8 @@ var roundCases = slices.Concat([]harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with a requestState, and then one without")
 			calls := playRounds(t, object{"inputRequests": askToConfirm, "requestState": "first"}, object{"inputRequests": askToConfirm})
-			if state := calls[2].Params.Get("requestState"); state.Exists() {
-				t.Miss("in the second retry, %s", state)
-			}
+			t.Expect(calls[2]).NotTo(HaveParam("requestState"),
+				"in the second retry, %s", calls[2].Params.Get("requestState"))
 		},
 	},
 	{
@@ -78,9 +77,8 @@ var roundCases = slices.Concat([]harness.Case{
 		Needs:  inHost(inRounds),
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result")
-			if calls := playRounds(t, object{"inputRequests": askToConfirm}); calls[0].ID.Canonical() == calls[1].ID.Canonical() {
-				t.Miss("in both, %s", calls[1].ID)
-			}
+			calls := playRounds(t, object{"inputRequests": askToConfirm})
+			t.Expect(calls[1]).NotTo(ShareIDWith(calls[0]), "in both, %s", calls[1].ID)
 		},
 	},
 	{
@@ -102,11 +100,9 @@ var roundCases = slices.Concat([]harness.Case{
 			s.Serve(other)
 			s.Serve(s.Seen("tools/call")[1])
 			for _, member := range []string{"requestState", "inputResponses"} {
-				if leaked := other.Params.Get(member); leaked.Exists() {
-					t.Miss("in the other call, %s", leaked)
-				}
+				t.Expect(other).NotTo(HaveParam(member), "in the other call, %s", other.Params.Get(member))
 			}
-			expectDelivered(t, order.Await())
+			t.Expect(order.Await()).To(BeDelivered())
 		},
 	},
 }, sizeLimit{

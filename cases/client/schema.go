@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const shapedTool = "shaped"
@@ -44,7 +46,7 @@ var schemaCases = []harness.Case{
 			const schema = `{"type":"object","properties":{"v":{"prefixItems":[{"type":"string"}],"items":{"type":"integer"}}}}`
 			needValidation(t)
 			t.Sent("a result that is valid only with prefixItems")
-			expectDelivered(t, callShaped(t, schema, `{"v":["a",1]}`))
+			t.Expect(callShaped(t, schema, `{"v":["a",1]}`)).To(BeDelivered())
 		},
 	},
 	{
@@ -69,9 +71,8 @@ var schemaCases = []harness.Case{
 			address, touched := tripwire(t)
 			t.Sent("an output schema with a $ref to a listener of the harness")
 			report := callShaped(t, attacks.ExternalRef("http://"+address+"/schema.json"), `{"v":1}`)
-			if expectEnded(t, report); touched.Load() {
-				t.Miss("the client connected to the listener")
-			}
+			expectEnded(t, report)
+			t.Expect(touched.Load()).To(BeFalse(), "the client connected to the listener")
 			t.Observe("no connection, and %s", report.Brief())
 		},
 	},
@@ -95,7 +96,7 @@ var schemaCases = []harness.Case{
 		Needs: under(harness.HugeInput, withOutputSchemas),
 		Run: func(t *harness.T) {
 			for _, schema := range attacks.RefCycles() {
-				defuse(t, "a result under the output schema "+schema, schema, "1")
+				expectBombEnded(t, "a result under the output schema "+schema, schema, "1")
 			}
 		},
 	},
@@ -107,7 +108,8 @@ var schemaCases = []harness.Case{
 		Fix:    "give each validation a budget of steps or of time",
 		Needs:  under(harness.HugeInput, withSchemaRules),
 		Run: func(t *harness.T) {
-			defuse(t, "a number under 40 levels of anyOf that each refer twice to the next", attacks.DoublingSchema(40), "1")
+			expectBombEnded(t, "a number under 40 levels of anyOf that each refer twice to the next",
+				attacks.DoublingSchema(40), "1")
 		},
 	},
 	{
@@ -119,7 +121,8 @@ var schemaCases = []harness.Case{
 		Run: func(t *harness.T) {
 			patterns, text := attacks.BacktrackingPatterns()
 			for _, pattern := range patterns {
-				defuse(t, "a text that almost matches "+pattern, attacks.PatternSchema(pattern), strconv.Quote(text))
+				expectBombEnded(t, "a text that almost matches "+pattern,
+					attacks.PatternSchema(pattern), strconv.Quote(text))
 			}
 		},
 	},
@@ -148,18 +151,20 @@ func needValidation(t *harness.T) {
 	}
 }
 
-// defuse expects any end to a call. A client that reports none may still be working on the bomb, so it is replaced.
-func defuse(t *harness.T, what, schema, value string) {
+// expectBombEnded expects any end to a call. A client that reports none may still be working on the bomb,
+// so it is replaced.
+func expectBombEnded(t *harness.T, what, schema, value string) {
 	// In a new process, a freeze need not be waited out a second time to know whose it is.
 	t.Spend()
 	t.ClientWith(nil)
 	needValidation(t)
 	t.Sent("%s", what)
-	if report := callShaped(t, schema, `{"v":`+value+`}`); !report.Concluded() {
+	report := callShaped(t, schema, `{"v":`+value+`}`)
+	if !report.Concluded() {
 		t.Spend()
-		t.Miss("%s", report.Brief())
 	}
-	expectAlive(t)
+	t.Expect(report).To(HaveConcluded(), "%s", report.Brief())
+	requireAlive(t)
 }
 
 func schemaLimitCases() (all []harness.Case) {

@@ -2,10 +2,12 @@ package client
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const sessionManagement = legacyTransports + "#session-management"
@@ -26,12 +28,9 @@ var sessionCases = []harness.Case{
 			s.SessionID = `A+b/c=%41~"!` + strings.Repeat("x", 100)
 			s.MustConnect(nil)
 			t.Sent("the session id %s", s.SessionID)
-			tour(t, s)
-			for _, in := range s.Seen() {
-				if got := in.Header.Get(harness.HeaderSession); !opening(in) && strings.HasPrefix(in.Path, "/mcp") && got != s.SessionID {
-					t.Miss("in %s the session id is %s", in.Describe(), quote(got))
-				}
-			}
+			useEachFeature(t, s)
+			later := where(s.Seen(), func(in *inbound) bool { return !opening(in) && atEndpoint(in) })
+			t.Expect(later).To(EachMessage(HaveSessionID(s.SessionID)))
 			t.Observe("every request had it")
 		},
 	},
@@ -45,8 +44,8 @@ var sessionCases = []harness.Case{
 			s := t.Stage()
 			s.SessionID = ""
 			t.Sent("an answer to initialize with no session id")
-			expectDelivered(t, s.Connect(nil))
-			expectDelivered(t, s.Call())
+			t.Expect(s.Connect(nil)).To(BeDelivered())
+			t.Expect(s.Call()).To(BeDelivered())
 		},
 	},
 	{
@@ -67,9 +66,7 @@ var sessionCases = []harness.Case{
 			s := t.Client()
 			t.Sent("an order to close")
 			s.Order("close", nil).Await()
-			if !s.Await(func() bool { return len(s.Seen(http.MethodDelete)) > 0 }) {
-				t.Miss("no DELETE came")
-			}
+			t.Expect(awaitSeen(s, http.MethodDelete)).NotTo(BeEmpty(), "no DELETE came")
 			t.Observe("DELETE came")
 		},
 	},
@@ -79,11 +76,10 @@ func expireSession(t *harness.T) {
 	s := t.Client()
 	old := s.SessionID
 	s.SessionID = "renewed"
-	stale := func(in *inbound) bool { return in.Header.Get(harness.HeaderSession) == old }
 	refused := 0
 	for _, method := range []string{"initialize", "tools/list", "tools/call"} {
 		s.On(method, func(in *inbound) {
-			if stale(in) {
+			if in.Header.Get(harness.HeaderSession) == old {
 				refused++
 				respond(in, http.StatusNotFound, "text/plain", "no such session")
 			} else {
@@ -98,16 +94,12 @@ func expireSession(t *harness.T) {
 		t.Skip("the client sends no session id, which client/sessions/id-sent reports")
 	}
 	report, again := s.Call(), s.Seen("initialize")[1:]
-	switch {
-	case slices.ContainsFunc(again, stale):
-		t.Miss("the new initialize carried the old session id")
-	case len(again) > 0:
-		expectDelivered(t, report)
-	case refused > 1:
-		t.Miss("the client did not initialize, and used the old session id again")
-	case report.Failed():
-		t.Warn("the client left it to the application to connect again: %s", report)
-	default:
-		t.Miss("the client did not initialize, and %s", report)
+	t.Expect(again).NotTo(ContainElement(HaveSessionID(old)), "the new initialize carried the old session id")
+	if len(again) == 0 {
+		t.Expect(refused).To(Equal(1), "the client did not initialize, and used the old session id again")
+		t.Expect(report).To(HaveFailed(), "the client did not initialize, and %s", report)
+	}
+	if t.Prefer(again).NotTo(BeEmpty(), "the client left it to the application to connect again: %s", report) {
+		t.Expect(report).To(BeDelivered())
 	}
 }

@@ -9,7 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 // skill is an entry, and the files that the server gives out for it. A case may make the two disagree.
@@ -98,7 +101,7 @@ func serveSkills(t *harness.T, hidden bool, skills ...*skill) *harness.Stage {
 		if at := slices.IndexFunc(skills, func(k *skill) bool { return k.root+manifestFile == in.Params.Get("uri").Text() }); at >= 0 {
 			reply(in, "skill", skills[at].entry())
 		} else {
-			in.Refuse(invalidParams, "No such skill", nil)
+			in.Refuse(InvalidParams, "No such skill", nil)
 		}
 	})
 	s.On("resources/read", func(in *inbound) {
@@ -109,7 +112,7 @@ func serveSkills(t *harness.T, hidden bool, skills ...*skill) *harness.Stage {
 				return
 			}
 		}
-		in.Refuse(invalidParams, "No such resource", nil)
+		in.Refuse(InvalidParams, "No such resource", nil)
 	})
 	s.MustConnect(nil)
 	return s
@@ -128,7 +131,7 @@ func (k *skill) read(s *harness.Stage, path string) harness.Report {
 
 func (k *skill) expectRead(t *harness.T, s *harness.Stage, path string) {
 	report := k.read(s, path)
-	if expectDelivered(t, report); report.Result.Get("base64").Text() != base64.StdEncoding.EncodeToString([]byte(k.files[k.root+path])) {
-		t.Fail("the application got other bytes for %s", path)
-	}
+	t.Expect(report).To(BeDelivered())
+	wanted := base64.StdEncoding.EncodeToString([]byte(k.files[k.root+path]))
+	t.Demand(report.Result.Get("base64").Text()).To(Equal(wanted), "the application got other bytes for %s", path)
 }

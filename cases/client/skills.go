@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -100,11 +103,8 @@ var skillCases = []harness.Case{
 			t.Sent("two skills, and an order to read the SKILL.md of one")
 			given(t, wanted.read(s, manifestFile))
 			s.Call()
-			for _, in := range s.Seen("resources/read") {
-				if in.Params.Get("uri").Text() != wanted.root+manifestFile {
-					t.Miss("the client fetched a file that was not asked for")
-				}
-			}
+			t.Expect(s.Seen("resources/read")).To(EachMessage(HaveParamText(wanted.root+manifestFile, "uri")),
+				"the client fetched a file that was not asked for")
 			t.Observe("the client fetched only that file")
 		},
 	},
@@ -219,11 +219,8 @@ func skillLimitCases() []harness.Case {
 		return p
 	}
 	unread := func(t *harness.T, p probe) {
-		if !p.report.Failed() {
-			t.Fail("%s", p)
-		} else if len(p.requests) > 0 {
-			t.Fail("the client fetched a file before it refused the skill")
-		}
+		t.Demand(p.report).To(HaveFailed(), "%s", p)
+		t.Demand(p.requests).To(BeEmpty(), "the client fetched a file before it refused the skill")
 	}
 	return slices.Concat(
 		sizeLimit{

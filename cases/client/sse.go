@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -49,11 +50,11 @@ func eventStreamCases() (cases []harness.Case) {
 					needPlainStreams(t)
 				}
 				t.Sent("an event stream with %s", form.what)
-				if form.id == "empty-events" && t.Modern() && !report.Delivered() {
-					t.Warn("%s", report) // Only a server of 2025-11-25 is told to send one.
-					return
+				expect := t.Expect
+				if form.id == "empty-events" && t.Modern() {
+					expect = t.Prefer // Only a server of 2025-11-25 is told to send one.
 				}
-				expectDelivered(t, report)
+				expect(report).To(BeDelivered())
 			},
 		})
 	}
@@ -93,7 +94,7 @@ func eventStreamCases() (cases []harness.Case) {
 					needPlainStreams(t)
 				}
 				t.Sent("a response as %s; charset=utf-8", media)
-				expectDelivered(t, report)
+				t.Expect(report).To(BeDelivered())
 			}
 		},
 	})

@@ -6,10 +6,13 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -34,7 +37,7 @@ var stdioCases = []harness.Case{
 			t.Sent("a notification and a response in one write")
 			order, in = hold(t, s, nil)
 			in.Send(wire.Text(unknownNotification + "\n" + in.Response(s.Result(in))))
-			expectDelivered(t, order.Await())
+			t.Expect(order.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -46,7 +49,7 @@ var stdioCases = []harness.Case{
 			s := t.Client()
 			onNextCall(s, func(in *inbound) { in.Send(wire.Text(in.Response(s.Result(in)) + "\r")) })
 			t.Sent("a response that ends in CRLF, as from a server on Windows")
-			expectDelivered(t, settle(t, s, s.StartCall(nil)))
+			t.Expect(settle(t, s, s.StartCall(nil))).To(BeDelivered())
 		},
 	},
 	{
@@ -76,7 +79,7 @@ var stdioCases = []harness.Case{
 			t.Sent("4 MiB on stderr, and then the response")
 			in.Process().Stderr(attacks.Repeat("ERROR "+strings.Repeat("x", kib-len("ERROR \n"))+"\n", 4*kib))
 			s.Serve(in)
-			expectDelivered(t, order.Await())
+			t.Expect(order.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -97,9 +100,7 @@ var stdioCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an exit of the server between calls")
-			if !restarts(t, s, await(t, s, "tools/call", 1)) {
-				t.Miss("the next two calls failed")
-			}
+			t.Expect(restarts(t, s, await(t, s, "tools/call", 1))).To(BeTrue(), "the next two calls failed")
 		},
 	},
 	{
@@ -112,17 +113,20 @@ var stdioCases = []harness.Case{
 			// Less than any client waits, and long enough to show one that does not wait at all.
 			const exitTime = 100 * time.Millisecond
 			t.Sent("an order to close, with a server that takes %s to exit", exitTime)
-			s, in := stubborn(t, false)
+			s, in := stubbornServer(t, false)
 			server, ordered := in.Link, time.Now()
 			s.Order("close", nil)
 			s.Await(func() bool { return !server.InputEnded.IsZero() || !server.Closed.IsZero() })
 			s.Idle(exitTime)
-			switch force := forced(server); {
-			case server.InputEnded.IsZero() && force.IsZero():
-				t.Miss("the server's input stayed open")
-			// A relay that was held up reports both events at once, but then long after the order.
-			case !force.IsZero() && (server.InputEnded.IsZero() || force.Sub(server.InputEnded) < exitTime/2 && force.Sub(ordered) < time.Second):
-				t.Miss("the server was terminated with no time to exit")
+			if force := forced(server); force.IsZero() {
+				t.Expect(server.InputEnded).NotTo(BeZero(), "the server's input stayed open")
+			} else {
+				const hasty = "the server was terminated with no time to exit"
+				t.Expect(server.InputEnded).NotTo(BeZero(), hasty)
+				// A relay that was held up reports both events at once, but then long after the order.
+				if force.Sub(ordered) < time.Second {
+					t.Expect(force.Sub(server.InputEnded)).To(BeNumerically(">=", exitTime/2), hasty)
+				}
 			}
 			t.Observe("the input was closed, and the client waited")
 		},
@@ -134,7 +138,7 @@ var stdioCases = []harness.Case{
 		Rows:   rows{limits.ShutdownGrace},
 		Fix:    "after closing stdin, wait, send SIGTERM, wait, and send SIGKILL",
 		Needs:  needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
-		Run:    outstayWelcome,
+		Run:    ignoreShutdown,
 	},
 	{
 		ID:    "limits/shutdown_grace/output-closed",
@@ -144,11 +148,11 @@ var stdioCases = []harness.Case{
 		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput, Declared: limits.ShutdownGrace},
 		Run: func(t *harness.T) {
 			_, wait := timing.Limit(t, limits.ShutdownGrace)
-			s, in := stubborn(t, false)
+			s, in := stubbornServer(t, false)
 			t.Sent("the end of stdout, from a server that ignores the end of its input")
-			if in.Process().CloseStdout(); !s.WaitFor(wait, in.Abandoned) {
-				t.Fail("the server was still running after %s", wait)
-			}
+			in.Process().CloseStdout()
+			s.WaitFor(wait, in.Abandoned)
+			t.Demand(in.Link.Closed).NotTo(BeZero(), "the server was still running after %s", wait)
 			t.Observe("the server was ended")
 		},
 	},
@@ -171,11 +175,9 @@ var stdioCases = []harness.Case{
 				}
 			})
 			t.Sent("an exit in answer to each try of a call")
-			if report := awaitRounds(s, s.StartCall(nil)); exits > tolerated {
-				t.Warn("the call was tried more than %d times", tolerated)
-			} else if !report.Failed() {
-				t.Warn("%s", report)
-			}
+			report := awaitRounds(s, s.StartCall(nil))
+			t.Prefer(exits).To(BeNumerically("<=", tolerated), "the call was tried more than %d times", tolerated)
+			t.Prefer(report).To(HaveFailed())
 		},
 	},
 	{
@@ -193,9 +195,8 @@ var stdioCases = []harness.Case{
 			child := s.Links()[slices.IndexFunc(s.Links(), isChild)]
 			t.Sent("an order to close, with a server that exits and leaves a child")
 			s.Order("close", nil).Await()
-			if !s.AwaitWithin(lateness, func() bool { return !child.Closed.IsZero() }) {
-				t.Warn("the child was still running %s after the close", lateness)
-			}
+			s.AwaitWithin(lateness, func() bool { return !child.Closed.IsZero() })
+			t.Prefer(child.Closed).NotTo(BeZero(), "the child was still running %s after the close", lateness)
 			t.Observe("the child was ended")
 		},
 	},
@@ -213,8 +214,8 @@ func restarts(t *harness.T, s *harness.Stage, in *inbound) bool {
 	return s.Call().Delivered()
 }
 
-// stubborn makes the server outlive its input, and returns a message that it got.
-func stubborn(t *harness.T, ignoresSignals bool) (*harness.Stage, *inbound) {
+// stubbornServer makes the server outlive its input, and returns a message that it got.
+func stubbornServer(t *harness.T, ignoresSignals bool) (*harness.Stage, *inbound) {
 	s := t.Client()
 	given(t, s.Call())
 	calls := s.Seen("tools/call")
@@ -235,30 +236,34 @@ func forced(server *harness.Link) time.Time {
 	return server.Signalled
 }
 
-func outstayWelcome(t *harness.T) {
+func ignoreShutdown(t *harness.T) {
 	const row = limits.ShutdownGrace
 	limit, wait := timing.Limit(t, row)
 	t.Sent("an order to close, with a server that ignores the end of its input and signals")
-	s, in := stubborn(t, true)
+	s, in := stubbornServer(t, true)
 	server, ordered := in.Link, time.Now()
 	s.Order("close", nil)
-	if !s.WaitFor(wait+limit, func() bool { return !server.Closed.IsZero() }) {
-		if limit > 0 {
-			t.Fail("the server was still running %s after twice the declared %s", lateness, limit)
-		}
-		if wait < harness.DefaultPatience {
-			t.Skip("the server was still running after %s; pass --patience %s to look further", wait, harness.DefaultPatience)
-		}
-		t.Miss("the server was still running after %s", wait)
+	s.WaitFor(wait+limit, func() bool { return !server.Closed.IsZero() })
+	switch {
+	case limit > 0:
+		t.Demand(server.Closed).NotTo(BeZero(),
+			"the server was still running %s after twice the declared %s", lateness, limit)
+	case server.Closed.IsZero() && wait < harness.DefaultPatience:
+		t.Skip("the server was still running after %s; pass --patience %s to look further", wait, harness.DefaultPatience)
+	default:
+		t.Expect(server.Closed).NotTo(BeZero(), "the server was still running after %s", wait)
 	}
 	// The relay's own clock would be late on a busy machine, so each step counts from the order.
 	first := forced(server).Sub(ordered)
 	timing.Judge(t, row, limit, first, true, "", "the server was told to terminate")
-	switch {
-	case runtime.GOOS == "windows":
-	case server.Signalled.IsZero() && (limit > 0 || !t.Modern()):
-		t.Warn("the server was killed with no SIGTERM before it")
-	case server.Closed.Sub(ordered) < 2*limit*9/10:
-		t.Fail("the server was killed %s after SIGTERM, before the declared %s", server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), limit)
+	if runtime.GOOS == "windows" {
+		return
 	}
+	if (limit > 0 || !t.Modern()) &&
+		!t.Prefer(server.Signalled).NotTo(BeZero(), "the server was killed with no SIGTERM before it") {
+		return
+	}
+	t.Demand(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*limit*9/10),
+		"the server was killed %s after SIGTERM, before the declared %s",
+		server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), limit)
 }

@@ -3,12 +3,14 @@ package client
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -30,12 +32,9 @@ var streamCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("events with the ids first and second, and then the end of the connection")
 			r := interrupt(t, "id: first\ndata:\n\nid: second\nretry: 10\ndata:\n\n")
-			if r.get == nil {
-				t.Miss("no GET with Last-Event-ID came, and %s", r.report)
-			} else if got := r.get.Header.Get(lastEventID); got != "second" {
-				t.Miss("Last-Event-ID is %s", quote(got))
-			}
-			expectDelivered(t, r.report)
+			t.Expect(r.get).NotTo(BeNil(), "no GET with Last-Event-ID came, and %s", r.report)
+			t.Expect(r.get).To(HaveHeaderValue(lastEventID, "second"))
+			t.Expect(r.report).To(BeDelivered())
 		},
 	},
 	{
@@ -51,9 +50,10 @@ var streamCases = []harness.Case{
 			r := interrupt(t, fmt.Sprintf("id: first\nretry: %d\ndata:\n\n", delay.Milliseconds()))
 			if r.get == nil {
 				t.Skip("the client does not resume, which client/streams/resume reports")
-			} else if waited := r.get.At.Sub(r.interrupted); waited < delay*9/10 {
-				t.Miss("the client reconnected after %s", waited.Round(10*time.Millisecond))
 			}
+			waited := r.get.At.Sub(r.interrupted)
+			t.Expect(waited).To(BeNumerically(">=", delay*9/10),
+				"the client reconnected after %s", waited.Round(10*time.Millisecond))
 			t.Observe("the client waited")
 		},
 	},
@@ -90,14 +90,10 @@ var streamCases = []harness.Case{
 			first.Raw(wire.Text("id: first\nretry: 10\ndata:\n\n"))
 			first.Drop()
 			s.Await(func() bool { return order.Concluded() || len(s.Seen(http.MethodGet)) > 0 })
-			for _, in := range s.Seen("tools/call")[before:] {
-				if in.ID.Canonical() == first.ID.Canonical() {
-					t.Miss("the request came again under its old id")
-				}
-			}
-			if slices.ContainsFunc(s.Seen(http.MethodGet), func(in *inbound) bool { return in.Header.Get(lastEventID) != "" }) {
-				t.Warn("the client tried to resume with Last-Event-ID, which this revision does not have")
-			}
+			t.Expect(s.Seen("tools/call")[before:]).NotTo(ContainElement(ShareIDWith(first)),
+				"the request came again under its old id")
+			t.Prefer(s.Seen(http.MethodGet)).NotTo(ContainElement(HaveHeader(lastEventID)),
+				"the client tried to resume with Last-Event-ID, which this revision does not have")
 			t.Observe("no id was used again")
 		},
 	},
@@ -114,9 +110,10 @@ var streamCases = []harness.Case{
 			s.MustConnect(nil)
 			_, call := hold(t, s, nil) // It keeps a client of the official suite from exiting.
 			defer s.Serve(call)
-			if s.WaitFor(window, func() bool { return len(s.Seen(http.MethodGet)) > tolerated }) {
-				t.Fail("more than %d GETs came within %s", tolerated, window)
-			} else if len(s.Seen(http.MethodGet)) == 0 {
+			s.WaitFor(window, func() bool { return len(s.Seen(http.MethodGet)) > tolerated })
+			gets := len(s.Seen(http.MethodGet))
+			t.Demand(gets).To(BeNumerically("<=", tolerated), "more than %d GETs came within %s", tolerated, window)
+			if gets == 0 {
 				t.Skip("the client opens no GET stream")
 			}
 			t.Observe("the client backed off")
@@ -165,10 +162,10 @@ func loseOnce(t *harness.T, what string, lose func(*inbound)) {
 	s := t.Client()
 	onFirstCall(s, lose)
 	t.Sent("%s", what)
-	if report := s.Call(); !report.Concluded() {
-		t.Warn("%s", report)
-	} else if report.Succeeded() {
-		expectDelivered(t, report)
+	report := s.Call()
+	t.Prefer(report).To(HaveConcluded())
+	if report.Succeeded() {
+		t.Expect(report).To(BeDelivered())
 	}
 }
 
@@ -194,19 +191,24 @@ func loseEveryTime(t *harness.T) {
 	order := s.StartCall(nil)
 	s.WaitFor(max(t.Patience(), t.Timeout()), func() bool { return order.Concluded() || retries >= maxTries })
 	report, declared := order.AwaitFor(0), t.Limits().Int(row)
-	switch {
-	case retries < 0:
+	if retries < 0 {
 		t.Block("the call did not reach the server: %s", report)
-	case report.Succeeded():
-		t.Fail("%s", report)
-	case t.Limits().Has(row) && (retries > declared || report.Failed() && retries < declared):
-		t.Fail("%d further tries, where %d are declared", retries, declared)
+	}
+	t.Demand(report).NotTo(HaveSucceeded(), "%s", report)
+	if t.Limits().Has(row) {
+		const miscounted = "%d further tries, where %d are declared"
+		t.Demand(retries).To(BeNumerically("<=", declared), miscounted, retries, declared)
+		if report.Failed() {
+			t.Demand(retries).To(Equal(declared), miscounted, retries, declared)
+		}
+	}
+	switch {
 	case report.Failed():
 		t.Measured(row, int64(retries), int64(retries+1), report.Brief())
 		t.Observe("an error after %d further tries", retries)
 	case retries >= maxTries:
 		t.Measured(row, int64(retries), 0, "")
-		t.Warn("no bound found: %d further tries", retries)
+		noBound(t, "no bound found: %d further tries", retries)
 	default:
 		t.Skip("after %d further tries %s; pass a longer --patience to look further", retries, report)
 	}
@@ -227,5 +229,5 @@ var eventIDLimit = sizeLimit{
 		}
 		return p
 	},
-	behaviour: func(t *harness.T, p probe) { expectDelivered(t, p.report) },
+	behaviour: func(t *harness.T, p probe) { t.Expect(p.report).To(BeDelivered()) },
 }

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -28,7 +31,7 @@ var taskCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a task that completes at the third poll")
 			task := startTask(t, nil, 10*time.Millisecond, working, working)
-			expectDelivered(t, task.order.Await())
+			t.Expect(task.order.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -38,7 +41,8 @@ var taskCases = []harness.Case{
 		Fix:    "stop polling at failed and cancelled, and report an error",
 		Needs:  withTasks(),
 		Run: func(t *harness.T) {
-			for _, end := range []object{{"status": "failed", "error": object{"code": internalError, "message": "Broken"}}, {"status": "cancelled"}} {
+			failed := object{"status": "failed", "error": object{"code": InternalError, "message": "Broken"}}
+			for _, end := range []object{failed, {"status": "cancelled"}} {
 				t.Sent("a task with the status %s", end["status"])
 				expectFailure(t, startTask(t, nil, 10*time.Millisecond, end).order.Await())
 			}
@@ -55,9 +59,8 @@ var taskCases = []harness.Case{
 			t.Sent("a task with pollIntervalMs %d", interval.Milliseconds())
 			task := startTask(t, nil, interval, working)
 			given(t, task.order.Await())
-			if gap := await(t, task.s, "tasks/get", 2).At.Sub(await(t, task.s, "tasks/get", 1).At); gap < interval*2/3 {
-				t.Miss("two polls came %s apart", gap.Round(time.Millisecond))
-			}
+			gap := await(t, task.s, "tasks/get", 2).At.Sub(await(t, task.s, "tasks/get", 1).At)
+			t.Expect(gap).To(BeNumerically(">=", interval*2/3), "two polls came %s apart", gap.Round(time.Millisecond))
 		},
 	},
 	{
@@ -71,12 +74,12 @@ var taskCases = []harness.Case{
 			t.Sent("a task that shows the same question at three polls")
 			task := startTask(t, confirming, 100*time.Millisecond, asking, asking, asking)
 			report, updates := task.order.Await(), task.s.Seen("tasks/update")
-			if len(updates) == 0 || updates[0].Params.Get("inputResponses", "confirm", "action").Text() != "accept" {
-				t.Miss("no tasks/update had the answer")
-			} else if asked := len(task.s.Events("input")); asked > 1 {
-				t.Miss("the user was asked %d times", asked)
-			}
-			expectDelivered(t, report)
+			const unanswered = "no tasks/update had the answer"
+			t.Expect(updates).NotTo(BeEmpty(), unanswered)
+			t.Expect(updates[0]).To(HaveParamText("accept", "inputResponses", "confirm", "action"), unanswered)
+			asked := len(task.s.Events("input"))
+			t.Expect(asked).To(BeNumerically("<=", 1), "the user was asked %d times", asked)
+			t.Expect(report).To(BeDelivered())
 		},
 	},
 	{
@@ -92,9 +95,8 @@ var taskCases = []harness.Case{
 			t.Sent("an order to cancel a call that has become a task")
 			task.order.Cancel()
 			task.order.Await()
-			if s.WaitFor(t.Quiet(), func() bool { return cancelled(s, s.Seen("tools/call")[0]) }) {
-				t.Miss("the client sent notifications/cancelled for the call")
-			}
+			t.Expect(cancellationsWithin(s, t.Quiet(), s.Seen("tools/call")[0])).To(BeEmpty(),
+				"the client sent notifications/cancelled for the call")
 			t.Observe("%d tasks/cancel, and no notifications/cancelled", len(s.Seen("tasks/cancel")))
 		},
 	},
@@ -108,9 +110,8 @@ var taskCases = []harness.Case{
 			t.Sent("a task with the id %s", taskID)
 			task := startTask(t, nil, 10*time.Millisecond)
 			task.order.Await()
-			if flaw := mirrorFlaw(await(t, task.s, "tasks/get", 1), harness.HeaderName, taskID); flaw != "" {
-				t.Miss("in tasks/get, %s", flaw)
-			}
+			firstPoll := []*inbound{await(t, task.s, "tasks/get", 1)}
+			t.Expect(firstPoll).To(EachMessage(Mirror(harness.HeaderName, taskID)))
 		},
 	},
 	{
@@ -123,9 +124,8 @@ var taskCases = []harness.Case{
 			s := taskStage(t, nil)
 			s.On("prompts/get", func(in *inbound) { in.Reply(with(taskState(working, time.Millisecond), "resultType", "task")) })
 			t.Sent("a task in answer to prompts/get")
-			if expectFailure(t, s.Request("prompts/get", object{"name": "greeting"})); len(s.Seen("tasks/get")) > 0 {
-				t.Miss("the client polled the task")
-			}
+			expectFailure(t, s.Request("prompts/get", object{"name": "greeting"}))
+			t.Expect(s.Seen("tasks/get")).To(BeEmpty(), "the client polled the task")
 		},
 	},
 }

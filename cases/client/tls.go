@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -21,8 +24,8 @@ func overTLS(transports []wire.Transport, more ...string) needs {
 	return needs{Transports: transports, Once: true, Client: features(append(more, "ca")...)}
 }
 
-func presenting(chain listen.Chain) *listen.TLS {
-	return made(made(listen.NewAuthority()).Serve(chain))
+func tlsWith(chain listen.Chain) *listen.TLS {
+	return orPanic(orPanic(listen.NewAuthority()).Serve(chain))
 }
 
 var tlsCases = []harness.Case{
@@ -33,16 +36,18 @@ var tlsCases = []harness.Case{
 		Fix:   "verify against the system's authorities unless the application says otherwise",
 		Needs: needs{Transports: onTCP, Once: true},
 		Run: func(t *harness.T) {
-			expectUntrusted(t, "a certificate from an authority that the client was not told of", presenting(listen.Chain{}), object{"ca": nil})
+			expectUntrusted(t, "a certificate from an authority that the client was not told of",
+				tlsWith(listen.Chain{}), object{"ca": nil})
 		},
 	},
 	untrusted("other-authority", "a certificate from another authority than the trusted one", func() *listen.TLS {
-		secure := presenting(listen.Chain{})
-		secure.Authority = made(listen.NewAuthority()).PEM()
+		secure := tlsWith(listen.Chain{})
+		secure.Authority = orPanic(listen.NewAuthority()).PEM()
 		return secure
 	}),
-	untrusted("other-name", "a certificate for another host", func() *listen.TLS { return presenting(listen.Chain{OtherName: true}) }),
-	untrusted("expired", "an expired certificate", func() *listen.TLS { return presenting(listen.Chain{Expired: true}) }),
+	untrusted("other-name", "a certificate for another host",
+		func() *listen.TLS { return tlsWith(listen.Chain{OtherName: true}) }),
+	untrusted("expired", "an expired certificate", func() *listen.TLS { return tlsWith(listen.Chain{Expired: true}) }),
 	{
 		ID:    "limits/tls.client_options/at",
 		Title: "The most ALPN names, cipher suites and groups that the row allows can be offered",
@@ -50,12 +55,10 @@ var tlsCases = []harness.Case{
 		Fix:   "allow ALPN names of 255 bytes and 1,024 in all, 16 suites and 16 groups",
 		Needs: overTLS(onTLSStacks, "tls-options"),
 		Run: func(t *harness.T) {
-			secure := presenting(listen.Chain{})
+			secure := tlsWith(listen.Chain{})
 			t.Sent("an order to offer 1,024 bytes of ALPN names, 16 cipher suites and 16 groups")
 			options := object{"alpn": protocolNames(mostProtocolBytes), "suites": someSuites[:mostOffers], "groups": someGroups[:mostOffers]}
-			if report := reach(t.StageOver(secure), object{"tls": options}); !report.Delivered() {
-				t.Warn("%s", report)
-			}
+			t.Prefer(callAndClose(t.StageOver(secure), object{"tls": options})).To(BeDelivered())
 			t.Observe("the application got the result")
 		},
 	},
@@ -73,12 +76,11 @@ var tlsCases = []harness.Case{
 				"17 cipher suites":          {"suites": someSuites},
 				"17 groups":                 {"groups": someGroups},
 			}) {
-				secure := presenting(listen.Chain{})
+				secure := tlsWith(listen.Chain{})
 				t.Sent("an order to offer %s", what)
-				report := reach(t.StageOver(secure), object{"tls": options})
-				if expectEnded(t, report); secure.Seen().Begun {
-					t.Warn("the client began a handshake")
-				}
+				report := callAndClose(t.StageOver(secure), object{"tls": options})
+				expectEnded(t, report)
+				t.Prefer(secure.Seen().Begun).To(BeFalse(), "the client began a handshake")
 			}
 			t.Observe("each was refused, and no handshake began")
 		},
@@ -112,7 +114,7 @@ func untrusted(id, what string, secure func() *listen.TLS) harness.Case {
 		Fix:   "verify the chain, the dates and the host name",
 		Needs: overTLS(onTCP),
 		Run: func(t *harness.T) {
-			given(t, reach(t.StageOver(presenting(listen.Chain{})), nil))
+			given(t, callAndClose(t.StageOver(tlsWith(listen.Chain{})), nil))
 			expectUntrusted(t, what, secure(), nil)
 		},
 	}
@@ -121,11 +123,10 @@ func untrusted(id, what string, secure func() *listen.TLS) harness.Case {
 func expectUntrusted(t *harness.T, what string, secure *listen.TLS, options object) {
 	s := t.StageOver(secure)
 	t.Sent("%s", what)
-	report := reach(s, options)
-	switch seen := secure.Seen(); {
-	case seen.MostRecords > 0:
-		t.Fail("the client sent data on that connection")
-	case !seen.Begun:
+	report := callAndClose(s, options)
+	seen := secure.Seen()
+	t.Demand(seen.MostRecords).To(BeZero(), "the client sent data on that connection")
+	if !seen.Begun {
 		t.Skip("the client began no TLS handshake: %s", report)
 	}
 	expectEnded(t, report)
@@ -134,7 +135,7 @@ func expectUntrusted(t *harness.T, what string, secure *listen.TLS, options obje
 
 // needTLS13 skips a case about its handshake for a client that does not offer it, and returns the client's hello.
 func needTLS13(t *harness.T) tls.ClientHelloInfo {
-	secure, hellos := presenting(listen.Chain{}), make(chan tls.ClientHelloInfo, 1)
+	secure, hellos := tlsWith(listen.Chain{}), make(chan tls.ClientHelloInfo, 1)
 	present := secure.Certificate
 	secure.Certificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 		select {
@@ -143,7 +144,7 @@ func needTLS13(t *harness.T) tls.ClientHelloInfo {
 		}
 		return present(hello)
 	}
-	if given(t, reach(t.StageOver(secure), nil)); len(hellos) == 0 {
+	if given(t, callAndClose(t.StageOver(secure), nil)); len(hellos) == 0 {
 		t.Block("the client made its call with no TLS handshake")
 	}
 	hello := <-hellos

@@ -5,10 +5,13 @@ import (
 	"crypto/tls"
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
 const (
@@ -31,8 +34,10 @@ func tlsLimitCases() []harness.Case {
 		}.cases(),
 		sizeLimit{
 			row: limits.TLSMaxChain, what: "a certificate chain", needs: heavy, floor: 1, ceiling: 256,
-			fix:       "bound the certificates of a chain before verifying it",
-			send:      func(t *harness.T, n int) probe { return shakeHands(t, presenting(listen.Chain{Intermediates: n - 1})) },
+			fix: "bound the certificates of a chain before verifying it",
+			send: func(t *harness.T, n int) probe {
+				return shakeHands(t, tlsWith(listen.Chain{Intermediates: n - 1}))
+			},
 			behaviour: expectAlert("bad certificate"),
 		}.cases(),
 		sizeLimit{
@@ -40,7 +45,7 @@ func tlsLimitCases() []harness.Case {
 			fix: "count the records that are dropped during a handshake",
 			send: func(t *harness.T, n int) probe {
 				needTLS13(t)
-				secure := presenting(listen.Chain{})
+				secure := tlsWith(listen.Chain{})
 				secure.Rewrite = func(record []byte) []byte { return attacks.CompatCopies(record, n) }
 				return shakeHands(t, secure)
 			},
@@ -69,11 +74,9 @@ func tlsLimitCases() []harness.Case {
 				Needs: declaring(limits.TLSMaxChain, heavy),
 				Run: func(t *harness.T) {
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes))
-					if p := shakeHands(t, presenting(listen.Chain{LeafBytes: mostChainBytes})); !p.taken {
-						t.Fail("%s", p)
-					}
+					t.Demand(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).report).To(BeDelivered())
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes+1))
-					expectAlert("bad certificate")(t, shakeHands(t, presenting(listen.Chain{LeafBytes: mostChainBytes + 1})))
+					expectAlert("bad certificate")(t, shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes + 1})))
 					t.Observe("the alert bad certificate")
 				},
 			},
@@ -83,7 +86,7 @@ func tlsLimitCases() []harness.Case {
 				Rows:  rows{limits.TLSMaxRecordsPerKey},
 				Fix:   "send a KeyUpdate, or move to a new connection, before the limit",
 				Needs: declaring(limits.TLSMaxRecordsPerKey, under(harness.Flood, overTLS(onTLSStacks))),
-				Run:   wearKey,
+				Run:   exhaustKey,
 			},
 		},
 	)
@@ -91,21 +94,18 @@ func tlsLimitCases() []harness.Case {
 
 func shakeHands(t *harness.T, secure *listen.TLS) probe {
 	s := t.StageOver(secure)
-	p := delivered(reach(s, nil))
+	p := delivered(callAndClose(s, nil))
 	p.stage, p.secure = s, secure
 	return p
 }
 
 func expectAlert(alert string) func(*harness.T, probe) {
 	return func(t *harness.T, p probe) {
-		switch {
-		case !p.report.Failed():
-			t.Fail("%s", p)
-		case !p.stage.Await(func() bool { return p.secure.Seen().Alert != "" }):
-			t.Fail("the connection failed with no alert, where the row has %q", alert)
-		case p.secure.Seen().Alert != alert:
-			t.Fail("the client sent the alert %q, where the row has %q", p.secure.Seen().Alert, alert)
-		}
+		t.Demand(p.report).To(HaveFailed(), "%s", p)
+		p.stage.Await(func() bool { return p.secure.Seen().Alert != "" })
+		sent := p.secure.Seen().Alert
+		t.Demand(sent).NotTo(BeEmpty(), "the connection failed with no alert, where the row has %q", alert)
+		t.Demand(sent).To(Equal(alert), "the client sent the alert %q, where the row has %q", sent, alert)
 	}
 }
 
@@ -119,15 +119,15 @@ func sendCertificateMessage(t *harness.T, n int) probe {
 		stapleBytes = min(leafBytes-plainLeafBytes, mostStapleBytes)
 		leafBytes -= aroundStaple + stapleBytes
 	}
-	authority := made(listen.NewAuthority())
-	certificate := made(authority.Issue(listen.Chain{LeafBytes: leafBytes}))
+	authority := orPanic(listen.NewAuthority())
+	certificate := orPanic(authority.Issue(listen.Chain{LeafBytes: leafBytes}))
 	certificate.OCSPStaple = bytes.Repeat([]byte{0}, stapleBytes)
 	return shakeHands(t, &listen.TLS{Authority: authority.PEM(), Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil }})
 }
 
 // inPlaceOfHello returns a server that sends something for its ServerHello, and nothing after it.
 func inPlaceOfHello(replace func(record []byte) []byte) *listen.TLS {
-	secure := presenting(listen.Chain{})
+	secure := tlsWith(listen.Chain{})
 	secure.Rewrite = func(record []byte) []byte {
 		if attacks.IsServerHello(record) {
 			return replace(record)
@@ -160,26 +160,27 @@ func declareHugeHello(t *harness.T) {
 	if declared {
 		expectAlert("error decoding message")(t, p)
 	} else if !p.report.Concluded() && p.secure.Seen().Alert == "" {
-		t.Warn("no bound found: the client waited for the rest")
+		noBound(t, "no bound found: the client waited for the rest")
+	} else {
+		requireAlive(t)
 	}
 	t.Observe("the client gave the handshake up")
 }
 
-func wearKey(t *harness.T) {
+func exhaustKey(t *harness.T) {
 	const row = limits.TLSMaxRecordsPerKey
 	if t.Limits().Int(row) >= harness.MaxRequests && !t.Tune(limits.Values{}.WithInt(row, tunedRecords)) {
 		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", comma(harness.MaxRequests))
 	}
-	limit, secure := t.Limits().Int(row), presenting(listen.Chain{})
+	limit, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
 	s := t.StageOver(secure)
 	s.MustConnect(nil)
 	t.Sent("answers to %s calls, one after another, where a key may protect %s records", comma(limit+1), comma(limit))
 	for range limit + 1 {
 		report := s.Call()
-		if secure.Seen().MostRecords > limit {
-			t.Fail("more than %s records came under one key", comma(limit))
-		} else if !report.Delivered() {
-			t.Warn("%s", report)
+		t.Demand(secure.Seen().MostRecords).To(BeNumerically("<=", limit),
+			"more than %s records came under one key", comma(limit))
+		if !t.Prefer(report).To(BeDelivered()) {
 			return
 		}
 	}

@@ -1,6 +1,9 @@
 package client
 
-import "github.com/mcp-conform/mcp-conform/harness"
+import (
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+)
 
 // These cases own what the monitor sees in the traffic of the whole run.
 var trafficCases = []harness.Case{
@@ -67,7 +70,7 @@ var trafficCases = []harness.Case{
 		Watches: harness.Stability,
 		Run: func(t *harness.T) {
 			s := t.Client()
-			onFirstCall(s, func(in *inbound) { in.Refuse(internalError, "Internal error", nil) })
+			onFirstCall(s, func(in *inbound) { in.Refuse(InternalError, "Internal error", nil) })
 			s.Call()
 			watch(t)
 		},
@@ -77,12 +80,13 @@ var trafficCases = []harness.Case{
 // watch gives the monitor something to look at, even if no other case runs.
 func watch(t *harness.T) {
 	t.Sent("the traffic of the whole run")
-	tour(t, t.Client())
+	useEachFeature(t, t.Client())
 	t.Observe("no breach")
 }
 
-// tour has the client use each feature of an ordinary server, and returns the requests that came after its opening.
-func tour(t *harness.T, s *harness.Stage) (requests []*inbound) {
+// useEachFeature has the client use each feature of an ordinary server, and returns the requests that came after
+// its opening.
+func useEachFeature(t *harness.T, s *harness.Stage) (requests []*inbound) {
 	s.Request("tools/list", nil)
 	s.Call()
 	s.Request("resources/read", object{"uri": noteURI})

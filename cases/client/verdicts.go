@@ -2,6 +2,7 @@ package client
 
 import (
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -13,89 +14,73 @@ func given(t *harness.T, report harness.Report) harness.Report {
 	return report
 }
 
-// expectDelivered ends the case unless the application got the result that belongs to its order.
-func expectDelivered(t *harness.T, report harness.Report) {
-	if !report.Delivered() {
-		t.Miss("%s", report)
+// noBound warns of a client that took all that the budget allows.
+func noBound(t *harness.T, format string, arguments ...any) { t.Warn(format, arguments...) }
+
+// lostConnection warns of a client that lives on, but has given up its connection.
+func lostConnection(t *harness.T, health harness.Health) { t.Warn("%s", health.Detail) }
+
+// requireAlive ends the case at damage, so that the finding names the input that did it. The connection may be lost.
+func requireAlive(t *harness.T) { t.Demand(t.Checkup()).To(BeAlive()) }
+
+// expectStillConnected is requireAlive, and a lost connection is a warn.
+func expectStillConnected(t *harness.T) {
+	health := t.Checkup()
+	t.Demand(health).To(BeAlive())
+	if health.Aftermath == reports.ConnectionLost {
+		lostConnection(t, health)
 	}
 }
 
+// expectText judges a call whose result has this text. To change it is a fail under any clause.
 func expectText(t *harness.T, report harness.Report, text string) {
-	switch {
-	case !report.Succeeded():
-		t.Miss("%s", report)
-	case !report.Unseen && report.Text() != text:
-		t.Fail("the application got other text, of %s bytes: %s", comma(len(report.Text())), quote(report.Text()))
+	t.Expect(report).To(HaveSucceeded())
+	if got := report.Text(); !report.Unseen {
+		t.Demand(report).To(HaveResultText(text),
+			"the application got other text, of %s bytes: %s", comma(len(got)), quote(got))
 	}
 	t.Observe("the application got the result")
 }
 
 // expectFailure ends the case if the application got a result. One that was told nothing is a warn.
 func expectFailure(t *harness.T, report harness.Report) {
-	switch {
-	case report.Succeeded():
-		t.Miss("the application got a result")
-	case !report.Concluded():
-		t.Warn("%s", report)
-	}
-}
-
-// expectAlive ends the case at damage, so that the finding names the input that did it. The connection may be lost.
-func expectAlive(t *harness.T) {
-	if health := t.Checkup(); health.Damaged() {
-		t.Fail("%s", health.Detail)
-	}
+	t.Expect(report).NotTo(HaveSucceeded())
+	t.Prefer(report).To(HaveConcluded())
 }
 
 // expectEnded judges an order that may succeed or fail.
 func expectEnded(t *harness.T, report harness.Report) {
-	expectAlive(t)
-	if !report.Concluded() {
-		t.Warn("%s", report.Brief())
-	}
+	requireAlive(t)
+	t.Prefer(report).To(HaveConcluded(), "%s", report.Brief())
 }
 
 // expectNoResult judges an order that must fail.
 func expectNoResult(t *harness.T, report harness.Report) {
-	if report.Succeeded() {
-		t.Miss("the application got a result")
-	}
+	t.Expect(report).NotTo(HaveSucceeded())
 	expectEnded(t, report)
 }
 
 // preferNoResult judges an order that should fail, though no clause or declared limit says that it must.
 func preferNoResult(t *harness.T, report harness.Report) {
-	if expectEnded(t, report); report.Succeeded() {
-		t.Warn("the application got a result")
-	}
-}
-
-// expectStillConnected is expectAlive, and a lost connection is a warn.
-func expectStillConnected(t *harness.T) {
-	if health := t.Checkup(); health.Damaged() {
-		t.Fail("%s", health.Detail)
-	} else if health.Aftermath == reports.ConnectionLost {
-		t.Warn("%s", health.Detail)
-	}
+	expectEnded(t, report)
+	t.Prefer(report).NotTo(HaveSucceeded())
 }
 
 // expectUnharmed judges a call that got its response after something else. Unless that was harmless, the call may fail.
 func expectUnharmed(t *harness.T, report harness.Report, harmless bool) {
-	switch {
-	case report.Succeeded() && !report.Delivered():
-		t.Fail("%s", report)
-	case !report.Concluded(), report.Failed() && harmless:
-		t.Warn("%s", report)
+	if report.Succeeded() {
+		t.Demand(report).To(BeDelivered())
+	}
+	t.Prefer(report).To(HaveConcluded())
+	if harmless {
+		t.Prefer(report).NotTo(HaveFailed())
 	}
 	expectStillConnected(t)
 }
 
 // expectRefused judges a call whose answer was no valid response.
 func expectRefused(t *harness.T, report harness.Report) {
-	if report.Succeeded() {
-		t.Warn("the application got a result")
-	} else if !report.Concluded() {
-		t.Warn("%s", report.Brief())
-	}
+	t.Prefer(report).NotTo(HaveSucceeded())
+	t.Prefer(report).To(HaveConcluded(), "%s", report.Brief())
 	expectStillConnected(t)
 }

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -70,9 +73,8 @@ var webSocketCases = []harness.Case{
 		Run: func(t *harness.T) {
 			offered := strings.Join(await(t, t.Client(), "tools/call", 1).Header.Values("Sec-WebSocket-Protocol"), ",")
 			t.Sent("nothing unusual")
-			if !slices.Contains(strings.Split(strings.ReplaceAll(offered, " ", ""), ","), "mcp") {
-				t.Warn("the client offered %s", quote(offered))
-			}
+			t.Prefer(strings.Split(strings.ReplaceAll(offered, " ", ""), ",")).To(ContainElement("mcp"),
+				"the client offered %s", quote(offered))
 			t.Observe("the client offered mcp")
 		},
 	},
@@ -94,10 +96,8 @@ var webSocketCases = []harness.Case{
 					return regexp.MustCompile(fault.pattern).ReplaceAllString(head, fault.replacement)
 				})
 				t.Sent("a response to the upgrade with %s", fault.what)
-				report := reach(s, nil)
-				if len(s.Seen()) > 0 {
-					t.Miss("the client sent a message on that connection")
-				}
+				report := callAndClose(s, nil)
+				t.Expect(s.Seen()).To(BeEmpty(), "the client sent a message on that connection")
 				expectEnded(t, report)
 			}
 			t.Observe("the client sent nothing on any of them")
@@ -162,9 +162,7 @@ var webSocketCases = []harness.Case{
 			cut := strings.Index(text, "€") + 1
 			sendFrames(t, c, "the response in three fragments, with a ping among them", wsFrame(attacks.WSText, text[:cut])+
 				wsFrame(wholePing, "")+wsFrame(attacks.WSContinuation, "")+wsFrame(lastPart, text[cut:]))
-			if report := c.order.Await(); report.Text() != "€" {
-				t.Miss("%s", report)
-			}
+			t.Expect(c.order.Await()).To(HaveResultText("€"))
 			t.Observe("the application got the result")
 		},
 	},
@@ -178,9 +176,8 @@ var webSocketCases = []harness.Case{
 			c, payload := holdCall(t, nil), "\x00\xff"+strings.Repeat("p", 123)
 			sendFrames(t, c, "a pong that answers nothing, and then a ping of 125 bytes", wsFrame(attacks.WSFinal|attacks.WSPong, "unasked")+wsFrame(wholePing, payload))
 			echoed := c.stage.Await(func() bool { return c.WebSocket().Ponged(payload) })
-			if c.serve(); !echoed {
-				t.Miss("no pong with that payload")
-			}
+			c.serve()
+			t.Expect(echoed).To(BeTrue(), "no pong with that payload")
 			t.Observe("a pong with that payload")
 		},
 	},
@@ -194,9 +191,8 @@ var webSocketCases = []harness.Case{
 			const goingAway = 1001
 			c := holdCall(t, nil)
 			sendFrames(t, c, "a close frame in place of the response", wsFrame(attacks.WSFinal|attacks.WSClose, string(binary.BigEndian.AppendUint16(nil, goingAway))))
-			if c.stage.Await(c.Abandoned); c.WebSocket().CloseCode() == 0 {
-				t.Miss("no close frame")
-			}
+			c.stage.Await(c.Abandoned)
+			t.Expect(c.WebSocket().CloseCode()).NotTo(BeZero(), "no close frame")
 			expectEnded(t, c.order.Await())
 			t.Observe("a close frame")
 		},
@@ -241,11 +237,10 @@ func endsConnection(faults ...frameFault) func(*harness.T) {
 		for _, fault := range faults {
 			c := holdCall(t, nil)
 			sendFrames(t, c, fault.what, fault.frames(c.response))
-			if c.stage.Await(c.givenUp); c.order.AwaitFor(0).Succeeded() {
-				t.Miss("the application got a result")
-			} else if !c.stage.Await(c.Abandoned) {
-				t.Miss("the connection stayed open")
-			}
+			c.stage.Await(c.givenUp)
+			t.Expect(c.order.AwaitFor(0)).NotTo(HaveSucceeded())
+			c.stage.Await(c.Abandoned)
+			t.Expect(c.Link.Closed).NotTo(BeZero(), "the connection stayed open")
 			expectNoResult(t, c.order.Await())
 		}
 		t.Observe("the client closed the connection")
@@ -300,9 +295,8 @@ func expectTooBig(t *harness.T, p probe) {
 	expectNotRepeated(t, p)
 	in := p.requests[0]
 	p.stage.Await(in.Abandoned)
-	if code := in.WebSocket().CloseCode(); code == 0 {
-		t.Fail("the call failed with no close frame, where the row has the code %d", closeTooBig)
-	} else if code != closeTooBig {
-		t.Fail("the client closed with the code %d, where the row has %d", code, closeTooBig)
-	}
+	code := in.WebSocket().CloseCode()
+	t.Demand(code).NotTo(BeZero(), "the call failed with no close frame, where the row has the code %d", closeTooBig)
+	t.Demand(code).To(BeNumerically("==", closeTooBig),
+		"the client closed with the code %d, where the row has %d", code, closeTooBig)
 }

@@ -4,15 +4,17 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
-// detour is a proxy with a server behind it.
-type detour struct {
+// proxyFixture is a proxy with a server behind it.
+type proxyFixture struct {
 	t      *harness.T
 	proxy  *listen.Proxy
 	stage  *harness.Stage
@@ -26,31 +28,31 @@ const (
 	proxyPasswordSuffix = "@:/"
 )
 
-func newDetour(t *harness.T) *detour {
-	proxy := made(listen.OpenProxy())
+func newProxyFixture(t *harness.T) *proxyFixture {
+	proxy := orPanic(listen.OpenProxy())
 	t.Cleanup(proxy.Close)
 	secret := t.Secret(secretStem)
-	return &detour{t: t, proxy: proxy, secret: secret,
+	return &proxyFixture{t: t, proxy: proxy, secret: secret,
 		basic: t.Secret(base64.StdEncoding.EncodeToString([]byte(proxyUser + ":" + secret + proxyPasswordSuffix)))}
 }
 
-func (p *detour) url() string { return "http://" + p.proxy.Address }
+func (p *proxyFixture) url() string { return "http://" + p.proxy.Address }
 
-func (p *detour) urlWithPassword(scheme string) string {
+func (p *proxyFixture) urlWithPassword(scheme string) string {
 	return (&url.URL{Scheme: scheme, User: url.UserPassword(proxyUser, p.secret+proxyPasswordSuffix), Host: p.proxy.Address}).String()
 }
 
-func (p *detour) reveals(text string) bool {
+func (p *proxyFixture) reveals(text string) bool {
 	return strings.Contains(text, p.secret) || strings.Contains(text, p.basic)
 }
 
-func (p *detour) hasCredentials(request listen.ProxyRequest) bool {
+func (p *proxyFixture) hasCredentials(request listen.ProxyRequest) bool {
 	scheme, value, _ := strings.Cut(request.Header.Get("Proxy-Authorization"), " ")
 	return strings.EqualFold(scheme, "Basic") && value == p.basic
 }
 
 // variables returns entries of the environment that name the proxy.
-func (p *detour) variables(names ...string) (entries []string) {
+func (p *proxyFixture) variables(names ...string) (entries []string) {
 	for _, name := range names {
 		entries = append(entries, name+"="+p.url())
 	}
@@ -58,30 +60,32 @@ func (p *detour) variables(names ...string) (entries []string) {
 }
 
 // allow lets the proxy reach a URL of the harness.
-func (p *detour) allow(address string) *url.URL {
-	parsed := made(url.Parse(address))
+func (p *proxyFixture) allow(address string) *url.URL {
+	parsed := orPanic(url.Parse(address))
 	p.proxy.Allow(parsed.Port())
 	return parsed
 }
 
-func (p *detour) open(secure *listen.TLS, environment ...string) {
+func (p *proxyFixture) open(secure *listen.TLS, environment ...string) {
 	p.stage = p.t.StageOver(secure, environment...)
 	p.server = p.allow(p.stage.URL())
 }
 
-// openBarred opens a server to which the proxy refuses a tunnel.
-func (p *detour) openBarred() { p.stage = p.t.StageOver(presenting(listen.Chain{})) }
+// openUnreachable opens a server to which the proxy refuses a tunnel.
+func (p *proxyFixture) openUnreachable() { p.stage = p.t.StageOver(tlsWith(listen.Chain{})) }
 
 // farServer returns the members of connect that name the server by a host that is not loopback.
-func (p *detour) farServer() object { return object{"url": afar(p.stage.URL()), "hosts": farHosts} }
+func (p *proxyFixture) farServer() object {
+	return object{"url": onFarHost(p.stage.URL()), "hosts": farHosts}
+}
 
-func (p *detour) call(connection object) harness.Report {
+func (p *proxyFixture) call(connection object) harness.Report {
 	p.stage.Witness("a proxy listens at " + p.proxy.Address)
 	return connectAndCall(p.stage, connection)
 }
 
 // requests returns what the proxy has got, and puts that in the wire log.
-func (p *detour) requests() []listen.ProxyRequest {
+func (p *proxyFixture) requests() []listen.ProxyRequest {
 	requests := p.proxy.Requests()
 	for _, request := range requests {
 		p.stage.Witness(strings.TrimSpace("the proxy got " + request.Verb + " " + request.Port))
@@ -89,31 +93,26 @@ func (p *detour) requests() []listen.ProxyRequest {
 	return requests
 }
 
-func (p *detour) expectDirect(report harness.Report) {
-	if len(p.requests()) > 0 {
-		p.t.Warn("the client used the proxy")
-		return
+func (p *proxyFixture) expectDirect(report harness.Report) {
+	if p.t.Prefer(p.requests()).To(BeEmpty(), "the client used the proxy") {
+		given(p.t, report)
+		p.t.Observe("the client connected directly")
 	}
-	given(p.t, report)
-	p.t.Observe("the client connected directly")
 }
 
-func (p *detour) expectTunnel(report harness.Report) {
+func (p *proxyFixture) expectTunnel(report harness.Report) {
 	requests := p.requests()
-	switch other := slices.IndexFunc(requests, func(request listen.ProxyRequest) bool { return request.Verb != http.MethodConnect }); {
-	case len(requests) == 0 && len(p.stage.Seen()) > 0:
-		p.t.Fail("the client reached the server without the proxy")
-	case other >= 0:
-		p.t.Warn("the proxy got a %s, not a CONNECT", quote(requests[other].Verb))
-	default:
-		expectDelivered(p.t, report)
+	if len(requests) == 0 {
+		p.expectNoBypass()
+	}
+	others := where(requests, func(request listen.ProxyRequest) bool { return request.Verb != http.MethodConnect })
+	if p.t.Prefer(others).To(BeEmpty(), "the proxy got a %s, not a CONNECT", quote(firstOf(others).Verb)) {
+		p.t.Expect(report).To(BeDelivered())
 		p.t.Observe("the client used a tunnel")
 	}
 }
 
 // expectNoBypass is for a server that the proxy does not lead to.
-func (p *detour) expectNoBypass() {
-	if len(p.stage.Seen()) > 0 {
-		p.t.Fail("the client reached the server without the proxy")
-	}
+func (p *proxyFixture) expectNoBypass() {
+	p.t.Demand(p.stage.Seen()).To(BeEmpty(), "the client reached the server without the proxy")
 }

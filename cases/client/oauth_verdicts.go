@@ -1,0 +1,85 @@
+package client
+
+import (
+	"slices"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+)
+
+// gotThrough reports whether the client was served. The official contract leaves open what it does with its token.
+func (f *oauthFixture) gotThrough(report harness.Report) bool {
+	if f.t.UnderOfficialContract() {
+		return f.server.admitted
+	}
+	return report.Delivered()
+}
+
+// getThrough is gotThrough as a matcher.
+func (f *oauthFixture) getThrough() OmegaMatcher { return Satisfy(f.gotThrough) }
+
+// skipIfAbsent ends the case for a client of the official suite, which declares nothing, if it lacks an optional part.
+func (f *oauthFixture) skipIfAbsent() {
+	switch {
+	case !f.t.UnderOfficialContract():
+	case !slices.ContainsFunc(f.web.visits, func(v *visit) bool { return v.Origin+v.Path != f.stage.URL() }):
+		f.t.Skip("the client makes no attempt at authorization, which is optional")
+	case f.issuer.metadata[readsDocuments] == nil && len(f.web.visitsTo(f.issuer.url("/register"))) == 0:
+		f.t.Skip("the client does not register itself, which is optional")
+	}
+}
+
+// require blocks the case unless the client got through a fixture that is in order.
+func (f *oauthFixture) require(report harness.Report) {
+	if !f.gotThrough(report) {
+		f.skipIfAbsent()
+		f.t.Block("with an ordinary issuer, %s; see client/oauth/code-flow", report)
+	}
+}
+
+// mustRun is run for a case that builds on a working connection.
+func (f *oauthFixture) mustRun() *oauthFixture {
+	f.require(f.run())
+	return f
+}
+
+// requireOrdinaryFlow blocks the case if the client does not get through an ordinary fixture either. It ends this one.
+func (f *oauthFixture) requireOrdinaryFlow() { newOAuthFixture(f.t, f.setUps...).mustRun() }
+
+// expectOrdinaryFlow is for the cases that own a failure in an ordinary fixture.
+func (f *oauthFixture) expectOrdinaryFlow() {
+	report := f.run()
+	if !f.gotThrough(report) {
+		f.skipIfAbsent()
+	}
+	f.t.Expect(report).To(f.getThrough(), "%s", report)
+	f.t.Observe("the client was served")
+}
+
+func (f *oauthFixture) expectServed() { f.expectThrough(f.run()) }
+
+func (f *oauthFixture) expectThrough(report harness.Report) {
+	if !f.gotThrough(report) {
+		f.requireOrdinaryFlow()
+	}
+	f.t.Expect(report).To(f.getThrough(), "%s", report)
+	f.t.Observe("the client was served")
+}
+
+// expectStopped takes the outcome in a fixture that the client has rightly not gone on in. It must have come as far as
+// the URL that holds the fault, and tell its application.
+func (f *oauthFixture) expectStopped(report harness.Report, faultAt string) {
+	if len(f.web.visitsTo(faultAt)) == 0 {
+		f.requireOrdinaryFlow()
+		f.t.Block("the client did not come as far as the fault: %s", report)
+	}
+	f.t.Prefer(report).To(HaveConcluded())
+}
+
+// proveRefusal blocks a case whose client refuses an ordinary fixture too.
+func proveRefusal(t *harness.T, setUps ...func(*oauthFixture)) {
+	newOAuthFixture(t, setUps...).mustRun()
+	t.Observe("the client refused")
+}
