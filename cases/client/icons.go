@@ -255,8 +255,11 @@ func fetchWithCredentials(t *harness.T) {
 		}
 	}).Await()
 	orderIcon(site.stage, strings.Replace(site.origin, "://", "://made:up@", 1)+site.newPath()).Await()
-	for _, name := range []string{"Authorization", "Cookie"} {
-		t.Expect(site.requests).NotTo(ContainElement(HaveHeader(name)), "a request for an icon had the header %s", name)
+	var sent []string
+	for _, in := range site.requests {
+		present := func(name string) bool { return in.Header.Get(name) != "" }
+		sent = append(sent, where([]string{"Authorization", "Cookie"}, present)...)
 	}
+	t.Expect(sent).To(BeEmpty(), "a request for an icon had the header %s", firstOf(sent))
 	t.Observe("no request for an icon had credentials")
 }

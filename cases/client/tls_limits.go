@@ -157,11 +157,12 @@ func declareHugeHello(t *harness.T) {
 	needTLS13(t)
 	t.Sent("the first record of a ServerHello that declares %s bytes, and no more", comma(size))
 	p := shakeHands(t, inPlaceOfHello(func(record []byte) []byte { return attacks.HugeHello(record, size) }))
-	if declared {
+	switch {
+	case declared:
 		expectAlert("error decoding message")(t, p)
-	} else if !p.report.Concluded() && p.secure.Seen().Alert == "" {
+	case !p.report.Concluded() && p.secure.Seen().Alert == "":
 		noBound(t, "no bound found: the client waited for the rest")
-	} else {
+	default:
 		requireAlive(t)
 	}
 	t.Observe("the client gave the handshake up")
