@@ -1,18 +1,27 @@
 package reports
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
 
 const staleNotice = "the case passes now; remove its entry from the baseline"
 
-// BaselineEntry accepts a finding. An empty Transport, Revision or Target matches any.
+// BaselineEntry accepts a finding. An empty Transport, Revision, Target, Aftermath or Observed matches any.
 type BaselineEntry struct {
 	Case      string `json:"case"`
 	Transport string `json:"transport,omitempty"`
 	Revision  string `json:"revision,omitempty"`
 	Target    string `json:"target,omitempty"`
 	// Verdict is what the entry accepts. Fail accepts Blocked and Warn too; those two accept only themselves.
-	Verdict Verdict `json:"verdict"`
-	Reason  string  `json:"reason"`
+	Verdict   Verdict   `json:"verdict"`
+	Aftermath Aftermath `json:"aftermath,omitempty"`
+	// Observed lists the faults that the entry accepts. A result that has any other is not accepted.
+	Observed []string `json:"observed,omitempty"`
+	Reason   string   `json:"reason"`
 }
 
 // Baseline is a list of known findings. A nil Baseline has no entries.
@@ -35,76 +44,140 @@ func (e BaselineEntry) describe() string {
 	return text
 }
 
-func (e BaselineEntry) matches(target string, result *Result) bool {
-	within := func(scope, value string) bool { return scope == "" || scope == value }
-	return within(e.Target, target) && within(e.Transport, result.Transport) && within(e.Revision, result.Revision)
-}
-
-func (e BaselineEntry) accepts(verdict Verdict) bool {
-	return verdict.isFinding() && (e.Verdict == Fail || e.Verdict == verdict)
+// compare orders entries as a file lists them. Entries that differ only in their reasons are equal.
+func (e BaselineEntry) compare(other BaselineEntry) int {
+	return cmp.Or(cmp.Compare(e.Target, other.Target), cmp.Compare(e.Case, other.Case),
+		cmp.Compare(e.Transport, other.Transport), cmp.Compare(e.Revision, other.Revision),
+		cmp.Compare(e.Verdict, other.Verdict), cmp.Compare(e.Aftermath, other.Aftermath),
+		slices.Compare(e.Observed, other.Observed))
 }
 
 // scopes counts the members that narrow the entry.
 func (e BaselineEntry) scopes() int {
-	return len(slices.DeleteFunc([]string{e.Transport, e.Revision, e.Target}, func(scope string) bool { return scope == "" }))
+	scopes := []string{e.Transport, e.Revision, e.Target, string(e.Aftermath)}
+	return len(slices.DeleteFunc(scopes, func(scope string) bool { return scope == "" })) + min(1, len(e.Observed))
+}
+
+// entryState is an entry with what one report shows of it.
+type entryState struct {
+	commentedEntry
+	gists []gist
+	// passed and found say whether any result in its scope is a pass, or a finding. accepted is set if it took one.
+	passed, found, accepted bool
+	// unsettled is set where something in its scope could not be tested, so that its finding may still be there.
+	unsettled bool
+}
+
+// objection says why the entry does not accept a finding in its scope that has these faults. It is empty if it does.
+func (e *entryState) objection(result *Result, faults []gist) string {
+	if e.Verdict != Fail && e.Verdict != result.Verdict {
+		return fmt.Sprintf("its entry has the verdict %s; now it is %s", e.Verdict, result.Verdict)
+	}
+	if e.Aftermath != "" && e.Aftermath != result.Aftermath {
+		return fmt.Sprintf("its entry has the aftermath %s; now it is %s", e.Aftermath, cmp.Or(result.Aftermath, "none"))
+	}
+	if other := firstOutside(faults, e.gists); len(e.gists) > 0 && other >= 0 {
+		has := "“" + clip(e.Observed[0], maxTextBytes/3) + "”"
+		if len(e.Observed) > 1 {
+			has += " and " + strconv.Itoa(len(e.Observed)-1) + " more"
+		}
+		return fmt.Sprintf("its entry has %s; now there is “%s”", has, clip(result.faults()[other], maxTextBytes/3))
+	}
+	return ""
 }
 
 // comparison is what a baseline and a report say about each other.
 type comparison struct {
-	// reasons holds the findings that an entry accepts, each with the reason of the narrowest such entry.
-	reasons map[*Result]string
-	// verdicts holds, for each entry, the verdicts of the results that it matches, apart from skips.
-	verdicts []map[Verdict]bool
+	entries []*entryState
+	// accepting and objecting hold, for a finding, the narrowest entry in scope that accepts it, or does not.
+	accepting, objecting map[*Result]*entryState
 }
 
+// storedName is a target's name as a baseline can hold it.
+func storedName(name string) string { return strings.ToValidUTF8(cut(name, maxValueBytes/3), "\uFFFD") }
+
 func (b *Baseline) compare(report *Report) comparison {
-	found := comparison{reasons: map[*Result]string{}}
+	found := comparison{accepting: map[*Result]*entryState{}, objecting: map[*Result]*entryState{}}
 	if b == nil {
 		return found
 	}
-	byCase := map[string][]int{}
-	for i, entry := range b.entries {
-		byCase[entry.Case] = append(byCase[entry.Case], i)
-		found.verdicts = append(found.verdicts, map[Verdict]bool{})
+	byCase := map[string][]*entryState{}
+	for _, entry := range b.entries {
+		state := &entryState{commentedEntry: entry, gists: gistsOf(entry.Observed)}
+		found.entries, byCase[entry.Case] = append(found.entries, state), append(byCase[entry.Case], state)
 	}
-	for _, target := range report.Targets {
-		for r := range target.Results {
-			result, narrowest := &target.Results[r], -1
-			for _, i := range byCase[result.Case] {
-				entry := b.entries[i]
-				if result.Verdict == Skip || !entry.matches(target.Name, result) {
-					continue
-				}
-				found.verdicts[i][result.Verdict] = true
-				if entry.accepts(result.Verdict) && entry.scopes() > narrowest {
-					found.reasons[result], narrowest = entry.Reason, entry.scopes()
-				}
+	names, present := distinctNames(report.Targets), map[string]bool{}
+	for i, target := range report.Targets {
+		present[storedName(target.Name)], present[storedName(names[i])] = true, true
+	}
+	for t, target := range report.Targets {
+		own := []string{"", target.Name, storedName(target.Name), storedName(names[t])}
+		pattern := maskedNameOf(target.Name)
+		// An entry that names one target of the report to the letter is not for another whose mask would fit.
+		isFor := func(e *entryState) bool {
+			return slices.Contains(own, e.Target) || pattern != nil && !present[e.Target] && pattern.fits(e.Target)
+		}
+		if target.Unreachable != "" {
+			for _, entry := range found.entries {
+				entry.unsettled = entry.unsettled || isFor(entry)
 			}
+		}
+		for r := range target.Results {
+			found.weigh(&target.Results[r], byCase[target.Results[r].Case], isFor)
 		}
 	}
 	return found
 }
 
-func onlyPasses(verdicts map[Verdict]bool) bool { return len(verdicts) == 1 && verdicts[Pass] }
+// weigh holds a result against the entries of its case.
+func (c comparison) weigh(result *Result, entries []*entryState, isForTarget func(*entryState) bool) {
+	within := func(scope, value string) bool { return scope == "" || scope == value }
+	var faults []gist
+	for _, entry := range entries {
+		switch {
+		case !within(entry.Transport, result.Transport) || !within(entry.Revision, result.Revision):
+		case result.Verdict == Skip || !isForTarget(entry):
+		case result.Verdict == Pass:
+			entry.passed = true
+		case result.Verdict == Error || result.down():
+			entry.unsettled = true
+		default:
+			if faults == nil && entry.gists != nil {
+				faults = gistsOf(result.faults())
+			}
+			entry.found = true
+			entry.unsettled = entry.unsettled || result.Verdict == Blocked && entry.Verdict != Blocked
+			narrowest := c.objecting
+			if entry.objection(result, faults) == "" {
+				entry.accepted, narrowest = true, c.accepting
+			}
+			if narrowest[result] == nil || entry.scopes() > narrowest[result].scopes() {
+				narrowest[result] = entry
+			}
+		}
+	}
+}
 
-// Apply marks the findings that the baseline accepts as known, with the results that they blocked, and records the
-// stale entries: those whose results all pass. A partial run or a shard makes no entry stale. Without strict, warnings
-// decide nothing, so neither does an entry for a warning.
+// Apply marks the findings that the baseline accepts as known, says of the others why an entry for their case does
+// not, and records the stale entries: those whose results all pass. A partial run or a shard makes no entry stale.
+// Unless the run is strict, warnings decide nothing, so neither does an entry for a warning.
 func (b *Baseline) Apply(report *Report, strict bool) {
 	found := b.compare(report)
 	for _, target := range report.Targets {
 		for i := range target.Results {
-			target.Results[i].Known = found.reasons[&target.Results[i]]
-		}
-		for blocked, cause := range causes(target.Results) {
-			if blocked.Known == "" {
-				blocked.Known = cause.Known
+			result := &target.Results[i]
+			result.Known, result.NotKnown = "", ""
+			if entry := found.accepting[result]; entry != nil {
+				result.Known = entry.Reason
+			} else if entry := found.objecting[result]; entry != nil {
+				result.NotKnown = entry.objection(result, gistsOf(result.faults()))
 			}
 		}
 	}
 	report.Stale = nil
-	for i, verdicts := range found.verdicts {
-		if entry := b.entries[i]; report.whole() && onlyPasses(verdicts) && entry.Verdict.fails(strict) {
+	for _, entry := range found.entries {
+		onlyPassed := entry.passed && !entry.found && !entry.unsettled
+		if report.whole() && onlyPassed && entry.Verdict.fails(strict || report.Strict) {
 			report.Stale = append(report.Stale, entry.BaselineEntry)
 		}
 	}

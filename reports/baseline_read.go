@@ -2,6 +2,8 @@ package reports
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -45,18 +47,23 @@ func parseBaseline(data []byte, caseIDs []string) (*Baseline, error) {
 		return nil, err
 	}
 	baseline := &Baseline{comment: comments(document, list)}
-	lines := map[BaselineEntry]int{}
+	lines, observedBytes := map[[sha256.Size]byte]int{}, 0
 	for _, node := range list.Content {
 		entry, err := readEntry(node, caseIDs)
 		if err != nil {
 			return nil, err
 		}
-		scope := entry
-		scope.Reason = ""
-		if first, repeated := lines[scope]; repeated {
+		observed := strings.Join(entry.Observed, "\x00")
+		if observedBytes += len(observed); observedBytes > maxBaselineBytes {
+			return nil, fmt.Errorf(`line %d: aliases make the "observed" texts larger than 4 MiB`, node.Line)
+		}
+		scope := strings.Join([]string{entry.Case, entry.Transport, entry.Revision, entry.Target, string(entry.Verdict),
+			string(entry.Aftermath), observed}, "\x00")
+		key := sha256.Sum256([]byte(scope))
+		if first, repeated := lines[key]; repeated {
 			return nil, fmt.Errorf("line %d: %s is already listed on line %d", node.Line, entry.describe(), first)
 		}
-		lines[scope] = node.Line
+		lines[key] = node.Line
 		baseline.entries = append(baseline.entries, commentedEntry{entry, comments(node, nil)})
 	}
 	return baseline, nil
@@ -72,7 +79,7 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return only, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w; look for an unquoted \": \" in a reason, a tab as indent, a no-break space or a ``` fence", err)
+			return nil, fmt.Errorf("%w; look for an unquoted \": \" in a text, a tab as indent, a no-break space or a ``` fence", err)
 		case isNull(document.Content[0]):
 		case only != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document begins; a baseline is one", document.Line)
@@ -131,12 +138,13 @@ func members(mapping *yaml.Node, keys ...string) (values map[string]*yaml.Node, 
 }
 
 func readEntry(node *yaml.Node, caseIDs []string) (BaselineEntry, error) {
-	keys := []string{"case", "transport", "revision", "target", "verdict", "reason"}
+	keys := []string{"case", "transport", "revision", "target", "verdict", "aftermath", "observed", "reason"}
 	values, err := members(node, keys...)
 	if err != nil {
 		return BaselineEntry{}, err
 	}
 	text := map[string]string{"verdict": string(Fail)}
+	var observed []string
 	for _, key := range keys {
 		value := values[key]
 		if value == nil {
@@ -145,11 +153,34 @@ func readEntry(node *yaml.Node, caseIDs []string) (BaselineEntry, error) {
 			}
 			continue
 		}
-		if text[key], err = readMember(key, value, caseIDs); err != nil {
+		if key == "observed" {
+			if observed, err = readObserved(value); err != nil {
+				return BaselineEntry{}, err
+			}
+		} else if text[key], err = readMember(key, value, caseIDs); err != nil {
 			return BaselineEntry{}, fmt.Errorf("line %d: %w", value.Line, err)
 		}
 	}
-	return BaselineEntry{text["case"], text["transport"], text["revision"], text["target"], Verdict(text["verdict"]), text["reason"]}, nil
+	return BaselineEntry{Case: text["case"], Transport: text["transport"], Revision: text["revision"], Target: text["target"],
+		Verdict: Verdict(text["verdict"]), Aftermath: Aftermath(text["aftermath"]), Observed: observed, Reason: text["reason"]}, nil
+}
+
+func readObserved(node *yaml.Node) (texts []string, err error) {
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode && len(node.Content) > 0 {
+		items = node.Content
+	}
+	if len(items) > maxFaults {
+		return nil, fmt.Errorf(`line %d: "observed" lists more than %d texts`, node.Line, maxFaults)
+	}
+	for _, item := range items {
+		text, err := readMember("observed", cmp.Or(item.Alias, item), nil)
+		if err != nil {
+			return nil, fmt.Errorf(`line %d: %w; give one text or a list of texts, in quotes if they hold ": "`, item.Line, err)
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
 }
 
 func readMember(key string, node *yaml.Node, caseIDs []string) (string, error) {
@@ -181,6 +212,11 @@ func readMember(key string, node *yaml.Node, caseIDs []string) (string, error) {
 	case "verdict":
 		if !Verdict(lower).isFinding() {
 			return "", fmt.Errorf("the verdict %.40q is none of fail, blocked, warn", text)
+		}
+		return lower, nil
+	case "aftermath":
+		if !slices.Contains(aftermaths, Aftermath(lower)) {
+			return "", fmt.Errorf("the aftermath %.40q is none of healthy, connection-lost, unresponsive, exited", text)
 		}
 		return lower, nil
 	case "target":

@@ -53,12 +53,6 @@ var _ = Describe("Applying a baseline", func() {
 			To(Equal([]string{"r", "", "r", "", "r", "", ""}))
 	})
 
-	It("covers what a known failure blocked, on that transport", func() {
-		Expect(reasons(baselineOf("case: a, transport: stdio, reason: r"),
-			result("b blocked stdio", blockedBy("a")), result("b blocked http", blockedBy("a")), result("a fail stdio"), result("a fail http"))).
-			To(Equal([]string{"r", "", "r", ""}))
-	})
-
 	DescribeTable("finds an entry stale",
 		func(verdict string, strict bool, stale int, results ...reports.Result) {
 			baseline, report := baselineOf("case: a, reason: r, verdict: "+verdict), reportOf(results...)
@@ -107,6 +101,12 @@ var _ = Describe("Loading a baseline", func() {
 		Entry("an unknown transport", listStart+"- {case: a, transport: https, reason: r}", `line 3: the transport "https"`),
 		Entry("a bad revision", listStart+"- {case: a, revision: 11/25/2025, reason: r}", `line 3: the revision "11/25/2025"`),
 		Entry("a bad verdict", listStart+"- {case: a, verdict: error, reason: r}", `line 3: the verdict "error"`),
+		Entry("a bad aftermath", listStart+"- {case: a, aftermath: crashed, reason: r}", `line 3: the aftermath "crashed"`),
+		Entry("nothing observed", listStart+"- {case: a, observed: [], reason: r}", `line 3: "observed" needs one value`),
+		Entry("an unquoted fault", listStart+"- case: a\n  reason: r\n  observed:\n  - name: want a string", `line 6: "observed" needs one value`),
+		Entry("a repeated fault", listStart+"- {case: a, observed: x, reason: r}\n- {case: a, observed: [x], reason: s}", "line 4: a is already listed"),
+		Entry("aliases that multiply", listStart+"- {case: a, reason: &r "+strings.Repeat("r", 16<<10)+", observed: [*r"+strings.Repeat(",*r", 300)+"]}",
+			"line 3: aliases make"),
 		Entry("a repeated entry", listStart+"- {case: a, reason: r}\n- {case: a, reason: s}", "line 4: a is already listed on line 3"),
 		Entry("two documents", "format: 1\n---\nformat: 1\n", "line 2: a second YAML document"),
 		Entry("a long value", listStart+"- case: a\n  reason: "+strings.Repeat("r", 16<<10+1), `line 4: "reason" is longer than 16 KiB`),
@@ -138,6 +138,7 @@ known:
   - case: worse
     transport: stdio
     revision: "2025-11-25"
+    observed: saw fail
     reason: saw fail
 `))
 		report.Partial = true
@@ -147,9 +148,10 @@ known:
 	})
 
 	It("keeps hostile text as text", func() {
-		text := asBaseline(reportOf(result("a fail", observed(hostile)), result("b fail", observed("null")), result("c fail", observed(" "))), nil, false)
+		results := []reports.Result{result("a fail", observed(hostile)), result("b fail", observed("null")), result("c fail", observed(" "))}
+		text := asBaseline(reportOf(results...), nil, false)
 		expectInert(text)
-		Expect(reasons(loaded(text), result("a fail"), result("b fail"), result("c fail"))).To(Equal([]string{reports.Inert(hostile), "null", "fail"}))
+		Expect(reasons(loaded(text), results...)).To(Equal([]string{reports.Inert(hostile), "null", "fail"}))
 	})
 
 	It("makes any run pass, whatever came before, and then stays as it is", func() {
@@ -158,11 +160,12 @@ known:
 		var previous *reports.Baseline
 		for range 200 {
 			report, strict := &reports.Report{}, random.IntN(2) == 0
-			for _, name := range []string{"one", "two"}[:1+random.IntN(2)] {
-				target := reports.Target{Name: name}
+			for _, name := range []string{"one", "two", "two", "t***"}[:1+random.IntN(4)] {
+				target := reports.Target{Name: name, Results: []reports.Result{result("z pass")}}
 				for _, id := range []string{"a", "b", "c"} {
 					for _, place := range []string{"stdio 2025-11-25", "stdio 2026-07-28", "http 2025-11-25"} {
-						target.Results = append(target.Results, result(id+" "+pick("pass pass pass fail warn skip blocked")+" "+place, blockedBy(pick("a b z"))))
+						target.Results = append(target.Results, result(id+" "+pick("pass pass pass fail warn skip blocked")+" "+place,
+							faults(pick("x y"), pick("u v")), leaving(reports.Aftermath(pick("healthy healthy exited")))))
 					}
 				}
 				report.Targets = append(report.Targets, target)

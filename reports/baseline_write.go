@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -11,114 +13,155 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const baselineComment = "# Findings of mcp-conform that are known and accepted, each with its reason."
+const (
+	baselineComment = "# Findings of mcp-conform that are known and accepted, each with its reason."
+	// minEntryBytes is the least that the keys of a new entry take.
+	minEntryBytes = 48
+)
 
-// WriteBaseline writes a baseline under which the report passes. Entries of previous, which may be nil, stay with
-// their reasons and comments unless the run shows that they no longer apply. A new entry's reason is what was
-// observed. Warnings get new entries only with strict.
+var errBaselineTooLarge = fmt.Errorf("the findings need a baseline larger than %d MiB", maxBaselineBytes>>20)
+
+// WriteBaseline writes a baseline that accepts the report's findings, apart from cases that were blocked because the
+// target was down. Entries of previous, which may be nil, stay with their reasons and comments unless the run shows
+// that they no longer apply. A new entry says what was observed. Warnings get new entries only in a strict run.
 func WriteBaseline(w io.Writer, report *Report, previous *Baseline, strict bool) error {
-	found := previous.compare(report)
+	found, settles := previous.compare(report), report.whole() && report.Judged()
 	var entries []commentedEntry
-	for i, verdicts := range found.verdicts {
-		if entry := previous.entries[i]; !report.whole() || !entry.outlived(verdicts) {
-			entries = append(entries, entry)
+	for _, entry := range found.entries {
+		if outlived := (entry.passed || entry.found) && !entry.accepted && !entry.unsettled; !settles || !outlived {
+			entries = append(entries, entry.commentedEntry)
 		}
 	}
-	for _, target := range report.Targets {
-		for _, entry := range newEntries(target.Results, found.reasons, strict) {
-			if len(report.Targets) > 1 {
-				entry.Target = target.Name
+	size := 0
+	for i, name := range distinctNames(report.Targets) {
+		target := report.Targets[i]
+		if name = storedName(name); len(report.Targets) == 1 && report.Config == "" && !target.Named {
+			name = ""
+		}
+		for _, group := range byCaseAndTransport(target.Results) {
+			for _, entry := range found.newEntries(group, strict || report.Strict) {
+				entry.Target = name
+				if size += minEntryBytes + len(name+entry.Reason+strings.Join(entry.Observed, "")); size > maxBaselineBytes {
+					return errBaselineTooLarge
+				}
+				entries = append(entries, entry)
 			}
-			entries = append(entries, commentedEntry{BaselineEntry: entry})
 		}
 	}
-	order := func(a, b commentedEntry) int {
-		return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Case, b.Case), cmp.Compare(a.Transport, b.Transport),
-			cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.Verdict, b.Verdict))
-	}
-	slices.SortStableFunc(entries, order)
-	entries = slices.CompactFunc(entries, func(a, b commentedEntry) bool { return order(a, b) == 0 })
-
+	slices.SortStableFunc(entries, func(a, b commentedEntry) int { return a.compare(b.BaselineEntry) })
+	entries = slices.CompactFunc(entries, func(a, b commentedEntry) bool { return a.compare(b.BaselineEntry) == 0 })
 	comment := baselineComment
 	if previous != nil {
 		comment = cmp.Or(previous.comment, comment)
 	}
-	encoder := yaml.NewEncoder(w)
+	return writeLoadable(w, baselineNode(comment, entries))
+}
+
+// writeLoadable keeps a file that would not load from replacing one that does.
+func writeLoadable(w io.Writer, baseline *yaml.Node) error {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	return errors.Join(encoder.Encode(baselineNode(comment, entries)), encoder.Close())
+	if err := errors.Join(encoder.Encode(baseline), encoder.Close()); err != nil {
+		return err
+	}
+	if text.Len() > maxBaselineBytes {
+		return errBaselineTooLarge
+	}
+	if _, err := parseBaseline(text.Bytes(), nil); err != nil {
+		return fmt.Errorf("the report gives a baseline that would not load: %w", err)
+	}
+	_, err := text.WriteTo(w)
+	return err
 }
 
-// outlived reports whether the entry's cases reached verdicts and it accepts none of them.
-func (e BaselineEntry) outlived(verdicts map[Verdict]bool) bool {
-	if len(verdicts) == 0 || verdicts[Blocked] || verdicts[Error] {
-		return false
-	}
-	accepted := verdicts[Fail] && e.accepts(Fail) || verdicts[Warn] && e.accepts(Warn)
-	return !accepted
-}
-
-// newEntries covers the findings that have no reason yet. Where a case has the same outcome on several revisions
-// and no other outcome on that transport, one entry serves for all.
-func newEntries(results []Result, reasons map[*Result]string, strict bool) []BaselineEntry {
-	causeOf := causes(results)
-	needsEntry := func(r *Result) bool {
-		cause := causeOf[r]
-		coveredByCause := cause != nil && (cause.Verdict.fails(strict) || reasons[cause] != "")
-		return r.Verdict.fails(strict) && reasons[r] == "" && !coveredByCause
-	}
-	type place struct{ id, transport string }
-	ran := map[place][]*Result{}
+// byCaseAndTransport leaves out skips.
+func byCaseAndTransport(results []Result) map[[2]string][]*Result {
+	groups := map[[2]string][]*Result{}
 	for i := range results {
 		if result := &results[i]; result.Verdict != Skip {
-			at := place{result.Case, result.Transport}
-			ran[at] = append(ran[at], result)
+			at := [2]string{result.Case, result.Transport}
+			groups[at] = append(groups[at], result)
 		}
 	}
-	var entries []BaselineEntry
-	for _, group := range ran {
+	return groups
+}
+
+// newEntries covers the findings of one case on one transport that no entry accepts. Where the case has the same
+// outcome on several revisions and no other, one entry serves for all.
+func (c comparison) newEntries(group []*Result, strict bool) (entries []commentedEntry) {
+	open := slices.DeleteFunc(slices.Clone(group), func(r *Result) bool {
+		return !r.Verdict.fails(strict) || r.down() || c.accepting[r] != nil
+	})
+	if len(group) > 1 && len(open) == len(group) {
+		first := gistsOf(open[0].faults())
 		differs := func(r *Result) bool {
-			return !needsEntry(r) || r.Verdict != group[0].Verdict || r.Observed != group[0].Observed
+			faults := gistsOf(r.faults())
+			return r.Verdict != open[0].Verdict || r.Aftermath != open[0].Aftermath ||
+				firstOutside(faults, first) >= 0 || firstOutside(first, faults) >= 0
 		}
-		if len(group) > 1 && !slices.ContainsFunc(group, differs) {
-			entries = append(entries, newEntry(group[0], ""))
-			continue
+		if !slices.ContainsFunc(open[1:], differs) {
+			return []commentedEntry{c.newEntry(open[0], "")}
 		}
-		for _, result := range group {
-			if needsEntry(result) {
-				entries = append(entries, newEntry(result, result.Revision))
-			}
-		}
+	}
+	for _, result := range open {
+		entries = append(entries, c.newEntry(result, result.Revision))
 	}
 	return entries
 }
 
-func newEntry(result *Result, revision string) BaselineEntry {
-	return BaselineEntry{Case: result.Case, Transport: result.Transport, Revision: revision, Verdict: result.Verdict,
-		Reason: cmp.Or(strings.TrimSpace(sentence(result.Observed)), string(result.Verdict))}
+// newEntry takes over the reason and comments of an entry whose fault is still there beside a new one.
+func (c comparison) newEntry(result *Result, revision string) commentedEntry {
+	entry := commentedEntry{BaselineEntry: BaselineEntry{Case: result.Case, Transport: result.Transport,
+		Revision: revision, Verdict: result.Verdict, Aftermath: result.Aftermath, Observed: result.faults(),
+		Reason: cmp.Or(strings.TrimSpace(sentence(result.Observed)), string(result.Verdict))}}
+	if earlier := c.objecting[result]; earlier != nil {
+		isKnown := func(fault gist) bool { return slices.ContainsFunc(earlier.gists, fault.agrees) }
+		if slices.ContainsFunc(gistsOf(entry.Observed), isKnown) {
+			entry.Reason, entry.comment = earlier.Reason, earlier.comment
+		}
+	}
+	return entry
 }
 
+func plainNode(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
+
 func baselineNode(comment string, entries []commentedEntry) *yaml.Node {
-	plain := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, entry := range entries {
-		node := &yaml.Node{Kind: yaml.MappingNode, HeadComment: entry.comment}
-		add := func(key, value string) {
-			if value != "" {
-				text := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(value, "\uFFFD")}
-				node.Content = append(node.Content, plain(key), text)
-			}
-		}
-		add("case", entry.Case)
-		add("transport", entry.Transport)
-		add("revision", entry.Revision)
-		add("target", entry.Target)
-		if entry.Verdict != Fail {
-			add("verdict", string(entry.Verdict))
-		}
-		add("reason", entry.Reason)
-		list.Content = append(list.Content, node)
+		list.Content = append(list.Content, entry.node())
 	}
-	format := plain("format")
+	format := plainNode("format")
 	format.HeadComment = comment
-	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{format, plain(strconv.Itoa(baselineFormat)), plain("known"), list}}
+	return &yaml.Node{Kind: yaml.MappingNode,
+		Content: []*yaml.Node{format, plainNode(strconv.Itoa(baselineFormat)), plainNode("known"), list}}
+}
+
+func (e commentedEntry) node() *yaml.Node {
+	node := &yaml.Node{Kind: yaml.MappingNode, HeadComment: e.comment}
+	add := func(key string, values ...string) {
+		if len(values) == 0 || values[0] == "" {
+			return
+		}
+		value := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, text := range values {
+			value.Content = append(value.Content,
+				&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\uFFFD")})
+		}
+		if len(values) == 1 {
+			value = value.Content[0]
+		}
+		node.Content = append(node.Content, plainNode(key), value)
+	}
+	add("case", e.Case)
+	add("transport", e.Transport)
+	add("revision", e.Revision)
+	add("target", e.Target)
+	if e.Verdict != Fail {
+		add("verdict", string(e.Verdict))
+	}
+	add("aftermath", string(e.Aftermath))
+	add("observed", e.Observed...)
+	add("reason", e.Reason)
+	return node
 }

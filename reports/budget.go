@@ -2,7 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -115,14 +114,18 @@ func (r *Report) collisions() (all []collision) {
 	offeredBy := map[string][]string{}
 	for _, target := range r.Targets {
 		for _, tool := range target.tools() {
-			offeredBy[tool.Name] = slices.Compact(append(offeredBy[tool.Name], target.Name))
+			if servers := offeredBy[tool.Name]; len(servers) == 0 || servers[len(servers)-1] != target.Name {
+				offeredBy[tool.Name] = append(servers, target.Name)
+			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(offeredBy)) {
-		if len(offeredBy[name]) > 1 {
-			all = append(all, collision{name, offeredBy[name]})
+	for name, servers := range offeredBy {
+		if len(servers) > 1 {
+			all = append(all, collision{name, servers})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b collision) int { return cmp.Compare(len(b.servers), len(a.servers)) })
+	slices.SortFunc(all, func(a, b collision) int {
+		return cmp.Or(cmp.Compare(len(b.servers), len(a.servers)), cmp.Compare(a.tool, b.tool))
+	})
 	return all
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	partialNotice       = "The run was interrupted. These results are partial: cases that had not finished are missing."
 	referenceNotice     = `"Reference" is what mcp-conform's own implementation did in the same case.`
+	maxFaultsShown      = 25
 	maxStderrLines      = 16
 	maxUnreachableLines = 20
 )
@@ -45,7 +45,9 @@ func (r *Result) details() []detail {
 		detail{"Expected", sentence(expected)},
 		detail{"Sent", sentence(r.Sent)},
 		detail{"Observed", sentence(r.Observed)},
+		detail{"Faults", quoted(r.faultLines())},
 		detail{"Aftermath", aftermathText[r.Aftermath]},
+		detail{"Baseline", sentence(r.NotKnown)},
 		detail{"Stderr", quoted(lastLines(r.Stderr))},
 		detail{"Cause", label(r.BlockedBy)},
 		detail{"Reference", sentence(r.Reference)},
@@ -61,16 +63,33 @@ func (r *Result) details() []detail {
 	return slices.DeleteFunc(lines, func(line detail) bool { return line.text == "" })
 }
 
-// lastLines returns the end of a target's output, as inert lines.
-func lastLines(output string) (lines []string) {
-	for line := range strings.Lines(output) {
-		lines = append(lines, line)
-		lines = lines[max(0, len(lines)-maxStderrLines):]
+func (r *Result) faultLines() (lines []string) {
+	for _, fault := range r.Faults[:min(len(r.Faults), maxFaultsShown)] {
+		lines = append(lines, sentence(fault))
 	}
-	for i, line := range lines {
-		lines[i] = sentence(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+	if rest := len(r.Faults) - len(lines); rest > 0 {
+		lines = append(lines, counted(rest, "more fault")+" in the JSON report")
 	}
 	return lines
+}
+
+// lastLines returns the end of a target's output, as inert lines.
+func lastLines(output string) (lines []string) {
+	for line := range strings.Lines(tail(output, maxStderrLines)) {
+		lines = append(lines, sentence(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")))
+	}
+	return lines
+}
+
+// tail returns the last lines of a text.
+func tail(text string, lines int) string {
+	start := len(strings.TrimSuffix(text, "\n"))
+	for range lines {
+		if start = strings.LastIndexByte(text[:start], '\n'); start < 0 {
+			return text
+		}
+	}
+	return text[start+1:]
 }
 
 // quoted starts each line with a bar, since CI servers obey some markers at the start of a line.
@@ -110,11 +129,12 @@ func (f *finding) allDetails() []detail {
 
 // whyUnreachable keeps the first line, which has the cause, and the last ones, which end the target's stderr.
 func (t Target) whyUnreachable() (lines []string) {
-	all := strings.Split(strings.TrimSpace(t.Unreachable), "\n")
-	if len(all) > maxUnreachableLines {
-		all = slices.Concat(all[:1], []string{"…"}, all[len(all)-maxUnreachableLines:])
+	why := strings.TrimSpace(t.Unreachable)
+	if end := tail(why, maxUnreachableLines); len(end) < len(why) {
+		first, _, _ := strings.Cut(why, "\n")
+		why = first + "\n…\n" + end
 	}
-	for _, line := range all {
+	for line := range strings.SplitSeq(why, "\n") {
 		lines = append(lines, sentence(line))
 	}
 	return lines

@@ -26,6 +26,7 @@ func findings(results []Result) []*finding {
 		verdict             Verdict
 		aftermath           Aftermath
 		blockedBy           string
+		faults, notKnown    string
 	}
 	causeOf := causes(results)
 	// A blocked result that fails the run must not vanish into the single line of a known cause.
@@ -38,7 +39,8 @@ func findings(results []Result) []*finding {
 		if folds(result) {
 			continue
 		}
-		key := sameness{result.Case, result.Observed, result.Known, result.Verdict, result.Aftermath, result.BlockedBy}
+		key := sameness{result.Case, result.Observed, result.Known, result.Verdict, result.Aftermath, result.BlockedBy,
+			strings.Join(result.Faults, "\x00"), result.NotKnown}
 		if result.Verdict == Blocked && result.Known == "" {
 			// Cases that the same thing kept from running are one finding, even where that thing is no case.
 			key.id, key.observed = "", launchPort.ReplaceAllString(result.Observed, "")
@@ -62,7 +64,7 @@ func findings(results []Result) []*finding {
 			group.blocked = append(group.blocked, result)
 		}
 	}
-	slices.SortStableFunc(all, worseFirst)
+	slices.SortStableFunc(all, func(a, b *finding) int { return worseFirst(a.Result, b.Result) })
 	return all
 }
 
@@ -81,7 +83,7 @@ func (t Target) reported() []*finding {
 	return append(open, known...)
 }
 
-func worseFirst(a, b *finding) int {
+func worseFirst(a, b *Result) int {
 	mildestFirst := []Aftermath{ConnectionLost, Unresponsive, Exited}
 	return cmp.Or(
 		slices.Index(worstFirst, a.Verdict)-slices.Index(worstFirst, b.Verdict),
@@ -131,6 +133,6 @@ func caseIDs(results []*Result) []string {
 
 // fingerprint names a finding in the same way in every run.
 func (f *finding) fingerprint(target Target) string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{target.Name, f.Case, f.Transport, f.Revision}, "\x00")))
+	sum := sha256.Sum256([]byte(strings.Join([]string{cut(target.Name, maxTextBytes), f.Case, f.Transport, f.Revision}, "\x00")))
 	return hex.EncodeToString(sum[:8])
 }

@@ -25,9 +25,12 @@ var (
 	asMarkdown = format(reports.WriteMarkdown).of
 )
 
+var formatsForPeople = map[string]format{"terminal": terminalFormat(false), "JUnit": reports.WriteJUnit,
+	"HTML": reports.WriteHTML, "Markdown": reports.WriteMarkdown, "SARIF": reports.WriteSARIF}
+
 func terminalFormat(verbose bool) format {
-	return func(w io.Writer, report *reports.Report, _ bool) error {
-		return reports.WriteTerminal(w, report, reports.TerminalOptions{Verbose: verbose})
+	return func(w io.Writer, report *reports.Report, strict bool) error {
+		return reports.WriteTerminal(w, report, reports.TerminalOptions{Verbose: verbose, Strict: strict})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,7 @@ func entriesOf(baseline *Baseline) (entries []BaselineEntry) {
 // A baseline that is taken keeps its entries when it is written again.
 func FuzzParseBaseline(f *testing.F) {
 	f.Add([]byte("# a\nformat: 1\nknown:\n  # b\n  - case: c/d # e\n    transport: HTTP\n    revision: 2025-11-25\n    target: ' f'\n    verdict: warn\n    reason: &r |\n      g\n      h\n  - {case: i, reason: *r}\n"))
+	f.Add([]byte("format: 1\nknown:\n- {case: a, aftermath: Exited, observed: &o [b, 'c: d'], reason: r}\n- {case: e, observed: *o, reason: r}\n"))
 	f.Add([]byte(`{"format": 1, "known": [{"case": "null", "reason": "a: #b"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		baseline, err := parseBaseline(data, nil)
@@ -37,7 +39,9 @@ func FuzzParseBaseline(f *testing.F) {
 			t.Fatalf("wrote %q (%v), which gives %v", written.Bytes(), err, readErr)
 		}
 		want, got := entriesOf(baseline), entriesOf(again)
-		if len(got) != len(want) || slices.ContainsFunc(want, func(entry BaselineEntry) bool { return !slices.Contains(got, entry) }) {
+		if len(got) != len(want) || slices.ContainsFunc(want, func(entry BaselineEntry) bool {
+			return !slices.ContainsFunc(got, func(other BaselineEntry) bool { return reflect.DeepEqual(entry, other) })
+		}) {
 			t.Fatalf("%q became %q", want, got)
 		}
 	})

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"embed"
@@ -12,7 +13,11 @@ import (
 	"strings"
 )
 
-const maxLogLines = 200
+const (
+	maxLogLines = 200
+	// maxCells bounds the matrix, which grows with cases times targets however few results there are.
+	maxCells = 200_000
+)
 
 var (
 	//go:embed page/page.html
@@ -36,10 +41,11 @@ type (
 		Overview                      []table
 		Unreachable                   []unreachableCard
 		Targets                       []string
-		Findings                      []findingCard
+		Findings                      []*findingCard
 		Plots                         []plotGroup
 		Details                       []targetDetails
 		Cases                         []caseRow
+		CasesLeftOut                  bool
 	}
 	unreachableCard struct{ Name, Why string }
 	findingCard     struct {
@@ -65,6 +71,7 @@ type (
 
 // WriteHTML writes the report as one page that loads nothing and works without scripts, apart from its filters.
 func WriteHTML(w io.Writer, report *Report, strict bool) error {
+	report = report.shown(strict)
 	layout, err := template.ParseFS(pageFiles, "page/page.html")
 	if err != nil {
 		return err
@@ -74,13 +81,17 @@ func WriteHTML(w io.Writer, report *Report, strict bool) error {
 	p := page{
 		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script)),
 		Style:  template.CSS(style), Script: template.JS(script),
-		Outcome: outcomeWords[report.ExitCode(strict)], Tally: report.tally(strict), Targets: shortNames(report),
+		Outcome: outcomeWords[report.ExitCode(strict)], Tally: report.tally(), Targets: shortNames(report),
 		Made: fmt.Sprintf("mcp-conform %s · %s", label(report.Version), report.Started.UTC().Format("2 January 2006, 15:04 UTC")),
 	}
 	p.addSummary(report)
 	p.addTargets(report)
 	p.Lead, p.Plots = lead(report, p.Findings), plots(report, p.Targets)
-	return layout.Execute(w, p)
+	out := bufio.NewWriter(w)
+	if err := layout.Execute(out, p); err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
 func hashSource(text string) string {
@@ -89,7 +100,7 @@ func hashSource(text string) string {
 }
 
 func (p *page) addTargets(report *Report) {
-	rowOf := map[string]int{}
+	anchors := map[*Result]string{}
 	for i, target := range report.Targets {
 		if target.Unreachable != "" {
 			p.Unreachable = append(p.Unreachable, unreachableCard{sentence(target.Name), quoted(target.whyUnreachable())})
@@ -97,10 +108,22 @@ func (p *page) addTargets(report *Report) {
 		if tables := withRows(limitTable(target), figureTable(target), toolTable(target)); len(tables) > 0 {
 			p.Details = append(p.Details, targetDetails{p.Targets[i], tables})
 		}
-		anchors := p.addFindings(i, target)
+		p.addFindings(i, target, anchors)
+	}
+	slices.SortStableFunc(p.Findings, func(a, b *findingCard) int { return urgency(b.Column) - urgency(a.Column) })
+	p.addCases(report, anchors)
+}
+
+func (p *page) addCases(report *Report, anchors map[*Result]string) {
+	rowOf := map[string]int{}
+	for i, target := range report.Targets {
 		for r := range target.Results {
 			result := &target.Results[r]
 			if _, known := rowOf[result.Case]; !known {
+				if (len(p.Cases)+1)*len(report.Targets) > maxCells {
+					p.CasesLeftOut = true
+					continue
+				}
 				rowOf[result.Case] = len(p.Cases)
 				p.Cases = append(p.Cases, caseRow{label(result.Case), sentence(result.Title), label(result.Kind), make([]caseCell, len(report.Targets))})
 			}
@@ -109,18 +132,16 @@ func (p *page) addTargets(report *Report) {
 			}
 		}
 	}
-	slices.SortStableFunc(p.Findings, func(a, b findingCard) int { return urgency(b.Column) - urgency(a.Column) })
 }
 
 func urgency(column string) int {
 	return slices.Index([]Verdict{Skip, Pass, knownColumn, Warn, Blocked, Fail, Error}, Verdict(column))
 }
 
-// addFindings returns the id of the finding that tells of each result.
-func (p *page) addFindings(number int, target Target) map[*Result]string {
-	anchors := map[*Result]string{}
+// addFindings notes in anchors the id of the finding that tells of each result.
+func (p *page) addFindings(number int, target Target, anchors map[*Result]string) {
 	for _, f := range target.reported() {
-		card := findingCard{ID: "finding-" + f.fingerprint(target), Column: label(f.column()), Kind: label(f.Kind), Case: label(f.Case),
+		card := &findingCard{ID: "finding-" + f.fingerprint(target), Column: label(f.column()), Kind: label(f.Kind), Case: label(f.Case),
 			Title: sentence(cmp.Or(f.Title, f.Expected)), Where: f.where(), Observed: sentence(f.Observed), Link: f.link(), Target: number}
 		for _, line := range f.allDetails() {
 			if inHeadline := line.name == "Observed" || line.text == card.Title; !inHeadline {
@@ -137,7 +158,6 @@ func (p *page) addFindings(number int, target Target) map[*Result]string {
 		}
 		p.Findings = append(p.Findings, card)
 	}
-	return anchors
 }
 
 func inertLog(lines []Line) (shown []Line) {

@@ -66,9 +66,7 @@ func (p *page) addSummary(report *Report) {
 		}
 		p.Overview = withRows(togetherTable(report), collisionTable(report))
 	}
-	if report.Partial {
-		p.Notices = append(p.Notices, partialNotice)
-	}
+	p.Notices = report.notices()
 	if report.Shard != "" {
 		p.Notices = append(p.Notices, "This is shard "+label(report.Shard)+", so it has only a part of the cases.")
 	}
@@ -78,7 +76,7 @@ func (p *page) addSummary(report *Report) {
 	for _, kind := range kinds {
 		counts := map[string]int{}
 		for _, target := range report.Targets {
-			for column, n := range countByColumn(ofKind(target.Results, kind)) {
+			for column, n := range countByColumn(target.Results, kind) {
 				counts[column] += n
 			}
 		}
@@ -103,7 +101,7 @@ func thatRan(counts map[string]int) (ran []columnCount) {
 func newTargetRow(target Target, name, tools, tokens string) targetRow {
 	row := targetRow{Name: name, FullName: label(target.Name), Tools: tools, Tokens: tokens, Tested: target.Unreachable == ""}
 	for _, kind := range kinds {
-		row.Kinds = append(row.Kinds, thatRan(countByColumn(ofKind(target.Results, kind))))
+		row.Kinds = append(row.Kinds, thatRan(countByColumn(target.Results, kind)))
 	}
 	return row
 }
@@ -139,7 +137,7 @@ func answer(counts map[string]int) (words, column string) {
 }
 
 // lead says in plain words what the run found. It counts findings, not results.
-func lead(report *Report, all []findingCard) string {
+func lead(report *Report, all []*findingCard) string {
 	count := map[string]int{}
 	for _, f := range all {
 		if f.Column == string(Fail) {

@@ -39,11 +39,20 @@ func clip(text string, limit int) string {
 	if len(text) <= limit {
 		return Inert(text)
 	}
+	kept := cut(text, limit)
+	return fmt.Sprintf("%s… (%s more)", Inert(kept), counted(len(text)-len(kept), "byte"))
+}
+
+// cut returns at most limit bytes of text, and splits no character.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
 	end := limit
 	for end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return fmt.Sprintf("%s… (%s more)", Inert(text[:end]), counted(len(text)-end, "byte"))
+	return text[:end]
 }
 
 func label[T ~string](text T) string { return clip(string(text), maxLabelBytes) }

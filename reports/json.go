@@ -11,8 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const maxReportBytes = 128 << 20
-
 // WriteJSON writes the report in the form that report.schema.json describes. Bytes that are not UTF-8 become U+FFFD.
 func WriteJSON(w io.Writer, report *Report) error {
 	stamped := *report
@@ -24,7 +22,7 @@ func WriteJSON(w io.Writer, report *Report) error {
 	return err
 }
 
-// ReadJSON reads a report of at most 128 MiB. It ignores members that it does not know.
+// ReadJSON reads a report of at most 128 MiB, with a bounded number of items. It ignores members that it does not know.
 func ReadJSON(path string) (*Report, error) {
 	data, err := readText(path, maxReportBytes)
 	if err != nil {
@@ -40,6 +38,9 @@ func ReadJSON(path string) (*Report, error) {
 func parseReport(data []byte) (*Report, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, errors.New("it is empty")
+	}
+	if err := checkSize(data); err != nil {
+		return nil, err
 	}
 	// The format comes first, since a later one may give other types to the remaining members.
 	var head struct {
@@ -72,6 +73,12 @@ func readResult(decoder *jsontext.Decoder, result *Result) error {
 	}
 	if !slices.Contains(kinds, result.Kind) {
 		return fmt.Errorf("the kind %.40q is none of %v", result.Kind, kinds)
+	}
+	if len(result.Faults) > maxFaults {
+		return tooMany("faults", maxFaults)
+	}
+	if result.down() {
+		result.Known = "" // Earlier releases let a baseline accept it.
 	}
 	return nil
 }

@@ -46,9 +46,10 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes one test suite for each target, and one more if the run is partial or the baseline has stale
-// entries. With strict, a warning is a failure.
+// WriteJUnit writes one test suite for each target, and one more if the run is partial, judged nothing or has stale
+// baseline entries. With strict, a warning is a failure.
 func WriteJUnit(w io.Writer, report *Report, strict bool) error {
+	report = report.shown(strict)
 	run := junitRun{Name: "mcp-conform", junitTotals: junitTotals{Time: seconds(report.DurationMs)}}
 	if report.Partial {
 		run.Name += " (partial run)"
@@ -57,22 +58,27 @@ func WriteJUnit(w io.Writer, report *Report, strict bool) error {
 	for _, target := range report.Targets {
 		// Jenkins splits a classname into package and class at its last dot.
 		class := classes.take(strings.ReplaceAll(label(target.Name), ".", "_"))
-		run.add(report, targetSuite(target, class, strict))
+		run.add(report, targetSuite(target, class, report.Strict))
 	}
 	if suite := runSuite(report); len(suite.Cases) > 0 {
 		run.add(report, suite)
 	}
-	data, err := xml.MarshalIndent(run, "", "  ")
-	if err != nil {
+	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err := encoder.Encode(run); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
 	return err
 }
 
 func (run *junitRun) add(report *Report, suite junitSuite) {
 	suite.Timestamp = report.Started.UTC().Format("2006-01-02T15:04:05")
 	suite.Tests = len(suite.Cases)
+	// CI servers keep only one test of each name.
 	names := uniqueNames{}
 	for i, test := range suite.Cases {
 		suite.Cases[i].Name = names.take(test.Name)
@@ -140,6 +146,9 @@ func junitText(result *Result) string {
 	if result.Known != "" {
 		fmt.Fprintf(&text, "Known: %s\n", sentence(result.Known))
 	}
+	if result.down() {
+		text.WriteString(downNotice + "\n")
+	}
 	return text.String()
 }
 
@@ -150,6 +159,10 @@ func runSuite(report *Report) junitSuite {
 		suite.Cases = append(suite.Cases, junitCase{Class: "mcp-conform.run", Name: "the run is complete", Time: seconds(0),
 			Error: &junitMessage{partialNotice, "partial", partialNotice}})
 	}
+	if !report.Judged() {
+		suite.Cases = append(suite.Cases, junitCase{Class: "mcp-conform.run", Name: "something is judged", Time: seconds(0),
+			Error: &junitMessage{unjudgedNotice, "unjudged", unjudgedNotice}})
+	}
 	for _, entry := range report.Stale {
 		suite.Cases = append(suite.Cases, junitCase{Class: "mcp-conform.baseline", Name: entry.describe(), Time: seconds(0),
 			Failure: &junitMessage{staleNotice, "stale", staleNotice + "\nReason given: " + sentence(entry.Reason)}})
@@ -158,16 +171,3 @@ func runSuite(report *Report) junitSuite {
 }
 
 func seconds(ms int64) string { return fmt.Sprintf("%.3f", float64(ms)/1000) }
-
-// uniqueNames numbers repeated names, since CI servers keep only one test of each name.
-type uniqueNames map[string]int
-
-func (taken uniqueNames) take(name string) string {
-	unique := name
-	for taken[unique] > 0 {
-		taken[name]++
-		unique = fmt.Sprintf("%s #%d", name, taken[name])
-	}
-	taken[unique] = 1
-	return unique
-}

@@ -42,7 +42,7 @@ var _ = Describe("JUnit", func() {
 
 	DescribeTable("maps verdicts",
 		func(r reports.Result, strict bool, want ...string) {
-			_, parsed := asJUnit(reportOf(r), strict)
+			_, parsed := asJUnit(reportOf(r, result("z pass")), strict)
 			var got []string
 			for _, child := range parsed.Cases[0].Children {
 				got = append(got, child.XMLName.Local+" "+child.Message)

@@ -21,11 +21,12 @@ type markdown struct {
 
 // WriteMarkdown writes the report as GitHub-flavoured Markdown. Text from a target stands only in code.
 func WriteMarkdown(w io.Writer, report *Report, strict bool) error {
+	report = report.shown(strict)
 	var m markdown
 	m.block("# mcp-conform: %s", outcomeWords[report.ExitCode(strict)])
-	m.block("%s", code(report.tally(strict)))
-	if report.Partial {
-		m.block("> %s", partialNotice)
+	m.block("%s", code(report.tally()))
+	for _, notice := range report.notices() {
+		m.block("> %s", notice)
 	}
 	if len(report.Targets) > 1 || report.Config != "" {
 		m.table(targetTable(report))

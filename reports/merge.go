@@ -1,26 +1,81 @@
 package reports
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// Merge joins reports into one. Targets of one name become one target, and of results for the same case, transport and
-// revision the worst is kept. Results follow the order of the given case ids. If any report is a shard, all shards of
-// that run must be there.
+// Merge joins reports into one, whatever their order. Targets that are the same server become one target, and of
+// results for the same case, transport and revision the worst is kept. Results follow the order of the given case ids.
+// If any report is a shard, all shards of that run must be there.
 func Merge(all []*Report, order []string) (*Report, error) {
 	if len(all) == 0 {
 		return nil, errors.New("there is no report to merge")
 	}
-	if err := checkShards(all); err != nil {
+	all, err := inCanonicalOrder(all)
+	if err != nil {
 		return nil, err
 	}
-	merged := &Report{Format: Format, Version: all[0].Version, Started: all[0].Started, Seed: all[0].Seed, Config: all[0].Config, Targets: []Target{}}
-	places, stale := map[[2]string]int{}, map[BaselineEntry]bool{}
+	runs, err := shardedRuns(all)
+	if err != nil {
+		return nil, err
+	}
+	m := merger{rank: map[string]int{}, strict: slices.ContainsFunc(all, func(r *Report) bool { return r.Strict })}
+	for i, id := range order {
+		m.rank[id] = i - len(order)
+	}
+	wholes := slices.DeleteFunc(all, func(r *Report) bool { return r.Shard != "" })
+	for _, run := range runs {
+		wholes = append(wholes, m.join(run.shards, run.servers))
+	}
+	slices.SortStableFunc(wholes, func(a, b *Report) int { return strings.Compare(a.firstName(), b.firstName()) })
+	servers, err := findServers(wholes, withDirectory)
+	if err != nil {
+		return nil, err
+	}
+	return m.join(wholes, servers), nil
+}
+
+func (r *Report) firstName() string {
+	if len(r.Targets) == 0 {
+		return ""
+	}
+	return r.Targets[0].Name
+}
+
+// inCanonicalOrder sorts reports by their content, the latest first, and drops copies. Every later tie goes to the
+// earlier report, so nothing depends on the order of the files.
+func inCanonicalOrder(all []*Report) ([]*Report, error) {
+	digests := map[*Report][]byte{}
 	for _, report := range all {
+		hash := sha256.New()
+		if err := WriteJSON(hash, report); err != nil {
+			return nil, err
+		}
+		digests[report] = hash.Sum(nil)
+	}
+	sorted := slices.SortedFunc(slices.Values(all), func(a, b *Report) int {
+		return cmp.Or(b.Started.Compare(a.Started), bytes.Compare(digests[a], digests[b]))
+	})
+	return slices.CompactFunc(sorted, func(a, b *Report) bool { return bytes.Equal(digests[a], digests[b]) }), nil
+}
+
+type merger struct {
+	// rank is negative for each case of the catalogue, so that unknown cases come last.
+	rank   map[string]int
+	strict bool
+}
+
+func (m merger) join(parts []*Report, serverOf servers) *Report {
+	first := parts[0]
+	merged := &Report{Format: Format, Version: first.Version, Started: first.Started, Seed: first.Seed,
+		Config: first.Config, Strict: m.strict, Targets: []Target{}}
+	targetsOf := map[*server][]*Target{}
+	for _, report := range parts {
 		if report.Started.Before(merged.Started) {
 			merged.Started = report.Started
 		}
@@ -28,92 +83,99 @@ func Merge(all []*Report, order []string) (*Report, error) {
 			merged.Config = ""
 		}
 		merged.DurationMs, merged.Partial = max(merged.DurationMs, report.DurationMs), merged.Partial || report.Partial
-		for _, entry := range report.Stale {
-			if !stale[entry] {
-				stale[entry], merged.Stale = true, append(merged.Stale, entry)
-			}
-		}
-		for _, target := range report.Targets {
-			key := [2]string{target.Name, target.Role}
-			if _, known := places[key]; !known {
-				places[key], merged.Targets = len(merged.Targets), append(merged.Targets, Target{Name: target.Name, Role: target.Role})
-			}
-			merged.Targets[places[key]].absorb(target)
+		merged.Stale = append(merged.Stale, report.Stale...)
+		for i := range report.Targets {
+			target := &report.Targets[i]
+			targetsOf[serverOf[target]] = append(targetsOf[serverOf[target]], target)
 		}
 	}
-	rank := map[string]int{}
-	for i, id := range order {
-		rank[id] = i - len(order)
+	slices.SortStableFunc(merged.Stale, BaselineEntry.compare)
+	merged.Stale = slices.CompactFunc(merged.Stale, func(a, b BaselineEntry) bool { return a.compare(b) == 0 })
+	for _, server := range serverOf.inOrder(parts) {
+		merged.Targets = append(merged.Targets, m.joinTargets(targetsOf[server]))
 	}
-	for i := range merged.Targets {
-		merged.Targets[i].settle(rank)
-	}
-	return merged, nil
+	return merged
 }
 
-// shardedRun is what the shards of one run have in common. Another version may deal the cases out differently.
-type shardedRun struct {
-	count           int
-	seed            uint32
-	version, target string
+func (m merger) joinTargets(parts []*Target) Target {
+	joined := Target{Name: parts[0].Name, Role: parts[0].Role}
+	var results []*Result
+	for _, part := range parts {
+		joined.Named = joined.Named || part.Named
+		joined.Identity, joined.Directory = cmp.Or(joined.Identity, part.Identity), cmp.Or(joined.Directory, part.Directory)
+		joined.Implementation = cmp.Or(joined.Implementation, part.Implementation)
+		joined.Unreachable = cmp.Or(joined.Unreachable, part.Unreachable)
+		joined.PeakMemoryBytes = max(joined.PeakMemoryBytes, part.PeakMemoryBytes)
+		joined.Limits = append(joined.Limits, part.Limits...)
+		for i := range part.Results {
+			results = append(results, &part.Results[i])
+		}
+	}
+	joined.Results = m.worstOfEach(results)
+	slices.SortStableFunc(joined.Limits, func(a, b Limit) int {
+		return cmp.Or(strings.Compare(a.Row, b.Row), strings.Compare(a.Transport, b.Transport),
+			trueFirst(a.Refused != nil, b.Refused != nil))
+	})
+	joined.Limits = slices.CompactFunc(joined.Limits, func(a, b Limit) bool { return a.Row == b.Row && a.Transport == b.Transport })
+	return joined
 }
 
-// checkShards keeps a lost shard from passing for a clean run.
-func checkShards(all []*Report) error {
-	// A run of several targets leaves a target out of a shard that has no case for it.
-	byTarget := !slices.ContainsFunc(all, func(r *Report) bool { return r.Shard != "" && len(r.Targets) != 1 })
-	var runs []shardedRun
-	present := map[shardedRun]map[int]bool{}
-	for _, report := range all {
-		if report.Shard == "" {
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// worstOfEach leaves one result for each place. A known finding never hides one that fails the run.
+func (m merger) worstOfEach(results []*Result) []Result {
+	slices.SortStableFunc(results, func(a, b *Result) int {
+		if order := cmp.Or(cmp.Compare(m.rank[a.Case], m.rank[b.Case]), strings.Compare(a.Case, b.Case),
+			strings.Compare(a.Transport, b.Transport), strings.Compare(b.Revision, a.Revision)); order != 0 {
+			return order
+		}
+		return cmp.Or(trueFirst(a.Verdict == Error, b.Verdict == Error),
+			trueFirst(a.failsRun(m.strict), b.failsRun(m.strict)),
+			slices.Index(worstFirst, a.Verdict)-slices.Index(worstFirst, b.Verdict),
+			trueFirst(a.Known == "", b.Known == ""), worseFirst(a, b), trueFirst(a.down(), b.down()))
+	})
+	kept := slices.Grow([]Result(nil), len(results))
+	for len(results) > 0 {
+		rivals := 1
+		for rivals < len(results) && results[rivals].place() == results[0].place() {
+			rivals++
+		}
+		kept, results = append(kept, withAllFaults(results[:rivals])), results[rivals:]
+	}
+	return kept
+}
+
+// withAllFaults adds to the first result the faults of the others with its verdict. Each shard sees other traffic, and
+// a baseline must be held against all that they found.
+func withAllFaults(rivals []*Result) Result {
+	worst := *rivals[0]
+	if len(rivals) == 1 || worst.Verdict != Fail && worst.Verdict != Warn {
+		return worst
+	}
+	var all []string
+	seen := map[string]bool{}
+	for _, rival := range rivals {
+		if rival.Verdict != worst.Verdict {
 			continue
 		}
-		index, of := 0, shardedRun{seed: report.Seed, version: report.Version}
-		if _, err := fmt.Sscanf(report.Shard, "%d/%d", &index, &of.count); err != nil || index < 1 || index > of.count {
-			return fmt.Errorf("the shard %.40q is not of the form I/N", report.Shard)
-		}
-		if byTarget {
-			of.target = report.Targets[0].Name
-		}
-		if present[of] == nil {
-			present[of], runs = map[int]bool{}, append(runs, of)
-		}
-		present[of][index] = true
-	}
-	for _, of := range runs {
-		for index := 1; index <= of.count; index++ {
-			if !present[of][index] {
-				return fmt.Errorf("shard %d/%d is missing from the run of %s", index, of.count,
-					joinPresent(", ", label(of.target), fmt.Sprint("seed ", of.seed), "mcp-conform "+label(of.version)))
+		for i, fault := range gistsOf(rival.faults()) {
+			if !seen[fault.key()] && len(all) < maxFaults {
+				seen[fault.key()], all = true, append(all, rival.rawFaults()[i])
 			}
 		}
 	}
-	return nil
-}
-
-func (t *Target) absorb(other Target) {
-	t.Implementation, t.Unreachable = cmp.Or(t.Implementation, other.Implementation), cmp.Or(t.Unreachable, other.Unreachable)
-	t.PeakMemoryBytes = max(t.PeakMemoryBytes, other.PeakMemoryBytes)
-	t.Results, t.Limits = append(t.Results, other.Results...), append(t.Limits, other.Limits...)
-}
-
-// settle leaves one result for each place and one limit for each row. Ranks are negative, so unknown cases come last.
-func (t *Target) settle(rank map[string]int) {
-	slices.SortStableFunc(t.Results, func(a, b Result) int {
-		return cmp.Or(cmp.Compare(rank[a.Case], rank[b.Case]), strings.Compare(a.Case, b.Case), strings.Compare(a.Transport, b.Transport),
-			strings.Compare(b.Revision, a.Revision), slices.Index(worstFirst, a.Verdict)-slices.Index(worstFirst, b.Verdict))
-	})
-	t.Results = slices.CompactFunc(t.Results, func(a, b Result) bool { return a.place() == b.place() })
-	unbounded := func(l Limit) int {
-		if l.Refused == nil {
-			return 1
-		}
-		return 0
+	if len(all) > 1 {
+		worst.Faults = all
 	}
-	slices.SortStableFunc(t.Limits, func(a, b Limit) int {
-		return cmp.Or(strings.Compare(a.Row, b.Row), strings.Compare(a.Transport, b.Transport), unbounded(a)-unbounded(b))
-	})
-	t.Limits = slices.CompactFunc(t.Limits, func(a, b Limit) bool { return a.Row == b.Row && a.Transport == b.Transport })
+	return worst
 }
 
 // place is what makes two results those of the same check.

@@ -58,6 +58,8 @@ const (
 	Exited         Aftermath = "exited"
 )
 
+var aftermaths = []Aftermath{Healthy, ConnectionLost, Unresponsive, Exited}
+
 // Report is the outcome of one command.
 type Report struct {
 	Format int `json:"format"`
@@ -79,32 +81,6 @@ type Report struct {
 	Targets []Target `json:"targets"`
 	// Stale lists the baseline entries whose cases now pass.
 	Stale []BaselineEntry `json:"stale,omitempty"`
-}
-
-// ExitCode is 2 for a run that was interrupted, could not reach a target or met a fault of the harness, 1 for a
-// failure outside the baseline or a stale baseline entry, and 0 otherwise. With strict, a warning is a failure.
-func (r *Report) ExitCode(strict bool) int {
-	if r.Partial {
-		return 2
-	}
-	code := 0
-	if len(r.Stale) > 0 {
-		code = 1
-	}
-	for _, target := range r.Targets {
-		if target.Unreachable != "" {
-			return 2
-		}
-		for _, result := range target.Results {
-			if result.Verdict == Error {
-				return 2
-			}
-			if result.Verdict.fails(strict) && result.Known == "" {
-				code = 1
-			}
-		}
-	}
-	return code
 }
 
 // Target is one implementation under test.
@@ -158,7 +134,9 @@ type Result struct {
 	// TargetDown marks a blocked result whose control request was not served, so that the case never began.
 	TargetDown bool `json:"targetDown,omitzero"`
 	// Known is the reason that a baseline gives for this result.
-	Known           string `json:"known,omitempty"`
+	Known string `json:"known,omitempty"`
+	// NotKnown says why the baseline's entry for this case does not accept this result.
+	NotKnown        string `json:"notKnown,omitempty"`
 	DurationMs      int64  `json:"durationMs"`
 	PeakMemoryBytes int64  `json:"peakMemoryBytes,omitzero"`
 	// Checks is the number of distinct assertions behind a pass, warn or fail.
@@ -203,6 +181,3 @@ type Limit struct {
 	// Reference is the reference implementation's value for the row.
 	Reference int64 `json:"reference"`
 }
-
-// whole reports whether every selected case had its turn.
-func (r *Report) whole() bool { return !r.Partial && r.Shard == "" }

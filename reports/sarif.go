@@ -26,7 +26,7 @@ type (
 			Driver sarifDriver `json:"driver"`
 		} `json:"tool"`
 		Invocations []sarifInvocation `json:"invocations"`
-		Results     []sarifResult     `json:"results"`
+		Results     []sarifFinding    `json:"results"`
 	}
 	sarifDriver struct {
 		Name    string      `json:"name"`
@@ -88,19 +88,20 @@ func sarifText(lines ...string) sarifMessage {
 
 // WriteSARIF writes the findings as SARIF 2.1.0, with a rule for each case.
 func WriteSARIF(w io.Writer, report *Report, strict bool) error {
+	report = report.shown(strict)
 	var run sarifRun
 	driver, described := sarifDriver{Name: "mcp-conform", Version: label(report.Version)}, map[string]bool{}
 	invocation := sarifInvocation{ExecutionSuccessful: report.ExitCode(strict) < 2}
 	notify := func(lines ...string) {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifText(lines...)})
 	}
-	if report.Partial {
-		notify(partialNotice)
+	for _, notice := range report.notices() {
+		notify(notice)
 	}
 	for _, entry := range report.Stale {
 		notify(entry.describe() + ": " + staleNotice)
 	}
-	for _, target := range report.Targets {
+	for i, target := range report.Targets {
 		if target.Unreachable != "" {
 			notify("Not tested: "+sentence(target.Name), quoted(target.whyUnreachable()))
 		}
@@ -112,7 +113,7 @@ func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 			if !described[f.Case] {
 				described[f.Case], driver.Rules = true, append(driver.Rules, f.sarifRule())
 			}
-			run.Results = append(run.Results, f.sarifResult(report, target, strict))
+			run.Results = append(run.Results, sarifFinding{f, report, &report.Targets[i]})
 		}
 	}
 	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
@@ -134,7 +135,18 @@ func (f *finding) sarifRule() sarifRule {
 	return rule
 }
 
-func (f *finding) sarifResult(report *Report, target Target, strict bool) sarifResult {
+// sarifFinding becomes a result only as it is written, since each result repeats the names of its target and config.
+type sarifFinding struct {
+	finding *finding
+	report  *Report
+	target  *Target
+}
+
+func (s sarifFinding) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	return json.MarshalEncode(encoder, s.finding.sarifResult(s.report, *s.target))
+}
+
+func (f *finding) sarifResult(report *Report, target Target) sarifResult {
 	lines := []string{sentence(target.Name) + ": " + f.where()}
 	for _, line := range f.allDetails() {
 		lines = append(lines, line.name+": "+line.text)
@@ -145,7 +157,7 @@ func (f *finding) sarifResult(report *Report, target Target, strict bool) sarifR
 	location.Physical.Region.StartLine = 1
 	result := sarifResult{RuleID: label(f.Case), Level: "warning", Message: sarifText(lines...),
 		Locations: []sarifLocation{location}, Fingerprints: map[string]string{"finding/v1": f.fingerprint(target)}}
-	if f.Verdict.fails(strict) {
+	if f.Verdict.fails(report.Strict) {
 		result.Level = "error"
 	}
 	if f.Known != "" {

@@ -57,7 +57,7 @@ var _ = Describe("The SARIF report", func() {
 	})
 
 	It("charges a fault of the harness to the run, not to the target", func() {
-		run := validSARIF(reportOf(result("a error")), false)
+		run := validSARIF(reportOf(result("a error"), result("b pass")), false)
 		Expect(run.Results).To(BeEmpty())
 		Expect(run.Invocations[0].ExecutionSuccessful).To(BeFalse())
 		Expect(run.Invocations[0].ToolExecutionNotifications).To(ConsistOf(HaveField("Message.Text", ContainSubstring("saw error"))))

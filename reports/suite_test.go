@@ -83,6 +83,16 @@ func costing(tool string, size int64) func(*reports.Result) {
 	}
 }
 
+func faults(texts ...string) func(*reports.Result) {
+	return func(r *reports.Result) { r.Observed, r.Faults = texts[0]+" (and more)", texts }
+}
+
+func leaving(aftermath reports.Aftermath) func(*reports.Result) {
+	return func(r *reports.Result) { r.Aftermath = aftermath }
+}
+
+func targetDown(r *reports.Result) { r.TargetDown = true }
+
 func known(r *reports.Result) { r.Known = "tracked upstream" }
 
 func reportOf(results ...reports.Result) *reports.Report {
@@ -106,6 +116,7 @@ func sample() *reports.Report {
 		r.Transcript = []reports.Line{{AtMs: 3, Direction: "sent", Text: `{"id":1}`}, {AtMs: 40, Direction: "stderr", Text: "too long"}}
 		r.Stderr = "Error: too long\n\tat read (server.js:7)"
 		r.ReferenceTranscript = r.Transcript[:1]
+		r.NotKnown = "its entry has the aftermath unresponsive; now it is exited"
 	}
 	report := reportOf(
 		result("jsonrpc/unknown-method pass"),
@@ -126,7 +137,8 @@ func sample() *reports.Report {
 		{Row: "json_max_depth", Transport: "http", Unit: "count", Accepted: 100000, Reference: 64},
 	}
 	report.Stale = []reports.BaselineEntry{{Case: "jsonrpc/unknown-method", Transport: "stdio", Revision: "2025-11-25",
-		Target: "node server.js", Verdict: reports.Fail, Reason: "answers -32603"}}
+		Target: "node server.js", Verdict: reports.Fail, Aftermath: reports.Healthy, Observed: []string{"error -32603"},
+		Reason: "answers -32603"}}
 	return report
 }
 
@@ -141,6 +153,7 @@ func hostileReport(text string) *reports.Report {
 			target.Results = append(target.Results, reports.Result{Case: text, Title: text, Kind: reports.Conformance,
 				Clause: &reports.Clause{Level: text, Text: text, URL: text}, Transport: text, Revision: text, Verdict: verdict,
 				Aftermath: reports.Aftermath(text), Sent: text, Expected: text, Observed: text, Reference: text, Fix: text,
+				Faults: []string{text, text}, NotKnown: text,
 				Reproduce: text, BlockedBy: text, Known: known, Stderr: text, Transcript: log, ReferenceTranscript: log, Tools: []reports.Tool{{Name: text}},
 				Figures: []reports.Figure{{Measure: text, Subject: text, Row: text, Unit: text, Ceilings: []reports.Ceiling{{Host: text, Source: text}}}}})
 		}
@@ -150,21 +163,3 @@ func hostileReport(text string) *reports.Report {
 	report.Stale = []reports.BaselineEntry{{Case: text, Transport: text, Revision: text, Target: text, Verdict: reports.Fail, Reason: text}}
 	return report
 }
-
-var _ = DescribeTable("ExitCode",
-	func(r reports.Result, lenient, strict int) {
-		report := reportOf(result("first pass"), r)
-		Expect([]int{report.ExitCode(false), report.ExitCode(true)}).To(Equal([]int{lenient, strict}))
-		report.Stale = []reports.BaselineEntry{{Case: "first"}}
-		Expect(report.ExitCode(false)).To(Equal(max(lenient, 1)), "with a stale entry")
-		report.Partial = true
-		Expect(report.ExitCode(false)).To(Equal(2), "when partial")
-	},
-	Entry("skip", result("a skip"), 0, 0),
-	Entry("warn", result("a warn"), 0, 1),
-	Entry("fail", result("a fail"), 1, 1),
-	Entry("blocked", result("a blocked"), 1, 1),
-	Entry("known warn", result("a warn", known), 0, 0),
-	Entry("known fail", result("a fail", known), 0, 0),
-	Entry("error, even if marked as known", result("a error", known), 2, 2),
-)

@@ -29,8 +29,7 @@ type table struct {
 // Numeric reports whether a column holds numbers.
 func (t table) Numeric(column int) bool { return t.firstNumber <= column && column <= t.lastNumber }
 
-func countCells(results []Result) (cells []string) {
-	counts := countByColumn(results)
+func countCells(counts map[string]int) (cells []string) {
 	for _, column := range totalColumns {
 		cells = append(cells, strconv.Itoa(counts[column]))
 	}
@@ -47,8 +46,8 @@ func amount(n int64, unit string) string {
 func totalTable(results []Result) table {
 	totals := table{Header: append([]string{"Totals"}, totalColumns...), firstNumber: 1, lastNumber: len(totalColumns)}
 	for _, kind := range kinds {
-		if some := ofKind(results, kind); len(some) > 0 {
-			totals.Rows = append(totals.Rows, append([]string{string(kind)}, countCells(some)...))
+		if counts := countByColumn(results, kind); len(counts) > 0 {
+			totals.Rows = append(totals.Rows, append([]string{string(kind)}, countCells(counts)...))
 		}
 	}
 	if slices.ContainsFunc(results, func(r Result) bool { return r.Kind != Conformance && r.Verdict.isFinding() }) {
@@ -99,8 +98,13 @@ func togetherTable(report *Report) table {
 
 func toolTable(target Target) table {
 	costs := table{Header: []string{"Costliest tools", "tokens", "bytes", "in schemas", "in description"}, firstNumber: 1, lastNumber: 4}
-	tools := slices.SortedStableFunc(slices.Values(target.tools()), func(a, b Tool) int { return cmp.Compare(b.Tokens, a.Tokens) })
-	for _, tool := range tools[:min(len(tools), maxToolsNamed)] {
+	var costliest []Tool
+	for _, tool := range target.tools() {
+		costliest = append(costliest, tool)
+		slices.SortStableFunc(costliest, func(a, b Tool) int { return cmp.Compare(b.Tokens, a.Tokens) })
+		costliest = costliest[:min(len(costliest), maxToolsNamed)]
+	}
+	for _, tool := range costliest {
 		costs.Rows = append(costs.Rows, []string{label(tool.Name), humanize.Comma(tool.Tokens), humanize.Comma(tool.Bytes),
 			humanize.Comma(tool.SchemaBytes), humanize.Comma(tool.DescriptionBytes)})
 	}
@@ -119,7 +123,7 @@ func targetTable(report *Report) table {
 			row[1], row[2] = humanize.Comma(int64(len(tools))), humanize.Comma(tokensOf(tools))
 		}
 		for _, kind := range kinds {
-			counts := countByColumn(ofKind(target.Results, kind))
+			counts := countByColumn(target.Results, kind)
 			delete(counts, string(Skip))
 			cell := cmp.Or(strings.Join(countedColumns(counts, false), ", "), "-")
 			if target.Unreachable != "" {

@@ -14,7 +14,7 @@ type TerminalOptions struct {
 	Color bool
 	// Verbose adds passes, each skipped or blocked case, and the wire log of each finding.
 	Verbose bool
-	// Strict counts warnings as failures.
+	// Strict counts warnings as failures, as they always are in a report that is Strict.
 	Strict bool
 }
 
@@ -30,7 +30,7 @@ const (
 const (
 	indent            = "      "
 	caseColumn        = 40
-	maxBlockedNamed   = 3
+	maxCasesNamed     = 3
 	maxSkipReasons    = 12
 	findingsPerScreen = 3
 	maxRecapped       = 10
@@ -46,6 +46,8 @@ type terminal struct {
 
 // WriteTerminal writes the report for people: for each target its findings, worst first, its limits and its totals.
 func WriteTerminal(w io.Writer, report *Report, options TerminalOptions) error {
+	report = report.shown(options.Strict)
+	options.Strict = report.Strict
 	t := terminal{options, bufio.NewWriter(w)}
 	for _, target := range report.Targets {
 		t.target(target)
@@ -135,9 +137,9 @@ func (t terminal) finding(f *finding) {
 		t.detail(line.name, line.text)
 	}
 	if ids := caseIDs(f.blocked); len(ids) > 0 {
-		named := strings.Join(ids, ", ")
-		if !t.Verbose && len(ids) > maxBlockedNamed {
-			named = fmt.Sprintf("%s and %d more", strings.Join(ids[:maxBlockedNamed], ", "), len(ids)-maxBlockedNamed)
+		named := firstIDs(ids)
+		if t.Verbose {
+			named = strings.Join(ids, ", ")
 		}
 		t.detail("Blocked", counted(len(ids), "other case")+" could not run: "+named)
 	}
@@ -153,11 +155,7 @@ func (t terminal) finding(f *finding) {
 
 func (t terminal) known(known []*finding) {
 	for _, f := range known {
-		rest := label(f.Verdict) + ": " + label(f.Known)
-		if len(f.blocked) > 0 {
-			rest += " (blocks " + counted(len(caseIDs(f.blocked)), "case") + ")"
-		}
-		t.heading(dim, "KNOWN", f, rest)
+		t.heading(dim, "KNOWN", f, label(f.Verdict)+": "+label(f.Known))
 	}
 	if len(known) > 0 {
 		t.line("")
@@ -180,11 +178,7 @@ func (t terminal) skipReasons(skipped []*finding) {
 	var reasons []string
 	count := map[string]int{}
 	for _, f := range skipped {
-		reason := f.Observed
-		// A production server lacks dozens of fixtures, which would crowd out the reasons that its vendor can act on.
-		if strings.HasPrefix(reason, "needs the fixture ") {
-			reason = "needs a test fixture, which only an SDK's test server is likely to have; see docs/fixtures.md"
-		}
+		reason := skipReason(f.Observed)
 		if count[reason] == 0 {
 			reasons = append(reasons, reason)
 		}
@@ -199,4 +193,20 @@ func (t terminal) skipReasons(skipped []*finding) {
 		t.line("%s  and %s, which --verbose lists", indent, counted(rest, "more reason"))
 	}
 	t.line("")
+}
+
+// skipReason gives one reason for all fixtures. A production server lacks dozens, which would crowd out the reasons
+// that its vendor can act on.
+func skipReason(observed string) string {
+	if strings.HasPrefix(observed, "needs the fixture ") {
+		return "needs a test fixture, which only an SDK's test server is likely to have; see docs/fixtures.md"
+	}
+	return observed
+}
+
+func firstIDs(ids []string) string {
+	if len(ids) <= maxCasesNamed {
+		return strings.Join(ids, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(ids[:maxCasesNamed], ", "), len(ids)-maxCasesNamed)
 }

@@ -80,9 +80,9 @@ func (t terminal) recap(open []*finding) {
 }
 
 func (t terminal) outcome(report *Report) {
-	if report.Partial {
-		t.line("%s", t.paint(yellow, partialNotice))
+	for _, notice := range report.notices() {
+		t.line("%s", t.paint(yellow, notice))
 	}
 	code := report.ExitCode(t.Strict)
-	t.line("%s: %s", t.paint([...]string{green, red, red}[code], outcomeWords[code]), report.tally(t.Strict))
+	t.line("%s: %s", t.paint([...]string{green, red, red}[code], outcomeWords[code]), report.tally())
 }

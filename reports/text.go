@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -17,12 +18,16 @@ func readText(path string, maxBytes int64) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	tooLarge := fmt.Errorf("it is larger than %d MiB", maxBytes>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
+	var data bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		if info.Size() > maxBytes {
+			return nil, tooLarge
+		}
+		data.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	size, err := data.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if size > maxBytes {
 		return nil, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if int64(len(data)) > maxBytes {
-		return nil, tooLarge
-	}
-	return data, withoutPath(err)
+	return data.Bytes(), withoutPath(err)
 }

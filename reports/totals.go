@@ -10,11 +10,7 @@ import (
 
 const knownColumn = "known"
 
-var (
-	totalColumns = []string{string(Pass), string(Fail), string(Warn), string(Blocked), string(Error), knownColumn, string(Skip)}
-	// outcomeWords is by exit code.
-	outcomeWords = [...]string{"Passed", "Failed", "Incomplete"}
-)
+var totalColumns = []string{string(Pass), string(Fail), string(Warn), string(Blocked), string(Error), knownColumn, string(Skip)}
 
 // column is where a result is totalled. A known finding is counted apart from its verdict.
 func (r *Result) column() string {
@@ -24,16 +20,15 @@ func (r *Result) column() string {
 	return string(r.Verdict)
 }
 
-func countByColumn(results []Result) map[string]int {
+// countByColumn counts the results of the given kinds, or all if none is given.
+func countByColumn(results []Result, of ...Kind) map[string]int {
 	counts := map[string]int{}
 	for i := range results {
-		counts[results[i].column()]++
+		if len(of) == 0 || slices.Contains(of, results[i].Kind) {
+			counts[results[i].column()]++
+		}
 	}
 	return counts
-}
-
-func ofKind(results []Result, kind Kind) []Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Kind != kind })
 }
 
 func countedColumns(counts map[string]int, strict bool) (parts []string) {
@@ -51,7 +46,7 @@ func countedColumns(counts map[string]int, strict bool) (parts []string) {
 }
 
 // tally is the one line that follows the outcome.
-func (r *Report) tally(strict bool) string {
+func (r *Report) tally() string {
 	counts, unreachable := map[string]int{}, 0
 	for _, target := range r.Targets {
 		for column, n := range countByColumn(target.Results) {
@@ -61,7 +56,7 @@ func (r *Report) tally(strict bool) string {
 			unreachable++
 		}
 	}
-	parts := countedColumns(counts, strict)
+	parts := countedColumns(counts, r.Strict)
 	if len(r.Stale) > 0 {
 		parts = append(parts, fmt.Sprintf("%d stale in the baseline", len(r.Stale)))
 	}

@@ -12,10 +12,10 @@
       <failure message="served with HTTP 200" type="fail">FAIL (conformance)&#xA;Checks: A foreign Origin is refused&#xA;Expected: HTTP 403&#xA;Observed: served with HTTP 200&#xA;Reference: HTTP 403&#xA;Clause: MUST: A server answers an invalid Origin with 403.&#xA;See: https://example.com/spec#origin&#xA;Rerun: mcp-conform server --run http/foreign-origin http://127.0.0.1:3000/mcp&#xA;</failure>
     </testcase>
     <testcase classname="node server_js.robustness" name="limits/stdio.max_line_bytes/over [stdio 2025-11-25]" time="0.012">
-      <failure message="the process exited with status 0" type="fail">FAIL (robustness)&#xA;Sent: a valid request of 10,485,760 bytes&#xA;Observed: the process exited with status 0&#xA;Aftermath: the target exited&#xA;Stderr: | Error: too long&#xA;|     at read (server.js:7)&#xA;Reference: dropped the line and served the next request&#xA;Fix: discard up to the next newline and keep reading&#xA;</failure>
+      <failure message="the process exited with status 0" type="fail">FAIL (robustness)&#xA;Sent: a valid request of 10,485,760 bytes&#xA;Observed: the process exited with status 0&#xA;Aftermath: the target exited&#xA;Baseline: its entry has the aftermath unresponsive; now it is exited&#xA;Stderr: | Error: too long&#xA;|     at read (server.js:7)&#xA;Reference: dropped the line and served the next request&#xA;Fix: discard up to the next newline and keep reading&#xA;</failure>
     </testcase>
     <testcase classname="node server_js.conformance" name="tools/list [stdio 2025-11-25]" time="0.012">
-      <error message="saw blocked" type="blocked">BLOCKED (conformance)&#xA;Observed: saw blocked&#xA;Cause: limits/stdio.max_line_bytes/over&#xA;</error>
+      <error message="saw blocked" type="blocked">BLOCKED (conformance)&#xA;Observed: saw blocked&#xA;Cause: limits/stdio.max_line_bytes/over&#xA;Cases were blocked because the target was down, and no baseline accepts that. Fix or --skip what brought it down, or let mcp-conform launch and restart it.&#xA;</error>
     </testcase>
     <testcase classname="node server_js.conformance" name="jsonrpc/large-id [stdio 2025-11-25]" time="0.012">
       <skipped message="known fail: tracked upstream"></skipped>
