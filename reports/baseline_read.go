@@ -161,8 +161,9 @@ func readEntry(node *yaml.Node, caseIDs []string) (BaselineEntry, error) {
 			return BaselineEntry{}, fmt.Errorf("line %d: %w", value.Line, err)
 		}
 	}
-	return BaselineEntry{Case: text["case"], Transport: text["transport"], Revision: text["revision"], Target: text["target"],
-		Verdict: Verdict(text["verdict"]), Aftermath: Aftermath(text["aftermath"]), Observed: observed, Reason: text["reason"]}, nil
+	return BaselineEntry{Case: text["case"], Transport: text["transport"], Revision: text["revision"],
+		Target: text["target"], Verdict: Verdict(text["verdict"]), Aftermath: Aftermath(text["aftermath"]),
+		Observed: observed, Reason: text["reason"]}, nil
 }
 
 func readObserved(node *yaml.Node) (texts []string, err error) {

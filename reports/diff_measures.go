@@ -38,7 +38,8 @@ func (d *diff) compareLimits(before, after []Limit) {
 	for _, limit := range after {
 		was, known := earlier[[2]string{limit.Row, limit.Transport}]
 		if known && (was.below(limit) || limit.below(was)) {
-			d.note(yellow, markChanged, fmt.Sprintf("%s [%s]: %s → %s", label(limit.Row), label(limit.Transport), was.describe(), limit.describe()))
+			d.note(yellow, markChanged, fmt.Sprintf("%s [%s]: %s → %s",
+				label(limit.Row), label(limit.Transport), was.describe(), limit.describe()))
 		}
 	}
 }
@@ -51,7 +52,8 @@ func (d *diff) compareFigures(before, after []Figure) {
 	for _, figure := range after {
 		// A start-up time says more about the machine than about the target.
 		if was, known := earlier[figure.name()]; known && figure.Unit != "ms" && was.Amount != figure.Amount {
-			d.note(yellow, markChanged, fmt.Sprintf("%s: %s → %s", figure.name(), amount(was.Amount, was.Unit), amount(figure.Amount, figure.Unit)))
+			d.note(yellow, markChanged, fmt.Sprintf("%s: %s → %s",
+				figure.name(), amount(was.Amount, was.Unit), amount(figure.Amount, figure.Unit)))
 		}
 	}
 }

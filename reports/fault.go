@@ -24,7 +24,8 @@ var varying = []struct {
 	with    string
 }{
 	{regexp.MustCompile(`(?i)(?:\b[a-z]:)?[\w.~/\\-]*[/\\](?:_?te?mp|var/folders|run/user)[/\\][^\s"',;:()…]*`), anyValue},
-	{regexp.MustCompile(`(?:\d{4}[-/]\d\d[-/]\d\d[T ]|(?:\w{3}, )?\d\d? \w{3} \d{4} )?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`), anyValue},
+	{regexp.MustCompile(`(?:\d{4}[-/]\d\d[-/]\d\d[T ]|(?:\w{3}, )?\d\d? \w{3} \d{4} )?` +
+		`\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`), anyValue},
 	// An id keeps its quotes, since a string in place of a number is a fault of its own.
 	{regexp.MustCompile(`(` + idName + `\\?"?[:= ] ?\\?")[^"\\…]+`), "${1}" + anyValue},
 	{regexp.MustCompile(`(` + idName + `\\?"?[:= ] ?)[a-z]*[A-Z0-9_-][\w.+/=-]*`), "${1}" + anyValue},
@@ -36,13 +37,14 @@ var varying = []struct {
 const idName = `(?:\b(?:[iI]d|ID)|[a-z](?:Id|ID|_id)|progressToken|[cC]ursor)`
 
 var (
-	word     = regexp.MustCompile(`-?[\pL\pN_*]+(?:[-.][\pL\pN_*]+|,\d{3}\b)*|\S`)
+	word     = regexp.MustCompile(`-?[\pL\pN_*]+(?:[-.][\pL\pN_*]+|,\d{3}\b)*|[^\s\pZ]`)
 	number   = regexp.MustCompile(`^-?\d+(?:[-,.]\d+)*$`)
 	quantity = regexp.MustCompile(`^-?(?:\d+(?:[,.]\d+)*(?:[nµum]?s|m|h|[kKMGT]?i?B))+$`)
 	unit     = regexp.MustCompile(`^(?:[nµum]?s|[kKMGT]?i?B|(?:byte|second|minute)s?)$`)
 	// telling matches a JSON-RPC error code or a revision, which need no word before them.
 	telling    = regexp.MustCompile(`^(?:-3\d{4}|\d{4}-\d\d-\d\d)$`)
-	namesACode = regexp.MustCompile(`(?i)(?:code|status|statuses|version)$|^(?:error|errno|http|signal|mode|alert|jsonrpc|tool)$`)
+	namesACode = regexp.MustCompile(`(?i)(?:code|status|statuses|version)$` +
+		`|^(?:error|errno|http|signal|mode|alert|jsonrpc|tool)$`)
 	statusLine = regexp.MustCompile(`^[1-5]\d\d (?:OK|[A-Z][a-z]{2,})$`)
 	// random matches a UUID, an address, a digest, Base32, or a long word with digits all through it.
 	random = regexp.MustCompile(`(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\b0x[\da-f]{6,}|\b[\da-f]{8,}\b)` +
@@ -117,7 +119,7 @@ func isCode(before gist, rest []string) bool {
 		return true // It continues a list of codes.
 	}
 	for _, text := range slices.Backward(before) {
-		if !strings.Contains(`"\:=[/`, text) {
+		if !slices.Contains([]string{`"`, `\`, ":", "=", "[", "/"}, text) {
 			return namesACode.MatchString(text)
 		}
 	}
@@ -158,5 +160,11 @@ func gistsOf(faults []string) []gist {
 
 // firstOutside returns the index of the first fault that is not among the known ones, or -1.
 func firstOutside(faults, known []gist) int {
-	return slices.IndexFunc(faults, func(fault gist) bool { return !slices.ContainsFunc(known, fault.agrees) })
+	exact := map[string]bool{}
+	for _, fault := range known {
+		exact[fault.key()] = true
+	}
+	return slices.IndexFunc(faults, func(fault gist) bool {
+		return !exact[fault.key()] && !slices.ContainsFunc(known, fault.agrees)
+	})
 }

@@ -133,6 +133,7 @@ func caseIDs(results []*Result) []string {
 
 // fingerprint names a finding in the same way in every run.
 func (f *finding) fingerprint(target Target) string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{cut(target.Name, maxTextBytes), f.Case, f.Transport, f.Revision}, "\x00")))
+	parts := []string{cut(target.Name, maxTextBytes), f.Case, f.Transport, f.Revision}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
 }

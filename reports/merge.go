@@ -116,7 +116,9 @@ func (m merger) joinTargets(parts []*Target) Target {
 		return cmp.Or(strings.Compare(a.Row, b.Row), strings.Compare(a.Transport, b.Transport),
 			trueFirst(a.Refused != nil, b.Refused != nil))
 	})
-	joined.Limits = slices.CompactFunc(joined.Limits, func(a, b Limit) bool { return a.Row == b.Row && a.Transport == b.Transport })
+	joined.Limits = slices.CompactFunc(joined.Limits, func(a, b Limit) bool {
+		return a.Row == b.Row && a.Transport == b.Transport
+	})
 	return joined
 }
 

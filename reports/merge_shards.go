@@ -191,7 +191,8 @@ func (r *shardedRun) checkCases() error {
 		for i := range target.Results {
 			result, server := &target.Results[i], r.servers[target]
 			if inEvery[result.Case] && ranIn[check{server, result.place()}]+untestedIn[server]+partial < r.count {
-				return fmt.Errorf("the shards of %s were made with different selections or targets: %s of %s is in shard %s, but not in all",
+				return fmt.Errorf("the shards of %s were made with different selections or targets: "+
+					"%s of %s is in shard %s, but not in all",
 					r.describe(), result.name(), label(target.Name), label(shard.Shard))
 			}
 		}

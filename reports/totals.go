@@ -10,7 +10,9 @@ import (
 
 const knownColumn = "known"
 
-var totalColumns = []string{string(Pass), string(Fail), string(Warn), string(Blocked), string(Error), knownColumn, string(Skip)}
+var totalColumns = []string{
+	string(Pass), string(Fail), string(Warn), string(Blocked), string(Error), knownColumn, string(Skip),
+}
 
 // column is where a result is totalled. A known finding is counted apart from its verdict.
 func (r *Result) column() string {
