@@ -140,7 +140,14 @@ var _ = Describe("mcp-conform report", func() {
 		Expect(run("report", savedReport("pass"), "--baseline", baseline)).To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("STALE"))))
 	})
 
-	It("exits 1 from a diff only on a new failure", func() {
+	It("exits as the run did, where that judged nothing or was strict", func() {
+		Expect(run("report", savedReport("skip"))).To(And(HaveField("Status", 2), HaveField("Stdout", ContainSubstring("Nothing was judged"))))
+		strict := written("r.json", `{"format": 1, "strict": true, "targets": [{"results": [{"kind": "budget", "verdict": "warn"}]}]}`)
+		Expect(run("report", strict).Status).To(Equal(1))
+	})
+
+	It("exits 1 from a diff only on a new failure or a lost pass", func() {
+		Expect(run("report", "diff", savedReport("pass"), savedReport("skip"))).To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("1 lost"))))
 		Expect(run("report", "diff", savedReport("pass"), savedReport("fail"))).To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("1 new"))))
 		Expect(run("report", "diff", savedReport("fail"), savedReport("pass"))).To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("1 fixed"))))
 	})
@@ -156,6 +163,7 @@ var _ = Describe("mcp-conform report", func() {
 		Entry("cut off", "{\"format\": 1,\r\n\"targets\": [", 0, "line 2: not valid JSON"),
 		Entry("a wrong type", `{"format": 1, "targets": [{"results": 5}]}`, 0, "line 1, at /targets/0/results: the value has the wrong type"),
 		Entry("of a later release", `{"format": 2}`, 0, "it has format 2"),
+		Entry("of too many targets", `{"format": 1, "targets": [{}`+strings.Repeat(",{}", 2000)+"]}", 0, "it has more than 2,000 items"),
 		Entry("too large", "", 128<<20+1, "it is larger than 128 MiB"),
 	)
 
