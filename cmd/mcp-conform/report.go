@@ -40,7 +40,7 @@ func newDiffCommand() *cobra.Command {
 	var strict bool
 	command := &cobra.Command{
 		Use:     "diff OLD NEW",
-		Short:   "Show new and fixed findings and changed limits; exit 1 on a new failure",
+		Short:   "Show new and fixed findings, lost passes and changed limits; exit 1 on a new failure or a lost pass",
 		Example: "  mcp-conform report diff main.json branch.json",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, paths []string) error {
@@ -56,6 +56,8 @@ func newDiffCommand() *cobra.Command {
 				return exitStatus(exitCannotRun)
 			case regressed:
 				return exitStatus(1)
+			case !both[1].Judged():
+				return exitStatus(exitCannotRun)
 			}
 			return nil
 		},
