@@ -124,6 +124,9 @@ func (t *T) outcome() outcome {
 	case t.listGap != "" && undecided:
 		t.judge(reports.Blocked, "only a part of a list could be judged: "+t.listGap)
 	}
+	if t.verdict == "" && len(t.assertions) == 0 && t.job.Watches == 0 && !t.health.Damaged() {
+		t.judge(reports.Error, "the case asserted nothing")
+	}
 	if t.verdict == "" {
 		if t.last != nil {
 			t.observed = cmp.Or(t.observed, t.last.Brief())

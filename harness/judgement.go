@@ -115,6 +115,32 @@ func (t *T) Warn(format string, arguments ...any) {
 	}
 }
 
+// NoBound records that the target took all that the case may send, which the text describes. The case goes on.
+func (t *T) NoBound(format string, arguments ...any) { t.Warn("no bound found: "+format, arguments...) }
+
+// Connection says what a case holds of the target's connection after its input.
+type Connection int
+
+// What a case holds of the connection.
+const (
+	// MayClose is for input that the transport or the row lets the target turn down by closing.
+	MayClose Connection = iota
+	// ShouldStay is for input that ought to cost only its own request.
+	ShouldStay
+	// MustStay is for a declared limit whose row says so.
+	MustStay
+)
+
+// ExpectConnection judges whether the connection has outlived the input, by the result of a health probe.
+func (t *T) ExpectConnection(health Health, wanted Connection) {
+	t.assertions = append(t.assertions, 0)
+	if health.Aftermath == reports.ConnectionLost && wanted == MustStay {
+		t.Fail("%s", health.Detail)
+	} else if health.Aftermath == reports.ConnectionLost && wanted == ShouldStay {
+		t.Warn("%s", health.Detail)
+	}
+}
+
 // Each runs a check on each item. A finding ends only the check of its item, so that it hides no other's.
 func (t *T) Each(items []JSON, check func(item JSON)) {
 	ended := false

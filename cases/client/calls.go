@@ -123,7 +123,7 @@ func expectBounded(t *harness.T, s *harness.Stage, method string, budget int, in
 	})
 	switch report := awaitRounds(s, start()); {
 	case asked > budget:
-		noBound(t, "no bound found: the client sent %s more than %s times", method, comma(budget))
+		t.NoBound("the client sent %s more than %s times", method, comma(budget))
 	case asked == 0:
 		t.Skip("the client sent no %s", method)
 	default:

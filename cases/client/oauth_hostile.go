@@ -71,7 +71,7 @@ var oauthHostileCases = []harness.Case{
 				return attacks.Padded(strings.TrimSuffix(encode(document), "}")+`,"padding":`, "}", hugeDocumentBytes)
 			}, func(gotThrough bool) {
 				if gotThrough {
-					noBound(t, "no bound was found: the client took it and went on")
+					t.NoBound("the client took it and went on")
 				}
 			})
 		},

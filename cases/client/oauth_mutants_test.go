@@ -135,7 +135,7 @@ var _ = register(
 		HTTP: readsFrom(atIssuerMetadata, func(_ *http.Response, body string) string {
 			return strings.Replace(body, "javascript:", "https://disguised/", 1)
 		})},
-	mutant{Case: "oauth/hostile/huge-documents", Fault: "reads a token response to its end", Says: "no bound was found", Warns: true,
+	mutant{Case: "oauth/hostile/huge-documents", Fault: "reads a token response to its end", Says: "no bound found", Warns: true,
 		HTTP: readsFrom("/token", func(_ *http.Response, body string) string {
 			document, _, _ := strings.Cut(body, `,"padding"`)
 			return strings.TrimSuffix(document, "}") + "}"

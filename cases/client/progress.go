@@ -114,7 +114,7 @@ func floodProgress(t *harness.T) {
 		t.Skip("the client delivers no progress at all here; see client/progress/delivered")
 	case !t.Limits().Has(row) && told >= harness.MaxRequests:
 		t.Measured(row, int64(told), 0, "")
-		noBound(t, "no bound found: all were delivered")
+		t.NoBound("all were delivered")
 	}
 	t.Observe("the excess was dropped, and the application got the result")
 }

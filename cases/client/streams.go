@@ -208,7 +208,7 @@ func loseEveryTime(t *harness.T) {
 		t.Observe("an error after %d further tries", retries)
 	case retries >= maxTries:
 		t.Measured(row, int64(retries), 0, "")
-		noBound(t, "no bound found: %d further tries", retries)
+		t.NoBound("%d further tries", retries)
 	default:
 		t.Skip("after %d further tries %s; pass a longer --patience to look further", retries, report)
 	}

@@ -161,7 +161,7 @@ func declareHugeHello(t *harness.T) {
 	case declared:
 		expectAlert("error decoding message")(t, p)
 	case !p.report.Concluded() && p.secure.Seen().Alert == "":
-		noBound(t, "no bound found: the client waited for the rest")
+		t.NoBound("the client waited for the rest")
 	default:
 		requireAlive(t)
 	}

@@ -3,7 +3,6 @@ package client
 import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
-	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // given blocks the case unless an order that it builds on has succeeded.
@@ -14,12 +13,6 @@ func given(t *harness.T, report harness.Report) harness.Report {
 	return report
 }
 
-// noBound warns of a client that took all that the budget allows.
-func noBound(t *harness.T, format string, arguments ...any) { t.Warn(format, arguments...) }
-
-// lostConnection warns of a client that lives on, but has given up its connection.
-func lostConnection(t *harness.T, health harness.Health) { t.Warn("%s", health.Detail) }
-
 // requireAlive ends the case at damage, so that the finding names the input that did it. The connection may be lost.
 func requireAlive(t *harness.T) { t.Demand(t.Checkup()).To(BeAlive()) }
 
@@ -27,9 +20,7 @@ func requireAlive(t *harness.T) { t.Demand(t.Checkup()).To(BeAlive()) }
 func expectStillConnected(t *harness.T) {
 	health := t.Checkup()
 	t.Demand(health).To(BeAlive())
-	if health.Aftermath == reports.ConnectionLost {
-		lostConnection(t, health)
-	}
+	t.ExpectConnection(health, harness.ShouldStay)
 }
 
 // expectText judges a call whose result has this text. To change it is a fail under any clause.
