@@ -1,13 +1,16 @@
-// Package harness runs cases against an MCP implementation and judges what it does.
+// Package harness is the front door: it runs cases against an MCP implementation and returns the results.
+//
+// It plans the cases, has the target discovered by the end that its role calls for, hands the jobs to the runner, and
+// puts the verdicts in the form of a report. It touches the target only through those packages.
 package harness
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
-	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -28,7 +31,7 @@ type Case struct {
 	Fix   string
 	Needs Needs
 	// Watches names a monitor rule whose breaches, anywhere in the run, are this case's finding.
-	Watches Rule
+	Watches monitor.Rule
 	Run     func(t *T)
 }
 
@@ -63,7 +66,7 @@ type Clause struct {
 }
 
 // URL returns the place where the clause stands for a revision.
-func (c Clause) URL(revision Revision) string {
+func (c Clause) URL(revision message.Revision) string {
 	where := c.Where
 	if !revision.Modern() && c.LegacyWhere != "" {
 		where = c.LegacyWhere
@@ -72,68 +75,4 @@ func (c Clause) URL(revision Revision) string {
 		return where
 	}
 	return fmt.Sprintf("https://modelcontextprotocol.io/specification/%s/%s", revision, where)
-}
-
-// Load is a set of the ways in which a case is heavy. A case with any of them runs only where load is allowed.
-type Load int
-
-// The kinds of load.
-const (
-	// HugeInput is up to the byte budget in one message.
-	HugeInput Load = 1 << iota
-	// ManyConnections is up to MaxConnections at once.
-	ManyConnections
-	// Flood is up to MaxRequests requests or frames with no pause.
-	Flood
-	// SlowInput is a wait of up to the patience. Such a case does not share a target with other load.
-	SlowInput
-	// Records is up to MaxRecords clients, codes or tokens that an authorization server has to keep.
-	Records
-)
-
-// The budget of one attack. Options.ByteBudget can raise the first.
-const (
-	MaxInputBytes  = 64 << 20
-	MaxConnections = 1100
-	MaxRequests    = 10_000
-	MaxRecords     = 1000
-)
-
-// Needs says where a case applies. It is data, so that every skip can be explained without running the case.
-type Needs struct {
-	// Transports, Since and Until bound the matrix. Outside it a case has no result, not even a skip.
-	Transports   []wire.Transport
-	Since, Until Revision
-	// Once runs the case at only the newest revision of the run that it admits, where the revision cannot matter.
-	Once bool
-
-	// Capability is a path into the server's capabilities, such as {"resources", "subscribe"}.
-	Capability []string
-	// Tools, Prompts and Resources are fixtures, by exact name or URI.
-	Tools, Prompts, Resources []string
-	// Called needs tools that the user named with --call.
-	Called bool
-	// Session needs a server that gives out session ids.
-	Session bool
-	// TLS needs an endpoint with TLS.
-	TLS bool
-	// Auth needs a protected server, or credentials for one.
-	Auth Auth
-	// Calm marks a case that sends only valid requests and then mostly waits, so that it can share a server with others.
-	Calm bool
-	// Launched needs a target that the harness starts itself.
-	Launched bool
-	// Declared needs a value for that row from --limits.
-	Declared limits.ID
-	// Tuned holds small limits that the target must be launched with.
-	Tuned limits.Values
-	Load  Load
-
-	Client ClientNeeds
-}
-
-// Admits reports whether a transport and revision lie in the case's matrix.
-func (n Needs) Admits(transport wire.Transport, revision Revision) bool {
-	return (n.Transports == nil || slices.Contains(n.Transports, transport)) &&
-		revision >= n.Since && (n.Until == "" || revision <= n.Until)
 }

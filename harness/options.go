@@ -5,28 +5,32 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/harness/trial"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // The defaults of Options.
 const (
-	DefaultPatience       = 15 * time.Second
+	DefaultPatience       = trial.DefaultPatience
 	DefaultTimeout        = 10 * time.Second
 	DefaultStartupTimeout = 30 * time.Second
 	// DefaultParallel is the number of copies of a test server or of a client's driver. Any other target gets one.
 	DefaultParallel = 4
 )
 
-// Options configure a run. Only Target is required.
+// Options configure a run, which never changes them. Only Target is required.
 type Options struct {
 	Target target.Spec
 	// Role is that of the target. Cases for other roles are left out of the run.
 	Role   Role
-	Client ClientOptions
+	Client contract.Options
 	// Name is the target's name in the report.
 	Name string
 	// Reference gives the reference implementation to run beside the target. Without it that column stays empty.
@@ -34,11 +38,11 @@ type Options struct {
 	// ReferenceLog, if set, is shared by the runs on several targets.
 	ReferenceLog *ReferenceLog
 	// Revisions defaults to the newest that the target speaks in each era.
-	Revisions []Revision
+	Revisions []message.Revision
 	// Limits are the values declared for the target. A row that has none is measured instead.
 	Limits limits.Values
 	// Access gives tokens for a protected server.
-	Access Access
+	Access auth.Access
 	// Hosts are the ceilings for budget cases.
 	Hosts hosts.Table
 	// NoLoad, if set, is the reason that load cases are skipped even on this machine.
@@ -66,14 +70,27 @@ type Options struct {
 	// Progress is told of each result, from one goroutine at a time.
 	Progress func(done, total int, result reports.Result)
 	// Rerun gives the command line that runs only these cases.
-	Rerun func(caseIDs []string, revision Revision) string
+	Rerun func(caseIDs []string, revision message.Revision) string
 }
 
-func (o Options) withDefaults() Options {
-	o.ByteBudget = cmp.Or(o.ByteBudget, MaxInputBytes)
-	o.Patience = cmp.Or(o.Patience, DefaultPatience)
-	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
-	o.StartupTimeout = cmp.Or(o.StartupTimeout, DefaultStartupTimeout)
-	o.Revisions = slices.Compact(slices.SortedFunc(slices.Values(o.Revisions), func(a, b Revision) int { return cmp.Compare(b, a) }))
-	return o
+// CaseTime is the longest that one case may take, apart from waits for declared limits.
+func (o Options) CaseTime() time.Duration { return o.terms().CaseTime() }
+
+func (o Options) terms() trial.Terms {
+	return trial.Terms{Timeout: cmp.Or(o.Timeout, DefaultTimeout), StartupTimeout: cmp.Or(o.StartupTimeout, DefaultStartupTimeout),
+		Patience: cmp.Or(o.Patience, DefaultPatience), ByteBudget: cmp.Or(o.ByteBudget, MaxInputBytes),
+		Seed: o.Seed, Hosts: o.Hosts, Limits: o.Limits}
+}
+
+// revisions returns those that the user has chosen, newest first.
+func (o Options) revisions() []message.Revision {
+	return slices.Compact(slices.SortedFunc(slices.Values(o.Revisions), func(a, b message.Revision) int { return cmp.Compare(b, a) }))
+}
+
+func (o Options) supervisor() *target.Supervisor {
+	supervisor := &target.Supervisor{StopTimeout: o.StopTimeout, MemoryBudget: o.MemoryBudget, ProcessBudget: o.ProcessBudget}
+	if o.Role == ClientRole {
+		supervisor.MarkDisposable()
+	}
+	return supervisor
 }

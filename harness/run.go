@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,173 +8,143 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/instance"
+	"github.com/mcp-conform/mcp-conform/harness/internal/run"
 	"github.com/mcp-conform/mcp-conform/harness/secret"
+	"github.com/mcp-conform/mcp-conform/harness/trial"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
-
-// referenceCopies keep pace with the target's, as the reference answers at once where others make a case wait.
-const referenceCopies = 2
 
 // Run runs the cases against a target. The error says why the run could not take place.
 // If ctx ends during the cases, the results so far are returned with no error.
 // Neither the results nor the error hold a secret of the target's spec.
 func Run(ctx context.Context, options Options, cases []Case) (reports.Target, error) {
 	secrets := secret.Of(options.Target)
-	report, err := run(ctx, options.withDefaults(), cases, secrets)
-	if err != nil {
-		err = errors.New(secrets.HideInSentence(err.Error()))
-	}
-	hideSecrets(&report, secrets)
-	return report, err
-}
-
-func withoutSecrets(err error, options Options) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(secret.Of(options.Target).HideInSentence(err.Error()))
-}
-
-func run(ctx context.Context, options Options, cases []Case, secrets *secret.Set) (reports.Target, error) {
 	report := reports.Target{Name: options.Name, Role: options.Role.String()}
-	b, err := openBench(ctx, options, secrets)
-	if err != nil {
-		return report, err
-	}
-	defer b.close()
-	report.Implementation = b.profiles[b.Revisions[0]].implementation()
-	jobs := plan(cases, b.Role, b.transport, b.Revisions)
-	if len(jobs) == 0 {
-		return report, fmt.Errorf("no selected case applies to %s at %v", b.transport, b.Revisions)
-	}
-	if b.lockedOut != nil && !slices.ContainsFunc(b.screen(jobs), func(j job) bool { return j.skip == "" }) {
-		return report, b.lockedOut
-	}
-
-	var beside sync.WaitGroup
-	var reference map[int]outcome
-	var referenceErr error
-	if options.Reference != nil {
-		applicable := slices.DeleteFunc(b.screen(jobs), func(j job) bool { return j.skip != "" })
-		beside.Go(func() { reference, referenceErr = options.ReferenceLog.recall(ctx, b, applicable) })
-	}
-	outcomes := b.runAll(ctx, b.screen(jobs))
-	beside.Wait()
-	if err := b.lobby.unattended(); err != nil {
-		return report, err
-	}
-	if referenceErr != nil && ctx.Err() == nil {
-		return report, fmt.Errorf("the reference did not start: %w", referenceErr)
-	}
-
-	for _, order := range slices.Sorted(maps.Keys(outcomes)) {
-		found := outcomes[order]
-		report.Results = append(report.Results, found.beside(reference[order]))
-		report.PeakMemoryBytes = max(report.PeakMemoryBytes, found.PeakMemoryBytes)
-		report.Limits = mergeLimits(report.Limits, found.measured)
-	}
-	return report, nil
+	err := runInto(ctx, &report, options, cases, secrets)
+	hideSecrets(&report, secrets)
+	return report, withoutSecrets(err, secrets)
 }
 
-func runReference(ctx context.Context, beside *bench, jobs []job) (map[int]outcome, error) {
-	spec := beside.Reference(beside.transport)
-	spec.BasicEnv = beside.Target.BasicEnv
-	if beside.Target.Secure() {
-		spec = spec.OverTLS()
-	}
-	revisions := beside.Revisions
-	if beside.transport == wire.GRPC {
-		// Another vendor's tunnel may carry the legacy era, which that of the reference does not.
-		jobs = slices.DeleteFunc(jobs, func(j job) bool { return !j.revision.Modern() })
-		revisions = []Revision{V20260728}
-	}
-	client := beside.Client
-	if client.Contract == ListenContract {
-		client.Contract, client.Host = DriverContract, HostOptions{}
-	}
-	b, err := openBench(ctx, Options{Target: spec, Role: beside.Role, Access: beside.referenceAccess(), Client: client, Revisions: revisions,
-		Limits: limits.Reference(), Hosts: beside.Hosts, Seed: beside.Seed, Patience: beside.Patience, ByteBudget: beside.ByteBudget,
-		Parallel: referenceCopies}.withDefaults(), beside.secrets)
+// ClientTransports returns the transports that a client can be tested on. It may launch the driver to ask it.
+func ClientTransports(ctx context.Context, options Options) ([]wire.Transport, error) {
+	s, err := newSubject(options, secret.Of(options.Target))
 	if err != nil {
 		return nil, err
 	}
-	defer b.close()
-	return b.runAll(ctx, b.screen(jobs)), nil
+	defer s.close()
+	transports, err := contract.Transports(s.clientConfig(ctx), s.first)
+	return transports, withoutSecrets(err, s.secrets)
 }
 
-// outcome is a result with what the report keeps apart from it.
-type outcome struct {
-	reports.Result
-	measured []reports.Limit
-	// cutShort marks a case that one of its budgets ended.
-	cutShort bool
+func withoutSecrets(err error, secrets *secret.Set) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(secrets.HideInSentence(err.Error()))
 }
 
-func (o outcome) beside(reference outcome) reports.Result {
-	result := o.Result
-	switch reference.Verdict {
-	case "":
-	case reports.Pass:
-		result.Reference = reference.Observed
-	default:
-		result.Reference = fmt.Sprintf("(%s) %s", reference.Verdict, reference.Observed)
+func runInto(ctx context.Context, report *reports.Target, options Options, cases []Case, secrets *secret.Set) error {
+	s, err := discover(ctx, options, secrets)
+	if err != nil {
+		return err
 	}
-	result.ReferenceTranscript = reference.Transcript
-	if result.Verdict == reports.Pass || result.Verdict == reports.Skip {
-		result.Transcript, result.ReferenceTranscript, result.Fix = nil, nil, ""
+	defer s.close()
+	report.Implementation = s.implementation()
+	steps := s.screen(plan(cases, options.Role, s.transport(), s.revisions()))
+	applicable := slices.DeleteFunc(slices.Clone(steps), func(step Step) bool { return step.Skip != "" })
+	switch {
+	case len(steps) == 0:
+		return fmt.Errorf("no selected case applies to %s at %v", s.transport(), s.revisions())
+	case len(applicable) == 0 && s.server != nil && s.server.LockedOut != nil:
+		return s.server.LockedOut
 	}
-	return result
+
+	var beside sync.WaitGroup
+	var reference map[referenceKey]reports.Result
+	var referenceErr error
+	if options.Reference != nil {
+		beside.Go(func() { reference, referenceErr = options.ReferenceLog.recall(ctx, s, applicable) })
+	}
+	outcomes := s.run(ctx, steps)
+	beside.Wait()
+	if host := s.host(); host != nil && host.Unattended() != nil {
+		return host.Unattended()
+	}
+	if referenceErr != nil && ctx.Err() == nil {
+		return fmt.Errorf("the reference did not start: %w", referenceErr)
+	}
+	for _, order := range slices.Sorted(maps.Keys(outcomes)) {
+		found, step := outcomes[order], steps[order-1]
+		report.Results = append(report.Results, besideReference(s.result(step, found), reference[s.keyOf(step)]))
+		report.PeakMemoryBytes = max(report.PeakMemoryBytes, found.PeakMemory)
+		if found.Facts.Shortage == "" {
+			report.Limits = mergeLimits(report.Limits, found.Limits)
+		}
+	}
+	return nil
 }
 
-// mergeLimits keeps one entry for each row: the first that found a bound.
-func mergeLimits(known, found []reports.Limit) []reports.Limit {
-	for _, limit := range found {
-		i := slices.IndexFunc(known, func(l reports.Limit) bool { return l.Row == limit.Row })
-		if i < 0 {
-			known = append(known, limit)
-		} else if known[i].Refused == nil && limit.Refused != nil {
-			known[i] = limit
-		}
+// screen returns the steps, each with the reason that it does not apply to this target.
+func (s *subject) screen(steps []Step) []Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		steps[i].Skip = s.unmet(step)
 	}
-	slices.SortFunc(known, func(a, b reports.Limit) int { return cmp.Compare(a.Row, b.Row) })
-	return known
+	return steps
 }
 
-// hideSecrets masks each text that may quote the target. The name and the rerun line are the caller's own.
-func hideSecrets(report *reports.Target, secrets *secret.Set) {
-	hidden := map[string]string{}
-	inSentence := func(text *string) {
-		if _, known := hidden[*text]; !known {
-			hidden[*text] = secrets.HideInSentence(*text)
-		}
-		*text = hidden[*text]
-	}
-	report.Implementation = secrets.Hide(report.Implementation)
-	for i := range report.Results {
-		r := &report.Results[i]
-		// What was not run has only the harness's words.
-		if r.Verdict == reports.Skip && r.Aftermath == "" {
-			continue
-		}
-		for _, text := range []*string{&r.Sent, &r.Observed, &r.Reference} {
-			inSentence(text)
-		}
-		if r.Expected != r.Title {
-			inSentence(&r.Expected)
-		}
-		for j := range r.Faults {
-			inSentence(&r.Faults[j])
-		}
-		r.Stderr = secrets.Hide(r.Stderr)
-		for _, lines := range [][]reports.Line{r.Transcript, r.ReferenceTranscript} {
-			for j := range lines {
-				lines[j].Text = secrets.Hide(lines[j].Text)
+// run returns the outcomes by the place of their steps, from 1.
+func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
+	config := run.Config{Noun: s.options.Role.String(), Transport: s.transport(), Terms: s.terms(), First: s.first,
+		Copies: s.copies(), Monitor: s.monitor, Started: s.started}
+	config.Role = func(on *instance.Instance) func(*trial.Trial, run.Job) run.Attempt {
+		begin := s.begin(on)
+		return func(of *trial.Trial, j run.Job) run.Attempt {
+			var c Case
+			if j.Order > 0 {
+				c = steps[j.Order-1].Case
 			}
+			t := begin(of, c.Needs)
+			return attempt{t.end(), t, c}
 		}
 	}
-	for i := range report.Limits {
-		inSentence(&report.Limits[i].Beyond)
+	if progress := s.options.Progress; progress != nil {
+		config.Progress = func(done, total int, found run.Outcome) { progress(done, total, s.result(steps[found.Order-1], found)) }
 	}
+	jobs := make([]run.Job, len(steps))
+	for i, step := range steps {
+		jobs[i] = s.job(i+1, step)
+		if s.host() != nil && step.Skip == "" {
+			s.host().Offer(step.Case.ID, step.Case.Title)
+		}
+	}
+	if s.host() != nil {
+		config.Caller = s.host()
+	}
+	return run.Run(ctx, config, jobs)
+}
+
+func (s *subject) job(order int, step Step) run.Job {
+	c := step.Case
+	j := run.Job{Order: order, Case: c.ID, Revision: step.Revision, Skip: step.Skip, Watches: c.Watches,
+		Should: c.Clause != nil && c.Clause.Level == Should, Floods: c.Needs.Load&Flood != 0}
+	// A case that needs the process may end it, and one that applies small limits restarts it.
+	alone := c.Needs.Launched || s.transport() == wire.Stdio || s.client != nil
+	if s.server != nil {
+		j.Latency, alone = s.server.Profile(step.Revision).Latency, alone || s.server.Profile(s.revisions()[0]).AppliesLimits
+	}
+	switch {
+	case c.Needs.Load&SlowInput != 0 && alone:
+		j.Weight = run.WaitingAlone
+	case c.Needs.Load&SlowInput != 0:
+		j.Weight = run.Waiting
+	case c.Needs.Load != 0:
+		j.Weight = run.Heavy
+	case c.Needs.CanShare && s.transport() == wire.HTTP && s.options.Parallel != 1:
+		j.Weight = run.Sharing
+	}
+	return j
 }

@@ -30,6 +30,9 @@ const (
 // On the other transports all messages share one channel and only ids pair them.
 func (t Transport) PerRequest() bool { return t == HTTP || t == GRPC || t == GRPCTyped }
 
+// OverGRPC reports whether the transport is one of the two on gRPC.
+func (t Transport) OverGRPC() bool { return t == GRPC || t == GRPCTyped }
+
 // MaxFrameBytes is the largest message that the harness keeps. Of a longer one it keeps the start.
 const MaxFrameBytes = 20 << 20
 

@@ -1,0 +1,194 @@
+package asclient
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/instance"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/trial"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+// Config is what the user has said about the server.
+type Config struct {
+	Transport wire.Transport
+	// Revisions are those to test at, newest first. With none, the newest that the server speaks in each era is found.
+	Revisions []message.Revision
+	// Call lists the real tools that may be called.
+	Call        []string
+	Credentials *auth.Credentials
+	// NewTrial begins a step of the discovery.
+	NewTrial func(wire.Transport, message.Revision) *trial.Trial
+}
+
+// Discovery is what a server has shown of itself before any case runs. It does not change afterwards.
+type Discovery struct {
+	// Transport is the configured one, unless an HTTP server has turned out to speak HTTP+SSE.
+	Transport wire.Transport
+	// Revisions are newest first.
+	Revisions []message.Revision
+	// Protected is set if the server demands a token. If the harness has none, LockedOut says so.
+	Protected bool
+	LockedOut error
+
+	config   Config
+	profiles map[message.Revision]*Profile
+	// sawStream is set once an endpoint event has shown the server to speak HTTP+SSE.
+	sawStream bool
+}
+
+// The failures that decide what is tried next.
+type (
+	// unreachable cannot be mended by trying the other era.
+	unreachable struct{ error }
+	// declined is a JSON-RPC error to the first request.
+	declined struct{ error }
+	// refusedPost is a status that may come from a server of HTTP+SSE.
+	refusedPost struct{ error }
+)
+
+func (r refusedPost) Unwrap() error { return r.error }
+
+func newDiscovery(config Config) *Discovery {
+	return &Discovery{Transport: config.Transport, config: config, profiles: map[message.Revision]*Profile{}}
+}
+
+// Discover finds the revisions that a server speaks and what it offers at each, as
+// https://modelcontextprotocol.io/specification/2026-07-28/basic/versioning describes. It sends only the requests
+// of an ordinary client, calls no tool, and may leave the instance running.
+func Discover(config Config, on *instance.Instance) (*Discovery, error) {
+	d := newDiscovery(config)
+	peer := d.Peer(on)
+	if err := d.findProtection(peer, d.findTransport(peer)); err != nil {
+		return nil, err
+	}
+	for _, name := range config.Call {
+		if d.LockedOut == nil && !d.Profile(d.Revisions[0]).Tools[name].Exists() {
+			return nil, fmt.Errorf("--call %q: the server lists no such tool", name)
+		}
+	}
+	return d, nil
+}
+
+// Profile returns what the server offers at a revision, which is nothing at one that was not discovered.
+func (d *Discovery) Profile(revision message.Revision) *Profile {
+	if profile := d.profiles[revision]; profile != nil {
+		return profile
+	}
+	return &Profile{}
+}
+
+// IsTestServer reports whether the server has shown at any revision that it was built to be tested.
+func (d *Discovery) IsTestServer() bool {
+	return slices.ContainsFunc(d.Revisions, func(r message.Revision) bool { return d.profiles[r].IsTestServer() })
+}
+
+func (d *Discovery) add(revision message.Revision, profile *Profile) {
+	d.profiles[revision], d.Revisions = profile, append(d.Revisions, revision)
+}
+
+func (d *Discovery) findTransport(peer *Peer) error {
+	err := d.findRevisions(peer)
+	if d.Transport != wire.HTTP || len(d.Revisions) > 0 || !errors.As(err, new(refusedPost)) {
+		return err
+	}
+	// https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#backwards-compatibility
+	d.Transport = wire.SSE
+	if fallbackErr := d.findRevisions(peer); fallbackErr == nil || d.sawStream {
+		return fallbackErr
+	}
+	return err
+}
+
+func (d *Discovery) findRevisions(peer *Peer) error {
+	for _, revision := range d.config.Revisions {
+		if err := d.tryRevision(peer, revision, true); err != nil {
+			return fmt.Errorf("at revision %s: %w", revision, err)
+		}
+	}
+	if len(d.config.Revisions) > 0 {
+		return nil
+	}
+	modernErr := d.tryRevision(peer, message.V20260728, false)
+	if errors.As(modernErr, new(unreachable)) || d.Transport == wire.GRPCTyped {
+		return modernErr
+	}
+	var legacyErr error
+	for _, revision := range message.Revisions()[1:] {
+		err := d.tryRevision(peer, revision, false)
+		if legacyErr == nil {
+			legacyErr = err
+		}
+		// Some servers answer a revision that they lack with an error, not with an offer.
+		if !errors.As(err, new(declined)) {
+			break
+		}
+	}
+	if len(d.Revisions) > 0 {
+		return nil
+	}
+	return legacyErr
+}
+
+// step runs a part of the discovery. What would end a case there is a failure that no other era can mend.
+func (d *Discovery) step(peer *Peer, revision message.Revision, part func(*Server) error) error {
+	t := d.config.NewTrial(d.Transport, revision)
+	defer t.Close()
+	s := peer.Begin(t, revision, nil)
+	s.discovering = true
+	defer t.Guard(s.Close)
+	completed, err := t.Step(func() error { return part(s) })
+	if !completed {
+		return unreachable{err}
+	}
+	return err
+}
+
+// tryRevision takes another revision of the era that the server offers, unless it must be exact.
+func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact bool) error {
+	return d.step(peer, revision, func(s *Server) error {
+		if err := s.startForDiscovery(); err != nil {
+			return unreachable{err}
+		}
+		describe := func() (*Session, *Profile, error) { return s.describe(exact) }
+		if d.Transport == wire.GRPCTyped {
+			describe = s.describeTyped
+		}
+		session, profile, err := describe()
+		if err != nil {
+			return err
+		}
+		profile.takeInventory(session)
+		if d.add(session.revision, profile); profile.IsTestServer() {
+			s.instance.Target().Supervisor.MarkDisposable()
+		}
+		if d.Transport == wire.Stdio {
+			s.instance.RequireRestart() // The first case gets a process whose whole output the monitor has seen.
+		}
+		return nil
+	})
+}
+
+// findProtection follows the search for revisions, which ended with that failure. With no credentials, a server
+// that leads to its metadata is still open to the cases that need none.
+func (d *Discovery) findProtection(peer *Peer, failure error) error {
+	tokenless := d.Transport == wire.Stdio || d.Transport == wire.Unix
+	if peer.instance.Running() == nil || tokenless || (failure == nil) != d.config.Credentials.HasToken() {
+		return failure
+	}
+	revision := slices.Concat(d.Revisions, d.config.Revisions, message.Revisions())[0]
+	// If this step fails, the server counts as not protected.
+	_ = d.step(peer, revision, func(s *Server) error {
+		if failure == nil {
+			d.Protected = s.probeWithoutToken().Outcome != message.Served
+		} else if s.leadsToMetadata() {
+			d.Protected, d.LockedOut, d.Revisions, failure = true, failure, nil, nil
+			d.add(revision, &Profile{})
+		}
+		return nil
+	})
+	return failure
+}

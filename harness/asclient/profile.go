@@ -1,0 +1,89 @@
+package asclient
+
+import (
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+// Profile is what the target offers at one revision, found before any case runs.
+type Profile struct {
+	// Hello is the result of initialize or server/discover.
+	Hello message.JSON
+	// Control is the method of the control request.
+	Control string
+	// Sessions reports whether the server gives out session ids.
+	Sessions bool
+	// Lists holds each declared list by its method, as it came: in order, with repeats, or with the reply that refused it.
+	Lists map[string]Listing
+	// Tools and Prompts are by name, Resources by URI.
+	Tools, Prompts, Resources map[string]message.JSON
+	// Latency is that of the control request.
+	Latency time.Duration
+	// AppliesLimits is set for a launched server that takes small limits from its environment.
+	AppliesLimits bool
+}
+
+// Declares reports whether the server has the capability at that path.
+func (p *Profile) Declares(path ...string) bool {
+	capability := p.Hello.Get("capabilities").Get(path...)
+	return capability.Type() == "object" || capability.True()
+}
+
+// Implementation returns the name and version that the server gives for itself.
+func (p *Profile) Implementation() string {
+	info := p.Hello.Get("serverInfo")
+	if !info.Exists() {
+		info = p.Hello.Get("_meta", message.MetaServerInfo)
+	}
+	return message.Excerpt(strings.TrimSpace(info.Get("name").Text()+" "+info.Get("version").Text()), message.Short)
+}
+
+func confirmedLimits(capabilities message.JSON) (values limits.Values, ok bool) {
+	confirmation := capabilities.Get("experimental", limits.Capability)
+	return values, confirmation.Type() == "object" && json.Unmarshal(confirmation.Raw, &values) == nil
+}
+
+// takeInventory lists what the profile's capabilities promise. A list that fails is left for its own case to report.
+func (p *Profile) takeInventory(s *Session) {
+	p.Lists = map[string]Listing{}
+	index := func(capability, key string) map[string]message.JSON {
+		items, method := map[string]message.JSON{}, capability+"/list"
+		if !p.Declares(capability) {
+			return items
+		}
+		p.Lists[method] = s.follow(method, capability)
+		for _, item := range p.Lists[method].Items {
+			items[item.Get(key).Text()] = item
+		}
+		return items
+	}
+	p.Tools, p.Prompts, p.Resources = index("tools", "name"), index("prompts", "name"), index("resources", "uri")
+}
+
+// chooseControl finds a request that the target serves, so that a missing ping is one finding and blocks nothing.
+func (p *Profile) chooseControl(s *Session) (refusal message.Reply, ok bool) {
+	methods := []string{"ping", "tools/list", "prompts/list", "resources/list"}
+	if s.revision.Modern() {
+		methods[0] = "server/discover"
+	}
+	if s.transport == wire.GRPCTyped {
+		methods = methods[1:]
+	}
+	for i, method := range methods {
+		reply := s.Call(method, nil)
+		if i == 0 {
+			refusal = reply
+		}
+		if reply.Outcome == message.Served {
+			p.Control, p.Latency = method, min(reply.Elapsed, s.Call(method, nil).Elapsed)
+			return reply, true
+		}
+	}
+	return refusal, false
+}

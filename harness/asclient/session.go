@@ -1,0 +1,312 @@
+package asclient
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/trial"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+// Session is a conversation with the target that reads the same on every transport and in both eras.
+// Only the goroutine of the case may use it; Start is the way to have several requests under way.
+type Session struct {
+	// ID is the Mcp-Session-Id that the target gave, if any.
+	ID string
+	// Capabilities are those that the harness declares as a client.
+	Capabilities message.Object
+	// Answer gives the result for a request from the target, or nil to refuse it. Pings are always answered.
+	Answer func(request message.Message) message.Object
+
+	transport wire.Transport
+	conn      wire.Conn
+	endpoint  wire.Endpoint
+	lastID    int
+	// renewsToken is set unless the case has chosen the session's credentials.
+	renewsToken bool
+	// stuck is set while a plain request has just gone unanswered for the whole timeout.
+	stuck bool
+	// reading is held to keep the transport from reading.
+	reading sync.RWMutex
+	// left is set once the harness has closed the session.
+	left bool
+
+	mu sync.Mutex
+	// server and t are those of the present case.
+	server     *Server
+	t          *trial.Trial
+	revision   message.Revision
+	exchanges  map[int]*Exchange
+	lastNumber int
+	byID       map[string][]*Exchange
+	// unanswered holds the present case's exchanges, oldest first, that may take a response with no known id.
+	unanswered  []*Exchange
+	inbox       []message.Message
+	askedInAll  int
+	retained    int
+	large       []*Exchange
+	largeBytes  int
+	noise       string
+	lastAnswer  time.Time
+	lastWritten time.Time
+	// opening is the answer to the request that opens a shared channel, and idles is the channel's idle traffic.
+	opening  wire.Event
+	idles    []Idle
+	closed   *wire.Event
+	closedAt time.Time
+	fault    string
+	// provoked is set once the case has sent input that may draw responses to nothing.
+	provoked bool
+}
+
+func newSession(server *Server, transport wire.Transport, endpoint wire.Endpoint) *Session {
+	s := &Session{server: server, t: server.t, transport: transport, revision: server.revision, endpoint: endpoint,
+		Capabilities: message.Object{}, exchanges: map[int]*Exchange{}, byID: map[string][]*Exchange{}}
+	s.conn = dial(transport, endpoint, server.instance.Process(), s.receive)
+	if transport == wire.Stdio {
+		server.instance.AfterExit(s.conn.Close)
+	}
+	return s
+}
+
+// handOver gives a session that outlives a case to the next one.
+func (s *Session) handOver(server *Server) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, exchange := range s.exchanges {
+		exchange.retire()
+	}
+	clear(s.exchanges)
+	s.server, s.t, s.unanswered, s.inbox, s.retained, s.provoked = server, server.t, nil, nil, 0, false
+	s.askedInAll, s.large, s.largeBytes = 0, nil, 0
+	s.Capabilities, s.Answer = message.Object{}, nil
+}
+
+// Call sends a request and waits for its answer.
+func (s *Session) Call(method string, params message.Object) message.Reply {
+	return s.Do(s.Request(method, params))
+}
+
+// Tool prepares a call of a tool.
+func (s *Session) Tool(name string, arguments message.Object) *Request {
+	if arguments == nil {
+		arguments = message.Object{}
+	}
+	return s.Request("tools/call", message.Object{"name": name, "arguments": arguments})
+}
+
+// Do sends a message that must be answered, and waits for the answer until the timeout.
+func (s *Session) Do(r *Request) message.Reply { return s.Start(r).Await() }
+
+// Try sends suspect input, and waits only as long as it takes to tell an answer from silence.
+func (s *Session) Try(r *Request) message.Reply {
+	r.Suspect = true
+	return s.Start(r).Settle()
+}
+
+// Toss sends suspect input where silence is no finding, and waits only for the next request to be answered.
+func (s *Session) Toss(r *Request) message.Reply {
+	r.Suspect = true
+	return s.Start(r).awaitNextReply()
+}
+
+// Start sends a message without waiting.
+func (s *Session) Start(r *Request) *Exchange {
+	s.server.checkToolCall(r)
+	m := r.wireMessage()
+	x := &Exchange{session: s, method: r.Method, id: r.id, sent: r.describe(), size: m.Body.Size, started: time.Now(),
+		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, private: s.server.asksForContent(r)}
+	if x.private && r.Method != "resources/list" {
+		s.server.askedForContent.Store(true)
+	}
+	s.mu.Lock()
+	s.lastNumber++
+	x.number = s.lastNumber
+	s.exchanges[x.number] = x
+	if !s.transport.PerRequest() {
+		s.expect(x, r.BatchIDs)
+	}
+	s.mu.Unlock()
+	s.t.Log.Add(verdict.Sent, describeSent(r, m))
+	s.conn.Send(x.number, m)
+	return x
+}
+
+func (s *Session) expect(x *Exchange, batchIDs []string) {
+	for _, id := range append(batchIDs, x.id) {
+		if id != "" {
+			s.byID[message.IDKey(id)] = append(s.byID[message.IDKey(id)], x)
+		}
+	}
+	if x.suspect || x.id != "" {
+		s.unanswered = append(s.unanswered, x)
+	}
+	s.provoked = s.provoked || x.suspect
+}
+
+// Sync makes a round trip, so that whatever the target sent before has arrived on a shared channel.
+func (s *Session) Sync() message.Reply {
+	reply := s.syncOnce()
+	for deadline := time.Now().Add(s.t.Timeout()); reply.MayBeThrottled() && time.Now().Before(deadline); reply = s.syncOnce() {
+		s.t.Pause(s.t.Quiet())
+	}
+	return reply
+}
+
+func (s *Session) syncOnce() message.Reply {
+	x := s.Start(routine(s.Control()))
+	if s.stuck {
+		s.stuck = !s.waitFor(s.t.Quiet(), x.concluded)
+		return x.conclude(fmt.Sprintf("no response within %s", s.t.Timeout()))
+	}
+	return x.Await()
+}
+
+// commit makes one request beyond server/discover, which a server of both eras may take for a mere probe.
+// Without it, a first message that has no _meta could bind a shared channel to the legacy era.
+func (s *Session) commit() {
+	for _, capability := range []string{"tools", "prompts", "resources"} {
+		if s.server.profile.Declares(capability) {
+			s.Do(routine(s.Request(capability+"/list", nil)))
+			return
+		}
+	}
+}
+
+// Received returns the notifications and requests that the target has sent during this case.
+func (s *Session) Received() []message.Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.inbox)
+}
+
+// WaitFor waits for a notification or request from the target that satisfies the test. It may have come already.
+func (s *Session) WaitFor(wait time.Duration, test func(message.Message) bool) (found message.Message, ok bool) {
+	seen := 0
+	s.waitFor(wait, func() bool {
+		for ; !ok && seen < len(s.inbox); seen++ {
+			if test(s.inbox[seen]) {
+				found, ok = s.inbox[seen], true
+			}
+		}
+		return ok || s.closed != nil
+	})
+	return found, ok
+}
+
+// Stall stops reading from the target until resume is called or the case ends.
+func (s *Session) Stall() (resume func()) {
+	s.reading.Lock()
+	resume = sync.OnceFunc(func() {
+		// No answer could arrive during the stall, so each timeout starts anew.
+		s.mu.Lock()
+		s.lastAnswer = time.Now()
+		s.mu.Unlock()
+		s.reading.Unlock()
+	})
+	s.t.Cleanup(resume)
+	return resume
+}
+
+// CloseInput ends the target's input, on a transport with a shared channel.
+func (s *Session) CloseInput() {
+	s.t.Log.Add(verdict.Note, "closed the input")
+	s.conn.CloseWrite()
+}
+
+// Close drops the connection without ending an HTTP session.
+func (s *Session) Close() {
+	s.left = true
+	s.conn.Close()
+}
+
+// leave ends an HTTP session, so that the target does not keep it. It runs after an interrupt too.
+func (s *Session) leave(wait time.Duration) {
+	defer s.Close()
+	if s.ID == "" || wait == 0 {
+		return
+	}
+	x := s.Start(routine(s.Bodiless(http.MethodDelete)))
+	s.t.Loop.Within(context.Background(), func() { s.t.Loop.For(wait, func() bool { return s.holds(x.concluded) }) })
+}
+
+func (s *Session) holds(condition func() bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return condition()
+}
+
+func (s *Session) waitFor(wait time.Duration, condition func() bool) bool {
+	deadline := time.Now().Add(wait)
+	return s.waitUntil(func() time.Time { return deadline }, condition)
+}
+
+// waitUntil calls both functions with the lock held.
+func (s *Session) waitUntil(deadline func() time.Time, condition func() bool) bool {
+	left := func() time.Duration {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return time.Until(deadline())
+	}
+	return s.t.Loop.Until(left, func() bool {
+		return s.holds(func() bool {
+			if s.fault != "" {
+				panic(verdict.ShortageText(s.fault))
+			}
+			return condition()
+		})
+	})
+}
+
+// respond answers a request from the target.
+func (s *Session) respond(request message.Message) {
+	if s.left {
+		return
+	}
+	var result message.Object
+	if request.Method == "ping" {
+		result = message.Object{}
+	} else if s.Answer != nil {
+		result = s.Answer(request)
+	}
+	if result == nil {
+		s.Start(routine(s.Response(request, "error", message.Object{"code": message.MethodNotFound, "message": "Method not found"})))
+	} else {
+		s.Start(routine(s.Response(request, "result", result)))
+	}
+}
+
+func (s *Session) refusedOpening() bool { return s.opening.Status >= http.StatusMultipleChoices }
+
+// closure says how the shared channel ended. The lock must be held.
+func (s *Session) closure() string {
+	if s.transport == wire.Stdio {
+		return "no response before stdout closed"
+	}
+	return cmp.Or(s.closed.Refusal, message.ClosedWith(s.closed.Reason))
+}
+
+// Forget drops all that the session has kept of its exchanges, for a case that sends without bound.
+// A response that comes for one of them afterwards is ignored.
+func (s *Session) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.exchanges)
+	clear(s.byID)
+	s.unanswered, s.inbox, s.retained, s.provoked = nil, nil, 0, true
+}
+
+// Undo sends a request that undoes what the case did. Unlike Do, it leaves the case's last reply as it is,
+// and sends nothing to a target that has been damaged or replaced.
+func (s *Session) Undo(r *Request) {
+	if !s.server.instance.Damaged() && s.server.primary == s {
+		s.Do(routine(r))
+	}
+}

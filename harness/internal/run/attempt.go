@@ -1,0 +1,140 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mcp-conform/mcp-conform/harness/instance"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
+	"github.com/mcp-conform/mcp-conform/harness/trial"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+// worker takes one job at a time on one copy of the target.
+type worker struct {
+	instance *instance.Instance
+	begin    func(*trial.Trial, Job) Attempt
+	// previous is the last job that the present process has seen, or the zero Job.
+	previous Job
+}
+
+func (r *runner) newWorker(on *instance.Instance) *worker {
+	w := &worker{instance: on, begin: r.Role(on)}
+	on.OnStop(func() { w.previous = Job{} })
+	return w
+}
+
+// runJob blames a case for damage only if it also does that damage to a process that has seen no other case.
+func (r *runner) runJob(ctx context.Context, w *worker, j Job) Outcome {
+	if reason, culprit := r.blame.blockage(); reason != "" || ctx.Err() != nil {
+		return blocked(j, reason, culprit)
+	}
+	first, unsure := r.attempt(ctx, w, j)
+	if !unsure || ctx.Err() != nil {
+		return first
+	}
+	second, _ := r.attempt(ctx, w, j)
+	if first.damaged() && !second.damaged() {
+		r.noteInstability(j, "in a process that had seen other cases, but not in a new one: "+verdict.Judge(first.Facts).Observed)
+	}
+	return second
+}
+
+func (r *runner) noteInstability(after Job, text string) {
+	r.Monitor.Tap(after.Revision, after.Case, after.Order).Report(monitor.Stability, "", text)
+}
+
+// open begins an attempt on a process that is fit for it. The function that it returns ends the attempt.
+func (r *runner) open(ctx context.Context, w *worker, j Job) (t *trial.Trial, a Attempt, end func()) {
+	if on := w.instance; on.NeedsRestart() || on.Damaged() && on.Restartable() {
+		on.Stop()
+	}
+	t = trial.New(ctx, r.Terms, trial.Setting{Case: j.Case, Transport: r.Transport, Revision: j.Revision,
+		Latency: j.Latency, Monitor: r.Monitor.Tap(j.Revision, j.Case, j.Order)})
+	a = w.begin(t, j)
+	return t, a, func() {
+		t.Guard(a.Close)
+		t.Close()
+	}
+}
+
+// control gets the copy to serve a control request, on a new process if the present one will not.
+func (r *runner) control(w *worker, t *trial.Trial, a Attempt) (err error) {
+	t.Guard(func() {
+		err = a.Control()
+		if previous := w.previous; err != nil && previous.Case != "" && w.instance.Restartable() {
+			r.noteInstability(previous, fmt.Sprintf("the %s seemed well, and then %v", r.Noun, err))
+			w.instance.MarkDamaged()
+			err = a.Control()
+		}
+	})
+	w.instance.ResetRestarts()
+	return err
+}
+
+// serves reports whether the copy serves a control request.
+func (r *runner) serves(ctx context.Context, w *worker, like Job) bool {
+	t, a, end := r.open(ctx, w, Job{Revision: like.Revision, Latency: like.Latency})
+	defer end()
+	return r.control(w, t, a) == nil && ctx.Err() == nil && !stopped(t)
+}
+
+func stopped(t *trial.Trial) bool {
+	facts := t.Facts()
+	return facts.Ending != verdict.Finished || facts.Mistake != ""
+}
+
+// attempt reports as unsure what a process showed that earlier cases have used.
+func (r *runner) attempt(ctx context.Context, w *worker, j Job) (found Outcome, unsure bool) {
+	t, a, end := r.open(ctx, w, j)
+	defer end()
+	on := w.instance
+	if failure := r.control(w, t, a); failure != nil {
+		on.LogStderr()
+		on.MarkDamaged()
+		found = blocked(j, failure.Error(), r.blame.falseStart(failure, r.launched()))
+		found.Transcript = t.Log.Lines()
+		return found, false
+	}
+	r.blame.started()
+	reused, outOfTime := w.previous.Case != "", time.Duration(0)
+	if !stopped(t) && ctx.Err() == nil {
+		outOfTime = t.RunBody(r.caseTime(), a.Run)
+	}
+	t.RunCleanups()
+	// A target that is still working through the input of a case that was cut short would seem to hang.
+	if ctx.Err() == nil && (outOfTime == 0 || on.Exited()) {
+		t.Guard(on.FinalCheckup)
+	}
+	on.LogStderr()
+	w.previous, found = j, gather(j, t, on, outOfTime)
+	if found.cutShort() || found.Facts.Shortage != "" {
+		on.RequireRestart()
+	}
+	unsure = found.Facts.Shortage == "" && (found.Facts.Damaged() || found.Facts.Excess != "")
+	return found, unsure && reused && on.Restarts() == 0 && r.launched()
+}
+
+// caseTime is 0 where a person sets the pace.
+func (r *runner) caseTime() time.Duration {
+	if r.Caller != nil {
+		return 0
+	}
+	return r.Terms.CaseTime()
+}
+
+// gather adds what the runner has seen to the facts that the case has recorded.
+func gather(j Job, t *trial.Trial, on *instance.Instance, outOfTime time.Duration) Outcome {
+	found := Outcome{Job: j, Facts: t.Facts(), Measurements: t.Measurements(), Transcript: t.Log.Lines(),
+		Duration: time.Since(t.Log.Started()), PeakMemory: on.PeakMemory()}
+	facts := &found.Facts
+	facts.Should, facts.Floods, facts.Watches = j.Should, j.Floods, j.Watches != 0
+	facts.Health, found.Stderr = on.Health()
+	facts.ExitAllowed, facts.Excess, facts.Shortage = on.ExitAllowed(), t.Excess(), wire.ShortageSince(t.Log.Started())
+	if outOfTime > 0 {
+		facts.OutOfTime = outOfTime.String()
+	}
+	return found
+}

@@ -1,0 +1,98 @@
+package message
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Reports get mailed to vendors, so of a message that may hold a user's content they show only the protocol's own part.
+var (
+	// structuralPath leads to an object or array whose member names are the protocol's.
+	structuralPath = regexp.MustCompile(`^(\[\]|result|params|error)?(\.(result|params|error|annotations|completion|values|` +
+		`content|contents|messages|resource|resources|task|tasks|icons)|\[\])*$`)
+	// The values at these paths are shown: any at the first, and at the second a number or a name such as text/plain.
+	openPath    = regexp.MustCompile(`^(\[\]\.)?(jsonrpc|id|method|error\.message)$|^(params|error\.data|result\.contents\[\])\.uri$`)
+	keywordPath = regexp.MustCompile(`(^|\.)(type|mimeType|role|resultType|cacheScope|status|level|code|progress|total|` +
+		`progressToken|requestId|size|ttl|ttlMs|pollInterval|pollIntervalMs|priority|audience\[\])$`)
+	keywordValue = regexp.MustCompile(`^(-?[\d.]{1,12}|"[a-z_]{1,20}"|"[a-z]+/[\w.+-]{1,60}(; ?charset=[\w-]+)?")$`)
+	// listedPath is shown only in a finding about that very value.
+	listedPath   = regexp.MustCompile(`^result\.resources\[\d+\]\.(uri|name)$`)
+	protocolName = regexp.MustCompile(`^[A-Za-z_]{1,24}$`)
+	arrayIndex   = regexp.MustCompile(`\[\d+\]`)
+)
+
+// Withheld stands for text that is not shown.
+func Withheld(size int) string { return fmt.Sprintf("(%d bytes withheld)", size) }
+
+// WithoutContent returns the start of a value at a path, with only the protocol's own names and values.
+// It takes broken JSON as far as it goes.
+func WithoutContent(raw []byte, path string, limit int) string {
+	if listedPath.MatchString(path) {
+		return Excerpt(raw, limit)
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
+	var out strings.Builder
+	if !outline(decoder, &out, arrayIndex.ReplaceAllString(path, "[]"), limit) {
+		if out.Len() == 0 {
+			return Withheld(len(raw))
+		}
+		return strings.TrimSuffix(Excerpt(out.String(), limit), "…") + "…"
+	}
+	return Excerpt(out.String(), limit)
+}
+
+// outline writes one value, and reports whether it got to its end.
+func outline(decoder *jsontext.Decoder, out *strings.Builder, path string, limit int) bool {
+	kind := decoder.PeekKind()
+	if kind != '{' && kind != '[' || !structuralPath.MatchString(path) && path != "error.data" {
+		value, err := decoder.ReadValue()
+		if err == nil {
+			out.WriteString(outlineLeaf(value, path, limit))
+		}
+		return err == nil
+	}
+	_, _ = decoder.ReadToken() // It has been peeked at.
+	out.WriteString(kind.String())
+	for separator := ""; decoder.PeekKind() != '}' && decoder.PeekKind() != ']'; separator = "," {
+		inner := path + "[]"
+		if out.WriteString(separator); kind == '{' {
+			token, err := decoder.ReadToken()
+			if err != nil {
+				return false
+			}
+			name := token.String()
+			if !protocolName.MatchString(name) {
+				name = Withheld(len(name))
+			}
+			out.WriteString(`"` + name + `":`)
+			inner = strings.TrimPrefix(path+"."+name, ".")
+		}
+		if out.Len() > limit || !outline(decoder, out, inner, limit) {
+			return false
+		}
+	}
+	end, err := decoder.ReadToken()
+	if err == nil {
+		out.WriteString(end.Kind().String())
+	}
+	return err == nil
+}
+
+func outlineLeaf(value jsontext.Value, path string, limit int) string {
+	switch kind := value.Kind(); {
+	case kind == 't' || kind == 'f' || kind == 'n' || len(value) == 2 && kind != '0':
+	case kind != '{' && kind != '[' && openPath.MatchString(path) && !bytes.HasPrefix(value, []byte(`"data:`)):
+	case keywordPath.MatchString(path) && keywordValue.Match(value):
+	case kind == '"':
+		return `"` + Withheld(len(value)-2) + `"`
+	case kind == '0':
+		return "(a number)"
+	default:
+		return fmt.Sprintf("%c%s%c", value[0], Withheld(len(value)-2), value[len(value)-1])
+	}
+	return Excerpt(value, limit)
+}

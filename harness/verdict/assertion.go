@@ -1,0 +1,85 @@
+package verdict
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/onsi/gomega/types"
+
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+// Assertion holds a value against a Gomega matcher.
+type Assertion struct {
+	recorder *Recorder
+	actual   any
+	basis    Basis
+}
+
+// Expect starts an assertion of what the case is about. A miss ends the case: as a warn under a SHOULD, else as a fail.
+func (r *Recorder) Expect(actual any) Assertion { return Assertion{r, actual, Missed} }
+
+// Require starts an assertion whose miss ends the case as a fail, whatever its clause: for corrupted data and the like.
+func (r *Recorder) Require(actual any) Assertion { return Assertion{r, actual, Harm} }
+
+// Prefer starts an assertion whose miss is a warn. The case goes on.
+func (r *Recorder) Prefer(actual any) Assertion { return Assertion{r, actual, Lapse} }
+
+// To asserts that the value matches. The optional note is a format and its arguments. For a Reply or JSON the finding
+// shows the value and then the note. For any other value it is the note, or else the matcher's own message.
+func (a Assertion) To(matcher types.GomegaMatcher, note ...any) bool {
+	a.recorder.count()
+	return a.holds(matcher, true, note)
+}
+
+// NotTo asserts that the value does not match.
+func (a Assertion) NotTo(matcher types.GomegaMatcher, note ...any) bool {
+	a.recorder.count()
+	return a.holds(matcher, false, note)
+}
+
+// count notes the place from which its caller was called.
+func (r *Recorder) count() {
+	if place, _, _, _ := runtime.Caller(2); !slices.Contains(r.asserted, place) {
+		r.asserted = append(r.asserted, place)
+	}
+}
+
+func (a Assertion) holds(matcher types.GomegaMatcher, wanted bool, note []any) bool {
+	if reply, ok := a.actual.(message.Reply); ok {
+		a.recorder.Saw(reply)
+	}
+	matched, err := matcher.Match(a.actual)
+	if err != nil {
+		panic(fmt.Errorf("a matcher of the case does not fit its value: %w", err))
+	}
+	if matched == wanted {
+		return true
+	}
+	if a.recorder.find(Finding{Basis: a.basis, Text: a.words(matcher, wanted, note)}); a.basis != Lapse {
+		a.recorder.endings++
+		panic(stopped{})
+	}
+	return false
+}
+
+func (a Assertion) words(matcher types.GomegaMatcher, wanted bool, note []any) string {
+	var parts []string
+	switch actual := a.actual.(type) {
+	case message.Reply, message.JSON:
+		parts = append(parts, fmt.Sprint(actual))
+	}
+	if len(note) > 0 {
+		parts = append(parts, fmt.Sprintf(note[0].(string), note[1:]...))
+	}
+	if text := strings.Join(parts, "; "); text != "" {
+		return text
+	}
+	mismatch := matcher.FailureMessage
+	if !wanted {
+		mismatch = matcher.NegatedFailureMessage
+	}
+	return strings.Join(strings.Fields(mismatch(a.actual)), " ")
+}
