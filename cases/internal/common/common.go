@@ -4,6 +4,7 @@ package common
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -56,4 +57,15 @@ func Sendable(t *harness.T, row limits.ID, limit, floor, ceiling int) int {
 		t.Skip("the declared %s lies outside what this case can send, %s to %s", format(limit), format(floor), format(ceiling))
 	}
 	return limit
+}
+
+// UpperFirst makes a phrase that begins with an ASCII letter fit to open a sentence.
+func UpperFirst(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+// FirstOf is for the note of an assertion that a list is empty, which is evaluated even if it is.
+func FirstOf[Item any](items []Item) (first Item) {
+	if len(items) > 0 {
+		first = items[0]
+	}
+	return first
 }
