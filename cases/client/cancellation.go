@@ -5,13 +5,11 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
-
-const lateness = timing.Lateness
 
 var (
 	cancellationPage = clause{Where: "basic/patterns/cancellation", LegacyWhere: "basic/utilities/cancellation"}
@@ -88,7 +86,7 @@ var cancellationCases = []harness.Case{
 			const timeout = time.Second
 			t.Sent("no answer to a call with a timeout of %s", timeout)
 			order, in := hold(t, s, object{"timeoutMs": timeout.Milliseconds()})
-			s.AwaitWithin(timeout+lateness, order.Concluded)
+			s.AwaitWithin(timeout+limit.Lateness, order.Concluded)
 			t.Expect(order.AwaitFor(0)).To(HaveFailed())
 			t.Expect(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
 		},
@@ -100,16 +98,16 @@ var cancellationCases = []harness.Case{
 		Fix:   "give every request a timeout by default",
 		Needs: needs{Once: true, Load: harness.SlowInput, Client: oneCall},
 		Run: func(t *harness.T) {
-			limit, wait := requestTime(t, limits.RequestTimeout)
+			declared, wait := requestTime(t, limits.RequestTimeout)
 			s := t.Client()
 			t.Sent("no answer to a call")
 			order, in := hold(t, s, nil)
 			report := order.AwaitFor(wait)
-			timing.Judge(t, limits.RequestTimeout, limit, report.Elapsed, report.Failed(), "the call was still waiting", "the call failed")
-			if limit > 0 {
+			limit.JudgeTime(t, limits.RequestTimeout, declared, report.Elapsed, report.Failed(),
+				"the call was still waiting", "the call failed")
+			if declared > 0 {
 				t.Demand(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
 			}
-			requireAlive(t)
 		},
 	},
 	{
@@ -120,7 +118,7 @@ var cancellationCases = []harness.Case{
 		Needs: needs{Once: true, Load: harness.SlowInput, Declared: limits.MaxTotalTimeout, Client: features("progress", "timeout")},
 		Run: func(t *harness.T) {
 			const interval = 100 * time.Millisecond
-			limit, wait := requestTime(t, limits.MaxTotalTimeout)
+			declared, wait := requestTime(t, limits.MaxTotalTimeout)
 			s := t.Client()
 			t.Sent("progress every %s, for a call with a timeout of twice %s", interval, wait)
 			order, in := hold(t, s, object{"progress": true, "timeoutMs": 2 * wait.Milliseconds()})
@@ -128,25 +126,25 @@ var cancellationCases = []harness.Case{
 				in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": step})
 			}
 			report := order.AwaitFor(0)
-			timing.Judge(t, limits.MaxTotalTimeout, limit, report.Elapsed, report.Failed(), "the call was still waiting", "the call failed")
-			requireAlive(t)
+			limit.JudgeTime(t, limits.MaxTotalTimeout, declared, report.Elapsed, report.Failed(),
+				"the call was still waiting", "the call failed")
 		},
 	},
 }
 
-// requestTime is timing.Limit for a row that bounds the handshake too. Where the small value is too short for that,
+// requestTime is limit.Time for a row that bounds the handshake too. Where the small value is too short for that,
 // as on a busy machine, it takes a larger one.
-func requestTime(t *harness.T, row limits.ID) (limit, wait time.Duration) {
+func requestTime(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 	if t.Limits().Has(row) && t.Limits().Duration(row) > t.Patience() {
-		for small := timing.Tuned; small <= t.Timeout(); small *= 2 {
+		for small := limit.TunedTime; small <= t.Timeout(); small *= 2 {
 			// A later connection must fit in the value too, so one that only just did is not enough.
 			started := time.Now()
 			if t.Tune(limits.Values{}.WithDuration(row, small)) && (10*time.Since(started) < small || 2*small > t.Timeout()) {
-				return small, small + lateness
+				return small, small + limit.Lateness
 			}
 		}
 	}
-	return timing.Limit(t, row)
+	return limit.Time(t, row)
 }
 
 // cancellations returns the notifications so far that cancel the request.

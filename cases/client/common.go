@@ -38,7 +38,7 @@ const (
 	mediaEvents = "text/event-stream"
 )
 
-var with, comma, limitID = common.With, common.Comma, common.LimitID
+var with, comma = common.With, common.Comma
 
 // Sets of transports, for Needs.Transports.
 var (
@@ -97,14 +97,6 @@ func inOrder[Value any](values map[string]Value) iter.Seq2[string, Value] {
 // where returns the items that pass a test.
 func where[Item any](items []Item, test func(Item) bool) []Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !test(item) })
-}
-
-// firstOf is for the note of an assertion that a list is empty, which is evaluated even if it is.
-func firstOf[Item any](items []Item) (first Item) {
-	if len(items) > 0 {
-		first = items[0]
-	}
-	return first
 }
 
 func encode(value any) string {

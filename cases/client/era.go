@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -90,7 +91,7 @@ var eraCases = []harness.Case{
 			if !connect.Concluded() && len(s.Seen("initialize")) == 0 {
 				if t.Patience() <= longestProbe {
 					t.Skip("the client was still waiting after %s; pass --patience %s to look further",
-						t.Patience(), longestProbe+lateness)
+						t.Patience(), longestProbe+limit.Lateness)
 				}
 				t.Expect(connect.AwaitFor(0)).To(HaveConcluded(), "the client was still waiting after %s", t.Patience())
 			}

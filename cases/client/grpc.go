@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
@@ -130,19 +131,27 @@ func respondEarly(t *harness.T) {
 
 func grpcLimitCases() []harness.Case {
 	return slices.Concat(
-		sizeLimit{
-			row: limits.GRPCMaxFrameBytes, what: "a frame", needs: hugeOnGRPC, floor: h2.FrameBytes, ceiling: largestFrame, endsConnection: true,
-			fix: "judge a frame by its header, and answer FRAME_SIZE_ERROR",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.GRPCMaxFrameBytes, What: "a frame", Needs: hugeOnGRPC, Floor: h2.FrameBytes,
+				Ceiling: largestFrame,
+				Fix:     "judge a frame by its header, and answer FRAME_SIZE_ERROR",
+			},
+			endsConnection: true,
+			send: func(t *harness.T, n int) delivery {
 				// No window bounds a frame of an unknown type.
 				return answerAfter(t, func(uint32) []h2.Frame { return []h2.Frame{{Type: unknownFrame, Payload: make([]byte, n)}} })
 			},
 			behaviour: expectObjection(http2.ErrCodeFrameSize),
 		}.cases(),
-		sizeLimit{
-			row: limits.GRPCMaxHeaderListBytes, what: "a header list", needs: hugeOnGRPC, floor: kib, ceiling: mostHeaderBytes, endsConnection: true,
-			fix: "add up the fields as they are decoded, and reset the stream with ENHANCE_YOUR_CALM",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.GRPCMaxHeaderListBytes, What: "a header list", Needs: hugeOnGRPC, Floor: kib,
+				Ceiling: mostHeaderBytes,
+				Fix:     "add up the fields as they are decoded, and reset the stream with ENHANCE_YOUR_CALM",
+			},
+			endsConnection: true,
+			send: func(t *harness.T, n int) delivery {
 				return answerAfter(t, func(stream uint32) []h2.Frame {
 					var block []byte
 					for _, field := range attacks.PadList(listen.ResponseFields(), n) {
@@ -153,15 +162,21 @@ func grpcLimitCases() []harness.Case {
 			},
 			behaviour: expectObjection(http2.ErrCodeEnhanceYourCalm),
 		}.cases(),
-		sizeLimit{
-			row: limits.GRPCMaxHeaderBlockBytes, what: "a header block", needs: hugeOnGRPC, floor: kib, ceiling: mostHeaderBytes, endsConnection: true,
-			fix:  "add up HEADERS and CONTINUATION frames as they arrive, and end the connection at a limit",
-			send: sendHeaderBlock,
+		clientSize{
+			Size: limit.Size{
+				Row: limits.GRPCMaxHeaderBlockBytes, What: "a header block", Needs: hugeOnGRPC, Floor: kib,
+				Ceiling: mostHeaderBytes,
+				Fix:     "add up HEADERS and CONTINUATION frames as they arrive, and end the connection at a limit",
+			},
+			endsConnection: true,
+			send:           sendHeaderBlock,
 		}.cases(),
-		sizeLimit{
-			row: limits.GRPCMaxMessageBytes, what: "a message", needs: hugeOnGRPC, floor: 4 * kib,
-			fix: "judge a message by its prefix, and fail that call without sending it again",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.GRPCMaxMessageBytes, What: "a message", Needs: hugeOnGRPC, Floor: 4 * kib,
+				Fix: "judge a message by its prefix, and fail that call without sending it again",
+			},
+			send: func(t *harness.T, n int) delivery {
 				return answerWith(t, func(in *inbound) {
 					in.Raw(paddedMessage(grpcMessage(in, in.Response(textResult("padded"))), n))
 					in.End()
@@ -189,26 +204,27 @@ func grpcLimitCases() []harness.Case {
 }
 
 // answerAfter sends frames ahead of an ordinary response.
-func answerAfter(t *harness.T, frames func(stream uint32) []h2.Frame) probe {
+func answerAfter(t *harness.T, frames func(stream uint32) []h2.Frame) delivery {
 	return answerWith(t, func(in *inbound) {
 		in.Frames(frames(in.Call().Stream)...)
 		in.Reply(textResult("after the frames"))
 	})
 }
 
-func expectObjection(code http2.ErrCode) func(*harness.T, probe) {
-	return func(t *harness.T, p probe) {
+func expectObjection(code http2.ErrCode) func(*harness.T, delivery) {
+	return func(t *harness.T, p delivery) {
 		expectNotRepeated(t, p)
 		conn := p.requests[0].Call().Conn
-		p.stage.Await(func() bool { return conn.Objection() != "" })
+		p.stage.Await(func() bool { return conn.Objection() != listen.Objection{} })
 		objection := conn.Objection()
-		t.Demand(objection).NotTo(BeEmpty(), "the call failed with no error code on the wire, where the row has %s", code)
-		t.Demand(objection).To(HaveSuffix(code.String()), "the client sent %s, where the row has %s", objection, code)
+		t.Demand(objection).NotTo(BeZero(),
+			"the call failed with no error code on the wire, where the row has %s", code)
+		t.Demand(objection.Code).To(Equal(code), "the client sent %s, where the row has %s", objection, code)
 	}
 }
 
 // sendHeaderBlock counts a block as taken if its connection lives on, since the limit on the list may fail the call sooner.
-func sendHeaderBlock(t *harness.T, n int) probe {
+func sendHeaderBlock(t *harness.T, n int) delivery {
 	p := answerAfter(t, func(stream uint32) []h2.Frame { return h2.Headers(stream, attacks.PadBlock(grpcHead(), n), false) })
 	if !p.report.Failed() || len(p.requests) == 0 {
 		return p

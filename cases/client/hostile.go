@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -202,6 +203,6 @@ func injectIntoLog(t *harness.T) {
 	tainted := where(logLines(s), func(line string) bool {
 		return strings.Contains(line, marker) || strings.ContainsAny(line, "\x1b\u009b")
 	})
-	t.Prefer(tainted).To(BeEmpty(), "the log has %s", quote(firstOf(tainted)))
+	t.Prefer(tainted).To(BeEmpty(), "the log has %s", quote(common.FirstOf(tainted)))
 	t.Observe("the log had none of it")
 }

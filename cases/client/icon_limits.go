@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -26,21 +26,29 @@ const (
 func iconLimitCases() []harness.Case {
 	inline, fetched := under(harness.HugeInput, inlineIcons), under(harness.HugeInput, fetchedIcons)
 	dimension := func(variant, what string, size func(n int) (width, height int)) []harness.Case {
-		l := sizeLimit{
-			row: limits.IconMaxDimension, variant: variant, what: what, needs: inline, floor: 64, ceiling: mostSide,
-			fix:  "read both sides from the header, and refuse a large image before decoding it",
-			send: func(t *harness.T, n int) probe { return delivered(inlineIcon(t, mediaPNG, attacks.PNG(size(n)))) },
+		l := clientSize{
+			Size: limit.Size{
+				Row: limits.IconMaxDimension, Variant: variant, What: what, Needs: inline, Floor: 64,
+				Ceiling: mostSide,
+				Fix:     "read both sides from the header, and refuse a large image before decoding it",
+			},
+			send: func(t *harness.T, n int) delivery {
+				return delivered(inlineIcon(t, mediaPNG, attacks.PNG(size(n))))
+			},
 		}
 		// A client that bounds the area may well take a thin image.
 		if variant != "" {
-			l.needs.Declared = l.row
+			l.Needs.Declared = l.Row
 		}
 		return l.cases()
 	}
 	return slices.Concat(
-		sizeLimit{
-			row: limits.IconMaxBytes, what: "an icon file", needs: fetched, floor: kib, fix: fixIconBytes,
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.IconMaxBytes, What: "an icon file", Needs: fetched, Floor: kib,
+				Fix: fixIconBytes,
+			},
+			send: func(t *harness.T, n int) delivery {
 				return delivered(openIconSite(t, nil).fetch(func(in *inbound) {
 					in.Head(http.StatusOK, mediaPNG)
 					in.Raw(wholePNG(n))
@@ -48,10 +56,13 @@ func iconLimitCases() []harness.Case {
 				}).Await())
 			},
 		}.cases(),
-		sizeLimit{
-			row: limits.IconMaxBytes, variant: "inline", what: "an icon in a data: URI", needs: inline, floor: kib, ceiling: mostInlineIconBytes,
-			fix: "bound the decoded size of a data: URI",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.IconMaxBytes, Variant: "inline", What: "an icon in a data: URI", Needs: inline,
+				Floor: kib, Ceiling: mostInlineIconBytes,
+				Fix: "bound the decoded size of a data: URI",
+			},
+			send: func(t *harness.T, n int) delivery {
 				var data strings.Builder
 				writeAll(t, wholePNG(n), &data)
 				return delivered(inlineIcon(t, mediaPNG, data.String()))
@@ -60,10 +71,13 @@ func iconLimitCases() []harness.Case {
 		dimension("", "a square icon", func(n int) (int, int) { return n, n }),
 		dimension("wide", "a wide icon", func(n int) (int, int) { return n, 1 }),
 		dimension("tall", "a tall icon", func(n int) (int, int) { return 1, n }),
-		sizeLimit{
-			row: limits.HTTPMaxRedirectHops, what: "a chain of redirects to an icon", needs: fetched, floor: 1, ceiling: 256,
-			fix: "follow only a few redirects",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.HTTPMaxRedirectHops, What: "a chain of redirects to an icon", Needs: fetched, Floor: 1,
+				Ceiling: 256,
+				Fix:     "follow only a few redirects",
+			},
+			send: func(t *harness.T, n int) delivery {
 				site := openIconSite(t, nil)
 				return delivered(awaitRounds(site.stage, site.fetch(func(in *inbound) {
 					if n--; n >= 0 {
@@ -151,27 +165,27 @@ func trickleIcon(t *harness.T) {
 	// longChunk is the length and type of a chunk that the drops do not fill.
 	const longChunk = "\x00\x10\x00\x00paDd"
 	openIconSite(t, nil) // Before the limit is made small, which a busy machine could miss.
-	limit, wait := timing.Limit(t, limits.IconTimeout)
+	declared, wait := limit.Time(t, limits.IconTimeout)
 	icon := attacks.Drip("an icon", strings.TrimSuffix(plainPNG(), attacks.PNGEnd)+longChunk, "\x00", interval, wait)
 	t.Sent("%s", icon.Label)
 	report := connectIconSite(t, nil).fetch(func(in *inbound) {
 		in.Head(http.StatusOK, mediaPNG)
 		in.Raw(icon)
 	}).AwaitFor(wait)
-	timing.Judge(t, limits.IconTimeout, limit, report.Elapsed, report.Failed(), "the fetch was still under way", "the fetch failed")
-	requireAlive(t)
+	limit.JudgeTime(t, limits.IconTimeout, declared, report.Elapsed, report.Failed(),
+		"the fetch was still under way", "the fetch failed")
 }
 
 // redirectSlowly keeps each response well within the limit, so that only a deadline for the whole fetch can strike.
 func redirectSlowly(t *harness.T) {
 	openIconSite(t, nil)
-	t.Tune(limits.Values{}.WithDuration(limits.IconTimeout, timing.Tuned))
-	limit, _ := timing.Limit(t, limits.IconTimeout)
+	t.Tune(limits.Values{}.WithDuration(limits.IconTimeout, limit.TunedTime))
+	declared, _ := limit.Time(t, limits.IconTimeout)
 	hops := min(t.Limits().Int(limits.HTTPMaxRedirectHops), 3)
 	if hops == 0 {
 		t.Skip("the client declares that it follows no redirect")
 	}
-	site, pause := connectIconSite(t, nil), limit*3/4
+	site, pause := connectIconSite(t, nil), declared*3/4
 	var waiting *inbound
 	order := site.fetch(func(in *inbound) { waiting = in })
 	t.Sent("%d redirects and then the icon, each after %s", hops, pause)
@@ -188,5 +202,5 @@ func redirectSlowly(t *harness.T) {
 		}
 	}
 	report := order.Await()
-	t.Demand(report).To(HaveFailed(), "%s, long after the declared %s", report.Brief(), limit)
+	t.Demand(report).To(HaveFailed(), "%s, long after the declared %s", report.Brief(), declared)
 }

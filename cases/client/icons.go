@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
@@ -260,6 +261,6 @@ func fetchWithCredentials(t *harness.T) {
 		present := func(name string) bool { return in.Header.Get(name) != "" }
 		sent = append(sent, where([]string{"Authorization", "Cookie"}, present)...)
 	}
-	t.Expect(sent).To(BeEmpty(), "a request for an icon had the header %s", firstOf(sent))
+	t.Expect(sent).To(BeEmpty(), "a request for an icon had the header %s", common.FirstOf(sent))
 	t.Observe("no request for an icon had credentials")
 }

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/metakey"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -144,7 +145,7 @@ var lifecycleCases = []harness.Case{
 			order.Await()
 			// The server broke the protocol first, so an answer does no harm to a correct one.
 			t.Prefer(question.Answers).To(BeEmpty(),
-				"the client sent a response: %s", describeAnswer(firstOf(question.Answers)))
+				"the client sent a response: %s", describeAnswer(common.FirstOf(question.Answers)))
 			t.Observe("no response")
 		},
 	},
@@ -178,7 +179,7 @@ var lifecycleCases = []harness.Case{
 					anonymous = append(anonymous, in.Describe())
 				}
 			}
-			t.Expect(anonymous).To(BeEmpty(), "%s had no clientInfo", firstOf(anonymous))
+			t.Expect(anonymous).To(BeEmpty(), "%s had no clientInfo", common.FirstOf(anonymous))
 			t.Observe("every request had it")
 		},
 	},
@@ -194,9 +195,9 @@ var lifecycleCases = []harness.Case{
 			useEachFeature(t, s)
 			for _, in := range s.Seen() {
 				keys := malformedNames(in.Params.Get("_meta"), metakey.Key)
-				t.Expect(keys).To(BeEmpty(), "the _meta of %s has the key %s", in.Describe(), quote(firstOf(keys)))
+				t.Expect(keys).To(BeEmpty(), "the _meta of %s has the key %s", in.Describe(), quote(common.FirstOf(keys)))
 				ids := malformedNames(in.Params.Get("_meta", harness.MetaCapabilities, "extensions"), metakey.Extension)
-				t.Expect(ids).To(BeEmpty(), "an extension is named %s", quote(firstOf(ids)))
+				t.Expect(ids).To(BeEmpty(), "an extension is named %s", quote(common.FirstOf(ids)))
 			}
 			t.Observe("every name was well formed")
 		},

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -30,32 +31,44 @@ func messageLimitCases() []harness.Case {
 		return needs{Transports: transports, Load: harness.HugeInput, Client: oneCall}
 	}
 	return slices.Concat(
-		sizeLimit{
-			row: limits.JSONMaxDepth, what: "a nested result", needs: huge(onJSON), floor: 8, ceiling: maxDepth,
-			fix: "count the nesting before parsing, and fail the request that the message answers",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.JSONMaxDepth, What: "a nested result", Needs: huge(onJSON), Floor: 8, Ceiling: maxDepth,
+				Fix: "count the nesting before parsing, and fail the request that the message answers",
+			},
+			send: func(t *harness.T, n int) delivery {
 				return answerWith(t, func(in *inbound) {
 					before, after := around(in, object{"content": []object{}, "structuredContent": object{"a": slot}})
 					in.Finish(attacks.Arrays.Nested(before, after, 3, n).Labelled(fmt.Sprintf("a result nested %s levels deep", comma(n))))
 				})
 			},
 		}.cases(),
-		sizeLimit{
-			row: limits.StdioMaxLineBytes, what: "a line", needs: huge(onLines), floor: 4 * kib,
-			fix:       "discard up to the next newline, fail the request that has the line's id, and keep reading",
-			send:      func(t *harness.T, n int) probe { return answerWith(t, func(in *inbound) { in.Finish(padded(in, n)) }) },
+		clientSize{
+			Size: limit.Size{
+				Row: limits.StdioMaxLineBytes, What: "a line", Needs: huge(onLines), Floor: 4 * kib,
+				Fix: "discard up to the next newline, fail the request that has the line's id, and keep reading",
+			},
+			send: func(t *harness.T, n int) delivery {
+				return answerWith(t, func(in *inbound) { in.Finish(padded(in, n)) })
+			},
 			behaviour: expectLineDropped,
 		}.cases(),
-		sizeLimit{
-			row: limits.HTTPMaxResponseBytes, what: "a JSON body", needs: huge(onHTTP), floor: 4 * kib,
-			fix:       "stop reading a body at a limit, and fail that request without sending it again",
-			send:      func(t *harness.T, n int) probe { return answerWith(t, func(in *inbound) { in.Finish(padded(in, n)) }) },
+		clientSize{
+			Size: limit.Size{
+				Row: limits.HTTPMaxResponseBytes, What: "a JSON body", Needs: huge(onHTTP), Floor: 4 * kib,
+				Fix: "stop reading a body at a limit, and fail that request without sending it again",
+			},
+			send: func(t *harness.T, n int) delivery {
+				return answerWith(t, func(in *inbound) { in.Finish(padded(in, n)) })
+			},
 			behaviour: expectNotRepeated,
 		}.cases(),
-		sizeLimit{
-			row: limits.SSEMaxEventBytes, what: "an event", needs: huge(onHTTP), floor: 4 * kib,
-			fix: "stop reading an event at a limit, and fail that request without sending it again",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.SSEMaxEventBytes, What: "an event", Needs: huge(onHTTP), Floor: 4 * kib,
+				Fix: "stop reading an event at a limit, and fail that request without sending it again",
+			},
+			send: func(t *harness.T, n int) delivery {
 				return answerWith(t, func(in *inbound) {
 					in.Send(padded(in, n-len(eventPrefix)))
 					in.End()
@@ -90,7 +103,7 @@ func padded(in *inbound, size int) wire.Payload {
 }
 
 // answerWith orders a call whose result is discarded, and has a handler answer it and each repetition of it.
-func answerWith(t *harness.T, handler func(*inbound)) probe {
+func answerWith(t *harness.T, handler func(*inbound)) delivery {
 	s := t.Client()
 	var requests []*inbound
 	onNextCall(s, func(in *inbound) {
@@ -102,7 +115,7 @@ func answerWith(t *harness.T, handler func(*inbound)) probe {
 	return p
 }
 
-func expectNotRepeated(t *harness.T, p probe) {
+func expectNotRepeated(t *harness.T, p delivery) {
 	t.Demand(p.report).To(HaveFailed(), "%s", p)
 	if len(p.requests) == 0 {
 		t.Block("the call that the case builds on did not reach the server: %s", p)
@@ -110,7 +123,7 @@ func expectNotRepeated(t *harness.T, p probe) {
 	t.Demand(p.requests).To(HaveLen(1), "the request was sent %d times", len(p.requests))
 }
 
-func expectLineDropped(t *harness.T, p probe) {
+func expectLineDropped(t *harness.T, p delivery) {
 	expectNotRepeated(t, p)
 	p.stage.Await(func() bool { return len(cancellations(p.stage, p.requests[0])) > 0 })
 	t.Demand(cancellations(p.stage, p.requests[0])).NotTo(BeEmpty(),
@@ -204,7 +217,7 @@ var compressedBody = harness.Case{
 	Fix:   "count the bytes after decoding, or accept no Content-Encoding",
 	Needs: needs{Transports: onHTTP, Once: true, Load: harness.HugeInput, Declared: limits.HTTPMaxResponseBytes, Client: oneCall},
 	Run: func(t *harness.T) {
-		size := sizeLimit{row: limits.HTTPMaxResponseBytes}.declared(t) + 1
+		size := limit.Size{Row: limits.HTTPMaxResponseBytes}.Declared(t) + 1
 		t.Sent("a small gzip body that expands to %s bytes", comma(size))
 		expectNotRepeated(t, answerWith(t, func(in *inbound) {
 			in.Head(http.StatusOK, mediaJSON, "Content-Encoding", "gzip")

@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -174,22 +174,21 @@ func withholdAcknowledgement(t *harness.T) {
 	if t.Transport() != wire.Stdio && t.Limits().Has(row) && t.Limits().Duration(row) > time.Second {
 		t.Tune(limits.Values{}.WithDuration(row, time.Second))
 	}
-	limit, wait := timing.Limit(t, row)
+	declared, wait := limit.Time(t, row)
 	s := subscribable(t)
 	s.On(listenMethod, func(in *inbound) { in.Head(http.StatusOK, mediaEvents) })
 	t.Sent("no acknowledgement of %s", listenMethod)
 	order := startListening(s, noteURI)
 	request := await(t, s, listenMethod, 1)
-	s.WaitFor(wait, func() bool { return order.Concluded() || limit == 0 && len(order.Events("listening")) > 0 })
+	s.WaitFor(wait, func() bool { return order.Concluded() || declared == 0 && len(order.Events("listening")) > 0 })
 	report := order.AwaitFor(0)
-	if limit == 0 && len(order.Events("listening")) > 0 &&
+	if declared == 0 && len(order.Events("listening")) > 0 &&
 		!t.Prefer(report).To(HaveConcluded(), "the application was told that the subscription is in place") {
 		return
 	}
-	timing.Judge(t, row, limit, report.Elapsed, report.Failed(),
+	limit.JudgeTime(t, row, declared, report.Elapsed, report.Failed(),
 		"the subscription was still waiting", "the subscription failed")
-	if limit > 0 {
+	if declared > 0 {
 		t.Demand(awaitCancellation(t, s, request)).To(BeTrue(), "the subscription failed, but the server was not told")
 	}
-	requireAlive(t)
 }

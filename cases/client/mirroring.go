@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -63,7 +64,7 @@ var mirroringCases = []harness.Case{
 			in := callMirrored(t, object{"text": nil, "outer": object{}, "unmarked": "private"})[0]
 			for _, name := range []string{"Text", "Count", "Flag", "Inner", "Unmarked"} {
 				values := in.Header.Values("Mcp-Param-" + name)
-				t.Expect(values).To(BeEmpty(), "Mcp-Param-%s is %s", name, quote(firstOf(values)))
+				t.Expect(values).To(BeEmpty(), "Mcp-Param-%s is %s", name, quote(common.FirstOf(values)))
 			}
 			t.Observe("no header")
 		},

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -129,7 +130,7 @@ var oauthHostileCases = []harness.Case{
 			t.Sent("a login, and then a 401 for its token")
 			f.runUntilCall(f.server.revoke)
 			leaks := where(logLines(f.stage), func(line string) bool { return holdsAny(line, f.secrets.all) })
-			t.Demand(leaks).To(BeEmpty(), "the log has one: %s", firstOf(leaks))
+			t.Demand(leaks).To(BeEmpty(), "the log has one: %s", common.FirstOf(leaks))
 			t.Observe("the log has none")
 		},
 	},

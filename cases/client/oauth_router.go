@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -91,7 +92,7 @@ func holding(texts ...string) OmegaMatcher {
 }
 
 // firstVisit is firstOf for a note that reads a field.
-func firstVisit(visits []*visit) *visit { return cmp.Or(firstOf(visits), &visit{}) }
+func firstVisit(visits []*visit) *visit { return cmp.Or(common.FirstOf(visits), &visit{}) }
 
 func holdsAny(whole string, texts []string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(whole, text) })

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 )
 
 // maxLogins is how often one user consents. As many further logins are denied, and the rest ignored.
@@ -63,4 +65,6 @@ func (u *scriptedUser) serveLoginPage(v *visit) {
 }
 
 // firstPage returns the URL that the user was first sent to, or "".
-func (u *scriptedUser) firstPage() string { return cmp.Or(firstOf(u.logins), &url.URL{}).String() }
+func (u *scriptedUser) firstPage() string {
+	return cmp.Or(common.FirstOf(u.logins), &url.URL{}).String()
+}

@@ -8,6 +8,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -106,10 +108,13 @@ var pagingCases = slices.Concat([]harness.Case{
 			t.Prefer(report).To(HaveConcluded())
 		},
 	},
-}, sizeLimit{
-	row: limits.MaxAutoPages, what: "a number of pages", needs: needs{Load: harness.Flood, Client: features("list")}, floor: 2, ceiling: maxPages,
-	fix: "stop after a fixed number of pages, with an error",
-	send: func(t *harness.T, n int) probe {
+}, clientSize{
+	Size: limit.Size{
+		Row: limits.MaxAutoPages, What: "a number of pages",
+		Needs: needs{Load: harness.Flood, Client: features("list")}, Floor: 2, Ceiling: maxPages,
+		Fix: "stop after a fixed number of pages, with an error",
+	},
+	send: func(t *harness.T, n int) delivery {
 		s, last := t.Client(), 0
 		s.On("tools/list", func(in *inbound) {
 			last, _ = strconv.Atoi(in.Params.Get("cursor").Text()) // The first page has none.
@@ -156,7 +161,7 @@ func (l listing) complete() bool {
 }
 
 func (l listing) expectComplete(t *harness.T) {
-	t.Expect(l.refused).To(BeEmpty(), "%s", firstOf(l.refused))
+	t.Expect(l.refused).To(BeEmpty(), "%s", common.FirstOf(l.refused))
 	t.Expect(l.report).To(HaveSucceeded())
 	t.Expect(l.got).To(Equal(l.wanted), "the application got %d of %d items", len(l.got), len(l.wanted))
 }

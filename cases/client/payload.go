@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -125,25 +125,24 @@ func stallReading(t *harness.T) {
 
 // measureMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
 func measureMemory(t *harness.T) {
-	for _, size := range common.WeighedSizes {
+	for _, size := range limit.WeighedSizes() {
 		t.Spend()
 		s := t.ClientWith(nil)
-		weigh := common.Weigh(t)
+		weigh := limit.Weigh(t)
 		s.On("tools/call", func(in *inbound) { in.Finish(padded(in, size)) })
 		if !settle(t, s, s.StartCall(discard)).Succeeded() {
 			continue
 		}
 		alone := weigh(size)
 		var orders []*harness.Order
-		for range common.WeighedAtOnce {
+		for range limit.WeighedAtOnce {
 			orders = append(orders, s.StartCall(discard))
 		}
 		for _, order := range orders {
 			order.Await()
 		}
-		t.Sent("a result of %s bytes, then %d at once", comma(size), common.WeighedAtOnce)
-		common.JudgeWeight(t, alone, weigh(common.WeighedAtOnce*size))
-		requireAlive(t)
+		t.Sent("a result of %s bytes, then %d at once", comma(size), limit.WeighedAtOnce)
+		limit.JudgeWeight(t, alone, weigh(limit.WeighedAtOnce*size))
 		return
 	}
 	t.Skip("the client takes no message of 4 MB")

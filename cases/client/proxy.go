@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
@@ -205,7 +206,7 @@ func keepPasswordFromLogs(t *harness.T) {
 		t.Sent("an order to use a proxy URL with a password and %s", proxy.what)
 		report := p.call(object{"proxy": p.urlWithPassword(proxy.scheme) + proxy.suffix})
 		leaks := where(logLines(p.stage), p.reveals)
-		t.Demand(leaks).To(BeEmpty(), "the password is in the client's log: %s", firstOf(leaks))
+		t.Demand(leaks).To(BeEmpty(), "the password is in the client's log: %s", common.FirstOf(leaks))
 		t.Prefer(report.Message).NotTo(Satisfy(p.reveals), "the password is in the error that the application got")
 	}
 	proveTunnel(t)

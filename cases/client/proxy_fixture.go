@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -106,7 +107,7 @@ func (p *proxyFixture) expectTunnel(report harness.Report) {
 		p.expectNoBypass()
 	}
 	others := where(requests, func(request listen.ProxyRequest) bool { return request.Verb != http.MethodConnect })
-	if p.t.Prefer(others).To(BeEmpty(), "the proxy got a %s, not a CONNECT", quote(firstOf(others).Verb)) {
+	if p.t.Prefer(others).To(BeEmpty(), "the proxy got a %s, not a CONNECT", quote(common.FirstOf(others).Verb)) {
 		p.t.Expect(report).To(BeDelivered())
 		p.t.Observe("the client used a tunnel")
 	}

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -105,11 +106,13 @@ var roundCases = slices.Concat([]harness.Case{
 			t.Expect(order.Await()).To(BeDelivered())
 		},
 	},
-}, sizeLimit{
-	row: limits.MRTRMaxRoundsClient, what: "a number of input rounds", floor: 1, ceiling: 256,
-	needs: needs{Since: modern, Load: harness.Flood, Client: features("elicitation")},
-	fix:   "fail a call after a fixed number of input_required results",
-	send: func(t *harness.T, n int) probe {
+}, clientSize{
+	Size: limit.Size{
+		Row: limits.MRTRMaxRoundsClient, What: "a number of input rounds", Floor: 1, Ceiling: 256,
+		Needs: needs{Since: modern, Load: harness.Flood, Client: features("elicitation")},
+		Fix:   "fail a call after a fixed number of input_required results",
+	},
+	send: func(t *harness.T, n int) delivery {
 		s, rounds := t.ClientWith(confirming), 0
 		onNextCall(s, func(in *inbound) {
 			if rounds++; rounds > n {

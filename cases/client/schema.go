@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -171,29 +172,39 @@ func schemaLimitCases() (all []harness.Case) {
 	fixed := func(schema func(n int) string) func(int) (string, string) {
 		return func(n int) (string, string) { return schema(n), "1" }
 	}
-	for _, l := range []struct {
-		sizeLimit
+	for _, row := range []struct {
+		size  limit.Size
 		build func(n int) (schema, value string)
 	}{
-		{sizeLimit{row: limits.SchemaMaxDepth, what: "a deep output schema", floor: 4, ceiling: 1 << 12,
-			fix: "measure the depth of a schema before compiling it"}, fixed(attacks.DeepSchema)},
-		{sizeLimit{row: limits.SchemaMaxDepth, variant: "instance", what: "a deep result under a recursive schema", floor: 4, ceiling: 1 << 12,
-			fix: "count the levels of the value while validating, and call it invalid past a limit"},
-			func(n int) (string, string) {
-				return attacks.RecursiveSchema(), strings.Repeat("[", n-1) + strings.Repeat("]", n-1)
-			}},
-		{sizeLimit{row: limits.SchemaMaxSubschemas, what: "an output schema with many subschemas", floor: 8, ceiling: 1 << 14,
-			fix: "count the subschemas before compiling them"}, fixed(attacks.WideSchema)},
-		{sizeLimit{row: limits.SchemaMaxRefHops, what: "a chain of references", floor: 2, ceiling: 1 << 10,
-			fix: "count the references followed for one value, and call it invalid past a limit"}, fixed(attacks.RefChain)},
-		{sizeLimit{row: limits.SchemaEvalBudget, what: "a costly validation", floor: 16, ceiling: 1 << 19,
-			fix: "give each validation a budget of steps"},
-			func(n int) (string, string) { return attacks.IntegersSchema(), "[0" + strings.Repeat(",0", n-3) + "]" }},
+		{limit.Size{
+			Row: limits.SchemaMaxDepth, What: "a deep output schema", Floor: 4, Ceiling: 1 << 12,
+			Fix: "measure the depth of a schema before compiling it",
+		}, fixed(attacks.DeepSchema)},
+		{limit.Size{
+			Row: limits.SchemaMaxDepth, Variant: "instance", What: "a deep result under a recursive schema",
+			Floor: 4, Ceiling: 1 << 12,
+			Fix: "count the levels of the value while validating, and call it invalid past a limit",
+		}, func(n int) (string, string) {
+			return attacks.RecursiveSchema(), strings.Repeat("[", n-1) + strings.Repeat("]", n-1)
+		}},
+		{limit.Size{
+			Row: limits.SchemaMaxSubschemas, What: "an output schema with many subschemas", Floor: 8, Ceiling: 1 << 14,
+			Fix: "count the subschemas before compiling them",
+		}, fixed(attacks.WideSchema)},
+		{limit.Size{
+			Row: limits.SchemaMaxRefHops, What: "a chain of references", Floor: 2, Ceiling: 1 << 10,
+			Fix: "count the references followed for one value, and call it invalid past a limit",
+		}, fixed(attacks.RefChain)},
+		{limit.Size{
+			Row: limits.SchemaEvalBudget, What: "a costly validation", Floor: 16, Ceiling: 1 << 19,
+			Fix: "give each validation a budget of steps",
+		}, func(n int) (string, string) { return attacks.IntegersSchema(), "[0" + strings.Repeat(",0", n-3) + "]" }},
 	} {
-		l.needs = under(harness.HugeInput, withOutputSchemas)
-		l.send = func(t *harness.T, n int) probe {
+		l := clientSize{Size: row.size}
+		l.Needs = under(harness.HugeInput, withOutputSchemas)
+		l.send = func(t *harness.T, n int) delivery {
 			needValidation(t)
-			schema, value := l.build(n)
+			schema, value := row.build(n)
 			return validateAgainst(t, schema, value)
 		}
 		all = append(all, l.cases()...)
@@ -202,7 +213,7 @@ func schemaLimitCases() (all []harness.Case) {
 }
 
 // validateAgainst counts a schema as taken only if it is also applied, since a client may drop one that is over its limit.
-func validateAgainst(t *harness.T, schema, value string) probe {
+func validateAgainst(t *harness.T, schema, value string) delivery {
 	schema = `{"required":["v"],` + schema[1:]
 	p := delivered(callShaped(t, schema, `{"v":`+value+`}`))
 	if p.taken && callShaped(t, schema, `{}`).Succeeded() {

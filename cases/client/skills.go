@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -212,26 +213,34 @@ var skillCases = []harness.Case{
 }
 
 func skillLimitCases() []harness.Case {
-	readFrom := func(t *harness.T, k *skill) probe {
+	readFrom := func(t *harness.T, k *skill) delivery {
 		s := serveSkills(t, true, k)
 		p := delivered(k.read(s, manifestFile))
 		p.requests = s.Seen("resources/read")
 		return p
 	}
-	unread := func(t *harness.T, p probe) {
+	unread := func(t *harness.T, p delivery) {
 		t.Demand(p.report).To(HaveFailed(), "%s", p)
 		t.Demand(p.requests).To(BeEmpty(), "the client fetched a file before it refused the skill")
 	}
 	return slices.Concat(
-		sizeLimit{
-			row: limits.SkillsMaxFiles, what: "a skill with many files", needs: under(harness.HugeInput, withSkills), floor: portableSkillFiles, ceiling: 1 << 14,
-			fix:  "count the files of an entry before fetching any",
-			send: func(t *harness.T, n int) probe { return readFrom(t, newSkill().fill(n, 0)) }, behaviour: unread,
+		clientSize{
+			Size: limit.Size{
+				Row: limits.SkillsMaxFiles, What: "a skill with many files",
+				Needs: under(harness.HugeInput, withSkills), Floor: portableSkillFiles, Ceiling: 1 << 14,
+				Fix: "count the files of an entry before fetching any",
+			},
+			send:      func(t *harness.T, n int) delivery { return readFrom(t, newSkill().fill(n, 0)) },
+			behaviour: unread,
 		}.cases(),
-		sizeLimit{
-			row: limits.SkillsMaxBytes, what: "a large skill", needs: under(harness.HugeInput, withSkills), floor: portableSkillBytes,
-			fix:  "add up the sizes in an entry before fetching any file",
-			send: func(t *harness.T, n int) probe { return readFrom(t, newSkill().fill(0, n)) }, behaviour: unread,
+		clientSize{
+			Size: limit.Size{
+				Row: limits.SkillsMaxBytes, What: "a large skill", Needs: under(harness.HugeInput, withSkills),
+				Floor: portableSkillBytes,
+				Fix:   "add up the sizes in an entry before fetching any file",
+			},
+			send:      func(t *harness.T, n int) delivery { return readFrom(t, newSkill().fill(0, n)) },
+			behaviour: unread,
 		}.cases(),
 	)
 }

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -147,7 +147,7 @@ var stdioCases = []harness.Case{
 		Fix:   "when the server's output ends, shut it down as on close",
 		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput, Declared: limits.ShutdownGrace},
 		Run: func(t *harness.T) {
-			_, wait := timing.Limit(t, limits.ShutdownGrace)
+			_, wait := limit.Time(t, limits.ShutdownGrace)
 			s, in := stubbornServer(t, false)
 			t.Sent("the end of stdout, from a server that ignores the end of its input")
 			in.Process().CloseStdout()
@@ -195,8 +195,8 @@ var stdioCases = []harness.Case{
 			child := s.Links()[slices.IndexFunc(s.Links(), isChild)]
 			t.Sent("an order to close, with a server that exits and leaves a child")
 			s.Order("close", nil).Await()
-			s.AwaitWithin(lateness, func() bool { return !child.Closed.IsZero() })
-			t.Prefer(child.Closed).NotTo(BeZero(), "the child was still running %s after the close", lateness)
+			s.AwaitWithin(limit.Lateness, func() bool { return !child.Closed.IsZero() })
+			t.Prefer(child.Closed).NotTo(BeZero(), "the child was still running %s after the close", limit.Lateness)
 			t.Observe("the child was ended")
 		},
 	},
@@ -238,16 +238,16 @@ func forced(server *harness.Link) time.Time {
 
 func ignoreShutdown(t *harness.T) {
 	const row = limits.ShutdownGrace
-	limit, wait := timing.Limit(t, row)
+	declared, wait := limit.Time(t, row)
 	t.Sent("an order to close, with a server that ignores the end of its input and signals")
 	s, in := stubbornServer(t, true)
 	server, ordered := in.Link, time.Now()
 	s.Order("close", nil)
-	s.WaitFor(wait+limit, func() bool { return !server.Closed.IsZero() })
+	s.WaitFor(wait+declared, func() bool { return !server.Closed.IsZero() })
 	switch {
-	case limit > 0:
+	case declared > 0:
 		t.Demand(server.Closed).NotTo(BeZero(),
-			"the server was still running %s after twice the declared %s", lateness, limit)
+			"the server was still running %s after twice the declared %s", limit.Lateness, declared)
 	case server.Closed.IsZero() && wait < harness.DefaultPatience:
 		t.Skip("the server was still running after %s; pass --patience %s to look further", wait, harness.DefaultPatience)
 	default:
@@ -255,15 +255,15 @@ func ignoreShutdown(t *harness.T) {
 	}
 	// The relay's own clock would be late on a busy machine, so each step counts from the order.
 	first := forced(server).Sub(ordered)
-	timing.Judge(t, row, limit, first, true, "", "the server was told to terminate")
+	limit.JudgeTime(t, row, declared, first, true, "", "the server was told to terminate")
 	if runtime.GOOS == "windows" {
 		return
 	}
-	if (limit > 0 || !t.Modern()) &&
+	if (declared > 0 || !t.Modern()) &&
 		!t.Prefer(server.Signalled).NotTo(BeZero(), "the server was killed with no SIGTERM before it") {
 		return
 	}
-	t.Demand(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*limit*9/10),
+	t.Demand(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*declared*9/10),
 		"the server was killed %s after SIGTERM, before the declared %s",
-		server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), limit)
+		server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), declared)
 }

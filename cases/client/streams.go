@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -214,20 +215,22 @@ func loseEveryTime(t *harness.T) {
 	}
 }
 
-var eventIDLimit = sizeLimit{
-	row: limits.SSEMaxIDBytes, what: "an event id", needs: resumable, floor: 16, ceiling: 16 * kib,
-	fix: "ignore an id field over a limit, since it is kept and sent back in a header",
-	send: func(t *harness.T, n int) probe {
+var eventIDLimit = clientSize{
+	Size: limit.Size{
+		Row: limits.SSEMaxIDBytes, What: "an event id", Needs: resumable, Floor: 16, Ceiling: 16 * kib,
+		Fix: "ignore an id field over a limit, since it is kept and sent back in a header",
+	},
+	send: func(t *harness.T, n int) delivery {
 		id := strings.Repeat("x", n)
 		r := interrupt(t, "id: short\nretry: 10\ndata:\n\nid: "+id+"\ndata:\n\n")
 		if r.get == nil && n <= 16 {
 			t.Skip("the client does not resume, which client/streams/resume reports")
 		}
-		p := probe{report: r.report, outcome: "the id was ignored"}
+		p := delivery{report: r.report, outcome: "the id was ignored"}
 		if p.taken = r.get != nil && r.get.Header.Get(lastEventID) == id; p.taken {
 			p.outcome = "the id was sent back"
 		}
 		return p
 	},
-	behaviour: func(t *harness.T, p probe) { t.Expect(p.report).To(BeDelivered()) },
+	behaviour: func(t *harness.T, p delivery) { t.Expect(p.report).To(BeDelivered()) },
 }

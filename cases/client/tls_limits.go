@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"crypto/tls"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
@@ -27,35 +29,46 @@ const (
 func tlsLimitCases() []harness.Case {
 	heavy := under(harness.HugeInput, overTLS(onTLSStacks))
 	return slices.Concat(
-		sizeLimit{
-			row: limits.TLSMaxHandshakeBytes, allowance: certificateAllowance, what: "a Certificate message", needs: heavy, floor: 2 * kib, ceiling: 4 * mib,
-			fix:  "bound a handshake message by the length in its header",
+		clientSize{
+			Size: limit.Size{
+				Row: limits.TLSMaxHandshakeBytes, Allowance: certificateAllowance, What: "a Certificate message",
+				Needs: heavy, Floor: 2 * kib, Ceiling: 4 * mib,
+				Fix: "bound a handshake message by the length in its header",
+			},
 			send: sendCertificateMessage,
 		}.cases(),
-		sizeLimit{
-			row: limits.TLSMaxChain, what: "a certificate chain", needs: heavy, floor: 1, ceiling: 256,
-			fix: "bound the certificates of a chain before verifying it",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.TLSMaxChain, What: "a certificate chain", Needs: heavy, Floor: 1, Ceiling: 256,
+				Fix: "bound the certificates of a chain before verifying it",
+			},
+			send: func(t *harness.T, n int) delivery {
 				return shakeHands(t, tlsWith(listen.Chain{Intermediates: n - 1}))
 			},
-			behaviour: expectAlert("bad certificate"),
+			behaviour: expectAlert(badCertificate),
 		}.cases(),
-		sizeLimit{
-			row: limits.TLSMaxCompatRecords, what: "a run of change_cipher_spec records", needs: heavy, floor: 1, ceiling: harness.MaxRequests,
-			fix: "count the records that are dropped during a handshake",
-			send: func(t *harness.T, n int) probe {
+		clientSize{
+			Size: limit.Size{
+				Row: limits.TLSMaxCompatRecords, What: "a run of change_cipher_spec records", Needs: heavy, Floor: 1,
+				Ceiling: harness.MaxRequests,
+				Fix:     "count the records that are dropped during a handshake",
+			},
+			send: func(t *harness.T, n int) delivery {
 				needTLS13(t)
 				secure := tlsWith(listen.Chain{})
 				secure.Rewrite = func(record []byte) []byte { return attacks.CompatCopies(record, n) }
 				return shakeHands(t, secure)
 			},
-			behaviour: expectAlert("unexpected message"),
+			behaviour: expectAlert(unexpectedMessage),
 		}.cases(),
-		sizeLimit{
-			row: limits.TLSMaxCookieBytes, what: "a cookie in a HelloRetryRequest", needs: heavy, floor: 32, ceiling: mostCookieBytes, capped: true,
-			fix:       "bound the cookie before keeping it, and answer illegal_parameter",
+		clientSize{
+			Size: limit.Size{
+				Row: limits.TLSMaxCookieBytes, What: "a cookie in a HelloRetryRequest", Needs: heavy, Floor: 32,
+				Ceiling: mostCookieBytes, Capped: true,
+				Fix: "bound the cookie before keeping it, and answer illegal_parameter",
+			},
 			send:      sendCookie,
-			behaviour: expectAlert("illegal parameter"),
+			behaviour: expectAlert(illegalParameter),
 		}.cases(),
 		[]harness.Case{
 			{
@@ -76,7 +89,7 @@ func tlsLimitCases() []harness.Case {
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes))
 					t.Demand(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).report).To(BeDelivered())
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes+1))
-					expectAlert("bad certificate")(t, shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes + 1})))
+					expectAlert(badCertificate)(t, shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes + 1})))
 					t.Observe("the alert bad certificate")
 				},
 			},
@@ -92,26 +105,37 @@ func tlsLimitCases() []harness.Case {
 	)
 }
 
-func shakeHands(t *harness.T, secure *listen.TLS) probe {
+func shakeHands(t *harness.T, secure *listen.TLS) delivery {
 	s := t.StageOver(secure)
 	p := delivered(callAndClose(s, nil))
 	p.stage, p.secure = s, secure
 	return p
 }
 
-func expectAlert(alert string) func(*harness.T, probe) {
-	return func(t *harness.T, p probe) {
+// The alerts: https://www.rfc-editor.org/rfc/rfc8446#section-6
+const (
+	unexpectedMessage tls.AlertError = 10
+	badCertificate    tls.AlertError = 42
+	illegalParameter  tls.AlertError = 47
+	decodeError       tls.AlertError = 50
+)
+
+func alertName(alert tls.AlertError) string { return strings.TrimPrefix(alert.Error(), "tls: ") }
+
+func expectAlert(alert tls.AlertError) func(*harness.T, delivery) {
+	return func(t *harness.T, p delivery) {
 		t.Demand(p.report).To(HaveFailed(), "%s", p)
-		p.stage.Await(func() bool { return p.secure.Seen().Alert != "" })
-		sent := p.secure.Seen().Alert
-		t.Demand(sent).NotTo(BeEmpty(), "the connection failed with no alert, where the row has %q", alert)
-		t.Demand(sent).To(Equal(alert), "the client sent the alert %q, where the row has %q", sent, alert)
+		p.stage.Await(func() bool { return p.secure.Seen().Alerted })
+		seen, wanted := p.secure.Seen(), alertName(alert)
+		t.Demand(seen.Alerted).To(BeTrue(), "the connection failed with no alert, where the row has %q", wanted)
+		t.Demand(seen.Alert).To(Equal(alert),
+			"the client sent the alert %q, where the row has %q", alertName(seen.Alert), wanted)
 	}
 }
 
 // sendCertificateMessage makes up the size with a stapled OCSP response where it can, lest the limit on a chain strike first.
 // The layout: https://www.rfc-editor.org/rfc/rfc8446#section-4.4.2
-func sendCertificateMessage(t *harness.T, n int) probe {
+func sendCertificateMessage(t *harness.T, n int) delivery {
 	const statusRequest, aroundCertificate, aroundStaple, mostStapleBytes, plainLeafBytes = 5, 9, 8, 60 * kib, 32 * kib
 	hello := needTLS13(t)
 	leafBytes, stapleBytes := n-aroundCertificate, 0
@@ -138,7 +162,7 @@ func inPlaceOfHello(replace func(record []byte) []byte) *listen.TLS {
 }
 
 // sendCookie cannot finish the handshake, as crypto/tls knows nothing of the request. A second hello shows that it was taken.
-func sendCookie(t *harness.T, n int) probe {
+func sendCookie(t *harness.T, n int) delivery {
 	needTLS13(t)
 	p := shakeHands(t, inPlaceOfHello(func(record []byte) []byte { return attacks.RetryRequest(record, n) }))
 	if p.taken, p.outcome = p.secure.Seen().Retried, "the client gave the handshake up"; p.taken {
@@ -159,8 +183,8 @@ func declareHugeHello(t *harness.T) {
 	p := shakeHands(t, inPlaceOfHello(func(record []byte) []byte { return attacks.HugeHello(record, size) }))
 	switch {
 	case declared:
-		expectAlert("error decoding message")(t, p)
-	case !p.report.Concluded() && p.secure.Seen().Alert == "":
+		expectAlert(decodeError)(t, p)
+	case !p.report.Concluded() && !p.secure.Seen().Alerted:
 		t.NoBound("the client waited for the rest")
 	default:
 		requireAlive(t)
@@ -173,14 +197,14 @@ func exhaustKey(t *harness.T) {
 	if t.Limits().Int(row) >= harness.MaxRequests && !t.Tune(limits.Values{}.WithInt(row, tunedRecords)) {
 		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", comma(harness.MaxRequests))
 	}
-	limit, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
+	declared, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
 	s := t.StageOver(secure)
 	s.MustConnect(nil)
-	t.Sent("answers to %s calls, one after another, where a key may protect %s records", comma(limit+1), comma(limit))
-	for range limit + 1 {
+	t.Sent("answers to %s calls, one after another, where a key may protect %s records", comma(declared+1), comma(declared))
+	for range declared + 1 {
 		report := s.Call()
-		t.Demand(secure.Seen().MostRecords).To(BeNumerically("<=", limit),
-			"more than %s records came under one key", comma(limit))
+		t.Demand(secure.Seen().MostRecords).To(BeNumerically("<=", declared),
+			"more than %s records came under one key", comma(declared))
 		if !t.Prefer(report).To(BeDelivered()) {
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -261,10 +262,13 @@ func endsCall(faults ...frameFault) func(*harness.T) {
 func webSocketLimitCases() []harness.Case {
 	huge := needs{Transports: onWebSocket, Once: true, Load: harness.HugeInput}
 	inFrames := func(row limits.ID, what string, frameBytes func(n int) int) []harness.Case {
-		return sizeLimit{
-			row: row, what: what, needs: huge, floor: 2 * fragmentBytes, endsConnection: true,
-			fix: "judge a frame by its header, and close the connection with code 1009",
-			send: func(t *harness.T, n int) probe {
+		return clientSize{
+			Size: limit.Size{
+				Row: row, What: what, Needs: huge, Floor: 2 * fragmentBytes,
+				Fix: "judge a frame by its header, and close the connection with code 1009",
+			},
+			endsConnection: true,
+			send: func(t *harness.T, n int) delivery {
 				return answerWith(t, func(in *inbound) { in.Raw(attacks.WSUnmaskedFragments(padded(in, n), frameBytes(n), true)) })
 			},
 			behaviour: expectTooBig,
@@ -291,7 +295,7 @@ func webSocketLimitCases() []harness.Case {
 	)
 }
 
-func expectTooBig(t *harness.T, p probe) {
+func expectTooBig(t *harness.T, p delivery) {
 	expectNotRepeated(t, p)
 	in := p.requests[0]
 	p.stage.Await(in.Abandoned)

@@ -34,7 +34,7 @@ type HTTP2 struct {
 	credited             *sync.Cond
 	calls                map[uint32]*Call
 	window, streamWindow int64
-	objection            string
+	objection            Objection
 	indexed              map[string]bool
 	withholding          bool
 }
@@ -65,8 +65,16 @@ func serveHTTP2(config Config, typed bool) func(context.Context, net.Conn) {
 	}
 }
 
-// Objection returns the client's first complaint, as in "GOAWAY FRAME_SIZE_ERROR", or "". A cancellation is none.
-func (c *HTTP2) Objection() string {
+// Objection is a client's RST_STREAM or GOAWAY with an error code. A cancellation is none.
+type Objection struct {
+	Frame http2.FrameType
+	Code  http2.ErrCode
+}
+
+func (o Objection) String() string { return o.Frame.String() + " " + o.Code.String() }
+
+// Objection returns the client's first, or the zero Objection.
+func (c *HTTP2) Objection() Objection {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.objection
@@ -164,11 +172,11 @@ func (c *HTTP2) take(frame http2.Frame) {
 			}
 		})
 	case *http2.RSTStreamFrame:
-		if c.object("RST_STREAM", frame.ErrCode); call != nil {
+		if c.object(http2.FrameRSTStream, frame.ErrCode); call != nil {
 			call.cancel()
 		}
 	case *http2.GoAwayFrame:
-		c.object("GOAWAY", frame.ErrCode)
+		c.object(http2.FrameGoAway, frame.ErrCode)
 	}
 }
 
@@ -190,11 +198,11 @@ func (c *HTTP2) credit(stream, amount uint32) {
 	}
 }
 
-func (c *HTTP2) object(frame string, code http2.ErrCode) {
+func (c *HTTP2) object(frame http2.FrameType, code http2.ErrCode) {
 	first := false
 	c.update(func() {
-		if first = c.objection == "" && code != http2.ErrCodeNo && code != http2.ErrCodeCancel; first {
-			c.objection = frame + " " + code.String()
+		if first = c.objection == (Objection{}) && code != http2.ErrCodeNo && code != http2.ErrCodeCancel; first {
+			c.objection = Objection{frame, code}
 		}
 	})
 	if first {

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
-	"strings"
+	"reflect"
 	"sync"
 )
 
@@ -38,8 +38,9 @@ type Handshakes struct {
 	Begun bool
 	// Retried is set by an unencrypted handshake record after the server's first answer: in TLS 1.3, a second hello.
 	Retried bool
-	// Alert is the first fatal alert in the words of crypto/tls, as in "bad certificate".
-	Alert string
+	// Alerted is set by a fatal alert, and Alert is the first.
+	Alerted bool
+	Alert   tls.AlertError
 	// MostRecords is the most records of data that one key of a client has protected.
 	MostRecords int
 }
@@ -76,11 +77,11 @@ func (l *secureListener) Accept() (net.Conn, error) {
 	})}, nil
 }
 
-func (l *secureListener) noteAlert(alert error) {
+func (l *secureListener) noteAlert(alert tls.AlertError) {
 	first := false
 	l.config.TLS.note(func(seen *Handshakes) {
-		if first = seen.Alert == ""; first {
-			seen.Alert = strings.TrimPrefix(alert.Error(), "tls: ")
+		if first = !seen.Alerted; first {
+			seen.Alerted, seen.Alert = true, alert
 		}
 	})
 	if first {
@@ -159,7 +160,10 @@ func (c *dataConn) Read(p []byte) (n int, err error) {
 	}
 	below := c.below
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "remote error" {
-		below.listener.noteAlert(failure.Err)
+		// crypto/tls gives the alert's number in a type that it does not export.
+		if alert := reflect.ValueOf(failure.Err); alert.CanUint() {
+			below.listener.noteAlert(tls.AlertError(alert.Uint()))
+		}
 	}
 	if n > 0 && below.records > below.judged {
 		if c.underKey++; below.records > below.judged+1 {
