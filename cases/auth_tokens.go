@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -63,7 +64,7 @@ type badToken struct {
 }
 
 func (b badToken) asCase() harness.Case {
-	return harness.Case{ID: "auth/" + b.name, Title: upperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
+	return harness.Case{ID: "auth/" + b.name, Title: common.UpperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
 		Needs: needsAuth(b.auth, onNetwork, b.since), Run: func(t *harness.T) {
 			token, usual := b.token(t), greetWithMadeUpToken(t)
 			if usual.Outcome == harness.Served {

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -20,26 +21,26 @@ const (
 	largestStore = harness.MaxRecords/2 - 2
 )
 
-func refusedWith(code string, statuses ...int) OmegaMatcher {
-	return And(HaveStatus(statuses...), HaveField("Body", ContainSubstring(code)))
+func refusedWith(code string, statuses ...int) newMatcher {
+	return func() OmegaMatcher { return And(HaveStatus(statuses...), HaveField("Body", ContainSubstring(code))) }
 }
 
 var redirectStatuses = []int{http.StatusFound, http.StatusSeeOther}
 
-// formLimit is a sizeLimit whose input comes from a client.
+// formLimit is a serverSize whose input comes from a client.
 type formLimit struct {
-	sizeLimit
+	serverSize
 	build func(c oauthClient, n int) harness.Reply
 	// check skips the case if the request fails at any size.
 	check func(c oauthClient)
 }
 
 func (l formLimit) cases() []harness.Case {
-	l.needs.Load = harness.Records | harness.HugeInput
-	all := l.sizeLimit.cases()
+	l.Needs.Load = harness.Records | harness.HugeInput
+	all := l.serverSize.cases()
 	for i := range all {
 		all[i].Run = func(t *harness.T) {
-			c, process, bound := someClient(t), t.Process(), l.sizeLimit
+			c, process, bound := someClient(t), t.Process(), l.serverSize
 			l.check(c)
 			var last harness.Reply
 			bound.send = func(t *harness.T, n int) harness.Reply {
@@ -50,7 +51,7 @@ func (l formLimit) cases() []harness.Case {
 				last = l.build(c, n)
 				return last
 			}
-			if bound.cases()[i].Run(t); t.Limits().Has(l.row) {
+			if bound.cases()[i].Run(t); t.Limits().Has(l.Row) {
 				t.Observe("%s", last.Brief())
 			}
 		}
@@ -117,23 +118,48 @@ func scopesOfCount(c oauthClient, n int) harness.Reply {
 func getsCode(c oauthClient) { c.approved() }
 
 var formLimits = []formLimit{
-	{sizeLimit{row: limits.AuthMaxBodyBytes, what: "a token request", floor: kib, ceiling: 16 * mib,
-		refusal: refusedWith("invalid_request", http.StatusRequestEntityTooLarge), refusalText: "gets 413 with invalid_request",
-		fix: "bound the body before parsing it"}, bodyOfSize, failsOnlyForItsCode},
-	{sizeLimit{row: limits.AuthMaxParameters, what: "a number of parameters", floor: 8, ceiling: 100_000,
-		refusal: refusedWith("invalid_request", http.StatusBadRequest), refusalText: "gets 400 with invalid_request",
-		fix: "count the parameters while parsing"}, parametersOfCount, failsOnlyForItsCode},
-	{sizeLimit{row: limits.AuthMaxParameterBytes, what: "a parameter", floor: 128, ceiling: 16 * mib,
-		refusal: refusedWith("invalid_request", http.StatusBadRequest), refusalText: "gets 400 with invalid_request",
-		fix: "bound each decoded value"}, func(c oauthClient, n int) harness.Reply {
+	{serverSize{
+		Size: limit.Size{
+			Row: limits.AuthMaxBodyBytes, What: "a token request", Floor: kib, Ceiling: 16 * mib,
+			Refusal: "gets 413 with invalid_request",
+			Fix:     "bound the body before parsing it",
+		},
+		refusal: refusedWith("invalid_request", http.StatusRequestEntityTooLarge),
+	}, bodyOfSize, failsOnlyForItsCode},
+	{serverSize{
+		Size: limit.Size{
+			Row: limits.AuthMaxParameters, What: "a number of parameters", Floor: 8, Ceiling: 100_000,
+			Refusal: "gets 400 with invalid_request",
+			Fix:     "count the parameters while parsing",
+		},
+		refusal: refusedWith("invalid_request", http.StatusBadRequest),
+	}, parametersOfCount, failsOnlyForItsCode},
+	{serverSize{
+		Size: limit.Size{
+			Row: limits.AuthMaxParameterBytes, What: "a parameter", Floor: 128, Ceiling: 16 * mib,
+			Refusal: "gets 400 with invalid_request",
+			Fix:     "bound each decoded value",
+		},
+		refusal: refusedWith("invalid_request", http.StatusBadRequest),
+	}, func(c oauthClient, n int) harness.Reply {
 		return c.padded("a token request with a parameter of "+comma(n)+" bytes", func(body string) string { return body + "&pad=" + strings.Repeat("x", n) })
 	}, failsOnlyForItsCode},
-	{sizeLimit{row: limits.AuthMaxScopes, what: "a number of scopes", floor: 4, ceiling: 20_000,
-		refusal: refusedWith("invalid_scope", append(redirectStatuses, http.StatusBadRequest)...), refusalText: "gets invalid_scope",
-		fix: "count the scopes before storing them"}, scopesOfCount, getsCode},
-	{sizeLimit{row: limits.AuthMaxStateBytes, what: "a state", floor: 32, ceiling: 128 * kib,
-		refusal: refusedWith("invalid_request", redirectStatuses...), refusalText: "gets a redirect with invalid_request",
-		fix: "bound the state, and leave it out of the error"}, func(c oauthClient, n int) harness.Reply {
+	{serverSize{
+		Size: limit.Size{
+			Row: limits.AuthMaxScopes, What: "a number of scopes", Floor: 4, Ceiling: 20_000,
+			Refusal: "gets invalid_scope",
+			Fix:     "count the scopes before storing them",
+		},
+		refusal: refusedWith("invalid_scope", append(redirectStatuses, http.StatusBadRequest)...),
+	}, scopesOfCount, getsCode},
+	{serverSize{
+		Size: limit.Size{
+			Row: limits.AuthMaxStateBytes, What: "a state", Floor: 32, Ceiling: 128 * kib,
+			Refusal: "gets a redirect with invalid_request",
+			Fix:     "bound the state, and leave it out of the error",
+		},
+		refusal: refusedWith("invalid_request", redirectStatuses...),
+	}, func(c oauthClient, n int) harness.Reply {
 		return c.authorize("an authorization request with a state of "+comma(n)+" bytes", fields{"state": strings.Repeat("x", n)}).Reply
 	}, getsCode},
 }
@@ -142,15 +168,16 @@ var formLimits = []formLimit{
 type storeLimit struct {
 	row         limits.ID
 	records     string
-	refusal     OmegaMatcher
+	refusal     newMatcher
 	refusalText string
 	// open returns how to add a record, and how to tell that the first one added is still kept.
 	open func(t *harness.T) (add func() harness.Reply, firstKept func() bool)
 }
 
 func (l storeLimit) asCase() harness.Case {
-	return harness.Case{ID: limitID(l.row, "over", ""), Title: "A full store of " + l.records + " refuses the next, and keeps those that it has",
-		Rows: rows{l.row}, Fix: "drop expired records first, then refuse; never drop one that is valid",
+	return harness.Case{ID: limit.CaseID(l.row, "over", ""),
+		Title: "A full store of " + l.records + " refuses the next, and keeps those that it has",
+		Rows:  rows{l.row}, Fix: "drop expired records first, then refuse; never drop one that is valid",
 		Needs: needs{Launched: true, Load: harness.Records}, Run: l.run}
 }
 
@@ -161,18 +188,18 @@ func (l storeLimit) run(t *harness.T) {
 		}
 		t.Relaunch()
 	}
-	limit := t.Limits().Int(l.row)
-	t.Expected("%d %s are taken, and the next %s", limit, l.records, l.refusalText)
+	declared := t.Limits().Int(l.row)
+	t.Expected("%d %s are taken, and the next %s", declared, l.records, l.refusalText)
 	add, firstKept := l.open(t)
-	for n := range limit {
-		t.Expect(add()).To(BeServed(), "that was number %d of %d", n+1, limit)
+	for n := range declared {
+		t.Expect(add()).To(BeServed(), "that was number %d of %d", n+1, declared)
 	}
 	refused := add()
-	t.Expect(holds(l.refusal, refused)).To(BeTrue(), "number %d got %s", limit+1, refused)
+	t.Expect(holds(l.refusal(), refused)).To(BeTrue(), "number %d got %s", declared+1, refused)
 	t.Expect(firstKept()).To(BeTrue(), "the first of the %s was dropped", l.records)
-	t.Sent("%d %s", limit+1, l.records)
+	t.Sent("%d %s", declared+1, l.records)
 	t.Observe("%s", refused.Brief())
-	t.Measured(l.row, int64(limit), int64(limit+1), refused.Brief())
+	t.Measured(l.row, int64(declared), int64(declared+1), refused.Brief())
 }
 
 var storeLimits = []storeLimit{
@@ -231,11 +258,11 @@ var storeLimits = []storeLimit{
 }
 
 func issuerLimitCases() (all []harness.Case) {
-	for _, limit := range formLimits {
-		all = append(all, limit.cases()...)
+	for _, l := range formLimits {
+		all = append(all, l.cases()...)
 	}
-	for _, limit := range storeLimits {
-		all = append(all, limit.asCase())
+	for _, l := range storeLimits {
+		all = append(all, l.asCase())
 	}
 	return all
 }

@@ -36,7 +36,7 @@ const (
 	jsonRPC    = "https://www.jsonrpc.org/specification"
 )
 
-var with, comma, limitID = common.With, common.Comma, common.LimitID
+var with, comma = common.With, common.Comma
 
 // Sets of transports, for Needs.Transports.
 var (

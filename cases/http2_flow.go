@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/net/http2"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
@@ -43,10 +44,10 @@ func http2WindowCases() []harness.Case {
 }
 
 func (l windowLimit) cases() []harness.Case {
-	at := harness.Case{ID: limitID(l.row, "at", ""), Title: "The declared " + l.what + " window is granted, and can be filled",
+	at := harness.Case{ID: limit.CaseID(l.row, "at", ""), Title: "The declared " + l.what + " window is granted, and can be filled",
 		Rows: rows{l.row}, Fix: "grant the window, or declare the one that you have", Needs: hugeOnGRPC, Run: l.atLimit}
 	at.Needs.Declared = l.row
-	return []harness.Case{at, {ID: limitID(l.row, "over", ""), Title: "Beyond the " + l.what + " window a client waits, and then gets more credit",
+	return []harness.Case{at, {ID: limit.CaseID(l.row, "over", ""), Title: "Beyond the " + l.what + " window a client waits, and then gets more credit",
 		Rows: rows{l.row}, Fix: "grant a moderate window, and send WINDOW_UPDATE as you consume it", Needs: hugeOnGRPC, Run: l.overLimit}}
 }
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/http2/hpack"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/cases/internal/search"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -33,7 +33,7 @@ var (
 // beWorded matches a reply from below the transport.
 func beWorded(detail string) OmegaMatcher { return WithTransform(harness.Reply.Brief, Equal(detail)) }
 
-// onNewHTTP2 is the send of a sizeLimit whose probes each take a connection of their own.
+// onNewHTTP2 is the send of a serverSize whose probes each take a connection of their own.
 func onNewHTTP2(send func(p *h2Peer, n int) harness.Reply) func(*harness.T, int) harness.Reply {
 	return func(t *harness.T, n int) harness.Reply {
 		p := dialHTTP2(t)
@@ -45,76 +45,84 @@ func onNewHTTP2(send func(p *h2Peer, n int) harness.Reply) func(*harness.T, int)
 	}
 }
 
-// retitled gives the two cases of a sizeLimit titles that its what cannot yield.
+// retitled gives the two cases of a serverSize titles that its what cannot yield.
 func retitled(pair []harness.Case, at, over string) []harness.Case {
 	pair[0].Title, pair[1].Title = at, over
 	return pair
 }
 
-// measuredBy replaces the search of a sizeLimit, for a row where the lack of a bound costs the server nothing.
-func measuredBy(l sizeLimit, measure func(t *harness.T, l sizeLimit)) []harness.Case {
-	pair := l.cases()
-	enforce := pair[1].Run
-	pair[1].Run = func(t *harness.T) {
-		if t.Limits().Has(l.row) {
-			enforce(t)
-		} else {
-			measure(t, l)
-		}
-	}
-	return pair
-}
-
-// findBoundary searches as a sizeLimit does, and leaves the lack of a bound unjudged.
-func findBoundary(t *harness.T, l sizeLimit) (accepted int, beyond harness.Reply) {
+// findBoundary searches as a limit.Size does, for a row where the lack of a bound costs the server nothing.
+func findBoundary(t *harness.T, l serverSize) (accepted int, beyond harness.Reply) {
 	replies := map[int]harness.Reply{}
-	accepted, refused := search.Boundary(l.floor, l.ceiling, func(n int) (taken, goOn bool) {
-		replies[n] = survive(t, l.send(t, n))
+	accepted, refused := limit.Boundary(l.Floor, l.Ceiling, func(n int) (taken, goOn bool) {
+		replies[n] = l.send(t, n)
+		t.Demand(t.Checkup()).To(BeAlive(), "%s", replies[n])
 		return holds(Or(BeServed(), HaveOutcome(harness.Accepted)), replies[n]), replies[n].Outcome != harness.Silent
 	})
 	if beyond = replies[refused]; refused == 0 {
-		t.Measured(l.row, int64(accepted), 0, "")
-		t.Observe("taken up to %s", l.format(accepted))
+		t.Measured(l.Row, int64(accepted), 0, "")
+		t.Observe("taken up to %s", l.Format(accepted))
 		return accepted, beyond
 	}
-	t.Measured(l.row, int64(accepted), int64(refused), beyond.Brief())
+	t.Measured(l.Row, int64(accepted), int64(refused), beyond.Brief())
 	t.Sent("%s", beyond.Request())
 	t.Prefer(beyond).NotTo(HaveOutcome(harness.Silent))
-	t.Observe("taken up to %s, and then %s", l.format(accepted), beyond)
+	t.Observe("taken up to %s, and then %s", l.Format(accepted), beyond)
 	return accepted, beyond
 }
 
 func http2LimitCases() []harness.Case {
-	streams := sizeLimit{
-		row: limits.GRPCMaxConcurrentStreams, what: "a stream", needs: floodOnGRPC, floor: 1, ceiling: mostStreams, send: onNewHTTP2(sendNthStream),
-		refusal: beWorded(resetWith(http2.ErrCodeRefusedStream)), refusalText: "gets RST_STREAM REFUSED_STREAM",
-		fix: "announce SETTINGS_MAX_CONCURRENT_STREAMS, and refuse the streams beyond it",
+	streams := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCMaxConcurrentStreams, What: "a stream", Needs: floodOnGRPC, Floor: 1,
+			Ceiling: mostStreams, Refusal: "gets RST_STREAM REFUSED_STREAM",
+			Fix: "announce SETTINGS_MAX_CONCURRENT_STREAMS, and refuse the streams beyond it",
+		},
+		send:    onNewHTTP2(sendNthStream),
+		refusal: func() OmegaMatcher { return beWorded(resetWith(http2.ErrCodeRefusedStream)) },
 	}
-	frame := sizeLimit{
-		row: limits.GRPCMaxFrameBytes, what: "a frame", needs: hugeOnGRPC, floor: kib, ceiling: largestFrame, send: onNewHTTP2(sendLongFrame),
-		refusal: beWorded(goAwayWith(http2.ErrCodeFrameSize)), refusalText: "gets GOAWAY FRAME_SIZE_ERROR",
-		fix: "announce a moderate SETTINGS_MAX_FRAME_SIZE, and hold each frame's length against it before you read the frame",
+	frame := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCMaxFrameBytes, What: "a frame", Needs: hugeOnGRPC, Floor: kib, Ceiling: largestFrame,
+			Refusal: "gets GOAWAY FRAME_SIZE_ERROR",
+			Fix: "announce a moderate SETTINGS_MAX_FRAME_SIZE, " +
+				"and hold each frame's length against it before you read the frame",
+		},
+		send:    onNewHTTP2(sendLongFrame),
+		refusal: func() OmegaMatcher { return beWorded(goAwayWith(http2.ErrCodeFrameSize)) },
 	}
-	list := sizeLimit{
-		row: limits.GRPCMaxHeaderListBytes, what: "a header list", needs: hugeOnGRPC, floor: kib, ceiling: mostHeaderBytes, send: onNewHTTP2(sendLongList),
-		refusal: beWorded(resetWith(http2.ErrCodeEnhanceYourCalm)), refusalText: "gets RST_STREAM ENHANCE_YOUR_CALM",
-		fix: "add up name + value + 32 for each decoded field, and keep no field past a limit",
+	list := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCMaxHeaderListBytes, What: "a header list", Needs: hugeOnGRPC, Floor: kib,
+			Ceiling: mostHeaderBytes, Refusal: "gets RST_STREAM ENHANCE_YOUR_CALM",
+			Fix: "add up name + value + 32 for each decoded field, and keep no field past a limit",
+		},
+		send:    onNewHTTP2(sendLongList),
+		refusal: func() OmegaMatcher { return beWorded(resetWith(http2.ErrCodeEnhanceYourCalm)) },
 	}
-	block := sizeLimit{
-		row: limits.GRPCMaxHeaderBlockBytes, what: "a header block", needs: hugeOnGRPC, floor: kib, ceiling: mostHeaderBytes, send: onNewHTTP2(sendLongBlock),
-		refusal: HaveOutcome(harness.Closed), refusalText: "ends the connection",
-		fix: "end the connection when HEADERS and its CONTINUATION frames pass a limit",
+	block := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCMaxHeaderBlockBytes, What: "a header block", Needs: hugeOnGRPC, Floor: kib,
+			Ceiling: mostHeaderBytes, Refusal: "ends the connection",
+			Fix: "end the connection when HEADERS and its CONTINUATION frames pass a limit",
+		},
+		send:    onNewHTTP2(sendLongBlock),
+		refusal: func() OmegaMatcher { return HaveOutcome(harness.Closed) },
 	}
-	resets := sizeLimit{
-		row: limits.GRPCRememberedResets, what: "a header block on a stream whose age in resets is", needs: floodOnGRPC, floor: 1, ceiling: mostResets,
+	resets := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCRememberedResets, What: "a header block on a stream whose age in resets is",
+			Needs: floodOnGRPC, Floor: 1, Ceiling: mostResets, Refusal: "gets GOAWAY PROTOCOL_ERROR",
+			Fix: "remember the latest streams that you reset, and decode and drop a header block that arrives on one",
+		},
 		send:    onNewHTTP2(sendLateTrailers),
-		refusal: beWorded(goAwayWith(http2.ErrCodeProtocol)), refusalText: "gets GOAWAY PROTOCOL_ERROR",
-		fix: "remember the latest streams that you reset, and decode and drop a header block that arrives on one",
+		refusal: func() OmegaMatcher { return beWorded(goAwayWith(http2.ErrCodeProtocol)) },
 	}
+	resets.Measure = func(t *harness.T) { measureRememberedResets(t, resets) }
 	return slices.Concat(streams.cases(), frame.cases(), list.cases(),
 		retitled(block.cases(), "A header block at the declared limit leaves the connection open",
 			"A header block over the limit ends the connection, and the server goes on"),
-		retitled(measuredBy(resets, measureRememberedResets), "A header block on the oldest of the remembered reset streams is ignored",
+		retitled(resets.cases(), "A header block on the oldest of the remembered reset streams is ignored",
 			"A header block on a stream that was reset is ignored, until the stream is forgotten"))
 }
 
@@ -181,9 +189,8 @@ func sendLateTrailers(p *h2Peer, resets int) harness.Reply {
 	return p.await(valid, fmt.Sprintf("in one write, malformed requests (%s), a valid one, and trailers on the first stream", comma(resets)))
 }
 
-func measureRememberedResets(t *harness.T, l sizeLimit) {
+func measureRememberedResets(t *harness.T, l serverSize) {
 	// RFC 9113, 5.1 has such frames discarded. It is no fail, as a gRPC client sends no trailers.
-	if accepted, beyond := findBoundary(t, l); accepted == 0 {
-		t.Warn("%s, although the trailers were sent before the reset could arrive", beyond)
-	}
+	accepted, beyond := findBoundary(t, l)
+	t.Prefer(accepted).NotTo(BeZero(), "%s, although the trailers were sent before the reset could arrive", beyond)
 }

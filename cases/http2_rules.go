@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http2/hpack"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -16,7 +17,7 @@ import (
 
 var http2RuleCases = []harness.Case{
 	{
-		ID:    limitID(limits.GRPCRefusedStreamFreesSlot, "over", ""),
+		ID:    limit.CaseID(limits.GRPCRefusedStreamFreesSlot, "over", ""),
 		Title: "A stream that is refused for its headers no longer counts as concurrent",
 		Rows:  rows{limits.GRPCRefusedStreamFreesSlot},
 		Fix:   "release a stream's slot on every path that ends it, the refusal of its headers too",
@@ -37,7 +38,7 @@ var http2RuleCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.GRPCHPACKInSync, "over", ""),
+		ID:    limit.CaseID(limits.GRPCHPACKInSync, "over", ""),
 		Title: "After a header list that is too long, the dynamic table is still in step",
 		Clause: &clause{Level: must, Where: rfc9113 + "10.5.1",
 			Text: "A header block that is too large is still decoded, unless the connection is closed."},
@@ -57,7 +58,7 @@ var http2RuleCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.GRPCEarlyResponse, "over", ""),
+		ID:    limit.CaseID(limits.GRPCEarlyResponse, "over", ""),
 		Title: "A complete response to an unfinished request is not followed by an error",
 		Rows:  rows{limits.GRPCEarlyResponse},
 		Fix:   "end such a stream with RST_STREAM NO_ERROR; any other code lets the client throw the response away",

@@ -3,6 +3,9 @@ package cases
 import (
 	"time"
 
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -11,7 +14,7 @@ import (
 // channelLimitCase is for a row that bounds the connections of a transport on which each one is a session.
 func channelLimitCase(row limits.ID, transport wire.Transport) harness.Case {
 	return harness.Case{
-		ID:    limitID(row, "over", ""),
+		ID:    limit.CaseID(row, "over", ""),
 		Title: "Only so many connections are served at once, and a new one is served when others have closed",
 		Rows:  rows{row},
 		Fix:   "count open connections, and close a new one at once beyond a limit",
@@ -21,10 +24,7 @@ func channelLimitCase(row limits.ID, transport wire.Transport) harness.Case {
 }
 
 func boundsChannels(t *harness.T, row limits.ID) {
-	declared, limit := t.Limits().Has(row), t.Limits().Int(row)
-	if declared && limit >= harness.MaxConnections {
-		t.Skip("the declared %s is beyond the budget of %s connections", comma(limit), comma(harness.MaxConnections))
-	}
+	connections := limit.CountConnections(t, row)
 	t.Open()
 	var others []*harness.Session
 	release := func() {
@@ -33,41 +33,30 @@ func boundsChannels(t *harness.T, row limits.ID) {
 		}
 	}
 	t.Cleanup(release)
-	open, reply := 1, harness.Reply{Outcome: harness.Served}
-	deadline := time.Now().Add(max(t.Patience(), harness.DefaultPatience))
-	for reply.Outcome == harness.Served && open < harness.MaxConnections && (declared && open <= limit || !declared && time.Now().Before(deadline)) {
-		wait := t.Quiet()
-		if declared && open < limit {
-			wait = t.Timeout()
-		}
+	last := harness.Reply{Outcome: harness.Served}
+	open := connections.Fill(1, t.Quiet(), func(wait time.Duration) bool {
 		var s *harness.Session
-		if s, reply = joinPatiently(t, wait); reply.Outcome == harness.Served {
-			open, others = open+1, append(others, s)
+		if s, last = joinPatiently(t, wait); last.Outcome == harness.Served {
+			others = append(others, s)
 		}
-	}
+		return last.Outcome == harness.Served
+	})
 	release()
 	_, after := joinPatiently(t, t.Timeout())
-	t.Sent("a request on each of %s connections, which were left open", comma(open))
-	switch {
-	case after.Outcome != harness.Served:
-		t.Fail("after they had closed, a new one got %s", after)
-	case declared && open > limit:
-		t.Fail("connection %s was served, where %s is declared", comma(open), comma(limit))
-	case declared && open < limit:
-		t.Fail("only %s were served, where %s is declared", comma(open), comma(limit))
-	case declared && reply.Outcome != harness.Closed:
-		t.Fail("the next was not closed at once, but got %s", reply)
-	case reply.Outcome == harness.Served:
-		t.Measured(row, int64(open), 0, "")
-		t.Warn("no bound found: all were served")
-		return
+	connections.Sent(open)
+	t.Demand(after.Outcome).To(Equal(harness.Served), "after they had closed, a new one got %s", after)
+	if connections.Declared {
+		connections.ExpectDeclared(open)
+		t.Demand(last.Outcome).To(Equal(harness.Closed), "the next was not closed at once, but got %s", last)
 	}
-	beyond := reply.Brief()
-	if reply.Outcome == harness.Closed {
-		beyond = "closed"
+	switch last.Outcome {
+	case harness.Served:
+		connections.Unbounded(open)
+	case harness.Closed:
+		connections.Bounded(open, "closed", "the next: closed")
+	default:
+		connections.Bounded(open, last.Brief(), "the next: "+last.Brief())
 	}
-	t.Measured(row, int64(open), int64(open+1), beyond)
-	t.Observe("%s were served; the next: %s", comma(open), beyond)
 }
 
 // joinPatiently makes the first request of a new connection. It tries again for a while, since a server learns

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -28,43 +29,39 @@ func holdAlive(s *harness.Session) *harness.Exchange {
 }
 
 func boundsConnections(t *harness.T) {
-	const row = limits.HTTPMaxConnections
-	declared, limit := t.Limits().Has(row), t.Limits().Int(row)
-	if declared && limit >= harness.MaxConnections {
-		t.Skip("the declared %s is beyond the budget of %s connections", comma(limit), comma(harness.MaxConnections))
-	}
-	s := t.Open()
-	hold := holdAlive
-	if declared {
+	connections := limit.CountConnections(t, limits.HTTPMaxConnections)
+	s, hold := t.Open(), holdAlive
+	if connections.Declared {
 		hold = holdControl
 	}
 	var held []*harness.Exchange
-	for deadline := time.Now().Add(max(t.Patience(), harness.DefaultPatience)); len(held) < harness.MaxConnections && (declared || time.Now().Before(deadline)); {
-		x := hold(s)
-		t.Cleanup(x.Abort)
-		wait := 5 * t.Quiet()
-		if declared && len(held) < limit {
-			wait = t.Timeout()
+	var next *harness.Exchange
+	var reply harness.Reply
+	connections.Fill(0, 5*t.Quiet(), func(wait time.Duration) bool {
+		next = hold(s)
+		t.Cleanup(next.Abort)
+		connections.Sent(len(held) + 1)
+		if reply = next.AwaitFor(wait); reply.Outcome == harness.Served {
+			held = append(held, next)
 		}
-		t.Sent("a request on each of %s connections, which were left open", comma(len(held)+1))
-		if reply := x.AwaitFor(wait); reply.Outcome != harness.Served {
-			judgeConnectionLimit(t, held, x, reply)
-			return
+		return reply.Outcome == harness.Served
+	})
+	switch {
+	case reply.Outcome != harness.Served:
+		judgeConnectionLimit(t, connections, held, next, reply)
+	case connections.Declared:
+		// On a slow machine the first connections may have been closed as idle by now.
+		if t.Pause(t.Quiet()); countOpen(held) <= connections.Most {
+			t.Skip(closesIdleTooSoon)
 		}
-		if held = append(held, x); declared && len(held) > limit {
-			// On a slow machine the first connections may have been closed as idle by now.
-			if t.Pause(t.Quiet()); countOpen(held) <= limit {
-				t.Skip(closesIdleTooSoon)
-			}
-			t.Fail("connection %s was served, where %s is declared", comma(len(held)), comma(limit))
+		connections.ExpectDeclared(len(held))
+	default:
+		open := countOpen(held)
+		if open < len(held)/2 {
+			t.Skip(closesIdleTooSoon)
 		}
+		connections.Unbounded(open)
 	}
-	open := countOpen(held)
-	if open < len(held)/2 {
-		t.Skip(closesIdleTooSoon)
-	}
-	t.Measured(row, int64(open), 0, "")
-	t.Warn("no bound found: all were served")
 }
 
 func countOpen(held []*harness.Exchange) (open int) {
@@ -76,25 +73,24 @@ func countOpen(held []*harness.Exchange) (open int) {
 	return open
 }
 
-func judgeConnectionLimit(t *harness.T, held []*harness.Exchange, next *harness.Exchange, reply harness.Reply) {
-	const row = limits.HTTPMaxConnections
-	open, declared, beyond := countOpen(held), t.Limits().Has(row), reply.Brief()
+func judgeConnectionLimit(
+	t *harness.T, connections limit.Connections, held []*harness.Exchange, next *harness.Exchange, reply harness.Reply,
+) {
+	open, beyond := countOpen(held), reply.Brief()
 	if open == 0 {
 		t.Given(reply)
 	}
-	if declared {
+	if connections.Declared {
 		open = len(held) // One that was closed as idle during the wait had been served all the same.
+		connections.ExpectDeclared(open)
 	}
-	if declared && open != t.Limits().Int(row) {
-		t.Fail("only %s were served, where %s is declared", comma(open), comma(t.Limits().Int(row)))
+	for _, x := range held {
+		x.Abort()
 	}
-	if declared || reply.Outcome == harness.Silent {
-		for _, x := range held {
-			x.Abort()
-		}
+	if connections.Declared || reply.Outcome == harness.Silent {
 		t.Expect(next.Await()).To(BeServed(), "the other connections had been closed by then")
 		beyond = "the next waited until others closed"
 	}
-	t.Measured(row, int64(open), int64(open+1), beyond)
-	t.Observe("%s were served; %s", comma(open), beyond)
+	next.Abort()
+	connections.Bounded(open, beyond, beyond)
 }

@@ -1,17 +1,14 @@
 package cases
 
 import (
-	"slices"
 	"time"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/timing"
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 )
-
-const lateness, tunedTime = timing.Lateness, timing.Tuned
-
-var timeLimit, judgeTime, roughly = timing.Limit, timing.Judge, timing.Roughly
 
 // deadlineLimit is the template for a row that bounds how long an HTTP connection may be held.
 type deadlineLimit struct {
@@ -27,7 +24,7 @@ type deadlineLimit struct {
 }
 
 func (l deadlineLimit) asCase() harness.Case {
-	c := harness.Case{ID: limitID(l.row, "over", l.variant), Title: l.title, Rows: rows{l.row}, Fix: l.fix,
+	c := harness.Case{ID: limit.CaseID(l.row, "over", l.variant), Title: l.title, Rows: rows{l.row}, Fix: l.fix,
 		Needs: needs{Transports: onHTTP, Once: true, Load: harness.SlowInput}, Run: l.run}
 	if l.declaredOnly {
 		c.Needs.Declared = l.row
@@ -36,7 +33,7 @@ func (l deadlineLimit) asCase() harness.Case {
 }
 
 func (l deadlineLimit) run(t *harness.T) {
-	limit, wait := timeLimit(t, l.row)
+	declared, wait := limit.Time(t, l.row)
 	x := l.hold(t, t.Open(), wait)
 	closedAt, closed := x.AwaitClose(wait)
 	reply, trace := x.AwaitFor(0), x.Trace()
@@ -45,8 +42,9 @@ func (l deadlineLimit) run(t *harness.T) {
 		beyond = reply.Brief() + " and a close"
 	}
 	// A reset, which input that is still arriving provokes, can swallow the status.
-	if limit > 0 && closed && !slices.Equal(trace.Statuses, l.statuses) && (l.variant != dripping || len(trace.Statuses) > 0) {
-		t.Fail("closed after the statuses %v, where the row has %v", trace.Statuses, l.statuses)
+	if declared > 0 && closed && (l.variant != dripping || len(trace.Statuses) > 0) {
+		t.Demand(trace.Statuses).To(HaveExactElements(l.statuses),
+			"closed after the statuses %v, where the row has %v", trace.Statuses, l.statuses)
 	}
-	judgeTime(t, l.row, limit, closedAt.Sub(trace.Started), closed, "the connection was still open", beyond)
+	limit.JudgeTime(t, l.row, declared, closedAt.Sub(trace.Started), closed, "the connection was still open", beyond)
 }

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -94,7 +95,7 @@ var callerCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.RateLimitsToolCallsTotal, "over", "many-callers"),
+		ID:    limit.CaseID(limits.RateLimitsToolCallsTotal, "over", "many-callers"),
 		Title: "The total limit holds for many callers together",
 		Rows:  rows{limits.RateLimitsToolCallsTotal},
 		Fix:   "keep one bucket for the whole server beside those of the callers",
@@ -104,7 +105,7 @@ var callerCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.RateLimitsMaxCallers, "at", ""),
+		ID:    limit.CaseID(limits.RateLimitsMaxCallers, "at", ""),
 		Title: "Callers up to the limit are all remembered",
 		Rows:  rows{limits.RateLimitsMaxCallers},
 		Fix:   "forget a bucket only to make room for one over the limit",
@@ -118,7 +119,7 @@ var callerCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.RateLimitsMaxCallers, "over", ""),
+		ID:    limit.CaseID(limits.RateLimitsMaxCallers, "over", ""),
 		Title: "One caller too many makes the server forget the least recently seen",
 		Rows:  rows{limits.RateLimitsMaxCallers},
 		Fix:   "keep the buckets in order of use, and drop the oldest past a limit",

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -26,21 +27,30 @@ const (
 const mostElements = 1_000_000
 
 func grpcCallLimitCases() []harness.Case {
-	message := sizeLimit{
-		row: limits.GRPCMaxMessageBytes, what: "a message", needs: needs{Transports: onGRPC, Load: harness.HugeInput},
-		floor: kib, send: sendLongCall,
-		refusal: haveTransportCode(int(codes.ResourceExhausted)), refusalText: "gets the status RESOURCE_EXHAUSTED",
-		fix: "compare the length prefix with a limit before reading, and end the call with status 8",
+	message := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCMaxMessageBytes, What: "a message",
+			Needs: needs{Transports: onGRPC, Load: harness.HugeInput}, Floor: kib,
+			Refusal: "gets the status RESOURCE_EXHAUSTED",
+			Fix:     "compare the length prefix with a limit before reading, and end the call with status 8",
+		},
+		send:    sendLongCall,
+		refusal: func() OmegaMatcher { return haveTransportCode(int(codes.ResourceExhausted)) },
 	}
-	depth := sizeLimit{
-		row: limits.GRPCTypedMaxDepth, what: "a nested message", needs: onceOn(wire.GRPCTyped, harness.HugeInput),
-		floor: 8, ceiling: deepest, send: sendDeepCall,
-		refusal: And(BeRefused(), haveTransportCode(int(codes.InvalidArgument))), refusalText: "gets the status INVALID_ARGUMENT",
-		fix: "give the protobuf decoder a recursion limit, and end the call with status 3",
+	depth := serverSize{
+		Size: limit.Size{
+			Row: limits.GRPCTypedMaxDepth, What: "a nested message", Needs: onceOn(wire.GRPCTyped, harness.HugeInput),
+			Floor: 8, Ceiling: deepest, Refusal: "gets the status INVALID_ARGUMENT",
+			Fix: "give the protobuf decoder a recursion limit, and end the call with status 3",
+		},
+		send:    sendDeepCall,
+		refusal: func() OmegaMatcher { return And(BeRefused(), haveTransportCode(int(codes.InvalidArgument))) },
 	}
 	elements := depth
-	elements.row, elements.what, elements.ceiling, elements.send = limits.GRPCTypedMaxElements, "a message with many elements", mostElements, sendWideCall
-	elements.fix = "count elements while decoding, since four bytes can allocate a whole value, and end the call with status 3"
+	elements.Row, elements.What = limits.GRPCTypedMaxElements, "a message with many elements"
+	elements.Ceiling, elements.send = mostElements, sendWideCall
+	elements.Fix = "count elements while decoding, since four bytes can allocate a whole value, " +
+		"and end the call with status 3"
 	return slices.Concat(message.cases(), depth.cases(), elements.cases())
 }
 

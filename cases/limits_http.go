@@ -6,7 +6,10 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -23,17 +26,24 @@ const (
 var hugeOnHTTP = needs{Transports: onHTTP, Load: harness.HugeInput}
 
 func httpLimitCases() []harness.Case {
-	body := sizeLimit{
-		row: limits.HTTPMaxBodyBytes, what: "a body", needs: hugeOnHTTP, floor: kib, send: sendPadded,
-		refusal: HaveStatus(http.StatusRequestEntityTooLarge), refusalText: "gets 413",
-		fix: "answer 413 when Content-Length, or the count of bytes read, passes a limit",
+	body := serverSize{
+		Size: limit.Size{
+			Row: limits.HTTPMaxBodyBytes, What: "a body", Needs: hugeOnHTTP, Floor: kib, Refusal: "gets 413",
+			Fix: "answer 413 when Content-Length, or the count of bytes read, passes a limit",
+		},
+		send:    sendPadded,
+		refusal: func() OmegaMatcher { return HaveStatus(http.StatusRequestEntityTooLarge) },
 	}
 	chunked := body
-	chunked.variant, chunked.what, chunked.send, chunked.needs.Declared = "chunked", "a chunked body", sendChunked, limits.HTTPMaxBodyBytes
-	head := sizeLimit{
-		row: limits.HTTPMaxHeadBytes, what: "a head", needs: hugeOnHTTP, floor: kib, send: sendLongHead,
-		refusal: HaveStatus(http.StatusRequestHeaderFieldsTooLarge), refusalText: "gets 431",
-		fix: "answer 431 when the head passes a limit",
+	chunked.Variant, chunked.What, chunked.send = "chunked", "a chunked body", sendChunked
+	chunked.Needs.Declared = limits.HTTPMaxBodyBytes
+	head := serverSize{
+		Size: limit.Size{
+			Row: limits.HTTPMaxHeadBytes, What: "a head", Needs: hugeOnHTTP, Floor: kib, Refusal: "gets 431",
+			Fix: "answer 431 when the head passes a limit",
+		},
+		send:    sendLongHead,
+		refusal: func() OmegaMatcher { return HaveStatus(http.StatusRequestHeaderFieldsTooLarge) },
 	}
 	all := slices.Concat(body.cases(), chunked.cases(), head.cases(), httpLimits)
 	for _, deadline := range httpDeadlines {
@@ -138,7 +148,7 @@ var httpLimits = []harness.Case{
 		Fix:   "give running requests a fixed time after SIGTERM, then close their connections",
 		Needs: launchedOnHTTP,
 		Run: func(t *harness.T) {
-			limit, wait := timeLimit(t, limits.ShutdownGrace)
+			declared, wait := limit.Time(t, limits.ShutdownGrace)
 			s := t.Open()
 			s.Start(rawHTTP(s, hidden(s.Control().HTTPHead()+"{", "half a request"))).AwaitWritten(t.Timeout())
 			// The pause lets the server read that head, or the connection would count as idle.
@@ -146,7 +156,7 @@ var httpLimits = []harness.Case{
 			t.Pause(t.Quiet())
 			t.Sent("SIGTERM, while a request's body was incomplete")
 			elapsed, exited := terminate(t, wait)
-			judgeTime(t, limits.ShutdownGrace, limit, elapsed, exited, "the process was still running", "exited")
+			limit.JudgeTime(t, limits.ShutdownGrace, declared, elapsed, exited, "the process was still running", "exited")
 		},
 	},
 	{
@@ -162,10 +172,8 @@ var httpLimits = []harness.Case{
 			x.AwaitEnd(t.Timeout())
 			t.Sent("SIGTERM, while a keep-alive connection was idle")
 			elapsed, exited := terminate(t, t.Timeout())
-			if !exited {
-				t.Warn("still running after %s", t.Timeout())
-			}
-			t.Observe("exited after %s", roughly(elapsed))
+			t.Prefer(exited).To(BeTrue(), "still running after %s", t.Timeout())
+			t.Observe("exited after %s", limit.Roughly(elapsed))
 		},
 	},
 }

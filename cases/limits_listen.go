@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -24,20 +25,28 @@ const (
 func listenLimitCases() []harness.Case {
 	subscribing := needs{Transports: onJSON, Since: modern, Capability: []string{"resources", "subscribe"}, Load: harness.HugeInput}
 	return slices.Concat(
-		sizeLimit{
-			row: limits.MaxResourceSubscriptionURIs, what: "a filter with many URIs", floor: 2, ceiling: 1 << 13, needs: subscribing,
+		serverSize{
+			Size: limit.Size{
+				Row: limits.MaxResourceSubscriptionURIs, What: "a filter with many URIs", Floor: 2, Ceiling: 1 << 13,
+				Needs: subscribing, Refusal: "gets -32603",
+				Fix: "count the URIs of a filter before keeping any, and refuse past a limit",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				return sendFilter(t, fmt.Sprintf("a filter with %s URIs", comma(n)), attacks.ManyURIs(n))
 			},
-			refusal: BeError(InternalError), refusalText: "gets -32603", fix: "count the URIs of a filter before keeping any, and refuse past a limit",
+			refusal: func() OmegaMatcher { return BeError(InternalError) },
 		}.cases(),
-		sizeLimit{
-			row: limits.MaxFilterBytes, what: "a large filter", floor: 64, ceiling: belowMessageLimits, needs: subscribing,
+		serverSize{
+			Size: limit.Size{
+				Row: limits.MaxFilterBytes, What: "a large filter", Floor: 64, Ceiling: belowMessageLimits,
+				Needs: subscribing, Refusal: "gets -32603",
+				Fix: "bound the size of a filter, which is held for as long as its subscription",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				uri := attacks.PaddedText("r:", "", n-len(`{"resourceSubscriptions":[""]}`))
 				return sendFilter(t, fmt.Sprintf("a filter of %s bytes", comma(n)), []string{uri})
 			},
-			refusal: BeError(InternalError), refusalText: "gets -32603", fix: "bound the size of a filter, which is held for as long as its subscription",
+			refusal: func() OmegaMatcher { return BeError(InternalError) },
 		}.cases(),
 		listenerLimitCases,
 	)
@@ -56,20 +65,20 @@ func sendFilter(t *harness.T, label string, uris []string) harness.Reply {
 
 var listenerLimitCases = []harness.Case{
 	{
-		ID:    limitID(limits.MaxListenSubscriptions, "at", ""),
+		ID:    limit.CaseID(limits.MaxListenSubscriptions, "at", ""),
 		Title: "The declared number of subscriptions can be open at once",
 		Rows:  rows{limits.MaxListenSubscriptions},
 		Fix:   "raise the limit, or declare the one that you have",
 		Needs: needs{Transports: onJSON, Since: modern, Once: true, Declared: limits.MaxListenSubscriptions, Load: harness.ManyConnections},
 		Run: func(t *harness.T) {
-			limit := declaredListeners(t)
-			open, last := openListeners(t, limit)
-			t.Expect(open).To(HaveLen(limit), "number %s got %s", comma(len(open)+1), last)
+			declared := declaredListeners(t)
+			open, last := openListeners(t, declared)
+			t.Expect(open).To(HaveLen(declared), "number %s got %s", comma(len(open)+1), last)
 			t.Observe("all were acknowledged")
 		},
 	},
 	{
-		ID:    limitID(limits.MaxListenSubscriptions, "over", ""),
+		ID:    limit.CaseID(limits.MaxListenSubscriptions, "over", ""),
 		Title: "A subscription over the limit is turned away, until another ends",
 		Rows:  rows{limits.MaxListenSubscriptions},
 		Fix:   "count open subscriptions, answer -32603 past a limit, and free the place of one that is cancelled",
@@ -77,7 +86,7 @@ var listenerLimitCases = []harness.Case{
 		Run:   boundsListeners,
 	},
 	{
-		ID:    limitID(limits.MaxResourceSubscriptionURIs, "over", "session"),
+		ID:    limit.CaseID(limits.MaxResourceSubscriptionURIs, "over", "session"),
 		Title: "A session subscribes to only so many resources",
 		Rows:  rows{limits.MaxResourceSubscriptionURIs},
 		Fix:   "count the subscriptions of a session, and answer -32603 past a limit",
@@ -114,7 +123,7 @@ var listenerLimitCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.HTTPSSEKeepalive, "over", ""),
+		ID:    limit.CaseID(limits.HTTPSSEKeepalive, "over", ""),
 		Title: "A quiet event stream gets a comment now and then",
 		Rows:  rows{limits.HTTPSSEKeepalive},
 		Fix:   "write a comment line to a stream that has been quiet, so that proxies keep it open",
@@ -130,11 +139,11 @@ func declaredListeners(t *harness.T) int {
 		!t.Tune(limits.Values{}.WithInt(row, fewSubscriptions)) {
 		t.Skip("%s would strike first; the server can apply small limits from %s, see docs/fixtures.md", limits.HTTPMaxConnections, limits.EnvVar)
 	}
-	limit := t.Limits().Int(row)
-	if limit >= harness.MaxConnections {
-		t.Skip("the declared %s is more than this case can open", comma(limit))
+	declared := t.Limits().Int(row)
+	if declared >= harness.MaxConnections {
+		t.Skip("the declared %s is more than this case can open", comma(declared))
 	}
-	return limit
+	return declared
 }
 
 // openListeners opens subscriptions one by one, and stops at the first that is not acknowledged.
@@ -166,12 +175,12 @@ func boundsListeners(t *harness.T) {
 		most = declaredListeners(t) + 1
 	}
 	open, last := openListeners(t, most)
+	if declared {
+		t.Demand(len(open)).To(BeNumerically("<", most), "all were acknowledged, where %s is declared", comma(most-1))
+	}
 	switch {
-	case declared && len(open) == most:
-		t.Fail("all were acknowledged, where %s is declared", comma(most-1))
 	case len(open) == most:
-		t.Measured(row, int64(most), 0, "")
-		t.Warn("no bound found: all were acknowledged")
+		limit.Unbounded(t, row, int64(most), "all were acknowledged")
 		return
 	case declared:
 		t.Expect(last).To(BeError(InternalError))
@@ -190,19 +199,17 @@ func boundsListeners(t *harness.T) {
 func expectRoomToListen(t *harness.T, s *harness.Session) {
 	for deadline := time.Now().Add(t.Timeout()); ; t.Pause(pollInterval) {
 		reply := startListening(t, s, listenRequest(s, everyListChange)).opened(t.Timeout())
-		if reply.Outcome == harness.Served {
+		if reply.Outcome == harness.Served || time.Now().After(deadline) {
+			t.Demand(reply.Outcome).To(Equal(harness.Served), "%s, though cancelling had made room", reply)
 			t.Observe("it was acknowledged")
 			return
-		}
-		if time.Now().After(deadline) {
-			t.Fail("%s, though cancelling had made room", reply)
 		}
 	}
 }
 
 func keepsStreamAlive(t *harness.T) {
 	const row = limits.HTTPSSEKeepalive
-	limit, wait := timeLimit(t, row)
+	declared, wait := limit.Time(t, row)
 	s := t.Open()
 	var x *harness.Exchange
 	if t.Modern() {
@@ -212,7 +219,7 @@ func keepsStreamAlive(t *harness.T) {
 	}
 	t.Sent("a request for a stream on which nothing happens")
 	// A comment that only opens the stream does not keep it alive.
-	t.Pause(tunedTime / 4)
+	t.Pause(limit.TunedTime / 4)
 	opening := len(x.Trace().Idles)
 	kept := x.WaitFor(wait, func(trace harness.Trace) bool { return len(trace.Idles) > opening })
 	trace := x.Trace()
@@ -222,5 +229,5 @@ func keepsStreamAlive(t *harness.T) {
 	} else if len(trace.Responses) > 0 || x.AwaitEnd(0) {
 		t.Skip("the server ended the stream, so there was none to keep alive")
 	}
-	judgeTime(t, row, limit, elapsed, kept, "the stream was still quiet", "a comment")
+	limit.JudgeTime(t, row, declared, elapsed, kept, "the stream was still quiet", "a comment")
 }

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -25,13 +26,16 @@ func messageLimitCases() []harness.Case {
 	return slices.Concat(
 		depthLimit("", "a message nested in arrays", attacks.Arrays).cases(),
 		depthLimit("objects", "a message nested in objects", attacks.Objects).cases(),
-		sizeLimit{
-			row: limits.StdioMaxLineBytes, what: "a line", floor: kib,
-			needs: needs{Transports: onLines, Load: harness.HugeInput},
-			send:  sendPadded,
+		serverSize{
+			Size: limit.Size{
+				Row: limits.StdioMaxLineBytes, What: "a line", Floor: kib,
+				Needs:   needs{Transports: onLines, Load: harness.HugeInput},
+				Refusal: "is dropped, and the next is served",
+				Fix:     "past a limit, discard input up to the next newline and keep reading",
+			},
+			send: sendPadded,
 			// The id of a line that is not read cannot be known, so silence is right.
-			refusal: Or(BeIgnored(), BeError()), refusalText: "is dropped, and the next is served", excused: BeIgnored(),
-			fix: "past a limit, discard input up to the next newline and keep reading",
+			refusal: func() OmegaMatcher { return Or(BeIgnored(), BeError()) }, excused: BeIgnored,
 		}.cases(),
 		messageLimits,
 	)
@@ -44,13 +48,15 @@ func sendPadded(t *harness.T, size int) harness.Reply {
 	return s.Try(r.Replace(attacks.Padded(before, after, size)))
 }
 
-func depthLimit(variant, what string, container attacks.Container) sizeLimit {
-	return sizeLimit{
-		row: limits.JSONMaxDepth, variant: variant, what: what, floor: 8, ceiling: deepest,
-		needs:   needs{Transports: onJSON, Load: harness.HugeInput},
+func depthLimit(variant, what string, container attacks.Container) serverSize {
+	return serverSize{
+		Size: limit.Size{
+			Row: limits.JSONMaxDepth, Variant: variant, What: what, Floor: 8, Ceiling: deepest,
+			Needs: needs{Transports: onJSON, Load: harness.HugeInput}, Refusal: "gets -32700 with a null id",
+			Fix: "count open brackets before parsing, answer -32700 past a limit, and keep reading",
+		},
 		send:    func(t *harness.T, depth int) harness.Reply { return sendNested(t, container, depth) },
-		refusal: And(BeError(ParseError), HaveNoID()), refusalText: "gets -32700 with a null id",
-		fix: "count open brackets before parsing, answer -32700 past a limit, and keep reading",
+		refusal: func() OmegaMatcher { return And(BeError(ParseError), HaveNoID()) },
 	}
 }
 
@@ -109,10 +115,10 @@ func boundsRequestsInFlight(t *harness.T) {
 	if declared && t.Transport() == wire.HTTP && t.Limits().Int(row) >= t.Limits().Int(limits.HTTPMaxConnections) {
 		t.Tune(limits.Values{}.WithInt(row, 8))
 	}
-	limit, count := t.Limits().Int(row), harness.MaxConnections
+	allowed, count := t.Limits().Int(row), harness.MaxConnections
 	if declared {
-		if count = limit + limit/4 + 2; count > harness.MaxConnections {
-			t.Skip("the declared %s is more than this case can start", comma(limit))
+		if count = allowed + allowed/4 + 2; count > harness.MaxConnections {
+			t.Skip("the declared %s is more than this case can start", comma(allowed))
 		}
 	}
 	t.Sent("%s slow calls at once", comma(count))
@@ -121,20 +127,15 @@ func boundsRequestsInFlight(t *harness.T) {
 	for sleep := t.Quiet(); sleep < t.Timeout(); sleep *= 2 {
 		running := mostRunning(t, count, sleep, declared)
 		steady := running == most && !declared
-		if most = max(most, running); steady || most == count || declared && most >= limit {
+		if most = max(most, running); steady || most == count || declared && most >= allowed {
 			break
 		}
 	}
-	switch {
-	case declared && most != limit:
-		t.Fail("%s ran at once, where %s is declared", comma(most), comma(limit))
-	case most == count:
-		t.Measured(row, int64(most), 0, "")
-		t.Warn("no bound found: all ran at once")
-	default:
-		t.Measured(row, int64(most), int64(most+1), "held back")
-		t.Observe("%s ran at once, and none was lost", comma(most))
-	}
+	found := comma(most) + " ran at once"
+	limit.Count{
+		Row: row, Reached: most, Stopped: most < count,
+		Found: found, Endless: "all ran at once", Beyond: "held back", Observed: found + ", and none was lost",
+	}.Judge(t)
 }
 
 func mostRunning(t *harness.T, count int, sleep time.Duration, allServed bool) (most int) {
@@ -164,19 +165,14 @@ func pagesLongLists(t *harness.T) {
 	if t.Limits().Has(row) && !paged && largest <= t.Limits().Int(row) && largest > 1 && t.Tune(limits.Values{}.WithInt(row, 1)) {
 		largest, paged = largestPage(t)
 	}
-	limit := t.Limits().Int(row)
-	switch {
-	case !paged && largest <= limit:
+	if !paged && largest <= t.Limits().Int(row) {
 		t.Skip("no list is long enough to show a page size; the longest has %d items", largest)
-	case t.Limits().Has(row) && largest != limit:
-		t.Fail("a page of %s items, where %s is declared", comma(largest), comma(limit))
-	case !paged:
-		t.Measured(row, int64(largest), 0, "")
-		t.Warn("no bound found: %s items on one page", comma(largest))
-	default:
-		t.Measured(row, int64(largest), int64(largest+1), "a further page")
-		t.Observe("pages of %s items", comma(largest))
 	}
+	items := comma(largest) + " items"
+	limit.Count{
+		Row: row, Reached: largest, Stopped: paged, Beyond: "a further page",
+		Found: "a page of " + items, Endless: items + " on one page", Observed: "pages of " + items,
+	}.Judge(t)
 }
 
 func largestPage(t *harness.T) (largest int, paged bool) {

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -24,19 +25,20 @@ var fewLogs = limits.Rate{Count: 2, Period: time.Second, Burst: 5}
 
 var notificationLimitCases = []harness.Case{
 	{
-		ID:    limitID(limits.MaxProgressRatePerSecond, "at", ""),
+		ID:    limit.CaseID(limits.MaxProgressRatePerSecond, "at", ""),
 		Title: "Progress within the declared rate is all sent",
 		Rows:  rows{limits.MaxProgressRatePerSecond},
 		Fix:   "raise the limit, or declare the one that you have",
 		Needs: needs{Transports: onJSON, Once: true, Tools: []string{progressFloodTool}, Declared: limits.MaxProgressRatePerSecond, Load: harness.Flood},
 		Run: func(t *harness.T) {
-			limit := declaredItems(t, limits.MaxProgressRatePerSecond)
-			sent, _ := notificationsOf(t, progressFloodTool, limit, "notifications/progress")
-			t.Expect(sent).To(HaveLen(limit), "%s were sent, where %s a second is declared", comma(len(sent)), comma(limit))
+			declared := declaredItems(t, limits.MaxProgressRatePerSecond)
+			sent, _ := notificationsOf(t, progressFloodTool, declared, "notifications/progress")
+			t.Expect(sent).To(HaveLen(declared),
+				"%s were sent, where %s a second is declared", comma(len(sent)), comma(declared))
 		},
 	},
 	{
-		ID:    limitID(limits.MaxProgressRatePerSecond, "over", ""),
+		ID:    limit.CaseID(limits.MaxProgressRatePerSecond, "over", ""),
 		Title: "Progress over the rate is not sent",
 		Rows:  rows{limits.MaxProgressRatePerSecond},
 		Fix:   "count each request's progress per second, and drop the excess",
@@ -44,7 +46,7 @@ var notificationLimitCases = []harness.Case{
 		Run:   boundsProgress,
 	},
 	{
-		ID:    limitID(limits.RateLimitsLogMessages, "at", ""),
+		ID:    limit.CaseID(limits.RateLimitsLogMessages, "at", ""),
 		Title: "A burst of log messages within the limit is all sent",
 		Rows:  rows{limits.RateLimitsLogMessages},
 		Fix:   "start each bucket full",
@@ -57,7 +59,7 @@ var notificationLimitCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.RateLimitsLogMessages, "over", ""),
+		ID:    limit.CaseID(limits.RateLimitsLogMessages, "over", ""),
 		Title: "Log messages over the limit are dropped, and counted in one summary before the next",
 		Rows:  rows{limits.RateLimitsLogMessages},
 		Fix:   "count what the bucket refuses, and send the count as data.dropped just before the next message",
@@ -65,21 +67,21 @@ var notificationLimitCases = []harness.Case{
 		Run:   summarisesDroppedLogs,
 	},
 	{
-		ID:    limitID(limits.CompletionMaxValues, "at", ""),
+		ID:    limit.CaseID(limits.CompletionMaxValues, "at", ""),
 		Title: "Completion values up to the declared limit are all sent",
 		Rows:  rows{limits.CompletionMaxValues},
 		Fix:   "raise the limit, or declare the one that you have",
 		Needs: needs{Once: true, Prompts: []string{countedPrompt}, Declared: limits.CompletionMaxValues},
 		Run: func(t *harness.T) {
-			limit := declaredItems(t, limits.CompletionMaxValues)
-			completion := completeCount(t, limit)
+			declared := declaredItems(t, limits.CompletionMaxValues)
+			completion := completeCount(t, declared)
 			sent := len(completion.Get("values").Items())
-			t.Expect(sent).To(Equal(limit), "%d values, where %d is declared", sent, limit)
+			t.Expect(sent).To(Equal(declared), "%d values, where %d is declared", sent, declared)
 			t.Expect(completion.Get("hasMore")).NotTo(BeJSON(true))
 		},
 	},
 	{
-		ID:    limitID(limits.CompletionMaxValues, "over", ""),
+		ID:    limit.CaseID(limits.CompletionMaxValues, "over", ""),
 		Title: "Of too many completion values the first are sent, with hasMore",
 		Rows:  rows{limits.CompletionMaxValues},
 		Fix:   "cut the list at 100 values or fewer, and set hasMore",
@@ -101,11 +103,11 @@ var notificationLimitCases = []harness.Case{
 
 // declaredItems returns a declared count, and skips the case if that is more than it can reach.
 func declaredItems(t *harness.T, row limits.ID) int {
-	limit := t.Limits().Int(row)
-	if limit >= manyItems {
-		t.Skip("the declared %s is more than this case can reach", comma(limit))
+	declared := t.Limits().Int(row)
+	if declared >= manyItems {
+		t.Skip("the declared %s is more than this case can reach", comma(declared))
 	}
-	return limit
+	return declared
 }
 
 // offeredOver returns how many items to offer to a row that cuts a list short: one too many, or else very many.
@@ -118,17 +120,11 @@ func offeredOver(t *harness.T, row limits.ID) int {
 
 // judgeCut holds what is left of the offered items against the row, and reports whether they were cut.
 func judgeCut(t *harness.T, row limits.ID, offered, kept int, items string) bool {
-	switch {
-	case t.Limits().Has(row) && kept != offered-1:
-		t.Fail("%s %s, where %s is declared", comma(kept), items, comma(offered-1))
-	case kept >= offered:
-		t.Measured(row, int64(kept), 0, "")
-		t.Warn("no bound found: %s %s", comma(kept), items)
-		return false
-	}
-	t.Measured(row, int64(kept), int64(kept+1), "left out")
-	t.Observe("%s %s", comma(kept), items)
-	return true
+	found := comma(kept) + " " + items
+	return limit.Count{
+		Row: row, Reached: kept, Stopped: kept < offered,
+		Found: found, Endless: found, Beyond: "left out", Observed: found,
+	}.Judge(t)
 }
 
 func completeCount(t *harness.T, count int) harness.JSON {
@@ -153,16 +149,21 @@ func boundsProgress(t *harness.T) {
 	const row = limits.MaxProgressRatePerSecond
 	reports, elapsed := notificationsOf(t, progressFloodTool, manyItems, "notifications/progress")
 	sent := len(reports)
-	switch limit := t.Limits().Int(row); {
-	case t.Limits().Has(row) && sent > mostAdmitted(limits.Rate{Count: limit, Period: time.Second, Burst: limit}, elapsed):
-		t.Fail("%s were sent in %s, where %s a second is declared", comma(sent), roughly(elapsed), comma(limit))
-	case sent >= manyItems && !t.Limits().Has(row):
-		t.Measured(row, int64(sent), 0, "")
-		t.Warn("no bound found: all %s were sent", comma(sent))
-	case elapsed < time.Second:
+	declared := t.Limits().Has(row)
+	if perSecond := t.Limits().Int(row); declared {
+		most := mostAdmitted(limits.Rate{Count: perSecond, Period: time.Second, Burst: perSecond}, elapsed)
+		t.Demand(sent).To(BeNumerically("<=", most),
+			"%s were sent in %s, where %s a second is declared", comma(sent), limit.Roughly(elapsed), comma(perSecond))
+	} else if sent >= manyItems {
+		limit.Unbounded(t, row, int64(sent), "all "+comma(sent)+" were sent")
+		return
+	}
+	if elapsed < time.Second {
 		t.Measured(row, int64(sent), int64(sent+1), "not sent")
 	}
-	t.Observe("the excess was not sent")
+	const observed = "the excess was not sent"
+	t.Demand(t.Checkup()).To(BeAlive(), observed)
+	t.Observe(observed)
 }
 
 func fixtureLog(m harness.Message) bool { return m.Params.Get("logger").Text() == logFloodTool }

@@ -10,6 +10,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -77,10 +79,10 @@ func callBurst(t *harness.T, tool string, count int, sessions ...*harness.Sessio
 			exchanges = append(exchanges, s.Start(s.Tool(tool, nil)))
 		}
 		for _, x := range exchanges {
-			if reply := x.Await(); toolSucceeded(reply) {
+			reply := x.Await()
+			if t.Expect(reply).To(BeAnswered()); toolSucceeded(reply) {
 				admitted++
 			} else {
-				t.Expect(reply).To(BeAnswered())
 				refusals = append(refusals, reply)
 			}
 		}
@@ -118,18 +120,19 @@ func bucketCases(row limits.ID, whose string) []harness.Case {
 	const burst = 8
 	return []harness.Case{
 		{
-			ID: limitID(row, "at", ""), Title: "A burst of calls within " + whose + " is served", Rows: rows{row},
+			ID: limit.CaseID(row, "at", ""), Title: "A burst of calls within " + whose + " is served", Rows: rows{row},
 			Fix: "start each bucket full, and take one token for a call", Needs: needsBuckets(limits.Values{}),
 			Run: func(t *harness.T) {
 				rate := fullBucket(t, row, tokens(burst))
-				if admitted, refusals, _ := callBurst(t, simpleTextTool, rate.Burst, t.Open()); len(refusals) > 0 {
-					t.Fail("%d were admitted, and then came %s", admitted, refusals[0])
-				}
+				admitted, refusals, _ := callBurst(t, simpleTextTool, rate.Burst, t.Open())
+				t.Demand(admitted).To(Equal(rate.Burst),
+					"%d were admitted, and then came %s", admitted, common.FirstOf(refusals))
 			},
 		},
 		{
-			ID: limitID(row, "over", ""), Title: "Calls over " + whose + " are refused, with the time to wait", Rows: rows{row},
-			Fix: fixBucket, Needs: needsBuckets(limits.Values{}),
+			ID: limit.CaseID(row, "over", ""), Rows: rows{row},
+			Title: "Calls over " + whose + " are refused, with the time to wait",
+			Fix:   fixBucket, Needs: needsBuckets(limits.Values{}),
 			Run: func(t *harness.T) {
 				rate := fullBucket(t, row, tokens(burst))
 				expectBurstCut(t, simpleTextTool, rate, t.Open())
@@ -206,7 +209,7 @@ var rateRuleCases = []harness.Case{
 			t.Spend()
 			declared := t.Limits()
 			if declared.Has(row) && declared.Rate(row).Off() && declared.Rate(limits.RateLimitsToolCallsTotal).Off() {
-				t.Fail("%s, where the limits are declared as off", refusals[0])
+				t.Demand(admitted).To(Equal(largestBurst), "%s, where the limits are declared as off", refusals[0])
 			}
 			t.Measured(row, int64(admitted), int64(admitted+1), refusals[0].Brief())
 			preferNoServerFault(t, refusals[0])

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -14,32 +17,49 @@ const probeScheme = "conform-probe://"
 
 func registrationLimitCases() []harness.Case {
 	return slices.Concat(
-		fixtureLimit(sizeLimit{
-			row: limits.SkillsMaxFiles, what: "a skill with many files", floor: 2, ceiling: 1 << 13, send: registeringSkill("files"),
-			fix: "refuse a skill of over 512 files, which no host has to load",
+		fixtureLimit(serverSize{
+			Size: limit.Size{
+				Row: limits.SkillsMaxFiles, What: "a skill with many files", Floor: 2, Ceiling: 1 << 13,
+				Fix: "refuse a skill of over 512 files, which no host has to load",
+			},
+			send: registeringSkill("files"),
 		}, registerSkillTool, unregisterTool),
-		fixtureLimit(sizeLimit{
-			row: limits.SkillsMaxBytes, what: "a large skill", floor: kib, ceiling: 2 * portableSkillBytes, send: registeringSkill("bytes"),
-			fix: "refuse a skill of over 16 MiB, which no host has to load",
+		fixtureLimit(serverSize{
+			Size: limit.Size{
+				Row: limits.SkillsMaxBytes, What: "a large skill", Floor: kib, Ceiling: 2 * portableSkillBytes,
+				Fix: "refuse a skill of over 16 MiB, which no host has to load",
+			},
+			send: registeringSkill("bytes"),
 		}, registerSkillTool, unregisterTool),
-		fixtureLimit(sizeLimit{
-			row: limits.URITemplateMaxTemplateBytes, what: "a long template", floor: 64, ceiling: belowMessageLimits,
+		fixtureLimit(serverSize{
+			Size: limit.Size{
+				Row: limits.URITemplateMaxTemplateBytes, What: "a long template", Floor: 64,
+				Ceiling: belowMessageLimits,
+				Fix:     "bound the length of a template before parsing it",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				return registerTemplate(t, t.Open(), attacks.PaddedText(probeScheme, "/{id}", n))
 			},
-			fix: "bound the length of a template before parsing it",
 		}, templateFixtures...),
-		fixtureLimit(sizeLimit{
-			row: limits.URITemplateMaxExpressions, what: "a template with many expressions", floor: 2, ceiling: 1 << 12,
+		fixtureLimit(serverSize{
+			Size: limit.Size{
+				Row: limits.URITemplateMaxExpressions, What: "a template with many expressions", Floor: 2,
+				Ceiling: 1 << 12,
+				Fix:     "count the expressions of a template before compiling it",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				return registerTemplate(t, t.Open(), attacks.ManyExpressions(probeScheme+"many", n))
 			},
-			fix: "count the expressions of a template before compiling it",
 		}, templateFixtures...),
-		sizeLimit{
-			row: limits.URITemplateMaxURIBytes, what: "a long URI for a template", floor: 64, ceiling: belowMessageLimits,
-			// Elsewhere the URI is mirrored in a header, whose own limit would hide this one.
-			needs: needs{Transports: onSharedChannel, Capability: []string{"resources"}, Load: harness.HugeInput},
+		serverSize{
+			Size: limit.Size{
+				Row: limits.URITemplateMaxURIBytes, What: "a long URI for a template", Floor: 64,
+				Ceiling: belowMessageLimits,
+				// Elsewhere the URI is mirrored in a header, whose own limit would hide this one.
+				Needs:   needs{Transports: onSharedChannel, Capability: []string{"resources"}, Load: harness.HugeInput},
+				Refusal: "is an unknown resource",
+				Fix:     "match no template against a URI over a limit",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				requireFixtureTemplate(t)
 				s := t.Open()
@@ -47,8 +67,7 @@ func registrationLimitCases() []harness.Case {
 				r.Label = fmt.Sprintf("resources/read of a URI of %s bytes", comma(n))
 				return s.Do(r)
 			},
-			refusal: BeError(InvalidParams, legacyResourceNotFound), refusalText: "is an unknown resource",
-			fix: "match no template against a URI over a limit",
+			refusal: func() OmegaMatcher { return BeError(InvalidParams, legacyResourceNotFound) },
 		}.cases(),
 	)
 }

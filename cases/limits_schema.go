@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -17,9 +18,10 @@ import (
 const handlerRunsTool = "conform_runs"
 
 // fixtureLimit fills in what the rows share that a tool enforces: its success, and a refusal of either kind.
-func fixtureLimit(l sizeLimit, fixtures ...string) []harness.Case {
-	l.needs = needs{Transports: onJSON, Tools: fixtures, Load: harness.HugeInput}
-	l.taken, l.refusal, l.refusalText = BeToolSuccess(), Or(BeToolError(), BeError()), "is refused"
+func fixtureLimit(l serverSize, fixtures ...string) []harness.Case {
+	l.Needs = needs{Transports: onJSON, Tools: fixtures, Load: harness.HugeInput}
+	l.taken, l.Refusal = BeToolSuccess, "is refused"
+	l.refusal = func() OmegaMatcher { return Or(BeToolError(), BeError()) }
 	return l.cases()
 }
 
@@ -31,47 +33,62 @@ func registering(label string, build func(n int) string) func(*harness.T, int) h
 }
 
 func schemaLimitCases() (all []harness.Case) {
-	for _, l := range []sizeLimit{
+	for _, l := range []serverSize{
 		{
-			row: limits.SchemaMaxDepth, what: "a deep schema", floor: 4, ceiling: 1 << 12,
+			Size: limit.Size{
+				Row: limits.SchemaMaxDepth, What: "a deep schema", Floor: 4, Ceiling: 1 << 12,
+				Fix: "measure the depth of a schema before compiling it",
+			},
 			send: registering("a schema %s levels deep", attacks.DeepSchema),
-			fix:  "measure the depth of a schema before compiling it",
 		},
 		{
-			row: limits.SchemaMaxDepth, variant: "instance", what: "a deep value under a recursive schema", floor: 4, ceiling: 1 << 12,
+			Size: limit.Size{
+				Row: limits.SchemaMaxDepth, Variant: "instance", What: "a deep value under a recursive schema",
+				Floor: 4, Ceiling: 1 << 12,
+				Fix: "count the levels of the value while validating, and call it invalid past a limit",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				return validateAgainst(t, fmt.Sprintf("arguments %s levels deep", comma(n)), attacks.RecursiveSchema(), strings.Repeat("[", n-1)+strings.Repeat("]", n-1))
 			},
-			fix: "count the levels of the value while validating, and call it invalid past a limit",
 		},
 		{
-			row: limits.SchemaMaxSubschemas, what: "a schema with many subschemas", floor: 8, ceiling: 1 << 15,
+			Size: limit.Size{
+				Row: limits.SchemaMaxSubschemas, What: "a schema with many subschemas", Floor: 8, Ceiling: 1 << 15,
+				Fix: "count the subschemas before compiling them",
+			},
 			send: registering("a schema with %s subschemas", attacks.WideSchema),
-			fix:  "count the subschemas before compiling them",
 		},
 		{
-			row: limits.SchemaMaxRefHops, what: "a chain of references", floor: 2, ceiling: 1 << 10,
+			Size: limit.Size{
+				Row: limits.SchemaMaxRefHops, What: "a chain of references", Floor: 2, Ceiling: 1 << 10,
+				Fix: "count the references followed for one value, and call it invalid past a limit",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				return validateAgainst(t, fmt.Sprintf("a value behind %s references", comma(n)), attacks.RefChain(n), "1")
 			},
-			fix: "count the references followed for one value, and call it invalid past a limit",
 		},
 		{
-			row: limits.SchemaEvalBudget, what: "a costly validation", floor: 16, ceiling: belowMessageLimits / 2,
+			Size: limit.Size{
+				Row: limits.SchemaEvalBudget, What: "a costly validation", Floor: 16, Ceiling: belowMessageLimits / 2,
+				Fix: "give each validation a budget of steps",
+			},
 			send: func(t *harness.T, n int) harness.Reply {
 				return validateAgainst(t, fmt.Sprintf("arguments that take %s steps to validate", comma(n)), attacks.IntegersSchema(), "[0"+strings.Repeat(",0", n-3)+"]")
 			},
-			fix: "give each validation a budget of steps",
 		},
 		{
-			row: limits.SchemaMaxPatternBytes, what: "a long pattern", floor: 16, ceiling: 1 << 17,
+			Size: limit.Size{
+				Row: limits.SchemaMaxPatternBytes, What: "a long pattern", Floor: 16, Ceiling: 1 << 17,
+				Fix: "bound the length of a pattern before compiling it",
+			},
 			send: registering("a schema with a pattern of %s bytes", func(n int) string { return attacks.PatternSchema(attacks.LongPattern(n)) }),
-			fix:  "bound the length of a pattern before compiling it",
 		},
 		{
-			row: limits.SchemaMaxRegexStates, what: "a pattern with much repetition", floor: 16, ceiling: 1 << 16,
+			Size: limit.Size{
+				Row: limits.SchemaMaxRegexStates, What: "a pattern with much repetition", Floor: 16, Ceiling: 1 << 16,
+				Fix: "bound the size of a compiled pattern",
+			},
 			send: registering("a schema with a pattern of %s instructions", func(n int) string { return attacks.PatternSchema(attacks.RepeatingPattern(n)) }),
-			fix:  "bound the size of a compiled pattern",
 		},
 	} {
 		all = append(all, fixtureLimit(l, schemaFixtures...)...)
@@ -81,19 +98,19 @@ func schemaLimitCases() (all []harness.Case) {
 
 var validationCases = []harness.Case{
 	{
-		ID:    limitID(limits.SchemaMaxErrors, "at", ""),
+		ID:    limit.CaseID(limits.SchemaMaxErrors, "at", ""),
 		Title: "Faults up to the declared limit are all reported",
 		Rows:  rows{limits.SchemaMaxErrors},
 		Fix:   "raise the limit, or declare the one that you have",
 		Needs: needs{Transports: onJSON, Once: true, Tools: schemaFixtures, Declared: limits.SchemaMaxErrors},
 		Run: func(t *harness.T) {
-			limit := declaredItems(t, limits.SchemaMaxErrors)
-			reported := reportedFaults(t, limit)
-			t.Expect(reported).To(Equal(limit), "%d faults reported, where %d is declared", reported, limit)
+			declared := declaredItems(t, limits.SchemaMaxErrors)
+			reported := reportedFaults(t, declared)
+			t.Expect(reported).To(Equal(declared), "%d faults reported, where %d is declared", reported, declared)
 		},
 	},
 	{
-		ID:    limitID(limits.SchemaMaxErrors, "over", ""),
+		ID:    limit.CaseID(limits.SchemaMaxErrors, "over", ""),
 		Title: "The report of invalid arguments stops at a limit",
 		Rows:  rows{limits.SchemaMaxErrors},
 		Fix:   "report only the first faults, so that a small request cannot draw a huge answer",

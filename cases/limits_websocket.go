@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/gomega/gcustom"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -28,20 +29,28 @@ func haveTransportCode(code int) OmegaMatcher {
 }
 
 func webSocketLimitCases() []harness.Case {
-	message := sizeLimit{
-		row: limits.WebSocketMaxMessageBytes, what: "a fragmented message", needs: hugeOnWebSocket, floor: kib,
+	message := serverSize{
+		Size: limit.Size{
+			Row: limits.WebSocketMaxMessageBytes, What: "a fragmented message", Needs: hugeOnWebSocket, Floor: kib,
+			Refusal: "gets close code 1009",
+			Fix:     "add up the lengths of a message's fragments, and close with code 1009 at a limit",
+		},
 		send:    func(t *harness.T, size int) harness.Reply { return sendInFrames(t, size, fragmentBytes(t)) },
-		refusal: haveTransportCode(closeTooBig), refusalText: "gets close code 1009",
-		fix: "add up the lengths of a message's fragments, and close with code 1009 at a limit",
+		refusal: func() OmegaMatcher { return haveTransportCode(closeTooBig) },
 	}
 	frame := message
-	frame.row, frame.what, frame.fix = limits.WebSocketMaxFrameBytes, "a frame", "close with code 1009 when a frame's header declares more than a limit"
+	frame.Row, frame.What = limits.WebSocketMaxFrameBytes, "a frame"
+	frame.Fix = "close with code 1009 when a frame's header declares more than a limit"
 	frame.send = func(t *harness.T, size int) harness.Reply { return sendInFrames(t, size, size) }
-	head := sizeLimit{
-		row: limits.HTTPMaxHeadBytes, variant: "upgrade", what: "the head of an upgrade", needs: hugeOnWebSocket, floor: kib,
-		send: sendLongUpgrade, taken: beUpgraded(),
-		refusal: HaveStatus(http.StatusRequestHeaderFieldsTooLarge), refusalText: "gets 431",
-		fix: "answer 431 when the head passes a limit",
+	head := serverSize{
+		Size: limit.Size{
+			Row: limits.HTTPMaxHeadBytes, Variant: "upgrade", What: "the head of an upgrade", Needs: hugeOnWebSocket,
+			Floor: kib, Refusal: "gets 431",
+			Fix: "answer 431 when the head passes a limit",
+		},
+		send:    sendLongUpgrade,
+		taken:   beUpgraded,
+		refusal: func() OmegaMatcher { return HaveStatus(http.StatusRequestHeaderFieldsTooLarge) },
 	}
 	return slices.Concat(message.cases(), frame.cases(), head.cases(), webSocketLimits, []harness.Case{
 		handshakeDeadline("", "An upgrade that is never finished is closed", func(s *harness.Session, _ time.Duration) wire.Payload {
@@ -90,7 +99,7 @@ func handshakeDeadline(variant, title string, input func(*harness.Session, time.
 var webSocketLimits = []harness.Case{
 	channelLimitCase(limits.WebSocketMaxConnections, wire.WebSocket),
 	{
-		ID:    limitID(limits.WebSocketMaxInFlightRequests, "over", ""),
+		ID:    limit.CaseID(limits.WebSocketMaxInFlightRequests, "over", ""),
 		Title: "Only so many requests of a connection run at once, and each of the rest is answered",
 		Rows:  rows{limits.WebSocketMaxInFlightRequests},
 		Fix:   "answer a request beyond the limit with -32603 and keep reading, so that pings and cancellations still arrive",
@@ -98,13 +107,13 @@ var webSocketLimits = []harness.Case{
 		Run:   boundsWebSocketRequests,
 	},
 	{
-		ID:    limitID(limits.WebSocketPingInterval, "over", ""),
+		ID:    limit.CaseID(limits.WebSocketPingInterval, "over", ""),
 		Title: "A silent connection gets a ping",
 		Rows:  rows{limits.WebSocketPingInterval},
 		Fix:   "ping after a time without a frame, so that proxies keep the connection and a dead peer shows",
 		Needs: slowOnWebSocket,
 		Run: func(t *harness.T) {
-			limit, wait := timeLimit(t, limits.WebSocketPingInterval)
+			declared, wait := limit.Time(t, limits.WebSocketPingInterval)
 			x := fallSilent(t, false)
 			var elapsed time.Duration
 			pinged := x.WaitFor(wait, func(trace harness.Trace) bool {
@@ -114,26 +123,27 @@ var webSocketLimits = []harness.Case{
 				}
 				return i >= 0
 			})
-			if !pinged && limit == 0 && x.AwaitEnd(0) {
+			if !pinged && declared == 0 && x.AwaitEnd(0) {
 				t.Skip("the server closed the silent connection before it sent any ping")
 			}
-			judgeTime(t, limits.WebSocketPingInterval, limit, elapsed, pinged, "there was no ping", "a ping")
+			limit.JudgeTime(t, limits.WebSocketPingInterval, declared, elapsed, pinged, "there was no ping", "a ping")
 		},
 	},
 	{
-		ID:    limitID(limits.WebSocketIdleTimeout, "over", ""),
+		ID:    limit.CaseID(limits.WebSocketIdleTimeout, "over", ""),
 		Title: "A connection that answers no ping is closed",
 		Rows:  rows{limits.WebSocketIdleTimeout},
 		Fix:   "close with code 1001 after a time without any frame",
 		Needs: slowOnWebSocket,
 		Run: func(t *harness.T) {
-			limit, wait := timeLimit(t, limits.WebSocketIdleTimeout)
+			declared, wait := limit.Time(t, limits.WebSocketIdleTimeout)
 			x := fallSilent(t, true)
 			closedAt, closed := x.AwaitClose(wait)
-			if code := x.AwaitFor(0).TransportCode; limit > 0 && closed && code != closeGoingAway {
-				t.Fail("closed without the close code %d", closeGoingAway)
+			if code := x.AwaitFor(0).TransportCode; declared > 0 && closed {
+				t.Demand(code).To(Equal(closeGoingAway), "closed without the close code %d", closeGoingAway)
 			}
-			judgeTime(t, limits.WebSocketIdleTimeout, limit, closedAt.Sub(x.Trace().Started), closed, "the connection was still open", "closed")
+			limit.JudgeTime(t, limits.WebSocketIdleTimeout, declared, closedAt.Sub(x.Trace().Started), closed,
+				"the connection was still open", "closed")
 		},
 	},
 }
@@ -150,33 +160,32 @@ func fallSilent(t *harness.T, ignorePings bool) *harness.Exchange {
 
 func boundsWebSocketRequests(t *harness.T) {
 	const row = limits.WebSocketMaxInFlightRequests
-	limit := t.Limits().Int(row)
+	declared := t.Limits().Int(row)
 	if !t.Limits().Has(row) {
 		t.Sent("%s slow calls at once", comma(harness.MaxConnections))
-		if most := mostRunning(t, harness.MaxConnections, 4*t.Quiet(), false); most < harness.MaxConnections {
-			t.Measured(row, int64(most), int64(most+1), "refused or held back")
-			t.Observe("%s ran at once, and each was answered", comma(most))
-		} else {
-			t.Measured(row, int64(most), 0, "")
-			t.Warn("no bound found: all ran at once")
-		}
+		most := mostRunning(t, harness.MaxConnections, 4*t.Quiet(), false)
+		limit.Count{
+			Row: row, Reached: most, Stopped: most < harness.MaxConnections, Endless: "all ran at once",
+			Beyond: "refused or held back", Observed: comma(most) + " ran at once, and each was answered",
+		}.Judge(t)
 		return
 	}
-	if limit >= harness.MaxRequests {
-		t.Skip("the declared %s is more than this case can start", comma(limit))
+	if declared >= harness.MaxRequests {
+		t.Skip("the declared %s is more than this case can start", comma(declared))
 	}
 	s := t.OpenAnother()
 	defer s.Close()
-	running := make([]*harness.Exchange, limit)
+	running := make([]*harness.Exchange, declared)
 	for i := range running {
 		running[i] = s.Start(s.Tool(sleepTool, object{"ms": (3 * t.Timeout()).Milliseconds()}))
 	}
-	t.Sent("%s slow calls, and then a quick one", comma(limit))
+	t.Sent("%s slow calls, and then a quick one", comma(declared))
 	extra := s.Do(s.Tool(sleepTool, object{"ms": 0}))
 	for i, x := range running {
-		t.Expect(x.AwaitFor(0)).To(HaveOutcome(harness.Silent), "that was call %s, within the declared %s", comma(i+1), comma(limit))
+		t.Expect(x.AwaitFor(0)).To(HaveOutcome(harness.Silent),
+			"that was call %s, within the declared %s", comma(i+1), comma(declared))
 	}
-	t.Expect(extra).To(And(BeError(InternalError), EchoID()), "that was the call beyond the declared %s", comma(limit))
+	t.Expect(extra).To(And(BeError(InternalError), EchoID()), "that was the call beyond the declared %s", comma(declared))
 	for _, x := range running {
 		x.Cancel()
 	}
@@ -185,6 +194,6 @@ func boundsWebSocketRequests(t *harness.T) {
 		t.Pause(pollInterval)
 	}
 	t.Expect(reply).To(BeServed(), "the slow calls had been cancelled by then")
-	t.Measured(row, int64(limit), int64(limit+1), extra.Brief())
-	t.Observe("%s ran at once; the next got %s", comma(limit), extra.Brief())
+	t.Measured(row, int64(declared), int64(declared+1), extra.Brief())
+	t.Observe("%s ran at once; the next got %s", comma(declared), extra.Brief())
 }

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -16,11 +17,14 @@ import (
 const oldTransports = "https://modelcontextprotocol.io/specification/2024-11-05/basic/transports"
 
 func oldSSECases() []harness.Case {
-	body := sizeLimit{
-		row: limits.HTTPMaxBodyBytes, variant: "sse", what: "a body", needs: onceOn(wire.SSE, harness.HugeInput),
-		floor: kib, send: sendPadded,
-		refusal: HaveStatus(http.StatusRequestEntityTooLarge), refusalText: "gets 413",
-		fix: "answer 413 when Content-Length, or the count of bytes read, passes a limit",
+	body := serverSize{
+		Size: limit.Size{
+			Row: limits.HTTPMaxBodyBytes, Variant: "sse", What: "a body", Needs: onceOn(wire.SSE, harness.HugeInput),
+			Floor: kib, Refusal: "gets 413",
+			Fix: "answer 413 when Content-Length, or the count of bytes read, passes a limit",
+		},
+		send:    sendPadded,
+		refusal: func() OmegaMatcher { return HaveStatus(http.StatusRequestEntityTooLarge) },
 	}
 	return slices.Concat(oldSSERules, body.cases())
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/search"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -65,7 +65,7 @@ var proxyBudgetCases = []harness.Case{
 func findsEffectiveBodyLimit(t *harness.T) {
 	replies := map[int]harness.Reply{}
 	deadline := time.Now().Add(max(t.Patience(), harness.DefaultPatience))
-	accepted, refused := search.Boundary(kib, proxyBodyCeiling, func(n int) (taken, goOn bool) {
+	accepted, refused := limit.Boundary(kib, proxyBodyCeiling, func(n int) (taken, goOn bool) {
 		replies[n] = sendUntilHeard(t, n)
 		return replies[n].Outcome == harness.Served, time.Now().Before(deadline)
 	})
@@ -157,9 +157,9 @@ func keepsQuietStreamAlive(t *harness.T) {
 		t.Skip("no host has a ceiling on %s", hosts.IdleTime)
 	}
 	ceiling := time.Duration(ceilings[0].Amount) * time.Millisecond
-	_, wait := timeLimit(t, limits.HTTPSSEKeepalive)
+	_, wait := limit.Time(t, limits.HTTPSSEKeepalive)
 	// A common interval equals the default patience, and must not be missed by a hair.
-	wait = min(ceiling, max(wait, t.Patience()+lateness))
+	wait = min(ceiling, max(wait, t.Patience()+limit.Lateness))
 	x := openQuietStream(t)
 	// What opens a stream is no sign of life, however late it comes.
 	if t.Modern() {
@@ -179,9 +179,9 @@ func keepsQuietStreamAlive(t *harness.T) {
 	switch {
 	case heard:
 		t.Record(t.Hosts().Figure(hosts.IdleTime, "", int(min(quiet, ceiling).Milliseconds())))
-		t.Observe("something came after %s", roughly(quiet))
+		t.Observe("something came after %s", limit.Roughly(quiet))
 	case x.AwaitEnd(0):
-		t.Skip("the stream ended after %s, before %s would drop it", roughly(quiet), ceilings[0].Host)
+		t.Skip("the stream ended after %s, before %s would drop it", limit.Roughly(quiet), ceilings[0].Host)
 	case wait < ceiling:
 		t.Skip("nothing came within %s; pass --patience %s to wait as long as %s does", wait, ceiling, ceilings[0].Host)
 	default:

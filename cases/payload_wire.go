@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -109,16 +109,16 @@ func pushesBack(t *harness.T) {
 
 // weighsMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
 func weighsMemory(t *harness.T) {
-	for _, size := range common.WeighedSizes {
+	for _, size := range limit.WeighedSizes() {
 		t.Relaunch()
 		t.Open()
-		weigh := common.Weigh(t)
+		weigh := limit.Weigh(t)
 		if survive(t, sendPadded(t, size)).Outcome != harness.Served {
 			continue
 		}
 		s, alone := t.Open(), weigh(size)
 		var exchanges []*harness.Exchange
-		for range common.WeighedAtOnce {
+		for range limit.WeighedAtOnce {
 			r := s.Control()
 			before, after := r.Pad()
 			exchanges = append(exchanges, s.Start(r.Replace(attacks.Padded(before, after, size))))
@@ -126,8 +126,8 @@ func weighsMemory(t *harness.T) {
 		for _, x := range exchanges {
 			survive(t, x.Await())
 		}
-		t.Sent("a request of %s bytes, then %d at once", comma(size), common.WeighedAtOnce)
-		common.JudgeWeight(t, alone, weigh(common.WeighedAtOnce*size))
+		t.Sent("a request of %s bytes, then %d at once", comma(size), limit.WeighedAtOnce)
+		limit.JudgeWeight(t, alone, weigh(limit.WeighedAtOnce*size))
 		return
 	}
 	t.Skip("the server takes no message of 4 MB")

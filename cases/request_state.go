@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -121,26 +122,26 @@ var requestStateCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.RequestStateTTL, "at", ""),
+		ID:    limit.CaseID(limits.RequestStateTTL, "at", ""),
 		Title: "State is taken within its lifetime",
 		Rows:  rows{limits.RequestStateTTL},
 		Fix:   "lengthen the lifetime, or declare the one that you have",
 		Needs: needs{Tools: []string{askWithStateTool}, Declared: limits.RequestStateTTL, Load: harness.SlowInput},
 		Run: func(t *harness.T) {
-			limit, _ := timeLimit(t, limits.RequestStateTTL)
+			declared, _ := limit.Time(t, limits.RequestStateTTL)
 			t.Open()
 			started := time.Now()
 			first := statefulRound(t, askWithStateTool, nil)
-			t.Pause(limit*2/3 - time.Since(started))
+			t.Pause(declared*2/3 - time.Since(started))
 			last := first.retry(nil)
-			if !last.succeeded() && time.Since(started) >= limit {
-				t.Skip("this machine was too slow to return the state within %s", limit)
+			if !last.succeeded() && time.Since(started) >= declared {
+				t.Skip("this machine was too slow to return the state within %s", declared)
 			}
-			t.Expect(last.succeeded()).To(BeTrue(), "%s, before the declared %s", last.Reply, limit)
+			t.Expect(last.succeeded()).To(BeTrue(), "%s, before the declared %s", last.Reply, declared)
 		},
 	},
 	{
-		ID:    limitID(limits.RequestStateTTL, "over", ""),
+		ID:    limit.CaseID(limits.RequestStateTTL, "over", ""),
 		Title: "State is rejected after its lifetime",
 		Rows:  rows{limits.RequestStateTTL},
 		Fix:   fixSealState,
@@ -163,9 +164,9 @@ func showsText(token, text string) bool {
 func expiresState(t *harness.T) {
 	const row, tries = limits.RequestStateTTL, 6
 	if !t.Limits().Has(row) {
-		t.Tune(limits.Values{}.WithDuration(row, min(tunedTime, t.Patience())))
+		t.Tune(limits.Values{}.WithDuration(row, min(limit.TunedTime, t.Patience())))
 	}
-	limit, wait := timeLimit(t, row)
+	declared, wait := limit.Time(t, row)
 	t.Open()
 	started := time.Now()
 	// Each try has state of its own, since a server may take a state only once.
@@ -176,16 +177,16 @@ func expiresState(t *harness.T) {
 	minted := time.Now()
 	t.Sent("good answers with state of growing age")
 	for i, first := range fresh {
-		t.Pause(limit + (wait-limit)*time.Duration(i)/(tries-1) - time.Since(minted))
+		t.Pause(declared + (wait-declared)*time.Duration(i)/(tries-1) - time.Since(minted))
 		if last := first.retry(nil); !last.succeeded() {
-			if t.Expect(last.Reply).To(BeAnswered()); limit > 0 {
+			if t.Expect(last.Reply).To(BeAnswered()); declared > 0 {
 				t.Expect(last.Reply).To(BeError(InvalidParams), "expired state gets -32602")
 			} else if i == 0 {
 				t.Skip("even fresh state got %s; see request-state/round-trip", last.Reply)
 			}
-			judgeTime(t, row, limit, time.Since(started), true, "", last.Brief())
+			limit.JudgeTime(t, row, declared, time.Since(started), true, "", last.Brief())
 			return
 		}
 	}
-	judgeTime(t, row, limit, 0, false, "the state was still taken", "")
+	limit.JudgeTime(t, row, declared, 0, false, "the state was still taken", "")
 }

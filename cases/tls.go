@@ -8,7 +8,10 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -32,28 +35,45 @@ var (
 )
 
 func tlsLimitCases() []harness.Case {
-	wentOn := HaveOutcome(harness.Accepted)
-	hello := sizeLimit{
-		row: limits.TLSMaxHandshakeBytes, what: "a ClientHello", needs: hugeOnTLS, floor: kib, ceiling: largestHello, send: sendLongHello,
-		taken: wentOn, refusal: beWorded(alertWith(decodeError)), refusalText: "gets a decode_error alert",
-		fix: "hold the length that a handshake message declares against a limit, and send decode_error",
+	wentOn := func() OmegaMatcher { return HaveOutcome(harness.Accepted) }
+	hello := serverSize{
+		Size: limit.Size{
+			Row: limits.TLSMaxHandshakeBytes, What: "a ClientHello", Needs: hugeOnTLS, Floor: kib,
+			Ceiling: largestHello, Refusal: "gets a decode_error alert",
+			Fix: "hold the length that a handshake message declares against a limit, and send decode_error",
+		},
+		send:    sendLongHello,
+		taken:   wentOn,
+		refusal: func() OmegaMatcher { return beWorded(alertWith(decodeError)) },
 	}
-	chain := sizeLimit{
-		row: limits.TLSMaxChain, what: "a certificate chain", needs: hugeOnTLS, floor: 1, ceiling: longestChain,
-		send:  func(t *harness.T, count int) harness.Reply { return sendChain(t, count, 0) },
-		taken: wentOn, refusal: beWorded(alertWith(badCertificate)), refusalText: "gets a bad_certificate alert", fix: fixChain,
+	chain := serverSize{
+		Size: limit.Size{
+			Row: limits.TLSMaxChain, What: "a certificate chain", Needs: hugeOnTLS, Floor: 1, Ceiling: longestChain,
+			Refusal: "gets a bad_certificate alert",
+			Fix:     fixChain,
+		},
+		send:    func(t *harness.T, count int) harness.Reply { return sendChain(t, count, 0) },
+		taken:   wentOn,
+		refusal: func() OmegaMatcher { return beWorded(alertWith(badCertificate)) },
 	}
-	compat := sizeLimit{
-		row: limits.TLSMaxCompatRecords, what: "a run of compatibility records", needs: floodOnTLS, floor: 1, ceiling: harness.MaxRequests, send: sendCompatRecords,
-		taken: wentOn, refusal: beWorded(alertWith(unexpectedMessage)), refusalText: "gets an unexpected_message alert", fix: fixCompatRecords,
+	compat := serverSize{
+		Size: limit.Size{
+			Row: limits.TLSMaxCompatRecords, What: "a run of compatibility records", Needs: floodOnTLS, Floor: 1,
+			Ceiling: harness.MaxRequests, Refusal: "gets an unexpected_message alert",
+			Fix: fixCompatRecords,
+		},
+		send:    sendCompatRecords,
+		taken:   wentOn,
+		refusal: func() OmegaMatcher { return beWorded(alertWith(unexpectedMessage)) },
 	}
 	// The format bounds a valid ClientHello, so to take them all is no finding; tls/oversized-handshake goes beyond.
-	return slices.Concat(measuredBy(hello, func(t *harness.T, l sizeLimit) { findBoundary(t, l) }), chain.cases(), compat.cases())
+	hello.Measure = func(t *harness.T) { findBoundary(t, hello) }
+	return slices.Concat(hello.cases(), chain.cases(), compat.cases())
 }
 
 var tlsCases = []harness.Case{
 	{
-		ID:    limitID(limits.TLSMaxChain, "over", "bytes"),
+		ID:    limit.CaseID(limits.TLSMaxChain, "over", "bytes"),
 		Title: "A certificate chain of over 64 KiB gets a bad_certificate alert",
 		Rows:  rows{limits.TLSMaxChain},
 		Fix:   fixChain,
@@ -63,7 +83,7 @@ var tlsCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.TLSMaxCompatRecords, "over", "flood"),
+		ID:    limit.CaseID(limits.TLSMaxCompatRecords, "over", "flood"),
 		Title: "A flood of compatibility records is turned away",
 		Rows:  rows{limits.TLSMaxCompatRecords},
 		Fix:   fixCompatRecords,
@@ -77,7 +97,7 @@ var tlsCases = []harness.Case{
 		},
 	},
 	{
-		ID:    limitID(limits.TLSMaxRecordsPerKey, "over", ""),
+		ID:    limit.CaseID(limits.TLSMaxRecordsPerKey, "over", ""),
 		Title: "Before a key has protected too many records, it is updated or the connection is retired",
 		Rows:  rows{limits.TLSMaxRecordsPerKey},
 		Fix:   "count the records that you send, and send KeyUpdate or close in good order before the limit",
@@ -93,7 +113,10 @@ var tlsCases = []harness.Case{
 		Run: func(t *harness.T) {
 			message := attacks.Redeclare(clientHello(t, 0), largestHandshake)
 			reply := sendHandshake(t, message[:len(message)-1], "all but the last byte of a ClientHello that declares "+comma(largestHandshake)+" bytes")
-			t.Prefer(reply).NotTo(HaveOutcome(harness.Silent), "no bound found: the server waited for the rest")
+			t.Demand(t.Checkup()).To(BeAlive(), "%s", reply)
+			if reply.Outcome == harness.Silent {
+				t.NoBound("the server waited for the rest")
+			}
 		},
 	},
 	{
@@ -172,7 +195,7 @@ func stallHandshake(t *harness.T) {
 	if t.Transport() == wire.WebSocket {
 		row = limits.WebSocketHandshakeTimeout
 	}
-	limit, wait := timeLimit(t, row)
+	declared, wait := limit.Time(t, row)
 	t.Open()
 	started, socket := time.Now(), dialPlain(t, wait)
 	_, _ = socket.Write(records[:len(records)/2])
@@ -183,18 +206,21 @@ func stallHandshake(t *harness.T) {
 		_, err := io.CopyN(io.Discard, socket, 64*kib)
 		closed <- err
 	}()
-	if _, err := shakeHands(t, tlsConfig(t), 1); errors.Is(err, os.ErrDeadlineExceeded) {
-		t.Fail("meanwhile the handshake of another client got no answer")
+	_, err := shakeHands(t, tlsConfig(t), 1)
+	t.Demand(errors.Is(err, os.ErrDeadlineExceeded)).To(BeFalse(),
+		"meanwhile the handshake of another client got no answer")
+	stillOpen, reference := errors.Is(<-closed, os.ErrDeadlineExceeded), limits.Values{}.Duration(row)
+	if declared > 0 {
+		t.Demand(stillOpen).To(BeFalse(),
+			"the connection was still open %s after the declared %s of %s", limit.Lateness, declared, row)
 	}
-	reference := limits.Values{}.Duration(row)
-	switch err := <-closed; {
-	case !errors.Is(err, os.ErrDeadlineExceeded):
-		t.Observe("closed after %s", roughly(time.Since(started)))
-	case limit > 0:
-		t.Fail("the connection was still open %s after the declared %s of %s", lateness, limit, row)
+	switch {
+	case !stillOpen:
+		t.Observe("closed after %s", limit.Roughly(time.Since(started)))
 	case reference > wait:
-		t.Skip("the connection was still open after %s, as with the reference; pass --patience %s to look further", wait, reference+lateness)
+		t.Skip("the connection was still open after %s, as with the reference; pass --patience %s to look further",
+			wait, reference+limit.Lateness)
 	default:
-		t.Warn("no bound found: the connection was still open after %s", wait)
+		t.NoBound("the connection was still open after %s", wait)
 	}
 }

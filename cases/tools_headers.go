@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -140,7 +141,7 @@ func sendMirrored(wanted func() OmegaMatcher, inputs ...mirrored) func(*harness.
 	return func(t *harness.T) {
 		s := t.Open()
 		for _, input := range inputs {
-			name := paramHeaderPrefix + upperFirst(input.argument)
+			name := paramHeaderPrefix + common.UpperFirst(input.argument)
 			reply := s.Do(s.Tool(headersTool, object{input.argument: input.value}).WithHeader(name, input.header))
 			t.Expect(reply).To(And(BeAnswered(), wanted()))
 		}
