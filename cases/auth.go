@@ -78,13 +78,19 @@ func resourceMetadata(t *harness.T) harness.JSON {
 	return reply.Result
 }
 
-// missIfOAuth ends the case. A server with a plain API key misses only the advice to use OAuth.
-func missIfOAuth(t *harness.T, refusal harness.Reply, format string, arguments ...any) {
+// demandIfOAuth only warns a server with a plain API key, which misses no more than the advice to use OAuth.
+func demandIfOAuth(t *harness.T, refusal harness.Reply, actual any, wanted OmegaMatcher, finding string) bool {
 	if access := t.Access(); access.ActAsIssuer != "" || access.ClientID != "" || access.Login != nil ||
 		refusal.Challenge()["resource_metadata"] != "" {
-		t.Fail(format, arguments...)
+		return t.Demand(actual).To(wanted, "%s", finding)
 	}
-	t.Warn(format+"; that breaks the clause if this server takes OAuth tokens, as one on HTTP should", arguments...)
+	return t.Prefer(actual).To(wanted,
+		"%s; that breaks the clause if this server takes OAuth tokens, as one on HTTP should", finding)
+}
+
+// beAbsoluteURL takes what url.Parse returns, which is nil for text that it refuses.
+func beAbsoluteURL() OmegaMatcher {
+	return Satisfy(func(parsed *url.URL) bool { return parsed != nil && parsed.Host != "" })
 }
 
 var authChallengeCases = []harness.Case{
@@ -129,11 +135,9 @@ var authChallengeCases = []harness.Case{
 		Fix:    `answer 401 with WWW-Authenticate: Bearer resource_metadata="URL"`,
 		Needs:  needsAuth(harness.Protection, onChallenging, ""),
 		Run: func(t *harness.T) {
-			switch reply := greetWithoutToken(t); {
-			case reply.Status != http.StatusUnauthorized:
-				missIfOAuth(t, reply, "%s", reply)
-			case reply.Challenge() == nil:
-				missIfOAuth(t, reply, "HTTP 401 with no Bearer challenge")
+			reply := greetWithoutToken(t)
+			if demandIfOAuth(t, reply, reply.Status, Equal(http.StatusUnauthorized), reply.String()) {
+				demandIfOAuth(t, reply, reply.Challenge(), Not(BeNil()), "HTTP 401 with no Bearer challenge")
 			}
 		},
 	},
@@ -144,14 +148,12 @@ var authChallengeCases = []harness.Case{
 		Fix:    `add scope="..." to the challenge`,
 		Needs:  needsAuth(harness.Protection, onChallenging, legacy),
 		Run: func(t *harness.T) {
-			if bearerChallenge(t, greetWithoutToken(t))["scope"] != "" {
-				return
-			}
-			if len(resourceMetadata(t).Get("scopes_supported").Items()) == 0 {
+			scope := bearerChallenge(t, greetWithoutToken(t))["scope"]
+			if scope == "" && len(resourceMetadata(t).Get("scopes_supported").Items()) == 0 {
 				t.Skip("the server names no scopes in its metadata either, so it may need none")
 			}
 			t.Sent("a first request with no token")
-			t.Miss("the challenge has no scope, though the metadata lists some")
+			t.Expect(scope).NotTo(BeEmpty(), "the challenge has no scope, though the metadata lists some")
 		},
 	},
 	{
@@ -163,14 +165,14 @@ var authChallengeCases = []harness.Case{
 		Run: func(t *harness.T) {
 			refusal := greetWithoutToken(t)
 			reply := t.ResourceMetadata(refusal)
-			if reply.Outcome != harness.Served {
-				missIfOAuth(t, refusal, "no metadata: %s", reply)
+			if !demandIfOAuth(t, refusal, reply.Outcome, Equal(harness.Served), "no metadata: "+reply.String()) {
 				return
 			}
 			issuers := reply.Result.Get("authorization_servers")
 			t.Expect(issuers.At(0)).To(HaveType("string"))
-			if t.Revision() == harness.V20250618 && bearerChallenge(t, refusal)["resource_metadata"] == "" {
-				t.Fail("the challenge has no resource_metadata, which this revision requires")
+			if t.Revision() == harness.V20250618 {
+				t.Demand(bearerChallenge(t, refusal)["resource_metadata"]).NotTo(BeEmpty(),
+					"the challenge has no resource_metadata, which this revision requires")
 			}
 			t.Observe("metadata that names an authorization server")
 		},
@@ -206,10 +208,8 @@ var authChallengeCases = []harness.Case{
 			if named.Type() != "string" {
 				t.Skip("the metadata names no authorization server; see auth/metadata")
 			}
-			issuer, err := url.Parse(named.Text())
-			if err != nil || issuer.Host == "" {
-				t.Fail("%s, which is not a URL", named)
-			}
+			issuer, _ := url.Parse(named.Text())
+			t.Demand(issuer).To(beAbsoluteURL(), "%s, which is not a URL", named)
 			reply := t.IssuerMetadata(issuer)
 			if reply.Status == 0 || reply.Status >= http.StatusInternalServerError {
 				t.Skip("the authorization server is not available: %s", reply)
@@ -224,22 +224,20 @@ var authChallengeCases = []harness.Case{
 func namesItsResource(t *harness.T) {
 	named, endpoint := resourceMetadata(t).Get("resource"), t.Resource()
 	t.Expect(named).To(HaveType("string"))
-	resource, err := url.Parse(named.Text())
-	if err != nil || resource.Host == "" || resource.Fragment != "" {
-		t.Fail("%s, which is not an absolute URL without a fragment", named)
+	resource, _ := url.Parse(named.Text())
+	t.Demand(resource).To(And(beAbsoluteURL(), HaveField("Fragment", "")),
+		"%s, which is not an absolute URL without a fragment", named)
+	origin := func(u *url.URL) string {
+		return u.Scheme + "://" + strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(u.Host), ":443"), ":80")
 	}
-	host := func(u *url.URL) string {
-		return strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(u.Host), ":443"), ":80")
+	if t.Local() && !t.Prefer(origin(resource)).To(Equal(origin(endpoint)),
+		"%s, which is right only if clients reach the server by that URL and not by the one tested", named) {
+		return
 	}
-	switch sameOrigin := resource.Scheme == endpoint.Scheme && host(resource) == host(endpoint); {
+	t.Demand(origin(resource)).To(Equal(origin(endpoint)), "%s", named)
+	t.Demand(endpoint.Path+"/").To(HavePrefix(strings.TrimSuffix(resource.Path, "/")+"/"), "%s", named)
 	// MCP lets the document stand at the root, where it is about the origin.
-	case sameOrigin && (resource.Path == endpoint.Path || resource.Path == "" || resource.Path == "/"):
-		t.Observe("this endpoint, or its origin")
-	case sameOrigin && strings.HasPrefix(endpoint.Path+"/", strings.TrimSuffix(resource.Path, "/")+"/"):
-		t.Warn("%s, which a client that compares exactly does not take for this endpoint", named)
-	case !sameOrigin && t.Local():
-		t.Warn("%s, which is right only if clients reach the server by that URL and not by the one tested", named)
-	default:
-		t.Fail("%s", named)
-	}
+	t.Prefer(resource.Path).To(BeElementOf(endpoint.Path, "", "/"),
+		"%s, which a client that compares exactly does not take for this endpoint", named)
+	t.Observe("this endpoint, or its origin")
 }

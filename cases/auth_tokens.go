@@ -126,12 +126,12 @@ func authTokenCases() []harness.Case {
 		Run: func(t *harness.T) {
 			usual := greetWithoutToken(t).Status
 			for _, token := range []string{madeUpToken, "e30.e30.e30", ".."} {
-				reply := survive(t, greetAs(t, "Bearer "+token, "the token "+token))
+				reply := requireAlive(t, greetAs(t, "Bearer "+token, "the token "+token))
 				if t.Expect(reply).NotTo(BeServed()); challenges(t) && reply.Status != usual {
 					t.Expect(reply).To(HaveStatus(http.StatusUnauthorized))
 				}
 			}
-			t.Expect(survive(t, greetAs(t, "Bearer", "an empty token"))).NotTo(Or(BeServed(), HaveStatusClass(5)))
+			t.Expect(requireAlive(t, greetAs(t, "Bearer", "an empty token"))).NotTo(Or(BeServed(), HaveStatusClass(5)))
 		},
 	}}
 	for _, bad := range badTokens {
@@ -215,7 +215,8 @@ var tokenUseCases = []harness.Case{
 			for _, depth := range []int{2500, 400_000} {
 				header := `{"alg":"RS256","x":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}"
 				token := jwtPart.EncodeToString([]byte(header)) + ".e30.e30"
-				reply := survive(t, greetAs(t, "Bearer "+token, "a token whose header is "+comma(depth)+" levels deep"))
+				what := "a token whose header is " + comma(depth) + " levels deep"
+				reply := requireAlive(t, greetAs(t, "Bearer "+token, what))
 				t.Expect(reply).NotTo(BeServed())
 				t.Prefer(reply).NotTo(Or(HaveStatusClass(5), BeIgnored()))
 			}

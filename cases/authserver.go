@@ -47,13 +47,14 @@ var issuerMetadataCases = []harness.Case{
 		Run: func(t *harness.T) {
 			metadata, asked := issuerMetadata(t), t.Resource().String()
 			t.Expect(mediaType(t.Metadata())).To(Equal("application/json"), "the Content-Type is not application/json")
-			t.Expect(metadata.Get("issuer")).To(HaveType("string"))
-			switch named := metadata.Get("issuer"); {
-			case strings.TrimSuffix(named.Text(), "/") == strings.TrimSuffix(asked, "/"):
-			case t.Local():
-				t.Warn("%s, which is right only if clients reach the server by that URL and not by the one tested", named)
-			default:
-				t.Fail("%s", named)
+			named := metadata.Get("issuer")
+			t.Expect(named).To(HaveType("string"))
+			issuer, beAsked := strings.TrimSuffix(named.Text(), "/"), Equal(strings.TrimSuffix(asked, "/"))
+			if t.Local() {
+				t.Prefer(issuer).To(beAsked,
+					"%s, which is right only if clients reach the server by that URL and not by the one tested", named)
+			} else {
+				t.Demand(issuer).To(beAsked, "%s", named)
 			}
 			t.Expect(metadata.Get("token_endpoint")).To(HaveType("string"))
 			t.Expect(metadata.Get("response_types_supported")).To(HaveType("array"))
@@ -142,10 +143,10 @@ var issuerAuthorizationCases = []harness.Case{
 				case a.answer == nil:
 				case advertised:
 					t.Expect(a.answer["iss"]).To(ConsistOf(metadata.Get("issuer").Text()), "iss is %.100q, and the metadata promises the issuer", a.answer["iss"])
-				case a.answer.Has("iss"):
-					t.Fail("the redirect has iss, which the metadata does not advertise")
 				default:
-					t.Warn("the redirect has no iss")
+					t.Demand(a.answer).NotTo(HaveKey("iss"),
+						"the redirect has iss, which the metadata does not advertise")
+					t.Prefer(a.answer).To(HaveKey("iss"), "the redirect has no iss")
 				}
 			}
 			t.Observe("the issuer")

@@ -149,16 +149,13 @@ func restrictsAudience(t *harness.T) {
 		t.Skip("the access token is not a JWT that is signed with a public key")
 	}
 	t.Sent("an authorization request and a token request that name a resource")
-	switch {
-	case claims.Audience.Contains(c.audience()):
-		t.Observe("that resource as the audience")
-	case len(claims.Audience) == 0:
-		t.Miss("the token has no audience")
-	case given:
-		t.Warn("the audience is %.100q, which is right only if the MCP server goes by that name", claims.Audience)
-	default:
+	t.Expect(claims.Audience).NotTo(BeEmpty(), "the token has no audience")
+	if !given && !claims.Audience.Contains(c.audience()) {
 		t.Skip("the server put another audience in place of a made-up resource; pass --resource with one that it knows")
 	}
+	t.Prefer(claims.Audience).To(ContainElement(c.audience()),
+		"the audience is %.100q, which is right only if the MCP server goes by that name", claims.Audience)
+	t.Observe("that resource as the audience")
 }
 
 func signsValidly(t *harness.T) {

@@ -22,9 +22,8 @@ var batchCases = []harness.Case{
 		Needs:  withBatches,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if missing, reply := sendBatch(t, s, (*harness.Exchange).Await, s.Control(), s.Control()); missing != "" {
-				t.Miss("no response to the id %s; the batch got %s", missing, reply)
-			}
+			missing, reply := sendBatch(t, s, (*harness.Exchange).Await, s.Control(), s.Control())
+			t.Expect(missing).To(BeEmpty(), "no response to the id %s; the batch got %s", missing, reply)
 			t.Observe("a response to each")
 		},
 	},

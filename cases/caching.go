@@ -1,8 +1,6 @@
 package cases
 
 import (
-	"slices"
-
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -18,15 +16,15 @@ var cachingCases = []harness.Case{
 		Fix:    `add ttlMs and cacheScope; 0 and "private" are always safe`,
 		Needs:  needs{Capability: []string{"resources"}, Since: modern},
 		Run: func(t *harness.T) {
-			complete := slices.DeleteFunc(readSample(t), func(reply harness.Reply) bool { return !isComplete(reply) })
+			complete := keep(readSample(t), isComplete)
 			if len(complete) == 0 {
 				t.Skip("no resource could be read; see resources/read-listed")
 			}
-			for _, reply := range complete {
+			each(t, complete, func(reply harness.Reply) {
 				t.Sent("%s", reply.Request())
 				t.Expect(reply.Result.Get("ttlMs")).To(Exist())
 				t.Expect(reply.Result.Get("cacheScope")).To(Exist())
-			}
+			})
 		},
 	},
 	{
@@ -38,11 +36,14 @@ var cachingCases = []harness.Case{
 		Run: func(t *harness.T) {
 			_, pages := firstPagedList(t)
 			first := pages[0].Result.Get("cacheScope")
+			var differing []harness.JSON
 			for _, page := range pages[1:] {
-				if scope := page.Result.Get("cacheScope"); scope.Exists() && first.Exists() {
-					t.Expect(scope).To(BeJSON(first), "on the first page %s", first)
+				scope := page.Result.Get("cacheScope")
+				if scope.Exists() && first.Exists() && scope.Canonical() != first.Canonical() {
+					differing = append(differing, scope)
 				}
 			}
+			t.Expect(differing).To(BeEmpty(), "%s; on the first page %s", firstOrZero(differing), first)
 		},
 	},
 	{

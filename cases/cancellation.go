@@ -125,7 +125,7 @@ func silentAfterCancelling(t *harness.T) {
 	reply := x.AwaitFor(t.Quiet())
 	t.Sent("a long call, then its cancellation")
 	t.Expect(reply).NotTo(HaveOutcome(harness.Served, harness.Errored))
-	for _, m := range keepMessages(s.Received(), hasMethod("notifications/cancelled")) {
+	for _, m := range keep(s.Received(), hasMethod("notifications/cancelled")) {
 		t.Expect(t.Modern() && m.Params.Get("requestId").Canonical() == reply.SentID).To(BeFalse(), "the server sent notifications/cancelled for the call")
 	}
 	t.Observe("no response")

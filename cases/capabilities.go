@@ -22,15 +22,15 @@ var capabilityCases = []harness.Case{
 		Fix:    "add completions to the capabilities",
 		Needs:  needs{Since: harness.V20250326, Transports: onJSON},
 		Run: func(t *harness.T) {
-			if t.Profile().Declares("completions") {
-				t.Observe("it is declared")
-				return
-			}
-			for _, params := range completionRequests(t) {
-				values := t.Open().Call("completion/complete", params).Result.Get("completion", "values")
-				t.Expect(values.At(0)).NotTo(Exist(), "the capability is not declared")
-			}
-			t.Observe("it is neither declared nor offered")
+			expectDeclaredIfOffered(t, "completions", func() harness.JSON {
+				for _, params := range completionRequests(t) {
+					reply := t.Open().Call("completion/complete", params)
+					if value := reply.Result.Get("completion", "values").At(0); value.Exists() {
+						return value
+					}
+				}
+				return harness.JSON{}
+			})
 		},
 	},
 	{
@@ -57,13 +57,22 @@ func declaredCase(l list) harness.Case {
 		Fix:    "add " + l.capability + " to the capabilities: a client does not ask for what is not declared",
 		Needs:  needs{Transports: onJSON},
 		Run: func(t *harness.T) {
-			if t.Profile().Declares(l.capability) {
-				t.Observe("it is declared")
-				return
-			}
-			s := t.Open()
-			t.Expect(s.Try(s.Request(l.method, nil)).Result.Get(l.member).At(0)).NotTo(Exist(), "the capability is not declared")
-			t.Observe("it is neither declared nor offered")
+			expectDeclaredIfOffered(t, l.capability, func() harness.JSON {
+				s := t.Open()
+				return s.Try(s.Request(l.method, nil)).Result.Get(l.member).At(0)
+			})
 		},
 	}
+}
+
+// expectDeclaredIfOffered asks for the first item on offer only if the capability is not declared.
+func expectDeclaredIfOffered(t *harness.T, capability string, firstOffered func() harness.JSON) {
+	var undeclared harness.JSON
+	if t.Profile().Declares(capability) {
+		t.Observe("it is declared")
+	} else {
+		undeclared = firstOffered()
+		t.Observe("it is neither declared nor offered")
+	}
+	t.Expect(undeclared).NotTo(Exist(), "the capability is not declared")
 }

@@ -48,13 +48,7 @@ var (
 	onNetwork = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
 )
 
-// survive ends the case if the input that got this reply has damaged the target, so that the finding names that input.
-func survive(t *harness.T, reply harness.Reply) harness.Reply {
-	if t.Checkup().Damaged() {
-		t.Fail("%s", reply)
-	}
-	return reply
-}
+func survive(t *harness.T, reply harness.Reply) harness.Reply { return requireAlive(t, reply) }
 
 // withValue returns the control request with raw JSON text in a place where any value is allowed.
 func withValue(s *harness.Session, name, raw string) *harness.Request {

@@ -22,18 +22,18 @@ var completionCases = []harness.Case{
 			if len(requests) == 0 {
 				t.Skip("no prompt or template has an argument")
 			}
-			for _, params := range requests {
+			each(t, requests, func(params object) {
 				reply := t.Open().Call("completion/complete", params)
 				t.Expect(reply).To(And(BeAnswered(), Not(BeError(MethodNotFound))))
 				completion := reply.Result.Get("completion")
 				count := len(completion.Get("values").Items())
 				// From 2026-07-28 the bound is in the schema, and so the finding of traffic/shapes.
 				t.Expect(t.Modern() || count <= maxCompletionValues).To(BeTrue(), "%d values", count)
-				if total := completion.Get("total"); total.IsInt() && total.Int() < count {
-					t.Warn("%s, but there are %d values", total, count)
+				if total := completion.Get("total"); total.IsInt() {
+					t.Prefer(total.Int()).To(BeNumerically(">=", count), "%s, but there are %d values", total, count)
 				}
 				t.Prefer(reply).To(BeServed(), "the server lists that argument")
-			}
+			})
 		},
 	},
 	{

@@ -48,9 +48,7 @@ func expectContentsEncoded(t *harness.T, contents harness.JSON) {
 }
 
 func expectIfText(t *harness.T, value harness.JSON, valid func(harness.JSON) bool, what string) {
-	if value.Type() == "string" {
-		t.Expect(value).To(Pass(valid), "that is not %s", what)
-	}
+	t.Expect(value).To(Or(Not(HaveType("string")), Pass(valid)), "that is not %s", what)
 }
 
 // expectBlocks checks that a fixture gave a block of each type, with something in it.

@@ -133,8 +133,9 @@ var discoveryCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Connect()
 			reply := s.Do(s.Initialize(legacy))
-			if s.Adopt(reply); reply.Outcome != harness.Served {
-				t.Expect(reply).To(BeError())
+			s.Adopt(reply)
+			t.Expect(reply).To(Or(BeServed(), BeError()))
+			if reply.Outcome == harness.Errored {
 				t.Expect(reply.Error).To(Pass(func(e harness.JSON) bool { return strings.Contains(string(e.Raw), string(t.Revision())) }))
 			}
 		},
@@ -152,10 +153,11 @@ func refusesWithout(t *harness.T, key string, codes ...int) {
 	r := s.Control()
 	delete(r.Meta, key)
 	r.Suspect = true
-	reply := s.Do(r)
+	reply, wanted := s.Do(r), And(BeError(codes...), HaveStatus(0, 400))
 	// With no version, nothing on a shared channel marks the request as modern, so the legacy era may refuse it its own way.
-	if key == harness.MetaVersion && t.Transport() != wire.HTTP && reply.Outcome == harness.Errored && reply.Code() != InvalidParams && speaksLegacy(t) {
-		return
+	if key == harness.MetaVersion && t.Transport() != wire.HTTP && reply.Outcome == harness.Errored &&
+		reply.Code() != InvalidParams && speaksLegacy(t) {
+		wanted = BeError()
 	}
-	t.Expect(reply).To(And(BeError(codes...), HaveStatus(0, 400)))
+	t.Expect(reply).To(wanted)
 }

@@ -35,7 +35,7 @@ var envelopeCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for _, method := range []string{"__proto__", "constructor", "toString", "__class__", "rpc.mcp-conform"} {
 				s := t.Open()
-				t.Prefer(survive(t, s.Try(s.Request(method, nil)))).To(BeRefused())
+				t.Prefer(requireAlive(t, s.Try(s.Request(method, nil)))).To(BeRefused())
 			}
 		},
 	},
@@ -138,7 +138,7 @@ var envelopeCases = []harness.Case{
 				`{"jsonrpc":"2.0","id":"stray-too","error":"text"}`,
 			} {
 				s := t.Open()
-				t.Prefer(survive(t, s.Toss(s.Notification("", nil).Replace(wire.Text(text))))).To(Not(BeServed()))
+				t.Prefer(requireAlive(t, s.Toss(s.Notification("", nil).Replace(wire.Text(text))))).To(Not(BeServed()))
 			}
 		},
 	},

@@ -111,8 +111,7 @@ func startControls(s *harness.Session, count int) []*harness.Exchange {
 func expectEachAnswered(t *harness.T, exchanges []*harness.Exchange) {
 	for i, x := range exchanges {
 		reply := x.Await()
-		if reply.Outcome == harness.Closed && t.Transport().PerRequest() {
-			t.Warn("%s", reply)
+		if t.Transport().PerRequest() && !t.Prefer(reply).NotTo(HaveOutcome(harness.Closed)) {
 			continue
 		}
 		t.Expect(reply).To(BeAnswered(), "this was request %s of %s", comma(i+1), comma(len(exchanges)))

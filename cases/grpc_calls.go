@@ -72,7 +72,7 @@ var grpcCallCases = []harness.Case{
 			} {
 				s := t.Open()
 				reply := wholeCall(t, s, rawCall(t, s.Control(), hidden(fault[1], "a call with "+fault[0])))
-				t.Prefer(survive(t, reply)).To(Or(BeRefused(), HaveOutcome(harness.Closed)))
+				t.Prefer(requireAlive(t, reply)).To(Or(BeRefused(), HaveOutcome(harness.Closed)))
 			}
 			t.Observe("each was refused")
 		},
@@ -93,9 +93,8 @@ var grpcCallCases = []harness.Case{
 			if !t.Prefer(reply).NotTo(HaveOutcome(harness.Silent, harness.Served)) {
 				return
 			}
-			if state := awaitSleepState(t, s, tag, "cancelled"); state == "running" {
-				t.Warn("%s, but the handler ran on", reply.Brief())
-			}
+			state := awaitSleepState(t, s, tag, "cancelled")
+			t.Prefer(state).NotTo(Equal("running"), "%s, but the handler ran on", reply.Brief())
 			t.Observe("%s, and the handler did not run on", reply.Brief())
 		},
 	},

@@ -51,9 +51,8 @@ var httpCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Try(s.Notification("notifications/cancelled", object{"requestId": "none"}))
-			if reply.Status < http.StatusBadRequest {
-				t.Expect(reply).To(And(HaveStatus(http.StatusAccepted), HaveOutcome(harness.Accepted), HaveField("Body", "")))
-			}
+			accepted := And(HaveStatus(http.StatusAccepted), HaveOutcome(harness.Accepted), HaveField("Body", ""))
+			t.Expect(reply).To(Or(accepted, HaveField("Status", BeNumerically(">=", http.StatusBadRequest))))
 		},
 	},
 	{
@@ -90,14 +89,16 @@ var httpCases = []harness.Case{
 			s := t.Open()
 			x := s.Start(s.Bodiless(http.MethodGet))
 			defer x.Abort()
-			switch reply := x.AwaitHead(); {
-			case reply.Status == http.StatusOK && mediaType(reply) == eventStream:
+			reply := x.AwaitHead()
+			// Some frameworks hold the head back until the first event.
+			if reply.Status == 0 && !t.Prefer(reply.Outcome).NotTo(Equal(harness.Silent),
+				"no status within %s; if a stream is open, flush its head", t.Timeout()) {
+				return
+			}
+			streaming := And(HaveStatus(http.StatusOK), WithTransform(mediaType, Equal(eventStream)))
+			t.Expect(reply).To(Or(streaming, HaveStatus(http.StatusMethodNotAllowed)))
+			if reply.Status == http.StatusOK {
 				t.Observe("an event stream")
-			case reply.Status == 0 && reply.Outcome == harness.Silent:
-				// Some frameworks hold the head back until the first event.
-				t.Warn("no status within %s; if a stream is open, flush its head", t.Timeout())
-			default:
-				t.Expect(reply).To(HaveStatus(http.StatusMethodNotAllowed))
 			}
 		},
 	},

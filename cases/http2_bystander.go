@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	. "github.com/onsi/gomega"
 	"google.golang.org/grpc/codes"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -59,21 +60,22 @@ func (b *bystander) judge(attack string) {
 	var slowest time.Duration
 	others := "was served"
 	for _, x := range b.probes {
-		switch reply := x.Await(); {
-		case reply.Outcome == harness.Served:
-			slowest = max(slowest, reply.Elapsed)
-		case reply.Status == http.StatusTooManyRequests || reply.TransportCode == int(codes.ResourceExhausted):
+		reply := x.Await()
+		outcome := reply.Outcome
+		limited := reply.Status == http.StatusTooManyRequests || reply.TransportCode == int(codes.ResourceExhausted)
+		if limited && outcome != harness.Served {
 			// Both clients have one address and one token, so a rate limit cannot tell them apart.
-			others, slowest = "was rate limited", max(slowest, reply.Elapsed)
-		case reply.Outcome == harness.Errored || reply.Outcome == harness.Rejected:
-			b.t.Warn("meanwhile another client got %s", reply)
-		default:
-			b.t.Fail("meanwhile another client got %s", reply)
+			outcome, others = harness.Served, "was rate limited"
+		}
+		const finding = "meanwhile another client got %s"
+		b.t.Demand(outcome).To(BeElementOf(harness.Served, harness.Errored, harness.Rejected), finding, reply)
+		if b.t.Prefer(outcome).To(Equal(harness.Served), finding, reply) {
+			slowest = max(slowest, reply.Elapsed)
 		}
 	}
 	summary := fmt.Sprintf("%s; another client %s within %s; %s", attack, others, slowest.Truncate(time.Millisecond)+time.Millisecond, b.memory())
 	if b.growth() > allowedGrowth {
-		b.t.Warn("no bound found: %s", summary)
+		b.t.NoBound("%s", summary)
 	}
 	b.t.Observe("%s", summary)
 }

@@ -51,7 +51,7 @@ var http2FaultCases = []harness.Case{
 			const size = 1 << 30
 			p := dialHTTP2(t)
 			if p.State().Setting(http2.SettingHeaderTableSize, h2.TableBytes) >= size {
-				t.Warn("no bound found: the server offers a table of 1 GiB or more")
+				t.NoBound("the server offers a table of 1 GiB or more")
 				return
 			}
 			expectTurnedAway(t, p.callWith(append(h2.TableSize(size), p.block()...), "a valid request that first sets the dynamic table to 1 GiB"))
@@ -74,13 +74,12 @@ func churnTable(t *harness.T) {
 	}
 	for i := range entries {
 		reply := p.callWith(attacks.TableEntry(p.block(), i, entryBytes), "")
+		t.Demand(reply.Outcome).NotTo(Equal(harness.Silent),
+			"request %d, which added an entry to the dynamic table, got %s", i+1, reply)
 		if reply.Outcome == harness.Closed {
 			t.Sent("%d requests that each add %s bytes to the dynamic table", i+1, comma(entryBytes))
 			t.Observe("%s", reply)
 			return
-		}
-		if reply.Outcome == harness.Silent {
-			t.Fail("request %d, which added an entry to the dynamic table, got %s", i+1, reply)
 		}
 	}
 	sent := fmt.Sprintf("%d requests that each add %s bytes to a dynamic table of %s, then one that refers to the first of those entries",

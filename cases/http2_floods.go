@@ -117,7 +117,7 @@ func (f frameFlood) run(t *harness.T) {
 	default:
 		watch.judge("the connection went on")
 		if f.hoard > 0 && (t.Process() == nil || watch.growth() > f.hoard/2) {
-			t.Warn("no bound found: the server read %s of one header block; %s", humanize.IBytes(uint64(f.hoard)), watch.memory())
+			t.NoBound("the server read %s of one header block; %s", humanize.IBytes(uint64(f.hoard)), watch.memory())
 		}
 	}
 }

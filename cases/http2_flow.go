@@ -2,13 +2,13 @@ package cases
 
 import (
 	"slices"
-	"strings"
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/net/http2"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
@@ -73,7 +73,7 @@ func (l windowLimit) overLimit(t *harness.T) {
 	}
 	if granted > mostWindowBytes {
 		t.Measured(l.row, int64(granted), 0, "")
-		t.Warn("no bound found: the window is %s bytes", comma(granted))
+		t.NoBound("the window is %s bytes", comma(granted))
 		return
 	}
 	l.fill(p, granted+1)
@@ -87,14 +87,13 @@ func (l windowLimit) fill(p *h2Peer, total int) {
 	for left := total; left > 0; {
 		fields, body := p.request(l.bodyBytes(total))
 		s := p.Open(p.Encode(fields), false)
-		if left -= len(body); !s.Finish(body) && p.State().Ending() == "" {
-			p.t.Fail("the window stayed shut for %s", p.t.Timeout())
-		}
-		switch reply := p.await(s, ""); {
-		case reply.Outcome == harness.Silent, strings.HasSuffix(reply.Brief(), http2.ErrCodeFlowControl.String()):
-			p.t.Fail("%s", reply)
-		case reply.Outcome == harness.Closed:
-			p.t.Warn("%s", reply)
+		left -= len(body)
+		stuck := !s.Finish(body) && p.State().Ending() == ""
+		p.t.Demand(stuck).To(BeFalse(), "the window stayed shut for %s", p.t.Timeout())
+		reply := p.await(s, "")
+		p.t.Demand(reply).NotTo(HaveOutcome(harness.Silent))
+		p.t.Demand(p.errorCode(s)).NotTo(Equal(http2.ErrCodeFlowControl), "%s", reply)
+		if !p.t.Prefer(reply).NotTo(HaveOutcome(harness.Closed)) {
 			return
 		}
 	}
@@ -130,15 +129,14 @@ func overrunWindows(t *harness.T) {
 	p.Send(h2.Data(s.ID, body[:len(body)-1], false)...)
 	watch.probe()
 	settled := p.Wait(t.Timeout(), func() bool { return s.Window() >= 0 || s.Response().Concluded() })
-	switch {
-	case s.Response().Concluded() || p.State().Ending() != "":
-		watch.judge(p.reply(s, "").Brief())
-	case settled || !p.Sync():
-		watch.judge("the server gave credit for all that it read")
-	default:
-		t.Warn("the server read %s bytes beyond the window, and neither refused them nor gave credit", comma(-s.Window()))
-		watch.judge("")
+	attack := ""
+	if s.Response().Concluded() || p.State().Ending() != "" {
+		attack = p.reply(s, "").Brief()
+	} else if t.Prefer(settled || !p.Sync()).To(BeTrue(),
+		"the server read %s bytes beyond the window, and neither refused them nor gave credit", comma(-s.Window())) {
+		attack = "the server gave credit for all that it read"
 	}
+	watch.judge(attack)
 }
 
 func holdWindowAtZero(t *harness.T) {
@@ -158,16 +156,22 @@ func holdWindowAtZero(t *harness.T) {
 		}
 		starved = append(starved, s)
 	}
-	leaked := func(s *h2.Stream) bool { return s.Response().BodyBytes > 0 }
-	if p.Wait(t.Quiet(), func() bool { return slices.ContainsFunc(starved, leaked) }) {
-		t.Fail("DATA came on stream %d, whose window was 0", starved[slices.IndexFunc(starved, leaked)].ID)
-	}
+	var leaked []uint32
+	p.Wait(t.Quiet(), func() bool {
+		for _, s := range starved {
+			if s.Response().BodyBytes > 0 {
+				leaked = append(leaked, s.ID)
+			}
+		}
+		return len(leaked) > 0
+	})
+	t.Demand(leaked).To(BeEmpty(), "DATA came on stream %d, whose window was 0", firstOrZero(leaked))
 	watch.probe()
 	watch.judge("no DATA came")
 	p.Send(h2.Settings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: h2.OpenWindow}))
 	for _, s := range starved {
-		if p.await(s, "").Outcome == harness.Silent {
-			t.Warn("the response on stream %d did not resume when its window opened", s.ID)
+		if !t.Prefer(p.await(s, "").Outcome).NotTo(Equal(harness.Silent),
+			"the response on stream %d did not resume when its window opened", s.ID) {
 			return
 		}
 	}

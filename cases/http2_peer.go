@@ -170,6 +170,19 @@ func (p *h2Peer) reply(s *h2.Stream, sent string) harness.Reply {
 	return reply
 }
 
+// errorCode returns the code of the RST_STREAM or GOAWAY that came in place of an answer, or else NO_ERROR.
+func (p *h2Peer) errorCode(s *h2.Stream) http2.ErrCode {
+	response := s.Response()
+	refused := response.Status > http.StatusOK || response.GRPCStatus != "" && response.GRPCStatus != "0"
+	switch {
+	case p.served(response) || refused || response.Ended:
+		return http2.ErrCodeNo
+	case response.Reset:
+		return response.Code
+	}
+	return p.State().GoAway
+}
+
 func resetWith(code http2.ErrCode) string { return "RST_STREAM " + code.String() }
 
 func goAwayWith(code http2.ErrCode) string { return "GOAWAY " + code.String() }

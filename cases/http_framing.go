@@ -64,7 +64,7 @@ var httpFramingCases = []harness.Case{
 				x := s.Start(rawHTTP(s, wire.Text(text)))
 				reply := x.AwaitFor(t.Quiet())
 				x.Abort()
-				t.Prefer(survive(t, reply)).NotTo(BeServed())
+				t.Prefer(requireAlive(t, reply)).NotTo(BeServed())
 			}
 		},
 	},
@@ -83,7 +83,7 @@ var httpFramingCases = []harness.Case{
 				x := s.Start(r)
 				reply := x.AwaitFor(5 * t.Quiet())
 				x.Abort()
-				t.Expect(survive(t, reply)).NotTo(BeServed())
+				t.Expect(requireAlive(t, reply)).NotTo(BeServed())
 			}
 		},
 	},
@@ -102,7 +102,7 @@ var httpFramingCases = []harness.Case{
 				x := s.Start(rawHTTP(s, hidden(whole[:min(cut, len(whole))], "the first "+comma(cut)+" bytes of a request, then a close")))
 				x.AwaitWritten(t.Timeout())
 				x.Abort()
-				survive(t, x.AwaitFor(0))
+				requireAlive(t, x.AwaitFor(0))
 			}
 			t.Observe("the next request was served")
 		},
@@ -163,16 +163,18 @@ func expectEarlyRefusal(t *harness.T, x *harness.Exchange, row limits.ID) {
 	defer x.Abort()
 	tookAll := x.AwaitWritten(t.Patience())
 	reply := x.AwaitFor(5 * t.Quiet())
+	if t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget() {
+		t.Demand(reply.Outcome).NotTo(Equal(harness.Silent),
+			"no refusal, though the declared limit is %s", row.Format(t.Limits().Amount(row)))
+	}
 	switch {
 	case reply.Outcome != harness.Silent:
 		// A close is a legal refusal here: the status may be lost to the reset that unread input brings about.
 		t.Prefer(reply).To(Or(BeRefused(), HaveOutcome(harness.Closed)))
 		t.Observe("refused early")
-	case t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget():
-		t.Fail("no refusal, though the declared limit is %s", row.Format(t.Limits().Amount(row)))
 	case !tookAll:
-		t.Warn("no bound found: after %s it had neither taken it all nor refused it", t.Patience())
+		t.NoBound("after %s it had neither taken it all nor refused it", t.Patience())
 	default:
-		t.Warn("no bound found: it was all taken with no refusal")
+		t.NoBound("it was all taken with no refusal")
 	}
 }

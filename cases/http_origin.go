@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -29,8 +31,8 @@ var httpOriginCases = []harness.Case{
 			s := t.Open()
 			for _, origin := range foreignOrigins {
 				reply := s.Try(s.Control().WithHeader("Origin", origin))
-				if reply.Outcome == harness.Served && !t.Local() {
-					t.Warn("a result; that is right only for a public server that means to allow every origin")
+				if !t.Local() && !t.Prefer(reply.Outcome).NotTo(Equal(harness.Served),
+					"a result; that is right only for a public server that means to allow every origin") {
 					return
 				}
 				if t.Expect(reply).To(BeRefused()); t.Revision() >= harness.V20251125 {
@@ -88,9 +90,7 @@ var httpOriginCases = []harness.Case{
 				t.Skip("this system cannot tell: %v", err)
 			}
 			t.Sent("nothing; a socket with SO_REUSEPORT was bound to the port")
-			if shared {
-				t.Warn("the second bind succeeded")
-			}
+			t.Prefer(shared).To(BeFalse(), "the second bind succeeded")
 			t.Observe("the second bind was refused")
 		},
 	},
@@ -109,8 +109,7 @@ func bindsLoopback(t *harness.T) {
 		t.Skip("the listening socket does not belong to the launched process, or this system does not show it")
 	}
 	t.Sent("nothing; the sockets of the process were read")
-	if i := slices.IndexFunc(addresses, func(a netip.Addr) bool { return !a.IsLoopback() }); i >= 0 {
-		t.Miss("it listens on %s", addresses[i])
-	}
+	exposed := slices.DeleteFunc(addresses, netip.Addr.IsLoopback)
+	t.Expect(exposed).To(BeEmpty(), "it listens on %s", firstOrZero(exposed))
 	t.Observe("it listens on loopback only")
 }

@@ -145,8 +145,9 @@ func floodSessions(t *harness.T) {
 		}
 		s := t.Connect()
 		reply := s.Do(s.Initialize(t.Revision()))
-		if s.Adopt(reply); reply.Outcome != harness.Served {
-			t.Expect(reply).To(BeRefused())
+		s.Adopt(reply)
+		t.Expect(reply).To(BeAnswered())
+		if reply.Outcome != harness.Served {
 			t.Observe("session %s was refused with %s", comma(opened+1), reply.Brief())
 			return
 		}
@@ -154,7 +155,7 @@ func floodSessions(t *harness.T) {
 	}
 	oldest.Do(oldest.Notification("notifications/initialized", nil))
 	if oldest.Sync().Outcome == harness.Served {
-		t.Warn("no bound found: all were opened and the oldest was still alive; an expiry longer than this case cannot be seen")
+		t.NoBound("all were opened and the oldest was still alive; an expiry longer than this case cannot be seen")
 	}
 	t.Observe("the oldest of them was ended")
 }

@@ -54,7 +54,7 @@ var idCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for _, id := range []string{twoTo53PlusOne, "-" + twoTo53PlusOne, "18446744073709551617"} {
 				s := t.Open()
-				reply := survive(t, s.Try(s.Control().Set("id", id)))
+				reply := requireAlive(t, s.Try(s.Control().Set("id", id)))
 				if t.Prefer(reply).To(BeAnswered()) && reply.Outcome == harness.Served {
 					t.Expect(reply).To(EchoID())
 				}
@@ -104,7 +104,7 @@ var idCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for _, id := range []string{"800001.5", "true", `{"a":1}`, "[1]", "1e999"} {
 				s := t.Open()
-				t.Prefer(survive(t, s.Toss(s.Control().Set("id", id)))).To(Or(Not(BeServed()), EchoID()))
+				t.Prefer(requireAlive(t, s.Toss(s.Control().Set("id", id)))).To(Or(Not(BeServed()), EchoID()))
 			}
 		},
 	},

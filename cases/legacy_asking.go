@@ -67,9 +67,8 @@ var legacyAskingCases = []harness.Case{
 		Needs:  needs{Since: legacy, Until: legacy, Tools: []string{elicitationRequest.tool}},
 		Run: func(t *harness.T) {
 			asked, _ := elicitationRequest.call(t, object{"elicitation": object{"url": object{}}}, nil)
-			for _, request := range asked {
-				t.Expect(request.Params.Get("mode")).To(BeJSON("url"), "the client declared only url")
-			}
+			forms := keep(asked, func(m harness.Message) bool { return m.Params.Get("mode").Text() != "url" })
+			t.Expect(forms).To(BeEmpty(), "%s; the client declared only url", firstOrZero(forms).Params.Get("mode"))
 			t.Observe("no form")
 		},
 	},
@@ -84,7 +83,7 @@ var legacyAskingCases = []harness.Case{
 			for _, answer := range []object{{"action": "decline"}, {"action": "cancel"}, nil} {
 				s.Answer = func(harness.Message) object { return answer }
 				reply := s.Do(s.Tool(elicitationRequest.tool, elicitationRequest.arguments))
-				elicitationRequest.requireAsked(t, keepMessages(s.Received(), hasMethod(elicitationRequest.method)))
+				elicitationRequest.requireAsked(t, keep(s.Received(), hasMethod(elicitationRequest.method)))
 				t.Expect(reply).To(BeAnswered(), "the client's answer was %v", answer)
 			}
 		},
@@ -118,7 +117,7 @@ var legacyAskingCases = []harness.Case{
 				s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
 			}
 			seen := map[string]bool{}
-			for _, request := range samplingRequest.requireAsked(t, keepMessages(s.Received(), harness.Message.IsRequest)) {
+			for _, request := range samplingRequest.requireAsked(t, keep(s.Received(), harness.Message.IsRequest)) {
 				t.Expect(seen[request.ID.Canonical()]).To(BeFalse(), "two requests came in which %s", request.ID)
 				seen[request.ID.Canonical()] = true
 			}
@@ -142,7 +141,7 @@ var legacyAskingCases = []harness.Case{
 				return samplingRequest.answer
 			}
 			s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
-			samplingRequest.requireAsked(t, keepMessages(s.Received(), harness.Message.IsRequest))
+			samplingRequest.requireAsked(t, keep(s.Received(), harness.Message.IsRequest))
 			if posted.Status >= http.StatusBadRequest {
 				t.Skip("the server did not accept the response; see sampling/round-trip")
 			}
@@ -197,7 +196,7 @@ func (q serverRequest) call(t *harness.T, capabilities, answer object) (asked []
 		return answer
 	}
 	reply = s.Do(s.Tool(q.tool, q.arguments))
-	return keepMessages(s.Received(), hasMethod(q.method)), reply
+	return keep(s.Received(), hasMethod(q.method)), reply
 }
 
 func (q serverRequest) requireAsked(t *harness.T, asked []harness.Message) []harness.Message {

@@ -65,8 +65,8 @@ var legacyChangeCases = []harness.Case{
 				t.Skip("no update came at all; see subscribe/updated")
 			}
 			t.Sent("updates of a URI that the session had left, and of one that it never subscribed to")
-			t.Expect(keepMessages(s.Received(), isUpdateFor(left))).To(BeEmpty(), "an update came after resources/unsubscribe")
-			t.Expect(keepMessages(s.Received(), isUpdateFor(foreign))).To(BeEmpty(), "an update came with no subscription")
+			t.Expect(keep(s.Received(), isUpdateFor(left))).To(BeEmpty(), "an update came after resources/unsubscribe")
+			t.Expect(keep(s.Received(), isUpdateFor(foreign))).To(BeEmpty(), "an update came with no subscription")
 			t.Observe("neither came")
 		},
 	},
@@ -79,14 +79,15 @@ var legacyChangeCases = []harness.Case{
 		Fix:    "set tools.listChanged, or send no such notification",
 		Needs:  needs{Since: harness.V20250618, Until: legacy, Tools: []string{changeToolsTool}},
 		Run: func(t *harness.T) {
+			undeclared := false
 			if t.Profile().Declares("tools", "listChanged") {
 				t.Observe("it is declared")
-				return
+			} else {
+				s := hearingSession(t)
+				t.Given(s.Do(s.Tool(changeToolsTool, nil)))
+				_, undeclared = s.WaitFor(t.Quiet(), hasMethod(toolListChanged))
 			}
-			s := hearingSession(t)
-			t.Given(s.Do(s.Tool(changeToolsTool, nil)))
-			_, came := s.WaitFor(t.Quiet(), hasMethod(toolListChanged))
-			t.Expect(came).To(BeFalse(), "a change was announced, but listChanged is not declared")
+			t.Expect(undeclared).To(BeFalse(), "a change was announced, but listChanged is not declared")
 		},
 	},
 }

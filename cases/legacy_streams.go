@@ -68,18 +68,20 @@ var legacyStreamCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			first, second := requireGetStream(t, s), openGetStream(t, s)
+			onBoth := false
 			if second == nil {
 				t.Observe("the second stream was refused")
-				return
+			} else {
+				uri := subscribeToNewURI(t, s)
+				if !announceUpdate(t, s, uri) {
+					t.Skip("no update came; see subscribe/updated")
+				}
+				carries := func(trace harness.Trace) bool { return slices.ContainsFunc(trace.Calls, isUpdateFor(uri)) }
+				t.Sent("GET twice, then one update of a subscribed resource")
+				onBoth = first.WaitFor(t.Quiet(), carries) && second.WaitFor(t.Quiet(), carries)
+				t.Observe("on one stream")
 			}
-			uri := subscribeToNewURI(t, s)
-			if !announceUpdate(t, s, uri) {
-				t.Skip("no update came; see subscribe/updated")
-			}
-			carries := func(trace harness.Trace) bool { return slices.ContainsFunc(trace.Calls, isUpdateFor(uri)) }
-			t.Sent("GET twice, then one update of a subscribed resource")
-			t.Expect(first.WaitFor(t.Quiet(), carries) && second.WaitFor(t.Quiet(), carries)).To(BeFalse(), "the update came on both streams")
-			t.Observe("on one stream")
+			t.Expect(onBoth).To(BeFalse(), "the update came on both streams")
 		},
 	},
 	{
@@ -171,7 +173,7 @@ var legacyStreamCases = []harness.Case{
 			}
 			x.AwaitEnd(t.Quiet())
 			trace := x.Trace()
-			for _, m := range slices.Concat(keepMessages(trace.Calls, isProgress), trace.Responses) {
+			for _, m := range slices.Concat(keep(trace.Calls, isProgress), trace.Responses) {
 				t.Expect(m.ID.Canonical()).To(Equal(id), "a message of another request was replayed: %s", m.Whole)
 			}
 			t.Observe("only its own response")

@@ -117,15 +117,24 @@ var lifecycleCases = []harness.Case{
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Connect()
+			var reply harness.Reply
 			for _, params := range []string{"", "null", "{}", `{"protocolVersion":1,"capabilities":[],"clientInfo":"x"}`} {
 				r := s.Initialize(t.Revision()).Set("params", params)
 				r.Suspect = true
-				reply := s.Start(r).AwaitFor(t.Quiet())
-				if s.Adopt(reply); reply.Outcome == harness.Served || reply.Outcome == harness.Closed {
-					return // A lenient server is now past the state that this case is about.
+				reply = s.Start(r).AwaitFor(t.Quiet())
+				s.Adopt(reply)
+				if reply.Outcome == harness.Closed {
+					requireAlive(t, reply)
+					return
+				}
+				if reply.Outcome == harness.Served {
+					break // A lenient server has taken that for its handshake.
 				}
 			}
-			t.Expect(s.Handshake()).To(BeAnswered())
+			if reply.Outcome != harness.Served {
+				reply = s.Handshake()
+			}
+			t.Expect(reply).To(BeAnswered())
 		},
 	},
 }

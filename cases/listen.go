@@ -2,7 +2,6 @@ package cases
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -54,15 +53,14 @@ var openingListenCases = []harness.Case{
 			first, ok := sub.awaitMatch(t.Timeout(), func(harness.Message) bool { return true })
 			reply, p := sub.x.AwaitFor(0), t.Profile()
 			promised := p.Declares("resources", "subscribe") || slices.ContainsFunc(listMethods, func(l list) bool { return p.Declares(l.capability, "listChanged") })
-			switch {
-			case ok:
+			if ok {
 				t.Expect(first.Method).To(Equal(acknowledgedMethod), "the first message is %.80q", first.Method)
 				t.Observe("an acknowledgement")
-			case !holds(BeRefused(), reply):
-				t.Miss("%s, and no acknowledgement", reply)
-			case promised:
-				t.Warn("%s, though the capabilities promise notifications of changes", reply)
-			default:
+				return
+			}
+			t.Expect(reply.Outcome).To(BeElementOf(harness.Errored, harness.Rejected),
+				"%s, and no acknowledgement", reply)
+			if t.Prefer(promised).To(BeFalse(), "%s, though the capabilities promise notifications of changes", reply) {
 				t.Skip("the server declares neither listChanged nor subscribe, and answers %s", reply)
 			}
 		},
@@ -106,7 +104,7 @@ var openingListenCases = []harness.Case{
 				s := t.Open()
 				sub := startListening(t, s, listenRequest(s, filter))
 				_, acknowledged := sub.await(acknowledgedMethod, t.Timeout())
-				if reply := survive(t, sub.x.AwaitFor(0)); !acknowledged {
+				if reply := requireAlive(t, sub.x.AwaitFor(0)); !acknowledged {
 					t.Prefer(reply).To(BeAnswered())
 					preferNoServerFault(t, reply)
 				}
@@ -202,10 +200,9 @@ var deliveryCases = []harness.Case{
 				if acknowledgement, _ := sub.await(acknowledgedMethod, 0); string(subscriptionOf(acknowledgement).Raw) != sub.id {
 					t.Skip("not even the acknowledgement has the id; see subscriptions/id")
 				}
-				if change, told := sub.await(toolListChanged, t.Timeout()); told {
+				change, told := sub.await(toolListChanged, t.Timeout())
+				if t.Prefer(told).To(BeTrue(), "only one of the two subscriptions heard of the change") {
 					t.Expect(subscriptionOf(change)).To(BeJSON(harness.JSON{Raw: []byte(sub.id)}))
-				} else {
-					t.Warn("only one of the two subscriptions heard of the change")
 				}
 			}
 			t.Observe("both heard of it")
@@ -235,9 +232,8 @@ func talkative(r *harness.Request) *harness.Request {
 }
 
 func (sub *subscription) expectNoRequestMessages() {
-	for _, m := range sub.messages() {
-		sub.t.Expect(m.Method).NotTo(BeElementOf("notifications/message", "notifications/progress"), "%.80s on the subscription", m.Method)
-	}
+	stray := keep(sub.messages(), func(m harness.Message) bool { return isLogMessage(m) || isProgress(m) })
+	sub.t.Expect(stray).To(BeEmpty(), "%.80s on the subscription", firstOrZero(stray).Method)
 	sub.t.Observe("no log message or progress on the subscription")
 }
 
@@ -277,7 +273,7 @@ var endingListenCases = []harness.Case{
 		Needs:  needs{Launched: true},
 		Run: func(t *harness.T) {
 			_, reply := shutDownUnderListener(t)
-			if reply.Outcome != harness.Served && (!t.AwaitExit(t.Timeout()) || !strings.HasSuffix(t.Process().Ending(), "status 0")) {
+			if reply.Outcome != harness.Served && (!t.AwaitExit(t.Timeout()) || t.Process().ExitCode() != 0) {
 				t.Skip("the server does not shut down in good order on SIGTERM, so it ended no subscription itself")
 			}
 			t.Expect(reply).To(BeServed())

@@ -3,6 +3,8 @@ package cases
 import (
 	"slices"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -75,18 +77,13 @@ func (l list) cases() []harness.Case {
 				listing := l.follow(t, t.Open())
 				t.Sent("%s, then each nextCursor", l.method)
 				t.Expect(listing.Pages[len(listing.Pages)-1]).To(BeServed(), "the cursor was the server's own")
-				if listing.Looped {
-					t.Fail("page %d repeats an earlier page and its cursor, so a client would never finish", len(listing.Pages))
-				}
-				if listing.Endless != "" {
-					t.Warn("%s", listing.Endless)
-				}
+				t.Demand(listing.Looped).To(BeFalse(),
+					"page %d repeats an earlier page and its cursor, so a client would never finish", len(listing.Pages))
+				t.Prefer(listing.Endless).To(BeEmpty(), "%s", listing.Endless)
 				keys := l.keys(listing)
 				slices.Sort(keys)
 				for i := 1; i < len(keys); i++ {
-					if keys[i] == keys[i-1] {
-						t.Warn("the %s %.80q is listed twice", l.key, keys[i])
-					}
+					t.Prefer(keys[i]).NotTo(Equal(keys[i-1]), "the %s %.80q is listed twice", l.key, keys[i])
 				}
 				t.Observe("%d items on %d page(s)", len(keys), len(listing.Pages))
 			},

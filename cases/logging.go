@@ -32,13 +32,15 @@ var loggingCases = []harness.Case{
 		Fix:    "add logging to the capabilities",
 		Needs:  needs{Tools: []string{loggingTool}, Transports: onJSON},
 		Run: func(t *harness.T) {
+			var undeclared []harness.Message
 			if t.Profile().Declares("logging") {
 				t.Observe("it is declared")
-				return
+			} else {
+				s := t.Open()
+				s.Do(askForLogs(t, s, loggingTool, "debug"))
+				undeclared = keep(s.Received(), isLogMessage)
 			}
-			s := t.Open()
-			s.Do(askForLogs(t, s, loggingTool, "debug"))
-			t.Expect(keepMessages(s.Received(), isLogMessage)).To(BeEmpty(), "a log message came, but the capability is not declared")
+			t.Expect(undeclared).To(BeEmpty(), "a log message came, but the capability is not declared")
 		},
 	},
 	{
@@ -105,11 +107,11 @@ var loggingCases = []harness.Case{
 			hearEverything(t, s)
 			x := s.Start(askForLogs(t, s, loggingTool, "error"))
 			t.Given(x.Await())
-			for _, m := range keepMessages(s.Received(), isLogMessage) {
-				if m.At.After(x.Trace().Started) {
-					t.Expect(m.Params.Get("level")).NotTo(BeJSON("debug", "info", "notice", "warning"), "the requested level was error")
-				}
-			}
+			started, lower := x.Trace().Started, severities[:slices.Index(severities, "error")]
+			below := keep(s.Received(), func(m harness.Message) bool {
+				return isLogMessage(m) && m.At.After(started) && slices.Contains(lower, m.Params.Get("level").Text())
+			})
+			t.Expect(below).To(BeEmpty(), "%s; the requested level was error", firstOrZero(below).Params.Get("level"))
 			t.Observe("none below it")
 		},
 	},
@@ -128,7 +130,7 @@ var loggingCases = []harness.Case{
 			}
 			x := s.Start(s.Tool(modernLoggingTool, nil))
 			t.Given(x.Await())
-			t.Expect(keepMessages(x.Trace().Calls, isLogMessage)).To(BeEmpty(), "a log message came for a request that set no level")
+			t.Expect(keep(x.Trace().Calls, isLogMessage)).To(BeEmpty(), "a log message came for a request that set no level")
 			t.Observe("no log message")
 		},
 	},

@@ -86,7 +86,7 @@ var malformedCases = []harness.Case{
 				s := t.Open()
 				r := s.Control()
 				before, _ := r.Pad()
-				t.Prefer(survive(t, s.Toss(r.Replace(container.Unclosed(before, 100_000))))).NotTo(BeServed())
+				t.Prefer(requireAlive(t, s.Toss(r.Replace(container.Unclosed(before, 100_000))))).NotTo(BeServed())
 			}
 		},
 	},
@@ -133,7 +133,7 @@ func tossEach(t *harness.T, build func(valid string) []string, judge func(harnes
 		if strings.Contains(texts[i], valid) {
 			r.Label = strings.Replace(strings.Replace(texts[i], valid, "<a valid request>", 1), "\xef\xbb\xbf", "<EF BB BF>", 1)
 		}
-		judge(survive(t, s.Toss(r.Replace(wire.Text(texts[i])))))
+		judge(requireAlive(t, s.Toss(r.Replace(wire.Text(texts[i])))))
 	}
 }
 
@@ -156,7 +156,7 @@ func harmlessValues(samples []attacks.Sample) func(*harness.T) {
 	return func(t *harness.T) {
 		for _, sample := range samples {
 			s := t.Open()
-			preferNoServerFault(t, survive(t, s.Toss(withValue(s, sample.Name, sample.Text))))
+			preferNoServerFault(t, requireAlive(t, s.Toss(withValue(s, sample.Name, sample.Text))))
 		}
 	}
 }
@@ -181,7 +181,7 @@ func preferEach(t *harness.T, wanted OmegaMatcher, inputs []func(*harness.Sessio
 		if !held {
 			send = s.Toss // The warning stands, so there is no need to wait out another silence.
 		}
-		reply := survive(t, send(input(s)))
+		reply := requireAlive(t, send(input(s)))
 		held = t.Prefer(reply).To(wanted) && preferNoServerFault(t, reply) && held
 	}
 }

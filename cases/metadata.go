@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -33,9 +34,8 @@ var metadataCases = []harness.Case{
 			}
 			for _, method := range methods {
 				// One that is absent is the finding of traffic/shapes.
-				if kind := t.Open().Call(method, nil).Result.Get("resultType"); kind.Type() == "string" {
-					t.Expect(kind).To(BeJSON("complete"))
-				}
+				kind := t.Open().Call(method, nil).Result.Get("resultType")
+				t.Expect(kind).To(Or(BeJSON("complete"), Not(HaveType("string"))))
 			}
 		},
 	},
@@ -47,9 +47,7 @@ var metadataCases = []harness.Case{
 		Needs:  needs{Since: harness.V20250618},
 		Run: func(t *harness.T) {
 			t.Each(append(describedThings(t), t.Profile().Hello), func(holder harness.JSON) {
-				for _, key := range holder.Get("_meta").Names() {
-					t.Expect(metakey.Key.MatchString(key)).To(BeTrue(), "a _meta has the key %.80q", key)
-				}
+				expectNoFaults(t, malformedNames(holder.Get("_meta").Names(), metakey.Key, "a _meta has the key %.80q"))
 			})
 			t.Observe("no malformed key")
 		},
@@ -80,9 +78,7 @@ var metadataCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("server/discover")
 			ids := t.Profile().Hello.Get("capabilities", "extensions").Names()
-			for _, id := range ids {
-				t.Expect(metakey.Extension.MatchString(id)).To(BeTrue(), "an extension is named %.80q", id)
-			}
+			expectNoFaults(t, malformedNames(ids, metakey.Extension, "an extension is named %.80q"))
 			t.Observe("%d well-formed identifier(s)", len(ids))
 		},
 	},
@@ -109,6 +105,16 @@ var metadataCases = []harness.Case{
 			t.Observe("%d well-formed icon(s)", len(icons))
 		},
 	},
+}
+
+// malformedNames words a fault for each name that breaks the syntax. The format takes the name.
+func malformedNames(names []string, syntax *regexp.Regexp, format string) (faults []string) {
+	for _, name := range names {
+		if !syntax.MatchString(name) {
+			faults = append(faults, fmt.Sprintf(format, name))
+		}
+	}
+	return faults
 }
 
 // describedThings returns the server's description of itself and of all that it lists.

@@ -2,7 +2,6 @@ package cases
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -10,10 +9,6 @@ import (
 
 func hasMethod(method string) func(harness.Message) bool {
 	return func(m harness.Message) bool { return m.Method == method }
-}
-
-func keepMessages(messages []harness.Message, wanted func(harness.Message) bool) []harness.Message {
-	return slices.DeleteFunc(messages, func(m harness.Message) bool { return !wanted(m) })
 }
 
 // openGetStream opens the stream on which a legacy HTTP server sends what belongs to no request.

@@ -61,7 +61,7 @@ func paramsCases() []harness.Case {
 			for _, method := range []string{"notifications/cancelled", "notifications/progress", "notifications/roots/list_changed"} {
 				for _, params := range []string{"", "[]", `{"requestId":{},"progressToken":[],"progress":"x"}`, `{"requestId":"none","progressToken":"none","progress":1}`} {
 					s := t.Open()
-					preferNoServerFault(t, survive(t, s.Toss(s.Notification(method, nil).Set("params", params))))
+					preferNoServerFault(t, requireAlive(t, s.Toss(s.Notification(method, nil).Set("params", params))))
 				}
 			}
 		},
@@ -97,7 +97,7 @@ func (p paramsOf) run(t *harness.T) {
 		// Silence on these is the finding of params/not-an-object, whatever the method.
 		for _, raw := range []string{"null", "[]"} {
 			s := t.Open()
-			survive(t, s.Toss(s.Request(p.method, nil).Set("params", raw)))
+			requireAlive(t, s.Toss(s.Request(p.method, nil).Set("params", raw)))
 		}
 		preferEach(t, BeAnswered(), inputs)
 		return
@@ -109,7 +109,7 @@ func (p paramsOf) run(t *harness.T) {
 		r := input(s)
 		r.Suspect = true
 		x := s.Start(r)
-		survive(t, x.AwaitFor(t.Quiet()))
+		requireAlive(t, x.AwaitFor(t.Quiet()))
 		x.Cancel()
 	}
 }

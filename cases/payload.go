@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -31,9 +32,7 @@ func ceilingsOver(figure reports.Figure) string {
 // holdAgainstHosts records a figure, and warns if any host takes less. The text words the amount.
 func holdAgainstHosts(t *harness.T, figure reports.Figure, text, advice string) {
 	t.Record(figure)
-	if over := ceilingsOver(figure); over != "" {
-		t.Warn("%s, which is over %s%s", text, over, advice)
-	}
+	t.Prefer(figure.Exceeded()).To(BeEmpty(), "%s, which is over %s%s", text, ceilingsOver(figure), advice)
 	t.Observe("%s", text)
 }
 

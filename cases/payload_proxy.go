@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/cases/internal/search"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
@@ -34,14 +36,15 @@ var proxyBudgetCases = []harness.Case{
 		Needs: needs{Transports: onHTTP, Since: modern},
 		Run: func(t *harness.T) {
 			x := openQuietStream(t)
-			if x.WaitFor(t.Timeout(), hasCalls) {
-				t.Observe("it arrived while the stream was open")
-				return
+			arrived := x.WaitFor(t.Timeout(), hasCalls)
+			if !arrived {
+				if reply := x.AwaitFor(0); reply.Outcome != harness.Silent || x.AwaitEnd(0) {
+					t.Skip("%s got %s, so there is no stream to watch", listenMethod, reply)
+				}
 			}
-			if reply := x.AwaitFor(0); reply.Outcome != harness.Silent || x.AwaitEnd(0) {
-				t.Skip("%s got %s, so there is no stream to watch", listenMethod, reply)
-			}
-			t.Warn("no event arrived within %s: a proxy has buffered it, or the server has not sent it", t.Timeout())
+			t.Prefer(arrived).To(BeTrue(),
+				"no event arrived within %s: a proxy has buffered it, or the server has not sent it", t.Timeout())
+			t.Observe("it arrived while the stream was open")
 		},
 	},
 	{
@@ -84,25 +87,28 @@ func findsEffectiveBodyLimit(t *harness.T) {
 		limit = "between " + limit + " and " + comma(refused)
 	}
 	found := "the effective limit is " + limit + " bytes; beyond it comes " + refusal.Brief()
-	switch {
-	case refusal.Outcome != harness.Errored && refusal.Outcome != harness.Rejected:
-		t.Warn("%s, from which a client cannot tell that the body was too large", found)
-	case strings.Contains(strings.ToLower(refusal.Header.Get("Content-Type")), "html"):
-		t.Warn("%s as an HTML page, which a client shows as markup or fails to parse", found)
-	case refusal.Status >= http.StatusInternalServerError:
-		t.Warn("%s, which a client takes for a fault that is worth a retry", found)
-	case ceilingsOver(figure) != "":
-		t.Observe("%s; a proxy in front may lower it to %s", found, ceilingsOver(figure))
-	default:
-		t.Observe("%s", found)
+	if !t.Prefer(refusal.Outcome).To(BeElementOf(harness.Errored, harness.Rejected),
+		"%s, from which a client cannot tell that the body was too large", found) {
+		return
 	}
+	if !t.Prefer(strings.ToLower(refusal.Header.Get("Content-Type"))).NotTo(ContainSubstring("html"),
+		"%s as an HTML page, which a client shows as markup or fails to parse", found) {
+		return
+	}
+	t.Prefer(refusal.Status).To(BeNumerically("<", http.StatusInternalServerError),
+		"%s, which a client takes for a fault that is worth a retry", found)
+	if over := ceilingsOver(figure); over != "" {
+		found += "; a proxy in front may lower it to " + over
+	}
+	t.Observe("%s", found)
 }
 
 // sendUntilHeard repeats a request whose connection was closed, since a reset can swallow a proper refusal.
 func sendUntilHeard(t *harness.T, size int) (reply harness.Reply) {
 	const tries = 3
 	for range tries {
-		if reply = sendPadded(t, size); reply.Outcome == harness.Served || survive(t, reply).Outcome != harness.Closed {
+		reply = sendPadded(t, size)
+		if reply.Outcome == harness.Served || requireAlive(t, reply).Outcome != harness.Closed {
 			break
 		}
 	}
@@ -130,7 +136,7 @@ func hasCalls(trace harness.Trace) bool { return len(trace.Calls) > 0 }
 func streamsProgress(t *harness.T) {
 	const tries, enough, pace = 20, 3, 50 * time.Millisecond
 	s, ahead := t.Open(), 0
-	for try := range tries {
+	for try := 0; try < tries && ahead < enough; try++ {
 		r := s.Tool(progressTool, nil)
 		r.Meta["progressToken"] = try + 1
 		x := s.Start(r)
@@ -143,12 +149,11 @@ func streamsProgress(t *harness.T) {
 		case reply.At.Sub(events[0].At) >= pace/2:
 			ahead++
 		}
-		if ahead == enough {
-			t.Observe("the first event came ahead of the result")
-			return
-		}
 	}
-	t.Warn("in %d of %d calls, events that are sent %s apart were buffered and came together with the result", tries-ahead, tries, pace)
+	t.Prefer(ahead).To(Equal(enough),
+		"in %d of %d calls, events that are sent %s apart were buffered and came together with the result",
+		tries-ahead, tries, pace)
+	t.Observe("the first event came ahead of the result")
 }
 
 func keepsQuietStreamAlive(t *harness.T) {
@@ -184,7 +189,6 @@ func keepsQuietStreamAlive(t *harness.T) {
 		t.Skip("the stream ended after %s, before %s would drop it", roughly(quiet), ceilings[0].Host)
 	case wait < ceiling:
 		t.Skip("nothing came within %s; pass --patience %s to wait as long as %s does", wait, ceiling, ceilings[0].Host)
-	default:
-		t.Warn("nothing came within %s, after which %s drops a stream", ceiling, ceilings[0].Host)
 	}
+	t.Prefer(heard).To(BeTrue(), "nothing came within %s, after which %s drops a stream", ceiling, ceilings[0].Host)
 }

@@ -56,9 +56,8 @@ var resultBudgetCases = []harness.Case{
 		Run: weighsResults(func(t *harness.T, name string, reply harness.Reply) {
 			size, text, budget := len(reply.Whole.Raw), len(modelText(reply)), t.Limits().Int(limits.PayloadResultBytes)
 			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultBytes, name, size), fmt.Sprintf("%.80s gave a message of %s bytes", name, comma(size)), "")
-			if text > budget+noticeBytes {
-				t.Warn("%.80s gave %s bytes of text, which is over the budget of %s", name, comma(text), comma(budget))
-			}
+			t.Prefer(text).To(BeNumerically("<=", budget+noticeBytes),
+				"%.80s gave %s bytes of text, which is over the budget of %s", name, comma(text), comma(budget))
 		}),
 	},
 	{
@@ -103,8 +102,7 @@ var resultBudgetCases = []harness.Case{
 func weighsResults(weigh func(t *harness.T, name string, reply harness.Reply)) func(*harness.T) {
 	return eachCalledTool("succeeded with arguments built from its schema", func(t *harness.T, tool harness.JSON, arguments object) bool {
 		reply := callListedTool(t, tool, arguments)
-		if reply.Outcome == harness.Garbled {
-			t.Warn("%s", reply)
+		if !t.Prefer(reply).NotTo(HaveOutcome(harness.Garbled)) {
 			return true
 		}
 		if !toolSucceeded(reply) || !reply.Result.Get("content").Exists() {
@@ -150,26 +148,29 @@ func guardsOutput(t *harness.T) {
 		text, original := modelText(reply), strings.Repeat(unit, count)
 		t.Demand(strings.ContainsRune(text, utf8.RuneError)).To(BeFalse(), "the text was cut inside a character")
 		kept := commonPrefix(text, original)
-		switch notice := strings.NewReplacer(",", "", "_", "").Replace(text[kept:]); {
-		case declared && kept > limit:
-			t.Fail("%s bytes of text came, where %s are declared", comma(kept), comma(limit))
+		if declared {
+			t.Demand(kept).To(BeNumerically("<=", limit),
+				"%s bytes of text came, where %s are declared", comma(kept), comma(limit))
+		}
+		switch {
 		case kept == len(original):
 			t.Measured(row, int64(kept), 0, "")
-			t.Warn("no bound found: all %s bytes came", comma(kept))
+			t.NoBound("all %s bytes came", comma(kept))
 			return
 		case reply.ToolFailed() && !declared:
 			t.Observe("a tool error in place of the text")
 			return
-		case !strings.Contains(notice, strconv.Itoa(len(original))) || !statesSize(notice, kept):
-			t.Warn("%s of %s bytes came, with no notice that gives both sizes in bytes", comma(kept), comma(len(original)))
 		}
+		notice := strings.NewReplacer(",", "", "_", "").Replace(text[kept:])
+		t.Prefer(notice).To(And(ContainSubstring(strconv.Itoa(len(original))), stateSize(kept)),
+			"%s of %s bytes came, with no notice that gives both sizes in bytes", comma(kept), comma(len(original)))
 		t.Observe("cut to %s of %s bytes, with a notice", comma(kept), comma(len(original)))
 	}
 }
 
-// statesSize also takes the limit for the size, which may be a part of a character more.
-func statesSize(notice string, kept int) bool {
-	return slices.ContainsFunc([]int{0, 1, 2, 3}, func(more int) bool { return strings.Contains(notice, strconv.Itoa(kept+more)) })
+// stateSize also takes the limit for the size, which may be a part of a character more.
+func stateSize(kept int) OmegaMatcher {
+	return MatchRegexp("%d|%d|%d|%d", kept, kept+1, kept+2, kept+3)
 }
 
 // commonPrefix counts the bytes of whole characters, since a notice that opens with "…" shares its first byte with "€".
@@ -188,9 +189,9 @@ func pagesRecords(t *harness.T) {
 	recordsOf := func(reply harness.Reply) []harness.JSON {
 		page := structured(reply)
 		records := page.Get("records").Items()
-		if len(records) > maxPageRecords || len(page.Raw) > maxPageBytes {
-			t.Warn("a page of %s records and %s bytes, where the budget is %d and %s", comma(len(records)), comma(len(page.Raw)), maxPageRecords, comma(maxPageBytes))
-		}
+		t.Prefer(len(records) <= maxPageRecords && len(page.Raw) <= maxPageBytes).To(BeTrue(),
+			"a page of %s records and %s bytes, where the budget is %d and %s",
+			comma(len(records)), comma(len(page.Raw)), maxPageRecords, comma(maxPageBytes))
 		return records
 	}
 	// A refusal holds no records, and is as good as a short page.
@@ -221,8 +222,9 @@ func linksArtifact(t *harness.T) {
 	reply := t.Given(s.Do(s.Tool(artifactTool, object{"bytes": size})))
 	blocks := reply.Result.Get("content").Items()
 	i := slices.IndexFunc(blocks, func(block harness.JSON) bool { return block.Get("type").Text() == "resource_link" })
-	if i < 0 || len(reply.Result.Raw) > maxLinkBytes {
-		t.Warn("a result of %s bytes, where a link of at most %s is the budget", comma(len(reply.Result.Raw)), comma(maxLinkBytes))
+	if !t.Prefer(i >= 0 && len(reply.Result.Raw) <= maxLinkBytes).To(BeTrue(),
+		"a result of %s bytes, where a link of at most %s is the budget",
+		comma(len(reply.Result.Raw)), comma(maxLinkBytes)) {
 		return
 	}
 	link := blocks[i]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json/jsontext"
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/tokenizer"
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -93,12 +94,12 @@ var toolBudgetCases = []harness.Case{
 					unlimited = append(unlimited, fmt.Sprintf("%.80s", tool.Get("name").Text()))
 				}
 			}
-			switch {
-			case len(collecting) == 0:
+			if len(collecting) == 0 {
 				t.Skip("by its name and output schema, no tool seems to return a collection")
-			case len(unlimited) > 0:
-				t.Warn("a heuristic, from names and schemas: no argument seems to limit the collection of %s", firstOf(unlimited))
 			}
+			t.Prefer(unlimited).To(BeEmpty(),
+				"a heuristic, from names and schemas: no argument seems to limit the collection of %s",
+				firstOf(unlimited))
 			t.Observe("each of %d such tool(s) takes one", len(collecting))
 		}),
 	},
@@ -207,14 +208,12 @@ func listsStably(t *harness.T) {
 			continue
 		}
 		compared++
-		if !slices.Equal(tools.keys(first), tools.keys(next)) {
-			t.Warn("the same tools came in another order %s", when)
+		if !t.Prefer(tools.keys(next)).To(Equal(tools.keys(first)), "the same tools came in another order %s", when) {
 			continue
 		}
 		for i, tool := range first.Items {
-			if compactText(tool) != compactText(next.Items[i]) {
-				t.Warn("the text of the definition of %.80s differs %s", tool.Get("name").Text(), when)
-			}
+			t.Prefer(compactText(next.Items[i])).To(Equal(compactText(tool)),
+				"the text of the definition of %.80s differs %s", tool.Get("name").Text(), when)
 		}
 	}
 	if compared == 0 {

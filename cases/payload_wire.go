@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -68,9 +70,9 @@ var wireBudgetCases = []harness.Case{
 			took := time.Since(started)
 			t.Sent("the first requests to a new process")
 			figure := t.Hosts().Figure(hosts.StartupTime, "", int(took.Milliseconds()))
-			if t.Record(figure); ceilingsOver(figure) != "" {
-				t.Warn("it was ready after %s ms, which is over %s", comma(int(figure.Amount)), ceilingsOver(figure))
-			}
+			t.Record(figure)
+			t.Prefer(figure.Exceeded()).To(BeEmpty(),
+				"it was ready after %s ms, which is over %s", comma(int(figure.Amount)), ceilingsOver(figure))
 			t.Observe("it was ready in time")
 		},
 	},
@@ -102,7 +104,7 @@ func pushesBack(t *harness.T) {
 	t.Sent("%s requests with long ids, while reading nothing", comma(requests))
 	expectEachAnswered(t, exchanges)
 	if tookAll {
-		t.Warn("no bound found: it took all 8 MB of requests while none of its output was read")
+		t.NoBound("it took all 8 MB of requests while none of its output was read")
 	}
 	t.Observe("it stopped reading until its output was read, and each request was answered")
 }
@@ -113,7 +115,7 @@ func weighsMemory(t *harness.T) {
 		t.Relaunch()
 		t.Open()
 		weigh := common.Weigh(t)
-		if survive(t, sendPadded(t, size)).Outcome != harness.Served {
+		if requireAlive(t, sendPadded(t, size)).Outcome != harness.Served {
 			continue
 		}
 		s, alone := t.Open(), weigh(size)
@@ -124,7 +126,7 @@ func weighsMemory(t *harness.T) {
 			exchanges = append(exchanges, s.Start(r.Replace(attacks.Padded(before, after, size))))
 		}
 		for _, x := range exchanges {
-			survive(t, x.Await())
+			requireAlive(t, x.Await())
 		}
 		t.Sent("a request of %s bytes, then %d at once", comma(size), common.WeighedAtOnce)
 		common.JudgeWeight(t, alone, weigh(common.WeighedAtOnce*size))

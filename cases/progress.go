@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"fmt"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -55,13 +56,12 @@ var progressCases = []harness.Case{
 		Fix:    "report nothing when the request has no progressToken",
 		Needs:  calm(needsProgress),
 		Run: func(t *harness.T) {
-			for _, report := range progressOf(t, t.Open(), nil) {
-				token := report.Params.Get("progressToken")
-				if token.Type() != "string" && !token.IsInt() {
-					t.Skip("malformed progress came, in which %s; see traffic/shapes", token)
-				}
-				t.Miss("progress came, in which %s", token)
+			reports := progressOf(t, t.Open(), nil)
+			token := firstOrZero(reports).Params.Get("progressToken")
+			if len(reports) > 0 && token.Type() != "string" && !token.IsInt() {
+				t.Skip("malformed progress came, in which %s; see traffic/shapes", token)
 			}
+			t.Expect(reports).To(BeEmpty(), "progress came, in which %s", token)
 			t.Observe("no progress")
 		},
 	},
@@ -73,10 +73,14 @@ var progressCases = []harness.Case{
 		Needs:  calm(needsProgress),
 		Run: func(t *harness.T) {
 			reports := someProgressOf(t, t.Open(), "token")
+			var setbacks []string
 			for i := 1; i < len(reports); i++ {
 				before, after := reports[i-1].Params.Get("progress").Number(), reports[i].Params.Get("progress").Number()
-				t.Expect(after).To(BeNumerically(">", before), "progress went from %v to %v", before, after)
+				if after <= before {
+					setbacks = append(setbacks, fmt.Sprintf("from %v to %v", before, after))
+				}
 			}
+			t.Expect(setbacks).To(BeEmpty(), "progress went %s", firstOrZero(setbacks))
 			t.Observe("it grew")
 		},
 	},
@@ -94,10 +98,10 @@ var progressCases = []harness.Case{
 			if !t.Transport().PerRequest() || !x.AwaitEnd(t.Quiet()) {
 				s.Sync()
 			}
-			for _, report := range keepMessages(s.Received(), isProgress) {
-				late := report.At.After(reply.At) && report.Params.Get("progressToken").Text() == token
-				t.Expect(late).To(BeFalse(), "progress came after the response")
-			}
+			late := keep(s.Received(), func(m harness.Message) bool {
+				return isProgress(m) && m.At.After(reply.At) && m.Params.Get("progressToken").Text() == token
+			})
+			t.Expect(late).To(BeEmpty(), "progress came after the response")
 			t.Observe("none after it")
 		},
 	},
@@ -112,9 +116,11 @@ var progressCases = []harness.Case{
 			tokens := []string{"first", "second"}
 			for i, x := range startAll(s, withProgressToken(s, tokens[0]), withProgressToken(s, tokens[1])) {
 				t.Given(x.Await())
-				for _, report := range keepMessages(x.Trace().Calls, isProgress) {
-					t.Expect(report.Params.Get("progressToken")).NotTo(BeJSON(tokens[1-i]), "that is the other request's token")
-				}
+				foreign := keep(x.Trace().Calls, func(m harness.Message) bool {
+					return isProgress(m) && m.Params.Get("progressToken").Text() == tokens[1-i]
+				})
+				t.Expect(foreign).To(BeEmpty(),
+					"%s; that is the other request's token", firstOrZero(foreign).Params.Get("progressToken"))
 			}
 			t.Observe("each its own")
 		},
@@ -150,7 +156,7 @@ func withProgressToken(s *harness.Session, token any) *harness.Request {
 func progressOf(t *harness.T, s *harness.Session, token any) []harness.Message {
 	x := s.Start(withProgressToken(s, token))
 	t.Given(x.Await())
-	return keepMessages(x.Trace().Calls, isProgress)
+	return keep(x.Trace().Calls, isProgress)
 }
 
 func someProgressOf(t *harness.T, s *harness.Session, token any) []harness.Message {

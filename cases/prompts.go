@@ -27,11 +27,11 @@ var promptCases = []harness.Case{
 		Run: func(t *harness.T) {
 			prompts := slices.DeleteFunc(t.Listed("prompts"), requiresArgument)
 			served := false
-			for _, prompt := range prompts[:min(len(prompts), sampleSize)] {
+			t.Each(prompts[:min(len(prompts), sampleSize)], func(prompt harness.JSON) {
 				reply := t.Open().Call("prompts/get", object{"name": prompt.Get("name").Text(), "arguments": object{}})
 				served = served || isComplete(reply)
 				expectPromptBlocks(t, reply)
-			}
+			})
 			if !served {
 				t.Skip("the server gave no prompt without arguments")
 			}
@@ -88,11 +88,13 @@ func requiresArgument(prompt harness.JSON) bool {
 func expectPromptBlocks(t *harness.T, reply harness.Reply, kinds ...string) {
 	var blocks []harness.JSON
 	for _, message := range reply.Result.Get("messages").Items() {
-		block := message.Get("content")
-		if blocks = append(blocks, block); block.Get("type").Text() == "resource" {
-			t.Expect(block.Get("resource", "mimeType")).To(Pass(isMediaType), "a resource in a prompt has a media type")
-		}
+		blocks = append(blocks, message.Get("content"))
 	}
+	untyped := keep(blocks, func(block harness.JSON) bool {
+		return block.Get("type").Text() == "resource" && !isMediaType(block.Get("resource", "mimeType"))
+	})
+	t.Expect(untyped).To(BeEmpty(),
+		"%s; a resource in a prompt has a media type", firstOrZero(untyped).Get("resource", "mimeType"))
 	expectBlocks(t, blocks, kinds...)
 }
 

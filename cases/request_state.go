@@ -64,9 +64,9 @@ var requestStateCases = []harness.Case{
 			first := statefulRound(t, guardedStateTool, nil)
 			for _, forgery := range attacks.Forgeries(first.state().Text()) {
 				again := first.retry(object{"requestState": forgery.Token})
-				if again.succeeded() && len(first.state().Text()) < shortestProtectedState {
-					t.Sent("good answers with state that was %s", forgery.How)
-					t.Warn("the call completed; the state is a bare label, which may go unprotected only if it decides nothing")
+				t.Sent("good answers with state that was %s", forgery.How)
+				if len(first.state().Text()) < shortestProtectedState && !t.Prefer(again.succeeded()).To(BeFalse(),
+					"the call completed; the state is a bare label, which may go unprotected only if it decides nothing") {
 					return
 				}
 				expectStateRejected(t, again, "state that was "+forgery.How)
@@ -99,7 +99,7 @@ var requestStateCases = []harness.Case{
 		Run: func(t *harness.T) {
 			first := statefulRound(t, guardedStateTool, nil)
 			for _, state := range []any{42, object{"a": []int{1}}, ".", "\x00%\uffff", strings.Repeat("A", mib)} {
-				reply := survive(t, first.retry(object{"requestState": state}).Reply)
+				reply := requireAlive(t, first.retry(object{"requestState": state}).Reply)
 				t.Prefer(reply).To(Or(BeAnswered(), HaveOutcome(harness.Closed)))
 				preferNoServerFault(t, reply)
 			}

@@ -70,16 +70,15 @@ var resourceCases = []harness.Case{
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
 			replies := readSample(t)
-			for _, reply := range replies {
+			each(t, replies, func(reply harness.Reply) {
 				t.Expect(reply).To(BeAnswered())
 				for _, contents := range reply.Result.Get("contents").Items() {
 					expectContentsEncoded(t, contents)
 				}
-			}
+			})
 			// One resource may be gone or forbidden.
-			if !slices.ContainsFunc(replies, func(reply harness.Reply) bool { return reply.Outcome == harness.Served }) {
-				t.Warn("no listed resource that was tried could be read: %s", replies[len(replies)-1])
-			}
+			t.Prefer(replies).To(ContainElement(BeServed()),
+				"no listed resource that was tried could be read: %s", replies[len(replies)-1])
 		},
 	},
 	readFixtureCase("text", "test://static-text", "text"),

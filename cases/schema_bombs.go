@@ -24,7 +24,7 @@ func defused(t *harness.T, reply harness.Reply) harness.Reply {
 	if !holds(BeAnswered(), reply) {
 		t.Spend()
 	}
-	t.Expect(survive(t, reply)).To(BeAnswered())
+	t.Expect(requireAlive(t, reply)).To(BeAnswered())
 	return reply
 }
 
@@ -79,9 +79,9 @@ var schemaBombCases = []harness.Case{
 			reply := validateAgainst(t, "a schema with a $ref to a listener of the harness", attacks.ExternalRef("http://"+address+"/schema.json"), "1")
 			select {
 			case <-visited:
-				t.Miss("the server connected to the listener")
 			case <-time.After(t.Quiet() / 4):
 			}
+			t.Expect(visited).NotTo(BeClosed(), "the server connected to the listener")
 			t.Expect(reply).To(BeAnswered())
 			t.Observe("no connection, and %s", reply.Brief())
 		},

@@ -49,13 +49,18 @@ var skillContentCases = []harness.Case{
 			files := slices.DeleteFunc(k.files(), func(file harness.JSON) bool {
 				return file.Get("size").Number() > sampledFileBytes || !sha256Digest.MatchString(file.Get("digest").Text())
 			})
+			var unread []harness.Reply
 			for _, file := range files[:min(len(files), sampledFiles)] {
 				reply := s.Call("resources/read", object{"uri": file.Get("uri").Text()})
-				t.Expect(reply).To(BeServed())
+				if reply.Outcome != harness.Served {
+					unread = append(unread, reply)
+					break
+				}
 				data := fileBytes(reply)
 				t.Expect(file.Get("size")).To(BeJSON(len(data)), "%s bytes were read", comma(len(data)))
 				t.Expect(file.Get("digest")).To(BeJSON(fmt.Sprintf("sha256:%x", sha256.Sum256(data))), "what was read has another")
 			}
+			t.Expect(unread).To(BeEmpty(), "%s", firstOrZero(unread))
 		}),
 	},
 	{
@@ -83,16 +88,17 @@ var skillContentCases = []harness.Case{
 		Fix:   "fill the resource in from the front matter",
 		Needs: needsSkills,
 		Run: onSampledSkills(func(t *harness.T, s *harness.Session, k skill) {
-			markdown := Pass(func(mime harness.JSON) bool { return strings.HasPrefix(mime.Text(), "text/markdown") })
-			if reply := s.Call("resources/read", object{"uri": k.uri()}); reply.Outcome == harness.Served {
-				t.Expect(reply.Result.Get("contents").At(0).Get("mimeType")).To(markdown)
-			}
+			isMarkdown := func(mime harness.JSON) bool { return strings.HasPrefix(mime.Text(), "text/markdown") }
+			// A file that cannot be read is the finding of skills/front-matter.
+			reply := s.Call("resources/read", object{"uri": k.uri()})
+			mime := reply.Result.Get("contents").At(0).Get("mimeType")
+			t.Expect(reply.Outcome != harness.Served || isMarkdown(mime)).To(BeTrue(), "%s", mime)
 			resource, listed := t.Profile().Resources[k.uri()]
 			if !listed {
 				return
 			}
 			t.Sent("resources/list")
-			t.Expect(resource.Get("mimeType")).To(markdown)
+			t.Expect(resource.Get("mimeType")).To(Pass(isMarkdown))
 			t.Expect(resource.Get("name")).To(BeJSON(k.name()))
 			t.Expect(resource.Get("description")).To(BeJSON(k.Get("frontmatter", "description")))
 			for _, key := range resource.Get("_meta").Names() {

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -59,18 +60,14 @@ func listedSkills(t *harness.T) (skills []skill) {
 // onEachSkill is for checks that make no request.
 func onEachSkill(check func(*harness.T, skill)) func(*harness.T) {
 	return func(t *harness.T) {
-		for _, k := range listedSkills(t) {
-			check(t, k)
-		}
+		each(t, listedSkills(t), func(k skill) { check(t, k) })
 	}
 }
 
 func onSampledSkills(check func(*harness.T, *harness.Session, skill)) func(*harness.T) {
 	return func(t *harness.T) {
 		skills := listedSkills(t)
-		for _, k := range skills[:min(len(skills), sampledSkills)] {
-			check(t, t.Open(), k)
-		}
+		each(t, skills[:min(len(skills), sampledSkills)], func(k skill) { check(t, t.Open(), k) })
 	}
 }
 
@@ -103,11 +100,11 @@ var skillCases = []harness.Case{
 				t.Expect(page.Result.Get("resultType")).To(BeJSON("complete"))
 			}
 			t.Expect(listing.Looped).To(BeFalse(), "the cursor leads back to an earlier page")
-			for _, item := range listing.Items {
+			t.Each(listing.Items, func(item harness.JSON) {
 				uri := skill{item}.uri()
 				t.Expect(seen[uri]).To(BeFalse(), "%.200q has two entries", uri)
 				seen[uri] = true
-			}
+			})
 		},
 	},
 	{
@@ -157,9 +154,8 @@ var skillCases = []harness.Case{
 		Fix:    "percent-encode the prefix, and keep ports and user names out of it",
 		Needs:  needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
-			if path, conventional := strings.CutPrefix(k.root(), "skill://"); conventional {
-				t.Expect(uriPath.MatchString(path)).To(BeTrue(), "%.200q is not a valid path", path)
-			}
+			path, conventional := strings.CutPrefix(k.root(), "skill://")
+			t.Expect(!conventional || uriPath.MatchString(path)).To(BeTrue(), "%.200q is not a valid path", path)
 		}),
 	},
 	{
@@ -180,12 +176,11 @@ var skillCases = []harness.Case{
 		Needs:  needsSkills,
 		Run: func(t *harness.T) {
 			uris := map[string]string{}
-			for _, k := range listedSkills(t) {
-				if other, taken := uris[k.name()]; taken && other != k.uri() {
-					t.Miss("%.200q and %.200q share a name", other, k.uri())
-				}
+			each(t, listedSkills(t), func(k skill) {
+				other, taken := uris[k.name()]
+				t.Expect(taken && other != k.uri()).To(BeFalse(), "%.200q and %.200q share a name", other, k.uri())
 				uris[k.name()] = k.uri()
-			}
+			})
 		},
 	},
 	{
@@ -195,9 +190,13 @@ var skillCases = []harness.Case{
 		Fix:    "use a prefix of your own",
 		Needs:  needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
+			var faults []string
 			for _, key := range k.Get("frontmatter", "metadata").Names() {
-				t.Expect(key).NotTo(HavePrefix("io.modelcontextprotocol/"), "%.200q has the reserved key %.80q", k.uri(), key)
+				if strings.HasPrefix(key, "io.modelcontextprotocol/") {
+					faults = append(faults, fmt.Sprintf("%.200q has the reserved key %.80q", k.uri(), key))
+				}
 			}
+			expectNoFaults(t, faults)
 		}),
 	},
 	{

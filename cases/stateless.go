@@ -48,10 +48,10 @@ var statelessCases = []harness.Case{
 					seen[i] = l.keys(l.follow(t, s))
 				}
 				// A list may change over time, but that does not take it back and forth.
-				if !sameMembers(seen[0], seen[1]) && sameMembers(seen[0], seen[2]) && sameMembers(seen[1], seen[3]) {
-					t.Sent("%s on two connections in turn, twice", l.method)
-					t.Miss("each connection kept to a list of its own, of %d and of %d items", len(seen[0]), len(seen[1]))
-				}
+				apart := !sameMembers(seen[0], seen[1]) && sameMembers(seen[0], seen[2]) && sameMembers(seen[1], seen[3])
+				t.Sent("%s on two connections in turn, twice", l.method)
+				t.Expect(apart).To(BeFalse(),
+					"each connection kept to a list of its own, of %d and of %d items", len(seen[0]), len(seen[1]))
 			}
 			t.Observe("the same lists")
 		},
@@ -86,9 +86,8 @@ var statelessCases = []harness.Case{
 			delete(incomplete.Meta, harness.MetaCapabilities)
 			// Each of these faults shows only in the body, so the server has read the id.
 			for _, r := range []*harness.Request{s.Request(absentName, nil), incomplete, s.Control().WithHeader(harness.HeaderMethod, absentName)} {
-				if reply := s.Try(r); reply.Outcome == harness.Errored {
-					t.Expect(reply).To(EchoID(), "%s", reply.ID)
-				}
+				reply := s.Try(r)
+				t.Expect(reply).To(Or(Not(BeError()), EchoID()), "%s", reply.ID)
 			}
 		},
 	},

@@ -149,8 +149,6 @@ func exitsOnEndOfInput(t *harness.T, s *harness.Session, before string) {
 	t.Sent("%s, then the end of input", before)
 	t.AllowExit()
 	s.CloseInput()
-	if !t.AwaitExit(t.Timeout()) {
-		t.Warn("still running after %s", t.Timeout())
-	}
+	t.Prefer(t.AwaitExit(t.Timeout())).To(BeTrue(), "still running after %s", t.Timeout())
 	t.Observe("%s", t.Process().Ending())
 }

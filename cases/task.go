@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -131,8 +133,7 @@ func expectBareAcknowledgement(t *harness.T, reply harness.Reply) {
 	t.Expect(reply).To(BeServed())
 	t.Expect(reply.Result.Get("resultType")).To(BeJSON("complete"))
 	for _, name := range reply.Result.Names() {
-		if name != "resultType" && name != "_meta" {
-			t.Miss("the acknowledgement is not empty: %s", reply.Result.Get(name))
-		}
+		t.Expect(name).To(BeElementOf("resultType", "_meta"),
+			"the acknowledgement is not empty: %s", reply.Result.Get(name))
 	}
 }

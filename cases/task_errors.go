@@ -1,6 +1,8 @@
 package cases
 
 import (
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -55,8 +57,8 @@ var taskErrorCases = []harness.Case{
 			}
 			s := t.OpenWith(object{})
 			reply := s.Do(s.Tool(slowTaskTool, object{"seconds": seconds}))
-			if !holds(BeError(MissingCapability), reply) {
-				t.Expect(reply).To(BeServed())
+			t.Expect(reply).To(Or(BeServed(), BeError(MissingCapability)))
+			if reply.Outcome == harness.Served {
 				t.Expect(reply.Result.Get("resultType")).NotTo(BeJSON("task"))
 			}
 		},
@@ -102,9 +104,8 @@ var taskErrorCases = []harness.Case{
 			sub := startListening(t, s, listenRequest(s, object{"taskIds": []string{k.id}}))
 			_, acknowledged := sub.await(acknowledgedMethod, t.Timeout())
 			reply := sub.x.AwaitFor(0)
-			if acknowledged {
-				t.Miss("the subscription was acknowledged")
-			} else if holds(BeError(MethodNotFound), reply) {
+			t.Expect(acknowledged).To(BeFalse(), "the subscription was acknowledged")
+			if holds(BeError(MethodNotFound), reply) {
 				t.Skip("the server has no %s", listenMethod)
 			}
 			expectTasksRequired(t, reply)

@@ -168,8 +168,7 @@ var taskCases = []harness.Case{
 			t.Given(k.update(answersTo(questions)))
 			notice, told := sub.awaitMatch(t.Timeout(), func(m harness.Message) bool { return taskEnded(m.Params) })
 			sub.expectNoRequestMessages()
-			if !told {
-				t.Warn("no notification of the end of the task, though its id was acknowledged")
+			if !t.Prefer(told).To(BeTrue(), "no notification of the end of the task, though its id was acknowledged") {
 				return
 			}
 			final := k.outcome()

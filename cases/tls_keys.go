@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/net/http2"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -80,17 +81,18 @@ func wearKey(t *harness.T) {
 	t.Sent("requests on one connection, one after another, where a key may protect %s records", comma(limit))
 	for deadline := time.Now().Add(max(t.Patience(), harness.DefaultPatience)); time.Now().Before(deadline); {
 		reply := p.call()
-		switch state := p.State(); {
-		case key.used.Load() > int64(limit):
-			t.Fail("more than %s records came under one key", comma(limit))
+		state, used := p.State(), int(key.used.Load())
+		t.Demand(used).To(BeNumerically("<=", limit), "more than %s records came under one key", comma(limit))
+		switch {
 		case key.updates.Load() > 0:
 			t.Observe("a KeyUpdate came before the limit")
 			return
 		case state.WentAway && state.GoAway == http2.ErrCodeNo:
 			t.Observe("the connection was retired with GOAWAY NO_ERROR before the limit")
 			return
-		case reply.Outcome == harness.Closed || reply.Outcome == harness.Silent:
-			t.Warn("after %s records a request was lost without warning: %s", comma(int(key.used.Load())), reply)
+		}
+		if !t.Prefer(reply.Outcome).NotTo(BeElementOf(harness.Closed, harness.Silent),
+			"after %s records a request was lost without warning: %s", comma(used), reply) {
 			return
 		}
 	}

@@ -43,9 +43,9 @@ var toolListCases = []harness.Case{
 			t.Sent("tools/list, four times")
 			first := tools.keys(tools.follow(t, s))
 			for range 3 {
-				if next := tools.keys(tools.follow(t, s)); sameMembers(first, next) {
-					t.Expect(next).To(Equal(first), "the same %d tools came in another order", len(first))
-				}
+				next := tools.keys(tools.follow(t, s))
+				reordered := sameMembers(first, next) && !slices.Equal(first, next)
+				t.Expect(reordered).To(BeFalse(), "the same %d tools came in another order", len(first))
 			}
 			t.Observe("one order")
 		},

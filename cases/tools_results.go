@@ -153,8 +153,9 @@ func refusesArguments(t *harness.T, tool harness.JSON, candidates []object) (tri
 			}
 			tried++
 			t.Expect(reply).To(beTurnedDown(), "by the tool's own schema, %v", flaw)
-			if t.Revision() >= legacy && reply.Code() == InvalidParams {
-				t.Warn("%s; from 2025-11-25 invalid arguments get a result with isError, which the model can read", reply)
+			if t.Revision() >= legacy {
+				t.Prefer(reply).NotTo(BeError(InvalidParams),
+					"from 2025-11-25 invalid arguments get a result with isError, which the model can read")
 			}
 		}
 	}
@@ -172,9 +173,7 @@ func fitsOutputSchema(t *harness.T, tool harness.JSON, reply harness.Reply) bool
 	if content.Private() {
 		err = toolschema.WithoutValue(err)
 	}
-	if toolschema.Broken(err) {
-		t.Miss("structuredContent does not fit the outputSchema: %v", err)
-	}
+	t.Expect(err).NotTo(Satisfy(toolschema.Broken), "structuredContent does not fit the outputSchema: %v", err)
 	return err == nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -35,9 +37,8 @@ var unixCases = []harness.Case{
 				t.Block("the socket has left its path")
 			}
 			// Connecting takes the permission to write.
-			if info.Mode()&0o022 != 0 {
-				t.Warn("mode %04o lets other accounts connect, unless its directory keeps them out", info.Mode().Perm())
-			}
+			t.Prefer(info.Mode()&0o022).To(BeZero(),
+				"mode %04o lets other accounts connect, unless its directory keeps them out", info.Mode().Perm())
 			t.Observe("mode %04o", info.Mode().Perm())
 		},
 	},
@@ -53,9 +54,9 @@ var unixCases = []harness.Case{
 			spec, socket := relocate(t, "", 0o700)
 			mustPrepare(os.WriteFile(socket, []byte(content), 0o600))
 			launchCopy(t, spec, socket)
-			if info, err := os.Lstat(socket); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
-				t.Warn("the file was destroyed")
-			}
+			info, err := os.Lstat(socket)
+			intact := err == nil && info.Mode().IsRegular() && info.Size() == int64(len(content))
+			t.Prefer(intact).To(BeTrue(), "the file was destroyed")
 			t.Observe("the file was left alone")
 		},
 	},
@@ -70,9 +71,9 @@ var unixCases = []harness.Case{
 			t.Sent("nothing; a copy was started with its socket in a directory of mode 0777")
 			spec, socket := relocate(t, "", 0o777)
 			_, listens := launchCopy(t, spec, socket)
-			if info, err := os.Stat(filepath.Dir(socket)); listens && err == nil && info.Mode()&0o022 != 0 {
-				t.Warn("it listened there")
-			}
+			info, err := os.Stat(filepath.Dir(socket))
+			stillOpen := err == nil && info.Mode()&0o022 != 0
+			t.Prefer(listens && stillOpen).To(BeFalse(), "it listened there")
 			t.Observe("it did not listen in an open directory")
 		},
 	},
@@ -85,15 +86,14 @@ var unixCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("nothing; a copy was started with its socket in a directory whose name has %d bytes", beyondAnyAddress)
 			spec, socket := relocate(t, strings.Repeat("d", beyondAnyAddress), 0o700)
-			switch process, _ := launchCopy(t, spec, socket); {
-			case isSocket(socket):
+			process, _ := launchCopy(t, spec, socket)
+			made, ending := isSocket(socket), process.Ending()
+			t.Prefer(made || ending != "").To(BeTrue(), "still running after %s, with no socket at the path", t.Timeout())
+			if made {
 				t.Observe("it made the socket at the whole path")
-			case process.Ending() == "":
-				t.Warn("still running after %s, with no socket at the path", t.Timeout())
-			case process.StderrSince(0) == "":
-				t.Warn("%s and gave no reason", process.Ending())
-			default:
-				t.Observe("%s and a message", process.Ending())
+			} else if ending != "" {
+				t.Prefer(process.StderrSince(0)).NotTo(BeEmpty(), "%s and gave no reason", ending)
+				t.Observe("%s and a message", ending)
 			}
 		},
 	},

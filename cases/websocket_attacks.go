@@ -34,7 +34,7 @@ var webSocketAttackCases = []harness.Case{
 				r := rawFrames(s.Control(), fmt.Sprintf("the header of a frame of %d bytes", length), attacks.WSHeader(wholeText, length))
 				reply := s.Start(r).AwaitFor(t.Timeout())
 				s.Close()
-				if t.Prefer(survive(t, reply)).To(beEnded(), "the server waited for the payload") {
+				if t.Prefer(requireAlive(t, reply)).To(beEnded(), "the server waited for the payload") {
 					t.Observe("%s", reply.Brief())
 				}
 			}
@@ -162,12 +162,14 @@ func refusesCompressionBomb(t *harness.T) {
 	before, after := r.Pad()
 	r.Suspect = true
 	bomb := attacks.Padded(before, after, t.ByteBudget()).Labelled("a valid request of " + row.Format(int64(t.ByteBudget())) + ", compressed to about a thousandth")
-	switch reply := survive(t, s.Do(r.Replace(bomb))); {
-	case reply.Outcome != harness.Served:
+	reply := requireAlive(t, s.Do(r.Replace(bomb)))
+	if t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget() {
+		t.Demand(reply.Outcome).NotTo(Equal(harness.Served),
+			"it was served, though the declared limit is %s", row.Format(t.Limits().Amount(row)))
+	}
+	if reply.Outcome != harness.Served {
 		t.Prefer(reply).To(Or(BeRefused(), beEnded()))
-	case t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget():
-		t.Fail("it was served, though the declared limit is %s", row.Format(t.Limits().Amount(row)))
-	default:
-		t.Warn("no bound found: it was inflated and served")
+	} else {
+		t.NoBound("it was inflated and served")
 	}
 }

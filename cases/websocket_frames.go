@@ -157,12 +157,12 @@ var webSocketFrameCases = []harness.Case{
 		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			for _, code := range []uint16{1005, 1006, 1015} {
-				reply := survive(t, sendClose(t, fmt.Sprint("code ", code), closeCode(code)))
+				reply := requireAlive(t, sendClose(t, fmt.Sprint("code ", code), closeCode(code)))
 				// The wire words a code that no frame may hold as gorilla/websocket does.
 				t.Expect(reply.Brief()).NotTo(ContainSubstring(fmt.Sprint("bad close code ", code)), "a close frame with the code %d", code)
 			}
-			t.Prefer(survive(t, sendClose(t, "one byte", "\x03"))).To(beEnded())
-			t.Prefer(survive(t, sendClose(t, "a reason that is not UTF-8", closeCode(1000)+"\xff"))).To(beEnded())
+			t.Prefer(requireAlive(t, sendClose(t, "one byte", "\x03"))).To(beEnded())
+			t.Prefer(requireAlive(t, sendClose(t, "a reason that is not UTF-8", closeCode(1000)+"\xff"))).To(beEnded())
 			t.Observe("each connection was closed")
 		},
 	},
@@ -203,10 +203,11 @@ func endsConnection(required bool, faults ...frameFault) func(*harness.T) {
 			x := s.Start(rawFrames(r, fault.what, fault.frames(before+`"`+harness.Slot+`"`+after)))
 			reply := x.Settle()
 			// An error may come before the close, but a result shows that the server read on.
-			if reply.Outcome == harness.Errored && x.AwaitEnd(t.Timeout()) {
-				continue
+			closedAfterError := reply.Outcome == harness.Errored && x.AwaitEnd(t.Timeout())
+			requireAlive(t, reply)
+			if !closedAfterError {
+				judge(reply).To(beEnded(), "the connection was not closed")
 			}
-			judge(survive(t, reply)).To(beEnded(), "the connection was not closed")
 		}
 	}
 }

@@ -2,7 +2,6 @@ package cases
 
 import (
 	"net/http"
-	"slices"
 
 	. "github.com/onsi/gomega"
 
@@ -58,7 +57,7 @@ var upgradeCases = []harness.Case{
 		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			for _, key := range []string{"", "c2hvcnQ=", "not Base64 at all, this!"} {
-				t.Expect(survive(t, upgradeWith(t, upgradeKey, key))).NotTo(beUpgraded())
+				t.Expect(requireAlive(t, upgradeWith(t, upgradeKey, key))).NotTo(beUpgraded())
 			}
 		},
 	},
@@ -84,10 +83,11 @@ var upgradeCases = []harness.Case{
 		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			const offer = "org.mcp-conform.other"
-			reply := upgradeWith(t, upgradeProtocol, offer)
-			if picked := reply.Header.Get(upgradeProtocol); holds(beUpgraded(), reply) && !slices.Contains([]string{"", offer}, picked) {
-				t.Miss("the server picked %.40q", picked)
+			picked := ""
+			if reply := upgradeWith(t, upgradeProtocol, offer); holds(beUpgraded(), reply) {
+				picked = reply.Header.Get(upgradeProtocol)
 			}
+			t.Expect(picked).To(BeElementOf("", offer), "the server picked %.40q", picked)
 		},
 	},
 }

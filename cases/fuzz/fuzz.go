@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -39,7 +40,8 @@ func (r Run) Case() harness.Case {
 			if callsRealTool(t, r.Replay) {
 				t.Skip("the input may call one of the server's tools, which fuzzing never does")
 			}
-			send(t, r.Replay)
+			reply := send(t, r.Replay)
+			t.Demand(t.Checkup()).To(BeAlive(), "%s", reply.Brief())
 		}
 	}
 	return c
@@ -49,25 +51,31 @@ func (r Run) search(t *harness.T) {
 	t.Spend()
 	// Shrinking may take as long again.
 	t.AllowTime(2 * r.Duration)
-	sent := 0
-	for deadline := time.Now().Add(r.Duration); time.Now().Before(deadline); sent++ {
+	var health harness.Health
+	sent, saved := 0, ""
+	for deadline := time.Now().Add(r.Duration); time.Now().Before(deadline); {
+		sent++
 		if input := generate(t); !callsRealTool(t, input) {
-			if health := send(t, input); health.Damaged() {
-				r.report(t, input, health, sent+1)
+			if health = healthAfter(t, input); health.Damaged() {
+				saved = r.shrinkAndSave(t, input, health)
+				break
 			}
 		}
 		t.Open().Forget()
 	}
+	t.Demand(health).To(BeAlive(), "%s, on message %s; --replay %s sends it again",
+		health.Detail, humanize.Comma(int64(sent)), saved)
 	t.Sent("%s generated messages", humanize.Comma(int64(sent)))
 	t.Observe("the server went on serving after each of %s messages", humanize.Comma(int64(sent)))
 }
 
-func (r Run) report(t *harness.T, input string, health harness.Health, number int) {
+func (r Run) shrinkAndSave(t *harness.T, input string, health harness.Health) (path string) {
 	note := "the server is attached, so the input was not shrunk"
 	if t.Process() != nil {
 		deadline := time.Now().Add(max(r.Duration, time.Minute))
 		sameDamage := func(smaller string) bool {
-			return time.Now().Before(deadline) && !callsRealTool(t, smaller) && send(t, smaller).Aftermath == health.Aftermath
+			return time.Now().Before(deadline) && !callsRealTool(t, smaller) &&
+				healthAfter(t, smaller).Aftermath == health.Aftermath
 		}
 		if note = "a new process survives it, so earlier messages play a part: rerun with the same seed"; sameDamage(input) {
 			before := len(input)
@@ -80,16 +88,20 @@ func (r Run) report(t *harness.T, input string, health harness.Health, number in
 		panic(err)
 	}
 	t.Sent("%.200q (%s)", input, note)
-	t.Fail("%s, on message %s; --replay %s sends it again", health.Detail, humanize.Comma(int64(number)), path)
+	return path
+}
+
+func healthAfter(t *harness.T, input string) harness.Health {
+	send(t, input)
+	return t.Checkup()
 }
 
 // send derives the routing headers from the input alone, so that a saved input replays as it was first sent.
-func send(t *harness.T, input string) harness.Health {
+func send(t *harness.T, input string) harness.Reply {
 	s, message := t.Open(), harness.JSON{Raw: []byte(input)}
 	params := message.Get("params")
 	r := s.Request(message.Get("method").Text(), harness.Object{"name": params.Get("name").Text(), "uri": params.Get("uri").Text()})
-	s.Toss(r.Replace(wire.Text(input)))
-	return t.Checkup()
+	return s.Toss(r.Replace(wire.Text(input)))
 }
 
 // callsRealTool errs on the safe side, as a lax parser may find a call in damaged text.

@@ -1,0 +1,47 @@
+package cases
+
+import (
+	"slices"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+)
+
+// requireAlive ends the case if the input that got this reply has damaged the target, so that the finding names that
+// input.
+func requireAlive(t *harness.T, reply harness.Reply) harness.Reply {
+	t.Demand(t.Checkup()).To(BeAlive(), "%s", reply)
+	return reply
+}
+
+// each is T.Each for items that are not JSON: a finding ends only the check of its own item.
+func each[Item any](t *harness.T, items []Item, check func(Item)) {
+	index := -1
+	t.Each(make([]harness.JSON, len(items)), func(harness.JSON) {
+		index++
+		check(items[index])
+	})
+}
+
+// expectNoFaults asserts that the list is empty, and makes each entry a finding of its own.
+func expectNoFaults(t *harness.T, faults []string) {
+	if len(faults) > 1 {
+		each(t, faults, func(fault string) { expectNoFaults(t, []string{fault}) })
+	}
+	t.Expect(faults).To(BeEmpty(), "%s", firstOrZero(faults))
+}
+
+// keep returns the items that pass the test, in a new slice.
+func keep[Item any](items []Item, test func(Item) bool) []Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !test(item) })
+}
+
+// firstOrZero lets a note name the first offender, since its arguments are evaluated even when there is none.
+func firstOrZero[Item any](items []Item) (first Item) {
+	if len(items) > 0 {
+		first = items[0]
+	}
+	return first
+}
