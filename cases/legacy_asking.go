@@ -66,10 +66,11 @@ var legacyAskingCases = []harness.Case{
 		Fix:    "check elicitation.form before sending a form; only an empty object implies it",
 		Needs:  needs{Since: legacy, Until: legacy, Tools: []string{elicitationRequest.tool}},
 		Run: func(t *harness.T) {
-			asked, _ := elicitationRequest.call(t, object{"elicitation": object{"url": object{}}}, nil)
+			asked, reply := elicitationRequest.call(t, object{"elicitation": object{"url": object{}}}, nil)
 			for _, request := range asked {
 				t.Expect(request.Params.Get("mode")).To(BeJSON("url"), "the client declared only url")
 			}
+			elicitationRequest.requireProgress(t, asked, reply)
 			t.Observe("no form")
 		},
 	},
@@ -207,6 +208,13 @@ func (q serverRequest) requireAsked(t *harness.T, asked []harness.Message) []har
 	return asked
 }
 
+// requireProgress skips a case about what must not be asked, if the call may not have come that far.
+func (q serverRequest) requireProgress(t *harness.T, asked []harness.Message, reply harness.Reply) {
+	if len(asked) == 0 && !holds(BeAnswered(), reply) {
+		t.Skip("the call of %s got %s, so it does not show what the tool would ask", q.tool, reply)
+	}
+}
+
 func (q serverRequest) roundTripCase(where string) harness.Case {
 	return harness.Case{
 		ID:     q.capability + "/round-trip",
@@ -234,8 +242,9 @@ func (q serverRequest) undeclaredCase() harness.Case {
 		Fix:    "check the client's capabilities before asking, and end the call with an error",
 		Needs:  applies,
 		Run: func(t *harness.T) {
-			asked, _ := q.call(t, nil, nil)
+			asked, reply := q.call(t, nil, nil)
 			t.Expect(asked).To(BeEmpty(), "the server sent %s", q.method)
+			q.requireProgress(t, asked, reply)
 			t.Observe("no such request")
 		},
 	}

@@ -84,11 +84,16 @@ var statelessCases = []harness.Case{
 			s := t.Open()
 			incomplete := s.Control()
 			delete(incomplete.Meta, harness.MetaCapabilities)
+			errors := 0
 			// Each of these faults shows only in the body, so the server has read the id.
 			for _, r := range []*harness.Request{s.Request(absentName, nil), incomplete, s.Control().WithHeader(harness.HeaderMethod, absentName)} {
 				if reply := s.Try(r); reply.Outcome == harness.Errored {
 					t.Expect(reply).To(EchoID(), "%s", reply.ID)
+					errors++
 				}
+			}
+			if errors == 0 {
+				t.Skip("none of three faulty requests got a JSON-RPC error; see http/unknown-method-status")
 			}
 		},
 	},
