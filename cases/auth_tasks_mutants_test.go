@@ -7,12 +7,12 @@ import (
 	"net/http/httptest"
 	"sync"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/reports"
 )
+
+var declaringCoreTasks = corrupt(func(_ *http.Request, body string, response *httptest.ResponseRecorder) {
+	response.Body = bytes.NewBufferString(soundCoreTasks.Out(body, response.Body.String()))
+})
 
 // coreTasksByUser keeps the tasks of 2025-11-25 for each user, but serves the leaking method from the first user's.
 func coreTasksByUser(m mutant, leaking string) mutant {
@@ -31,11 +31,8 @@ func coreTasksByUser(m mutant, leaking string) mutant {
 		stores[user].In(line, func(text string) { answered = text })
 		return answered
 	}
-	declare := corrupt(func(_ *http.Request, body string, response *httptest.ResponseRecorder) {
-		response.Body = bytes.NewBufferString(soundCoreTasks.Out(body, response.Body.String()))
-	})
 	m.HTTP = func(next http.Handler) http.Handler {
-		return declare(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		return declaringCoreTasks(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if answered := answer(r); answered != "" {
 				w.Header().Set("Content-Type", "application/json")
 				_, _ = io.WriteString(w, answered)
@@ -57,13 +54,8 @@ var boundCoreTasks = coreTasksByUser(mutant{Fault: "none, with bound tasks of 20
 
 var _ = register(
 	boundCoreTasks,
-	coreTasksByUser(mutant{Case: legacyTaskBinding, Fault: "lists all", Says: "other principal's list"}, "tasks/list"),
-	coreTasksByUser(mutant{Case: legacyTaskBinding, Fault: "anyone cancels", Says: "tasks/cancel was served"}, "tasks/cancel"),
+	coreTasksByUser(mutant{Case: legacyTaskBinding, Fault: "lists all", Says: "other principal's list",
+		Twin: &boundCoreTasks}, "tasks/list"),
+	coreTasksByUser(mutant{Case: legacyTaskBinding, Fault: "anyone cancels", Says: "tasks/cancel was served",
+		Twin: &boundCoreTasks}, "tasks/cancel"),
 )
-
-var _ = It("passes a server that binds tasks of 2025-11-25 to their user", func(ctx SpecContext) {
-	c := caseByID(legacyTaskBinding)
-	tested, err := harness.Run(ctx, boundCoreTasks.options(c), []harness.Case{c})
-	Expect(err).NotTo(HaveOccurred())
-	Expect(tested.Results).To(ConsistOf(HaveField("Verdict", reports.Pass)))
-})

@@ -13,9 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/ginkgospec"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/refimpl"
@@ -45,7 +43,7 @@ const untunableCodes = 7
 
 func asIssuer(list ...mutant) []mutant {
 	for i := range list {
-		list[i].Serve, list[i].On = serveIssuer, wire.HTTP
+		list[i].Serve, list[i].On, list[i].Twin = serveIssuer, wire.HTTP, &pristineIssuer
 		own := list[i].Options
 		list[i].Options = func(options *harness.Options) {
 			if options.Role = harness.AuthServerRole; own != nil {
@@ -129,15 +127,9 @@ func storeMutants(row limits.ID) []mutant {
 	}
 }
 
-var pristineIssuer = asIssuer(mutant{Fault: "none, as an issuer"})[0]
+var pristineIssuer = mutant{Fault: "none, as an issuer", Serve: serveIssuer}
 
 var _ = register(pristineIssuer)
-
-var _ = ginkgospec.Describe("the reference's authorization server", ginkgospec.Suite{
-	Options: harness.Options{Target: pristineIssuer.spec(wire.HTTP), Role: harness.AuthServerRole, Limits: limits.Reference()},
-	Cases:   cases.AuthServer(),
-	Strict:  true,
-})
 
 var _ = register(asIssuer(
 	mutant{Case: "auth-server/metadata", Fault: "has no token endpoint", Says: "token_endpoint is absent", HTTP: rewriteAt("well-known", `"token_endpoint"`, `"token_url"`)},
@@ -152,10 +144,11 @@ var _ = register(asIssuer(
 		})},
 	mutant{Case: "auth-server/iss", Fault: "leaves it out of errors", Says: "the metadata promises", HTTP: relocate(`(error=.*)&iss=[^&]*`, "$1")},
 	mutant{Case: "auth-server/iss", Fault: "does not advertise it", Says: "does not advertise", HTTP: rewriteAt("well-known", `parameter_supported":true`, `parameter_supported":false`)},
-	mutant{Case: "auth-server/pkce-required", Fault: "does without", Says: "a result", HTTP: reform("/authorize", func(form url.Values) {
-		form.Set("code_challenge", strings.Repeat("x", 43))
-		form.Set("code_challenge_method", "S256")
-	})},
+	mutant{Case: "auth-server/pkce-required", Fault: "does without", Says: "a result", Sent: "without PKCE",
+		HTTP: reform("/authorize", func(form url.Values) {
+			form.Set("code_challenge", strings.Repeat("x", 43))
+			form.Set("code_challenge_method", "S256")
+		})},
 	mutant{Case: "auth-server/redirect-exact", Fault: "matches a prefix", Says: "redirected to it", HTTP: redirectErrors(func(uri string) bool { return strings.Contains(uri, "/callback/") })},
 	mutant{Case: "auth-server/unknown-client", Fault: "redirects its error", Says: "redirected to the URI", HTTP: redirectErrors(func(string) bool { return true })},
 	mutant{Case: "auth-server/loopback-port", Fault: "compares the port", Says: "HTTP 400", HTTP: func() middleware {

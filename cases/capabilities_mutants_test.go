@@ -43,6 +43,12 @@ func modernOnlyWithSessions(next http.Handler) http.Handler {
 	})(next))
 }
 
+func withIcon(source string) func(string, string) string {
+	return editFirstListed("tools", func(tool doc) { tool["icons"] = []any{doc{"src": source}} })
+}
+
+var inlineIcon = mutant{Fault: "none, with an icon", Out: withIcon("data:image/png;base64,AAAA")}
+
 var _ = register(
 	mutant{Case: "capabilities/tools-declared", Fault: "is not", Says: "not declared", Out: undeclaring("tools")},
 	mutant{Case: "capabilities/prompts-declared", Fault: "is not", Says: "not declared", Out: undeclaring("prompts")},
@@ -54,7 +60,8 @@ var _ = register(
 
 	mutant{Case: "stateless/capabilities-not-kept", Fault: "keeps them", Says: "only the request before it", In: keepSampling()},
 	mutant{Case: "stateless/same-lists", Fault: "they differ", Says: "a list of its own", HTTP: alternateLists()},
-	mutant{Case: "stateless/removed-methods", Fault: "serves ping", Warns: true, Says: "a result", In: answerOn(containing(`"ping"`), anyResult)},
+	mutant{Case: "stateless/removed-methods", Fault: "serves ping", Warns: true, Says: "a result", Sent: "ping",
+		In: answerOn(containing(`"ping"`), anyResult)},
 	mutant{Case: "stateless/session-headers-ignored", Fault: "mints an id", Warns: true, Says: "minted", HTTP: modernOnlyWithSessions},
 
 	mutant{Case: "results/type", Fault: "a word of its own", Says: "success", Out: editResult("prompts/list", func(result doc) { result["resultType"] = "success" })},
@@ -68,5 +75,6 @@ var _ = register(
 		Out: editResult("traceparent", func(result doc) { result["_meta"] = doc{"traceparent": "0123456789abcdef"} })},
 	mutant{Case: "meta/key-names", Fault: "a leading underscore", Says: "_private", Out: editFirstListed("tools", func(tool doc) { tool["_meta"] = doc{"_private": 1} })},
 	mutant{Case: "icons/well-formed", Fault: "a file URI", Warns: true, Says: "file:",
-		Out: editFirstListed("tools", func(tool doc) { tool["icons"] = []any{doc{"src": "file:///icon.png"}} })},
+		Out: withIcon("file:///icon.png"), Twin: &inlineIcon},
+	inlineIcon,
 )

@@ -4,20 +4,21 @@ import (
 	"os"
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 )
+
+const suiteName = "cases"
 
 // TestMain lets this binary stand in for a target, so that mutants are real processes and need no build step.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 2 && os.Args[1] == serveCommand {
-		serveMutant(os.Args[2], os.Args[3:])
+	if len(os.Args) > 3 && os.Args[1] == serveCommand {
+		serveMutant(os.Args[2], os.Args[3], os.Args[4:])
 	}
 	os.Exit(m.Run())
 }
 
 func TestCases(t *testing.T) {
-	RegisterFailHandler(Fail)
+	describeGate()
 	describeReference()
-	RunSpecs(t, "cases")
+	gate.RunSuite(t, suiteName)
 }

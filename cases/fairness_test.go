@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -55,8 +56,9 @@ var (
 		Declare: limits.Values{}.WithInt(limits.HTTPMaxBodyBytes, 30_001).WithInt(limits.UnixSocketMaxConnections, 7).
 			WithInt(limits.WebSocketMaxMessageBytes, 70_003).WithInt(limits.WebSocketMaxInFlightRequests, 9).
 			WithInt(limits.GRPCMaxMessageBytes, 16_405).WithInt(limits.GRPCTypedMaxDepth, 37).WithInt(limits.GRPCTypedMaxElements, 777)}
-	chatty = mutant{Fault: "tools only, with a banner", Bare: true, Server: oneRealTool, Main: withBanner}
-	dying  = mutant{Fault: "dies after the survey",
+	chatty = mutant{Fault: "tools only, with a banner", Bare: true, Server: oneRealTool, Main: withBanner,
+		Declare: unlikeOurs.Declare}
+	dying = mutant{Fault: "dies after the survey",
 		In: crashOn(func(string) bool { return broken() }), HTTP: crashOnRequest(func(*http.Request) bool { return broken() })}
 	refusing = mutant{Fault: "refuses everything after the survey",
 		In:   answerOn(func(string) bool { return broken() }, internalError),
@@ -90,19 +92,34 @@ func measuredAt(row limits.ID, accepted int) OmegaMatcher {
 	return And(HaveField("Row", string(row)), HaveField("Accepted", int64(accepted)), HaveField("Refused", HaveValue(Equal(int64(accepted+1)))))
 }
 
-var _ = Describe("the whole catalogue", func() {
-	DescribeTable("accuses a correct server of nothing, and finds its limits to the unit",
-		func(ctx SpecContext, transport wire.Transport, found ...OmegaMatcher) {
-			tested, err := harness.Run(ctx, harness.Options{Target: unlikeOurs.spec(transport), Patience: 4 * time.Second}, cases.Server())
+var _ = Describe("a run of the whole catalogue", Ordered, ContinueOnFailure, Label(gate.Long), func() {
+	overlap := gate.NewOverlap(3)
+	fairTo := func(transport wire.Transport, found ...OmegaMatcher) {
+		run := overlap.Run(harness.Options{Target: unlikeOurs.spec(transport), Patience: 4 * time.Second,
+			Parallel: harness.DefaultParallel}, cases.Server()...)
+		It("accuses a correct server of nothing, and finds its limits, on "+string(transport), func(ctx SpecContext) {
+			tested, err := run(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(withVerdict(tested, reports.Fail, reports.Blocked, reports.Error)).To(BeEmpty())
 			Expect(tested.Limits).To(ContainElements(found))
-		},
-		Entry("stdio", wire.Stdio, measuredAt(limits.JSONMaxDepth, 37), measuredAt(limits.StdioMaxLineBytes, 1_000_000)),
-		Entry("http", wire.HTTP, measuredAt(limits.HTTPMaxBodyBytes, 300_001), measuredAt(limits.HTTPMaxHeadBytes, 8<<10),
-			measuredAt(limits.HTTPMaxConnections, 150)),
-	)
+		})
+	}
+	fairTo(wire.Stdio, measuredAt(limits.JSONMaxDepth, 37), measuredAt(limits.StdioMaxLineBytes, 1_000_000))
+	fairTo(wire.HTTP, measuredAt(limits.HTTPMaxBodyBytes, 300_001), measuredAt(limits.HTTPMaxHeadBytes, 8<<10),
+		measuredAt(limits.HTTPMaxConnections, 150))
 
+	withBanner := overlap.Run(harness.Options{Target: chatty.spec(wire.Stdio),
+		Revisions: []harness.Revision{legacyRevision},
+		Parallel:  harness.DefaultParallel}, cases.Server()...)
+	It("makes one finding of a banner on stdout", func(ctx SpecContext) {
+		tested, err := withBanner(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(withVerdict(tested, reports.Fail, reports.Blocked,
+			reports.Error)).To(ConsistOf(HavePrefix("stdio/stdout-hygiene")))
+	})
+})
+
+var _ = Describe("the catalogue", Label(gate.Long), func() {
 	DescribeTable("finds an undeclared limit to the unit on the other transports",
 		func(ctx SpecContext, transport wire.Transport, row limits.ID, name string) {
 			options := harness.Options{Target: oddLimits.spec(transport), Patience: time.Minute}
@@ -119,13 +136,6 @@ var _ = Describe("the whole catalogue", func() {
 		Entry(nil, wire.GRPCTyped, limits.GRPCTypedMaxDepth, "over"),
 		Entry(nil, wire.GRPCTyped, limits.GRPCTypedMaxElements, "over"),
 	)
-
-	It("makes one finding of a banner on stdout", func(ctx SpecContext) {
-		options := harness.Options{Target: chatty.spec(wire.Stdio), Revisions: []harness.Revision{legacyRevision}}
-		tested, err := harness.Run(ctx, options, cases.Server())
-		Expect(err).NotTo(HaveOccurred())
-		Expect(withVerdict(tested, reports.Fail, reports.Blocked, reports.Error)).To(ConsistOf(HavePrefix("stdio/stdout-hygiene")))
-	})
 
 	It("does not blame the case that happens to run when a server wears out", func(ctx SpecContext) {
 		chosen := []harness.Case{caseByID("traffic/stays-up"), caseByID("traffic/envelope"), caseByID("jsonrpc/unknown-method")}

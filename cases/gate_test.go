@@ -1,10 +1,15 @@
 package cases_test
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
@@ -18,24 +23,47 @@ const gateTimeout = 3 * time.Second
 func (m mutant) spec(transport wire.Transport) target.Spec {
 	binary, err := os.Executable()
 	must(err)
-	return target.Local(transport, binary, serveCommand, m.name())
+	declared, err := json.Marshal(m.Declare)
+	must(err)
+	return target.Local(transport, binary, serveCommand, m.name(), string(declared))
 }
 
-// options aims a run at the mutant, on the first part of the matrix that suits both it and its case.
-func (m mutant) options(c harness.Case) harness.Options {
-	options := harness.Options{Limits: m.Declare, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
-	for _, transport := range slices.Backward(target.Transports()) {
-		for _, revision := range slices.Backward(harness.Revisions()) {
-			if c.Needs.Admits(transport, revision) && (m.On == "" || m.On == transport) && (m.At == "" || m.At == revision) {
-				options.Target, options.Revisions = m.spec(transport), []harness.Revision{revision}
+// place returns the first part of the matrix that suits both the mutant and the case.
+func (m mutant) place(c harness.Case) (wire.Transport, harness.Revision) {
+	for _, transport := range target.Transports() {
+		for _, revision := range harness.Revisions() {
+			if c.Needs.Admits(transport, revision) && cmp.Or(m.On, transport) == transport && cmp.Or(m.At,
+				revision) == revision {
+				return transport, revision
 			}
 		}
 	}
-	if m.TLS || c.Needs.TLS {
+	panic(c.ID + " does not apply where " + m.name() + " runs")
+}
+
+func (m mutant) secure(c harness.Case) bool { return m.TLS || c.Needs.TLS }
+
+// optionsFor aims a run at a server, with all that the mutant sets other than its fault.
+func (m mutant) optionsFor(server mutant, c harness.Case) harness.Options {
+	transport, revision := m.place(c)
+	server.Declare = m.Declare
+	options := harness.Options{Target: server.spec(transport), Revisions: []harness.Revision{revision},
+		Limits: m.Declare, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
+	options.Target.Env = gate.Environment(c)
+	if m.secure(c) {
 		options.Target = options.Target.OverTLS()
 	}
 	if m.Options != nil {
 		m.Options(&options)
+	}
+	return options
+}
+
+// options aims a run at the mutant.
+func (m mutant) options(c harness.Case) harness.Options {
+	options := m.optionsFor(m, c)
+	if m.Setting != nil {
+		m.Setting(&options)
 	}
 	return options
 }
@@ -45,16 +73,26 @@ var catalogue = sync.OnceValue(cases.All)
 func caseByID(id string) harness.Case { return gate.Find(catalogue(), id) }
 
 func (m mutant) gated() gate.Mutant {
-	gated := gate.Mutant{Name: m.name(), Says: m.Says, Warns: m.Warns, Options: m.options}
-	if m.Case != "" {
-		gated.Case = caseByID(m.Case)
-	}
-	return gated
+	c := caseByID(m.Case)
+	return gate.Mutant{Name: m.name(), Case: c.ID, Says: m.Says, Sent: m.Sent, Warns: m.Warns, Faulty: m.options(c),
+		Twin: m.optionsFor(*cmp.Or(m.Twin, &unmutated), c), ControlOnly: m.optionsFor(m.controlOnly(c), c)}
 }
 
-var _ = gate.Register("cases", slices.Concat(cases.Server(), cases.AuthServer()), func() (all []gate.Mutant) {
+func describeGate() {
+	g := gate.Gate{Suite: suiteName, Cases: slices.Concat(cases.Server(), cases.AuthServer()),
+		AtOnce: 12, ShortTimeout: gateTimeout / 4, SurvivalOnly: survivalOnly, ControlSuffices: controlSuffices}
 	for _, m := range mutants {
-		all = append(all, m.gated())
+		if m.Case != "" {
+			g.Mutants = append(g.Mutants, m.gated())
+		}
 	}
-	return all
+	g.Describe()
+}
+
+var _ = It("the mutants have names of their own, by which their processes find them", func() {
+	seen := map[string]bool{}
+	for _, m := range mutants {
+		Expect(seen[m.name()]).To(BeFalse(), m.name())
+		seen[m.name()] = true
+	}
 })

@@ -32,11 +32,14 @@ func grpcCallMutants() []mutant {
 	return append(sizeMutants(limits.GRPCMaxMessageBytes, "", wire.GRPC, 100_000, "gRPC status 8", "a result"),
 		mutant{Case: "grpc/status-after-result", Fault: "ends with UNKNOWN", Says: `the status "2"`, HTTP: swapGRPCStatus("0", "2")},
 		mutant{Case: "grpc/unknown-rpc", Fault: "NOT_FOUND", Says: "gRPC status 5", Warns: true, HTTP: swapGRPCStatus("12", "5")},
-		mutant{Case: "grpc/wrong-content-type", Fault: "no check", Says: "a result", Warns: true, HTTP: forceHeader("Content-Type", "application/grpc")},
+		mutant{Case: "grpc/wrong-content-type", Fault: "no check", Says: "a result", Sent: "Content-Type: text/plain",
+			Warns: true, HTTP: forceHeader("Content-Type", "application/grpc")},
 		mutant{Case: "grpc/malformed-messages", Fault: "trusts the prefix", Says: crashed,
 			HTTP: crashOnRequest(func(r *http.Request) bool { return strings.HasPrefix(peek(r), "\x00\xff") })},
-		mutant{Case: "grpc/malformed-messages", Fault: "ends with OK", Says: "accepted", Warns: true, HTTP: swapGRPCStatus("8", "0")},
-		mutant{Case: "grpc/deadline", Fault: "ignores it", Says: "no response", Warns: true, HTTP: forceHeader("Grpc-Timeout", "1H")},
+		mutant{Case: "grpc/malformed-messages", Fault: "ends with OK", Says: "accepted", Sent: "a prefix of 4 GiB",
+			Warns: true, HTTP: swapGRPCStatus("8", "0")},
+		mutant{Case: "grpc/deadline", Fault: "ignores it", Says: "no response", Sent: "a short grpc-timeout",
+			Warns: true, HTTP: forceHeader("Grpc-Timeout", "1H")},
 		mutant{Case: "grpc/routing-metadata", Fault: "no check", Says: "error -32602", Warns: true, HTTP: repair(func(r *http.Request) {
 			for _, key := range []string{"Mcp-Name", "Mcp_tool"} {
 				if name := r.Header.Get(key); name != "" {

@@ -30,6 +30,13 @@ func (n naiveHTTP2) warning(id, fault, says string) mutant {
 	return m
 }
 
+// serving is a fault by which the input is served.
+func (n naiveHTTP2) serving(id, fault, input string) mutant {
+	m := n.failing(id, fault, "a result")
+	m.Sent = input
+	return m
+}
+
 // noCredit never sends WINDOW_UPDATE.
 var noCredit = naiveHTTP2{before: func(c *naiveConn, frame http2.Frame) bool {
 	data, ok := frame.(*http2.DataFrame)
@@ -80,7 +87,8 @@ func shutsWindow(frame http2.Frame) bool {
 }
 
 func windowMutants(row limits.ID) []mutant {
-	return append(sizeMutants(row, "", wire.GRPC, 100_000, "the window is only", "where 100,000 is declared"),
+	return append(sending("the preface", "the preface",
+		sizeMutants(row, "", wire.GRPC, 100_000, "the window is only", "where 100,000 is declared")),
 		noCredit.failing("limits/"+string(row)+"/over", "gives no credit", "stayed shut"))
 }
 
@@ -105,9 +113,9 @@ var _ = register(slices.Concat(
 		refusingLongBlocks(false).failing("limits/grpc.hpack_in_sync/over", "skips the block", "the connection"),
 		cancelsAfterEarlyResponse.warning("limits/grpc.early_response/over", "cancels", "then RST_STREAM CANCEL"),
 
-		naiveHTTP2{}.failing("http2/oversized-frame", "takes any frame", "a result"),
-		naiveHTTP2{tableBytes: unbounded}.failing("http2/hpack-table-churn", "never evicts", "a result"),
-		naiveHTTP2{tableBytes: unbounded}.failing("http2/hpack-table-size", "takes any size", "a result"),
+		naiveHTTP2{}.serving("http2/oversized-frame", "takes any frame", "one DATA frame"),
+		naiveHTTP2{tableBytes: unbounded}.serving("http2/hpack-table-churn", "never evicts", "the first of those entries"),
+		naiveHTTP2{tableBytes: unbounded}.serving("http2/hpack-table-size", "takes any size", "table to 1 GiB"),
 		noCredit.warning("http2/window-overrun", "buffers beyond the window", "beyond the window"),
 		naiveHTTP2{}.failing("http2/zero-window", "ignores the window", "whose window was 0"),
 		monopolised(1, shutsWindow).failing("http2/zero-window", "waits for the window in its one loop", starved),

@@ -2,6 +2,7 @@ package cases_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -55,6 +56,23 @@ func editingInput(old, replacement string) listenFunc {
 	return tapping(func(chunk []byte) { copy(chunk, bytes.ReplaceAll(chunk, []byte(old), []byte(replacement))) })
 }
 
+// servingOn is a Listen that answers with a result each read that holds the text.
+func servingOn(text string) listenFunc {
+	body := response("", anyResult)
+	return func(address string) (net.Listener, error) {
+		listener, err := net.Listen("tcp", address)
+		return wrappingListener{listener, func(socket net.Conn) net.Conn {
+			return tappedConn{socket, func(chunk []byte) {
+				if bytes.Contains(chunk, []byte(text)) {
+					_, _ = fmt.Fprintf(socket,
+						"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+						len(body), body)
+				}
+			}}
+		}}, err
+	}
+}
+
 // decodesEachRead damages a character that two reads share.
 func decodesEachRead(r *http.Request) {
 	var text []byte
@@ -78,12 +96,16 @@ var _ = register(
 		HTTP: intercept(func(r *http.Request) bool { return r.ContentLength < 0 }, http.StatusBadRequest)},
 	mutant{Case: "http/split-at-every-byte", Fault: "decodes each read", Says: "under the id", HTTP: repair(decodesEachRead)},
 	mutant{Case: "http/empty-body", Fault: "exits", Says: crashed, HTTP: crashOnRequest(func(r *http.Request) bool { return peek(r) == "" })},
+	throwing("http/empty-body", func(body string) bool { return body == "" }),
 	mutant{Case: "http/not-http", Fault: "exits", Says: crashed, Listen: tapping(func(chunk []byte) {
 		if bytes.Contains(chunk, []byte("%zz")) {
 			os.Exit(3)
 		}
 	})},
-	mutant{Case: "http/invalid-length", Fault: "reads the digits only", Says: "a result", Listen: editingInput("x\r\n\r\n{", " \r\n\r\n{")},
+	mutant{Case: "http/not-http", Fault: "has a default answer", Says: "a result", Sent: "no colon", Warns: true,
+		Listen: servingOn("no colon")},
+	mutant{Case: "http/invalid-length", Fault: "reads the digits only", Says: "a result", Sent: "with Content-Length: ",
+		Listen: editingInput("x\r\n\r\n{", " \r\n\r\n{")},
 	mutant{Case: "http/hang-up", Fault: "exits", Says: crashed,
 		HTTP: crashOnRequest(func(r *http.Request) bool { return int64(len(peek(r))) < r.ContentLength })},
 	mutant{Case: "http/endless-body", Fault: "reads it all first", Says: "no bound found", Warns: true, HTTP: repair(func(r *http.Request) {
@@ -94,7 +116,8 @@ var _ = register(
 	mutant{Case: "http/endless-head", Fault: "has no bound", Says: "no bound found", Warns: true, Limits: func(v limits.Values) limits.Values {
 		return lift(limits.HTTPHeadTimeout)(lift(limits.HTTPMaxHeadBytes)(v))
 	}},
-	mutant{Case: "flood/unfinished-heads", Fault: "has eight workers", Says: "no response", Warns: true, Listen: eightWorkers, Limits: lift(limits.HTTPHeadTimeout)},
+	mutant{Case: "flood/unfinished-heads", Fault: "has eight workers", Says: "no response", Sent: "an unfinished head",
+		Warns: true, Listen: eightWorkers, Limits: lift(limits.HTTPHeadTimeout)},
 
 	mutant{Case: "limits/http.max_connections/over", Fault: "has none, is slow and closes idle connections soon", Says: "no bound found", Warns: true,
 		Limits: func(v limits.Values) limits.Values {
@@ -103,7 +126,7 @@ var _ = register(
 		},
 		HTTP: repair(func(*http.Request) { time.Sleep(12 * time.Millisecond) })},
 	mutant{Case: "limits/http.head_timeout/over", Fault: "has none, measured", Says: "no bound found", Warns: true, Limits: lift(limits.HTTPHeadTimeout),
-		Options: patience(limits.Values{}.Duration(limits.HTTPHeadTimeout))},
+		Twin: &promptHeads, Options: patience(limits.Values{}.Duration(limits.HTTPHeadTimeout))},
 	mutant{Case: "limits/shutdown_grace/idle", Fault: "does not exit", Says: "still running", Warns: true, Main: func(serve func()) {
 		serve()
 		time.Sleep(time.Minute)

@@ -98,37 +98,44 @@ var _ = register(
 	mutant{Case: "http/unknown-method-status", Fault: "200", Says: "error -32601", HTTP: restatus(http.StatusNotFound, http.StatusOK)},
 	mutant{Case: "http/get-stream", Fault: "404", Says: "HTTP 404", HTTP: intercept(verb(http.MethodGet), http.StatusNotFound)},
 	mutant{Case: "http/get-and-delete", Fault: "404", Says: "HTTP 404", Warns: true, HTTP: intercept(headerIs(harness.HeaderMethod, ""), http.StatusNotFound)},
-	mutant{Case: "http/other-verbs", Fault: "serves them", Says: "a result", Warns: true, HTTP: repair(func(r *http.Request) { r.Method = http.MethodPost })},
+	mutant{Case: "http/other-verbs", Fault: "serves them", Says: "a result", Sent: "the verb PUT", Warns: true,
+		HTTP: repair(func(r *http.Request) { r.Method = http.MethodPost })},
 	mutant{Case: "http/disconnect-cancels", Fault: "runs on", Says: "still running",
 		HTTP: repair(func(r *http.Request) { *r = *r.WithContext(context.WithoutCancel(r.Context())) })},
 
-	mutant{Case: "http/foreign-origin", Fault: "serves it", Says: "a result", HTTP: withoutHeader("Origin")},
-	mutant{Case: "http/foreign-origin", Fault: "matches a prefix", Says: "a result",
+	mutant{Case: "http/foreign-origin", Fault: "serves it", Says: "a result",
+		Sent: "Origin: http://mcp-conform.invalid", HTTP: withoutHeader("Origin")},
+	mutant{Case: "http/foreign-origin", Fault: "matches a prefix", Says: "a result", Sent: "Origin: http://localhost.",
 		HTTP: repair(func(r *http.Request) {
 			if strings.HasPrefix(r.Header.Get("Origin"), "http://localhost") {
 				r.Header.Del("Origin")
 			}
 		})},
 	mutant{Case: "http/foreign-origin", Fault: "400", Says: "HTTP 400", HTTP: restatus(http.StatusForbidden, http.StatusBadRequest)},
-	mutant{Case: "http/foreign-host", Fault: "serves it", Says: "a result", Warns: true, HTTP: repair(func(r *http.Request) { r.Host = "localhost" })},
-	mutant{Case: "http/plain-text-post", Fault: "serves it", Says: "a result", Warns: true,
-		HTTP: repair(func(r *http.Request) { r.Header.Set("Content-Type", "application/json") })},
+	mutant{Case: "http/foreign-host", Fault: "serves it", Says: "a result", Sent: "Host: mcp-conform.invalid",
+		Warns: true, HTTP: repair(func(r *http.Request) { r.Host = "localhost" })},
+	mutant{Case: "http/plain-text-post", Fault: "serves it", Says: "a result", Sent: "Content-Type: text/plain",
+		Warns: true,
+		HTTP:  repair(func(r *http.Request) { r.Header.Set("Content-Type", "application/json") })},
 
 	mutant{Case: "headers/name-case", Fault: "is case-sensitive", Says: "error -32020", Listen: editingInput("mcp-method:", "xcp-method:")},
 	mutant{Case: "headers/media-type-spellings", Fault: "compares the whole header", Says: "HTTP 415", Warns: true,
 		HTTP: intercept(headerIs("Content-Type", "application/json; charset=utf-8"), http.StatusUnsupportedMediaType)},
 	mutant{Case: "headers/missing-media-types", Fault: "throws", Says: "HTTP 500", Warns: true, HTTP: intercept(headerIs("Accept", ""), http.StatusInternalServerError)},
-	mutant{Case: "headers/unsupported-version", Fault: "ignores it", Says: "a result", HTTP: withoutHeader(harness.HeaderVersion)},
-	mutant{Case: "headers/version-mismatch", Fault: "trusts the header", Says: "a result", HTTP: repair(func(r *http.Request) {
-		r.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(peek(r), "2025-11-25", "2026-07-28")))
-	})},
-	mutant{Case: "headers/version-missing", Fault: "assumes one", Says: "a result",
+	mutant{Case: "headers/unsupported-version", Fault: "ignores it", Says: "a result", Sent: "Version: 1999-01-01",
+		HTTP: withoutHeader(harness.HeaderVersion)},
+	mutant{Case: "headers/version-mismatch", Fault: "trusts the header", Says: "a result", Sent: "2025-11-25",
+		HTTP: repair(func(r *http.Request) {
+			r.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(peek(r), "2025-11-25", "2026-07-28")))
+		})},
+	mutant{Case: "headers/version-missing", Fault: "assumes one", Says: "a result", Sent: "without MCP-Protocol-Version",
 		HTTP: func(next http.Handler) http.Handler {
 			modernOnly := intercept(headerIs(harness.HeaderMethod, ""), http.StatusBadRequest)
 			return modernOnly(repair(func(r *http.Request) { r.Header.Set(harness.HeaderVersion, "2026-07-28") })(next))
 		}},
-	mutant{Case: "headers/method-missing", Fault: "ignores the header", Says: "a result", HTTP: fromBody(harness.HeaderMethod, "method")},
-	mutant{Case: "headers/method-mismatch", Fault: "folds case", Says: "a result",
+	mutant{Case: "headers/method-missing", Fault: "ignores the header", Says: "a result", Sent: "without Mcp-Method",
+		HTTP: fromBody(harness.HeaderMethod, "method")},
+	mutant{Case: "headers/method-mismatch", Fault: "folds case", Says: "a result", Sent: "SERVER/DISCOVER",
 		HTTP: repair(func(r *http.Request) {
 			r.Header.Set(harness.HeaderMethod, strings.ToLower(r.Header.Get(harness.HeaderMethod)))
 		})},
@@ -146,7 +153,8 @@ var _ = register(
 	mutant{Case: "sessions/missing-id", Fault: "404", Says: "HTTP 404", Warns: true, HTTP: restatus(http.StatusBadRequest, http.StatusNotFound)},
 	mutant{Case: "sessions/unknown-id", Fault: "400", Says: "HTTP 400", Warns: true, HTTP: restatus(http.StatusNotFound, http.StatusBadRequest)},
 	mutant{Case: "sessions/ended", Fault: "400", Says: "HTTP 400", HTTP: restatus(http.StatusNotFound, http.StatusBadRequest)},
-	mutant{Case: "sessions/ended", Fault: "lives on", Says: "a result", HTTP: intercept(verb(http.MethodDelete), http.StatusOK)},
+	mutant{Case: "sessions/ended", Fault: "lives on", Says: "a result", Sent: "DELETE, then",
+		HTTP: intercept(verb(http.MethodDelete), http.StatusOK)},
 	mutant{Case: "sessions/overlapping-ids", Fault: "swaps responses", Says: "other request's response",
 		HTTP: corrupt(func(_ *http.Request, body string, recorded *httptest.ResponseRecorder) {
 			if methodOf(body) == absentName {

@@ -137,7 +137,8 @@ var _ = register(
 	mutant{Case: "list-changed/prompts", Fault: "sends none", Warns: true, Says: "no notifications/prompts", Out: dropLinesWith("list_changed")},
 	mutant{Case: "list-changed/declared", Fault: "is not", Says: "not declared", Out: replaceOut(`"listChanged":true`, `"listChanged":false`)},
 
-	mutant{Case: "streams/concurrent-requests", Fault: "loses the second", Says: "no response", At: harness.V20251125,
+	mutant{Case: "streams/concurrent-requests", Fault: "loses the second", Says: "no response",
+		Sent: "three requests at once", At: harness.V20251125,
 		In: dropThirdPing()},
 	mutant{Case: "streams/no-response-on-get", Fault: "copies responses", Says: "on the GET stream", HTTP: echoOnGetStreams(func(request string) string {
 		if methodOf(request) != "ping" {
@@ -155,8 +156,10 @@ var _ = register(
 	mutant{Case: "streams/replay-own-stream", Fault: "one log for the session", Says: "another request was replayed", HTTP: replayForeignProgress},
 	mutant{Case: "streams/disconnect-keeps-request", Fault: "cancels", Warns: true, Says: "was cancelled", HTTP: cancelOnDisconnect},
 
-	mutant{Case: "sampling/round-trip", Fault: "drops the answer", Says: "no response", In: dropOn(isClientResponse)},
-	mutant{Case: "elicitation/round-trip", Fault: "drops the answer", Says: "no response", In: dropOn(isClientResponse)},
+	mutant{Case: "sampling/round-trip", Fault: "drops the answer", Says: "no response", Sent: "test_sampling",
+		In: dropOn(isClientResponse)},
+	mutant{Case: "elicitation/round-trip", Fault: "drops the answer", Says: "no response", Sent: "test_elicitation",
+		In: dropOn(isClientResponse)},
 	mutant{Case: "roots/round-trip", Fault: "changes the answer", Warns: true, Says: "repeats the answer", In: replaceIn("conform-answer", "other")},
 	mutant{Case: "sampling/undeclared", Fault: "asks anyway", Says: "sent sampling/createMessage", In: assumingCapabilities},
 	mutant{Case: "elicitation/undeclared", Fault: "asks anyway", Says: "sent elicitation/create", In: assumingCapabilities},

@@ -3,15 +3,9 @@ package cases_test
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-
-	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // withCoreTasks adds the tasks of 2025-11-25, which the reference lacks, in front of it.
@@ -63,12 +57,13 @@ func withCoreTasks(m mutant, flaw func(method, answer string) string) mutant {
 }
 
 func coreTaskMutant(name, fault, says, method, old, replacement string) mutant {
-	return withCoreTasks(mutant{Case: "legacy-tasks/" + name, Fault: fault, Says: says}, func(answered, answer string) string {
-		if answered != method {
-			return answer
-		}
-		return strings.ReplaceAll(answer, old, replacement)
-	})
+	return withCoreTasks(mutant{Case: "legacy-tasks/" + name, Fault: fault, Says: says, Twin: &soundCoreTasks},
+		func(answered, answer string) string {
+			if answered != method {
+				return answer
+			}
+			return strings.ReplaceAll(answer, old, replacement)
+		})
 }
 
 var soundCoreTasks = withCoreTasks(mutant{Fault: "none, with the tasks of 2025-11-25"}, func(_, answer string) string { return answer })
@@ -85,12 +80,3 @@ var _ = register(
 	coreTaskMutant("result", "does not wait", "had been answered", "tasks/get", "completed", "working"),
 	coreTaskMutant("result", "does not name the task", "taskId is absent", "tasks/result", "related-task", "other"),
 )
-
-var _ = It("passes a server with sound tasks of 2025-11-25", func(ctx SpecContext) {
-	selected := slices.DeleteFunc(cases.Server(), func(c harness.Case) bool {
-		return !strings.HasPrefix(c.ID, "legacy-tasks/") || c.ID == "legacy-tasks/undeclared"
-	})
-	tested, err := harness.Run(ctx, soundCoreTasks.options(selected[0]), selected)
-	Expect(err).NotTo(HaveOccurred())
-	Expect(tested.Results).To(HaveEach(HaveField("Verdict", reports.Pass)))
-})

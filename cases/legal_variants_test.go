@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -58,18 +59,20 @@ func refusingPollsAfterEnd(code string) func(string, string) string {
 	}
 }
 
-var _ = DescribeTable("a legal variant of the reference is not accused",
-	func(ctx SpecContext, variant mutant, id string, verdict reports.Verdict, says string) {
+var _ = Describe("a legal variant of the reference is not accused", Ordered, ContinueOnFailure, Label(gate.Long), func() {
+	overlap := gate.NewOverlap(6)
+	spared := func(name string, variant mutant, id string, verdict reports.Verdict, says string) {
 		variant.On = wire.Stdio
-		c := caseByID(id)
-		tested, err := harness.Run(ctx, variant.options(c), []harness.Case{c})
-		Expect(err).NotTo(HaveOccurred())
-		Expect(tested.Results).To(ConsistOf(saying(verdict, says)))
-	},
-	Entry("for the first character of its notice", ellipsisNotice, "payload/output-guard", reports.Pass, "with a notice"),
-	Entry("for limiting early polls", limitedPolling, "tasks/completed", reports.Skip, "polls sooner"),
-	Entry("for a change before the cancellation", changingTools, "subscriptions/cancel", reports.Pass, "only the other"),
-	Entry("for announcing a change late", debouncing, "list-changed/tools", reports.Pass, "announced"),
-	Entry("for answering a batch after later requests", lateBatches, "batches/requests", reports.Pass, "a response to each"),
-	Entry("for a slow task", slowTasks, "tasks/completed", reports.Skip, "still working"),
-)
+		run := overlap.Run(variant.options(caseByID(id)), caseByID(id))
+		It(name, func(ctx SpecContext) {
+			Expect(run(ctx)).To(HaveField("Results", ConsistOf(saying(verdict, says))))
+		})
+	}
+	spared("for the first character of its notice", ellipsisNotice, "payload/output-guard", reports.Pass, "with a notice")
+	spared("for limiting early polls", limitedPolling, "tasks/completed", reports.Skip, "polls sooner")
+	spared("for a change before the cancellation", changingTools, "subscriptions/cancel", reports.Pass, "only the other")
+	spared("for announcing a change late", debouncing, "list-changed/tools", reports.Pass, "announced")
+	spared("for answering a batch after later requests", lateBatches, "batches/requests", reports.Pass,
+		"a response to each")
+	spared("for a slow task", slowTasks, "tasks/completed", reports.Skip, "still working")
+})

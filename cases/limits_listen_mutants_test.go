@@ -22,6 +22,7 @@ var _ = register(slices.Concat(
 		{Case: "limits/max_listen_subscriptions/over", Fault: "places are not freed", Says: "cancelling had made room", Declare: twentyListeners, In: ignoresCancellation},
 		{Case: "subscriptions/churn", Fault: "places are not freed", Says: "cancelling had made room", In: ignoresCancellation},
 		{Case: "limits/max_resource_subscription_uris/over-session", Fault: "too strict", Says: "error -32603", Limits: shift(limits.MaxResourceSubscriptionURIs, -1)},
-		{Case: "limits/max_resource_subscription_uris/over-session", Fault: "too lax", Says: "a result", Limits: shift(limits.MaxResourceSubscriptionURIs, 1)},
+		{Case: "limits/max_resource_subscription_uris/over-session", Fault: "too lax", Says: "a result",
+			Sent: "item/009", Limits: shift(limits.MaxResourceSubscriptionURIs, 1)},
 	},
 )...)

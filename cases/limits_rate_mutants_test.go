@@ -83,7 +83,8 @@ var _ = register(slices.Concat(
 
 		{Case: "limits/rate_limits.caller/separate", Fault: "one bucket for all", Says: "0 of their calls", On: wire.Unix,
 			Limits: withRate(limits.RateLimitsToolCallsTotal, limits.Rate{Count: 2, Period: time.Hour})},
-		{Case: "limits/rate_limits.caller/same-address", Fault: "trusts X-Forwarded-For", Says: "a result", On: wire.HTTP,
+		{Case: "limits/rate_limits.caller/same-address", Fault: "trusts X-Forwarded-For", Says: "a result",
+			Sent: "X-Forwarded-For", On: wire.HTTP,
 			HTTP: keyedBy(func(r *http.Request) string { return r.Header.Get("X-Forwarded-For") })},
 		{Case: "limits/rate_limits.tool_calls_total/over-many-callers", Fault: "counted for each caller", Says: "where the burst is 8", On: wire.Unix,
 			Limits: func(v limits.Values) limits.Values {

@@ -68,6 +68,7 @@ var _ = register(
 		Out: substituting(acknowledgementText, `subscriptionId":(\d+)`, `subscriptionId":"$1"`)},
 	mutant{Case: "subscriptions/id", Fault: "left out", Says: "subscriptionId is absent", Out: replaceOut("/subscriptionId", "/other")},
 	mutant{Case: "subscriptions/malformed-filter", Fault: "crashes", Says: crashed, In: crashOn(containing("[null,1]"))},
+	throwing("subscriptions/malformed-filter", containing("[null,1]")),
 	mutant{Case: "subscriptions/tools-list-changed", Fault: "silent", Says: "no notifications/tools", Warns: true, Out: withholding("list_changed")},
 	mutant{Case: "subscriptions/prompts-list-changed", Fault: "silent", Says: "no notifications/prompts", Warns: true, Out: withholding("list_changed")},
 	mutant{Case: "subscriptions/resources-list-changed", Fault: "silent", Says: "no notifications/resources", Warns: true, Out: withholding("list_changed")},
@@ -84,7 +85,8 @@ var _ = register(
 		Out: tagWithLastSubscription("notifications/message")},
 	mutant{Case: "subscriptions/cancel", Fault: "ignored", Says: "on the cancelled subscription", Warns: true, On: wire.Stdio,
 		In: dropOn(containing("notifications/cancelled"))},
-	mutant{Case: "subscriptions/graceful-closure", Fault: "no result", Says: "no response", Warns: true,
+	mutant{Case: "subscriptions/graceful-closure", Fault: "no result", Says: "no response", Sent: "then SIGTERM",
+		Warns: true,
 		Out: func(request, line string) string {
 			if methodOf(request) == "subscriptions/listen" {
 				return ""

@@ -43,6 +43,8 @@ type naiveConn struct {
 	decoder  *hpack.Decoder
 	block    []byte
 	requests map[uint32]*naiveRequest
+	// decoded is never freed, so that what a header bomb costs does not depend on the garbage collector.
+	decoded [][]hpack.HeaderField
 	// count and kept are for a fault's own use.
 	count int
 	kept  [][]byte
@@ -58,12 +60,16 @@ func (n naiveHTTP2) serve(ctx context.Context, config refimpl.Config) error {
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	handler := grpc.Handler(config.Server)
+	if config.Middleware != nil {
+		handler = config.Middleware(handler)
+	}
 	for {
 		socket, err := listener.Accept()
 		if err != nil {
 			return nil
 		}
-		go n.converse(socket, grpc.Handler(config.Server))
+		go n.converse(socket, handler)
 	}
 }
 
@@ -114,7 +120,7 @@ func (n naiveHTTP2) accept(c *naiveConn, frame http2.Frame) error {
 		for i := range fields {
 			fields[i].Value = strings.Clone(fields[i].Value)
 		}
-		c.requests[id] = &naiveRequest{fields: fields}
+		c.requests[id], c.decoded = &naiveRequest{fields: fields}, append(c.decoded, fields)
 		return err
 	case *http2.DataFrame:
 		if frame.Length > 0 {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 type middleware = func(http.Handler) http.Handler
@@ -72,4 +74,10 @@ func crashOnRequest(picked func(*http.Request) bool) middleware {
 			os.Exit(3)
 		}
 	})
+}
+
+// throwing answers the picked bodies with 500, as a handler does that has no catch.
+func throwing(id string, picked test) mutant {
+	return mutant{Case: id, Fault: "throws", Says: "HTTP 500", Warns: true, On: wire.HTTP,
+		HTTP: intercept(func(r *http.Request) bool { return picked(peek(r)) }, http.StatusInternalServerError)}
 }

@@ -33,6 +33,8 @@ type mutant struct {
 	Fault string
 	// Says is part of what the finding must observe, so that the case fails for the stated reason.
 	Says string
+	// Sent is part of what the finding must say was sent. It pins an outcome that any input could have.
+	Sent string
 	// Warns is set if the finding is a warn, not a fail.
 	Warns bool
 	// On and At default to the first transport and the newest revision that the case admits.
@@ -44,7 +46,11 @@ type mutant struct {
 	Declare limits.Values
 	// Options changes how the harness runs.
 	Options func(*harness.Options)
+	// Twin is the server without the fault, if that is more than the reference. It applies Declare too.
+	Twin *mutant
 
+	// Setting is a fault that lies in how the harness runs. Unlike Options, the twin lacks it.
+	Setting func(*harness.Options)
 	// Limits changes the values that the server applies, behind the back of what it declares and confirms.
 	Limits func(limits.Values) limits.Values
 	// Server replaces fixtures.
@@ -74,7 +80,9 @@ var (
 	mutants []mutant
 	// pristine has no fault.
 	pristine = mutant{Fault: "none"}
-	_        = register(pristine)
+	// unmutated has none either, but is put together as a mutant is.
+	unmutated = mutant{Fault: "none, as a twin"}
+	_         = register(pristine, unmutated)
 )
 
 func register(more ...mutant) bool {
@@ -82,9 +90,10 @@ func register(more ...mutant) bool {
 	return true
 }
 
-// serveMutant takes the arguments of `mcp-conform ref serve`.
-func serveMutant(name string, urls []string) {
+// serveMutant takes the declared limits as JSON, and the arguments of `mcp-conform ref serve`.
+func serveMutant(name, declared string, urls []string) {
 	m := mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == name })]
+	must(json.Unmarshal([]byte(declared), &m.Declare))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	serve := func() { must(m.serve(ctx, urls)) }
 	if m.Main == nil {

@@ -9,10 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"time"
 
 	"github.com/gorilla/websocket"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/refimpl"
 )
 
@@ -106,7 +108,7 @@ func readClientFrame(in io.Reader) (frame clientFrame, err error) {
 	return clientFrame{first: head[0], payload: string(payload)}, err
 }
 
-// serveInflating is a Serve that accepts compression and inflates a message to any size.
+// serveInflating is a Serve that accepts compression and closes at a message that inflates beyond the server's limit.
 func serveInflating(ctx context.Context, config refimpl.Config) error {
 	location, err := url.Parse(config.URLs[0])
 	if err != nil {
@@ -115,7 +117,8 @@ func serveInflating(ctx context.Context, config refimpl.Config) error {
 	upgrader := websocket.Upgrader{EnableCompression: true, Subprotocols: []string{"mcp"}}
 	return http.ListenAndServe(location.Host, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if socket, err := upgrader.Upgrade(w, r, nil); err == nil {
-			_ = config.Server.Serve(ctx, &socketDuplex{socket: socket})
+			_ = config.Server.Serve(ctx, &socketDuplex{socket: socket,
+				limit: config.Server.Limits().Amount(limits.WebSocketMaxMessageBytes)})
 			_ = socket.Close()
 		}
 	}))
@@ -123,11 +126,21 @@ func serveInflating(ctx context.Context, config refimpl.Config) error {
 
 type socketDuplex struct {
 	socket  *websocket.Conn
+	limit   int64
 	writing sync.Mutex
 }
 
 func (d *socketDuplex) Read() ([]byte, error) {
-	_, message, err := d.socket.ReadMessage()
+	_, inflating, err := d.socket.NextReader()
+	if err != nil {
+		return nil, err
+	}
+	message, err := io.ReadAll(io.LimitReader(inflating, d.limit+1))
+	if int64(len(message)) > d.limit {
+		_ = d.socket.WriteControl(websocket.CloseMessage,
+			websocket.FormatCloseMessage(websocket.CloseMessageTooBig, ""), time.Time{})
+		return nil, websocket.ErrReadLimit
+	}
 	return message, err
 }
 

@@ -98,7 +98,8 @@ var anyProgressToken = regexp.MustCompile(`"progressToken":"\w+"`)
 var _ = register(
 	mutant{Case: "logging/declared", Fault: "is not", Says: "not declared", Out: undeclaring("logging")},
 	mutant{Case: "logging/levels", Fault: "lacks notice", Says: "-32603", At: harness.V20251125, In: answerOn(containing(`"notice"`), internalError)},
-	mutant{Case: "logging/invalid-level", Fault: "takes it", Warns: true, Says: "a result", In: replaceIn(`"loud"`, `"info"`)},
+	mutant{Case: "logging/invalid-level", Fault: "takes it", Warns: true, Says: "a result", Sent: `"loud"`,
+		In: replaceIn(`"loud"`, `"info"`)},
 	mutant{Case: "logging/delivered", Fault: "loses one", Warns: true, Says: "2 of the fixture's 3", Out: dropLinesWith("halfway")},
 	mutant{Case: "logging/threshold", Fault: "ignores it", Warns: true, Says: "the requested level was error", In: replaceIn(`"error"`, `"debug"`)},
 	mutant{Case: "logging/only-on-request", Fault: "has a default level", Says: "set no level", In: func(line string, _ func(string)) string {
@@ -124,5 +125,9 @@ var _ = register(
 	mutant{Case: "cancellation/no-response", Fault: "an error", Warns: true, Says: "-32603", In: answerCancelled},
 	mutant{Case: "cancellation/unknown-request", Fault: "remembers it", Warns: true, Says: "-32603", In: rememberCancellations()},
 	mutant{Case: "cancellation/race", Fault: "crashes", Says: crashed, In: crashOn(containing("notifications/cancelled"))},
-	mutant{Case: "flood/calls-ending-together", Fault: "loses one", Says: "no response", Out: loseOneSleepResult()},
+	mutant{Case: "cancellation/race", Fault: "cancels the next request instead", Says: "no response",
+		Sent: "each cancelled",
+		In:   dropOn(following(calls("notifications/cancelled"), calls("server/discover")))},
+	mutant{Case: "flood/calls-ending-together", Fault: "loses one", Says: "no response", Sent: "that end together",
+		Out: loseOneSleepResult()},
 )

@@ -58,6 +58,9 @@ func againstHosts(table string) func(*harness.Options) {
 	}
 }
 
+// unhurried leaves a busy machine the time for many large messages at once.
+func unhurried(options *harness.Options) { options.Timeout = harness.DefaultTimeout }
+
 func editOutput(pattern, replacement string) func(string, string) string {
 	return func(_, line string) string { return regexp.MustCompile(pattern).ReplaceAllString(line, replacement) }
 }
@@ -102,16 +105,18 @@ func queueingInput(in io.Reader, out io.Writer) (io.Reader, io.Writer) {
 var (
 	crowded      = mutant{Case: "payload/tool-count", Fault: "522 tools", Warns: true, Says: "522 tools, which is over 128 (VS Code)", Bare: true, Server: crowdOfTools}
 	dumping      = offering(strings.Repeat(`{"id":48213,"name":"Ada"},`, 12_000), protocol.Tool{Name: "dump"})
+	sparing      = mutant{Fault: "none, with a short dump", Server: offering("[]", protocol.Tool{Name: "dump"})}
 	guardAt1000  = limits.Values{}.WithInt(limits.PayloadResultBytes, 1000)
 	wholeBuffer  = corrupt(func(*http.Request, string, *httptest.ResponseRecorder) {})
 	hoardedLines [][]byte
 )
 
 var _ = register(
-	crowded,
+	crowded, sparing,
 	mutant{Case: "payload/tool-list-size", Fault: "304 KB", Warns: true, Says: "over 100,000 (IBM Bob before 1.126) and 300,000 (IBM Bob)", Bare: true, Server: crowdOfTools},
 	mutant{Case: "payload/tool-names", Fault: "long", Warns: true, Says: "has 47 characters", Server: offering("", protocol.Tool{Name: strings.Repeat("n", 47)})},
-	mutant{Case: "payload/tool-list-size", Fault: "more than a model's context", Warns: true, Says: "over 1,000 (Small)", Options: againstHosts("Small: {context_tokens: 1000}")},
+	mutant{Case: "payload/tool-list-size", Fault: "more than a model's context", Warns: true, Says: "over 1,000 (Small)",
+		Setting: againstHosts("Small: {context_tokens: 1000}")},
 	mutant{Case: "payload/tool-names", Fault: "a dot", Warns: true, Says: "0 (OpenAI API)", Server: offering("", protocol.Tool{Name: "files.read"})},
 	mutant{Case: "payload/descriptions", Fault: "an essay", Warns: true, Says: "that of essay, has 2,049 bytes",
 		Server: offering("", protocol.Tool{Name: "essay", Description: strings.Repeat("a", 2049)})},
@@ -120,8 +125,10 @@ var _ = register(
 	mutant{Case: "payload/stable-tool-list", Fault: "the process id in a description", Warns: true, Says: "status differs on a new connection",
 		Server: offering("", protocol.Tool{Name: "status", Description: fmt.Sprint("Process ", os.Getpid())})},
 
-	mutant{Case: "payload/result-tokens", Fault: "a dump", Warns: true, Says: "25,000 (Claude Code)", Server: dumping, Options: callingTools("dump")},
-	mutant{Case: "payload/result-bytes", Fault: "a dump", Warns: true, Says: "312,000 bytes of text", Server: dumping, Options: callingTools("dump")},
+	mutant{Case: "payload/result-tokens", Fault: "a dump", Warns: true, Says: "25,000 (Claude Code)", Server: dumping,
+		Twin: &sparing, Options: callingTools("dump")},
+	mutant{Case: "payload/result-bytes", Fault: "a dump", Warns: true, Says: "312,000 bytes of text", Server: dumping,
+		Twin: &sparing, Options: callingTools("dump")},
 	mutant{Case: "payload/output-guard", Fault: "no guard", Warns: true, Says: "no bound found", Limits: lift(limits.PayloadResultBytes)},
 	mutant{Case: "payload/output-guard", Fault: "too lax", Says: "where 1,000 are declared", Declare: guardAt1000, Limits: shift(limits.PayloadResultBytes, 1)},
 	mutant{Case: "payload/output-guard", Fault: "too strict", Says: "did not come as it was", Declare: guardAt1000, Limits: shift(limits.PayloadResultBytes, -1)},
@@ -141,21 +148,26 @@ var _ = register(
 	mutant{Case: "payload/proxy-buffering", Fault: "buffered", Warns: true, Says: "no event arrived", HTTP: wholeBuffer},
 	mutant{Case: "payload/proxy-buffering-progress", Fault: "buffered", Warns: true, Says: "together with the result", HTTP: wholeBuffer},
 	mutant{Case: "payload/proxy-idle", Fault: "no keep-alive", Warns: true, Says: "after which Cloudflare drops",
-		Limits: lift(limits.HTTPSSEKeepalive), Options: againstHosts("Cloudflare: {idle_time: 1s}")},
+		Limits: lift(limits.HTTPSSEKeepalive), Twin: &keepingAlive, Options: againstHosts("Cloudflare: {idle_time: 1s}")},
 	mutant{Case: "payload/proxy-idle", Fault: "no keep-alive on the legacy stream", At: legacyRevision, Warns: true, Says: "after which Cloudflare drops",
-		Limits: lift(limits.HTTPSSEKeepalive), Options: againstHosts("Cloudflare: {idle_time: 1s}")},
+		Limits: lift(limits.HTTPSSEKeepalive), Twin: &keepingAlive, Options: againstHosts("Cloudflare: {idle_time: 1s}")},
 
 	mutant{Case: "payload/pipe-backpressure", Fault: "an endless queue", Warns: true, Says: "no bound found", Stream: queueingInput},
 	mutant{Case: "payload/truncated-message", Fault: "crashes", Says: crashed, In: crashOn(notJSON)},
-	mutant{Case: "payload/memory-amplification", Fault: "keeps copies", Warns: true, Says: "peak memory grew", In: func(line string, _ func(string)) string {
-		if len(hoardedLines) == 0 && len(line) > 1<<20 {
-			hoardedLines = append(hoardedLines, bytes.Repeat([]byte(line), 25))
-		}
-		return line
-	}},
-	mutant{Case: "payload/startup-time", Fault: "slow", Warns: true, Says: "over 100 (Claude Code)", Options: againstHosts("Claude Code: {startup_time: 100ms}"),
+	mutant{Case: "payload/truncated-message", Fault: "loses the next line too", Says: "no response",
+		Sent: "of a longer one",
+		In:   dropOn(following(notJSON, calls("server/discover")))},
+	mutant{Case: "payload/memory-amplification", Fault: "keeps copies", Warns: true, Says: "peak memory grew",
+		Options: unhurried,
 		In: func(line string, _ func(string)) string {
-			time.Sleep(150 * time.Millisecond)
+			if len(hoardedLines) == 0 && len(line) > 1<<20 {
+				hoardedLines = append(hoardedLines, bytes.Repeat([]byte(line), 25))
+			}
 			return line
+		}},
+	mutant{Case: "payload/startup-time", Fault: "slow", Warns: true, Says: "over 1,500 (Claude Code)",
+		Options: againstHosts("Claude Code: {startup_time: 1500ms}"), Main: func(serve func()) {
+			time.Sleep(1600 * time.Millisecond)
+			serve()
 		}},
 )

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
@@ -47,7 +48,7 @@ func saying(verdict reports.Verdict, text string) OmegaMatcher {
 	return And(HaveField("Verdict", verdict), HaveField("Observed", ContainSubstring(text)))
 }
 
-var _ = Describe("the payload budgets", func() {
+var _ = Describe("the payload budgets", Label(gate.Long), func() {
 	It("report 522 tools of 304 KB as over both tool-list ceilings and over 128 tools", func(ctx SpecContext) {
 		results := weigh(ctx, harness.Options{Target: crowded.spec(wire.Stdio)}, "tool-list-size", "tool-count")
 		Expect(results).To(HaveExactElements(

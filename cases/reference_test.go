@@ -1,34 +1,45 @@
 package cases_test
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/cases"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/ginkgospec"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-// describeReference is called by the suite, since every mutant process would pay for it in an initializer.
 func describeReference() {
-	for _, transport := range target.Transports() {
-		describe := func(name string, spec target.Spec, chosen []harness.Case) {
-			ginkgospec.Describe("the reference on "+name, ginkgospec.Suite{
-				// A short patience has the long time limits tested at small values. `self` waits for the real ones.
-				Options: harness.Options{Target: spec, Limits: limits.Reference(), Patience: 2 * time.Second},
-				Cases:   chosen,
-				Strict:  true,
-			})
-		}
-		describe(string(transport), pristine.spec(transport), cases.Server())
-		if secure := pristine.spec(transport).OverTLS(); secure.Secure() {
-			describe(string(transport)+" over TLS", secure, cases.OverTLS(transport, cases.Server()))
-		}
-		protected := ginkgospec.Suite{Options: harness.Options{Target: pristine.spec(transport), Access: ownIssuer},
-			Cases: cases.BehindToken(transport, cases.Server()), Strict: true}
-		if len(protected.Cases) > 0 {
-			ginkgospec.Describe("the reference on "+string(transport)+" behind a token", protected)
+	all := cases.Server()
+	reference := gate.Reference{Cases: slices.Concat(all, cases.AuthServer()), Lacks: referenceLacks}
+	add := func(name string, options harness.Options, chosen []harness.Case) {
+		if len(chosen) > 0 {
+			reference.Runs = append(reference.Runs, gate.Run{Name: name, Options: options, Cases: chosen})
 		}
 	}
+	// A short patience has the long time limits tested at small values. `self` waits for the real ones.
+	enforcing := func(spec target.Spec) harness.Options {
+		return harness.Options{Target: spec, Limits: limits.Reference(), Patience: 2 * time.Second}
+	}
+	for _, transport := range target.Transports() {
+		on, spec := "on "+string(transport), pristine.spec(transport)
+		add(on, enforcing(spec), all)
+		if secure := spec.OverTLS(); secure.Secure() {
+			add(on+" over TLS", enforcing(secure), cases.OverTLS(transport, all))
+		}
+		add(on+" behind a token", harness.Options{Target: spec, Access: ownIssuer}, cases.BehindToken(transport, all))
+	}
+	add("at the revision with batches", harness.Options{Target: pristine.spec(wire.Stdio),
+		Revisions: []harness.Revision{harness.V20250326}},
+		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return c.Needs.Until != harness.V20250326 }))
+	add("with tools that may be called",
+		harness.Options{Target: pristine.spec(wire.Stdio), Call: []string{"conform_echo", "conform_sleep"}},
+		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return !c.Needs.Called }))
+	add("as an authorization server",
+		harness.Options{Target: pristineIssuer.spec(wire.HTTP), Role: harness.AuthServerRole, Limits: limits.Reference()},
+		cases.AuthServer())
+	reference.Describe()
 }

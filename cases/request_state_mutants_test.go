@@ -21,6 +21,7 @@ var _ = register(
 	mutant{Case: "request-state/replayed", Fault: "not bound to the name", Says: "another tool", Warns: true,
 		In: replaceIn("test_input_required_result_tampered_state", "conform_ask")},
 	mutant{Case: "request-state/hostile", Fault: "crashes", Says: crashed, In: crashOn(containing(`"requestState":42`))},
+	throwing("request-state/hostile", containing(`"requestState":42`)),
 	mutant{Case: "limits/state.sealed/unreadable", Fault: "only signed", Says: "can be read", Warns: true, Out: editResult("inputResponses", func(result doc) {
 		result["requestState"] = base64.RawURLEncoding.EncodeToString([]byte(`{"name":"Quillon Vesper"}`)) + ".signature"
 	})},

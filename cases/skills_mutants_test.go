@@ -44,5 +44,6 @@ var _ = register(
 	mutant{Case: "skills/directory", Fault: "directories are not marked", Says: "nor marked as", Out: replaceOut("inode/directory", "text/plain")},
 	mutant{Case: "skills/directory", Fault: "a child is missing", Says: "no directory lists",
 		Out: editResult(`conform-sample/assets"`, func(result doc) { result["resources"] = []any{} })},
-	mutant{Case: "skills/not-a-directory", Fault: "a file is an empty directory", Says: "a result", In: answerOn(containing("SKILL.md"), anyResult)},
+	mutant{Case: "skills/not-a-directory", Fault: "a file is an empty directory", Says: "a result", Sent: "SKILL.md",
+		In: answerOn(containing("SKILL.md"), anyResult)},
 )

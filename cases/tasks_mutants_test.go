@@ -50,14 +50,18 @@ var _ = register(
 	mutant{Case: "tasks/only-when-declared", Fault: "assumed", Says: `resultType is "task"`, In: assumesTasks("slow_compute")},
 	mutant{Case: "tasks/required", Fault: "another code", Says: "error -32602", Out: replaceOut("-32021", "-32602")},
 	mutant{Case: "tasks/required", Fault: "no data", Says: "tasks is absent", Out: replaceOut("requiredCapabilities", "other")},
-	mutant{Case: "tasks/undeclared-methods", Fault: "cancel is not checked", Says: "a result", In: assumesTasks("tasks/cancel")},
+	mutant{Case: "tasks/undeclared-methods", Fault: "cancel is not checked", Says: "a result", Sent: "tasks/cancel",
+		In: assumesTasks("tasks/cancel")},
 	mutant{Case: "tasks/undeclared-subscription", Fault: "not checked", Says: "was acknowledged", In: assumesTasks("subscriptions/listen")},
 	mutant{Case: "tasks/unknown-id", Fault: "another code", Says: "error -32603", Out: replaceOut("-32602", "-32603")},
-	mutant{Case: "tasks/unknown-id-on-change", Fault: "acknowledged", Says: "a result", Warns: true, In: answerOn(containing("tasks/cancel"), anyResult)},
-	mutant{Case: "tasks/retired-methods", Fault: "still lists", Says: "a result", In: answerOn(containing("tasks/list"), anyResult)},
-	mutant{Case: "tasks/routing-header", Fault: "not compared", Says: "a result", HTTP: repair(func(r *http.Request) {
-		if body := peek(r); strings.HasPrefix(methodOf(body), "tasks/") {
-			r.Header.Set("Mcp-Name", parsed(body).Get("params", "taskId").Text())
-		}
-	})},
+	mutant{Case: "tasks/unknown-id-on-change", Fault: "acknowledged", Says: "a result", Sent: "tasks/cancel",
+		Warns: true, In: answerOn(containing("tasks/cancel"), anyResult)},
+	mutant{Case: "tasks/retired-methods", Fault: "still lists", Says: "a result", Sent: "tasks/list",
+		In: answerOn(containing("tasks/list"), anyResult)},
+	mutant{Case: "tasks/routing-header", Fault: "not compared", Says: "a result",
+		Sent: "Mcp-Name: mcp-conform-no-such-task", HTTP: repair(func(r *http.Request) {
+			if body := peek(r); strings.HasPrefix(methodOf(body), "tasks/") {
+				r.Header.Set("Mcp-Name", parsed(body).Get("params", "taskId").Text())
+			}
+		})},
 )

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +34,22 @@ func changeFrames(change func(*clientFrame)) listenFunc {
 
 func dropFrames(picked func(clientFrame) bool) listenFunc {
 	return editFrames(func(f *clientFrame) bool { return !picked(*f) })
+}
+
+func isFragment(f clientFrame) bool {
+	return f.first&attacks.WSFinal == 0 || f.opcode() == attacks.WSContinuation
+}
+
+// deafAfterPing drops all that comes on a connection from its first ping on.
+func deafAfterPing() listenFunc {
+	var deaf sync.Map
+	return dropFrames(func(f clientFrame) bool {
+		if f.opcode() == attacks.WSPing {
+			deaf.Store(f.client, nil)
+		}
+		_, dropped := deaf.Load(f.client)
+		return dropped
+	})
 }
 
 // crashOnManyFrames ends the process at the thousandth frame with that opcode.
@@ -67,6 +84,10 @@ var _ = register(slices.Concat(
 	timeMutants("limits/websocket.handshake_timeout/over-dripping", limits.WebSocketHandshakeTimeout, wire.WebSocket),
 )...)
 
+var inflating = mutant{Fault: "none, with compression", Serve: serveInflating}
+
+var _ = register(inflating)
+
 var fiveInFlight = limits.Values{}.WithInt(limits.WebSocketMaxInFlightRequests, 5)
 
 var _ = register(
@@ -87,20 +108,24 @@ var _ = register(
 		HTTP: intercept(func(r *http.Request) bool { return r.Header.Get("Sec-WebSocket-Version") != "13" }, http.StatusBadRequest)},
 	mutant{Case: "websocket/unoffered-subprotocol", Fault: "always picks mcp", Says: `picked "mcp"`, HTTP: forceHeader("Sec-WebSocket-Protocol", "mcp")},
 
-	mutant{Case: "websocket/unmasked-frame", Fault: "takes it", Says: "a result", Listen: changeFrames(func(*clientFrame) {})},
-	mutant{Case: "websocket/reserved-bits", Fault: "ignores the third", Says: "a result", Listen: changeFrames(func(f *clientFrame) { f.first &^= 0x10 })},
-	mutant{Case: "websocket/reserved-opcodes", Fault: "skips unknown control frames", Says: "a result",
+	mutant{Case: "websocket/unmasked-frame", Fault: "takes it", Says: "a result", Sent: "an unmasked frame",
+		Listen: changeFrames(func(*clientFrame) {})},
+	mutant{Case: "websocket/reserved-bits", Fault: "ignores the third", Says: "a result", Sent: "reserved bit 0x10",
+		Listen: changeFrames(func(f *clientFrame) { f.first &^= 0x10 })},
+	mutant{Case: "websocket/reserved-opcodes", Fault: "skips unknown control frames", Says: "a result", Sent: "opcode 11",
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() > attacks.WSPong })},
-	mutant{Case: "websocket/invalid-utf-8", Fault: "replaces bad bytes", Says: "a result",
+	mutant{Case: "websocket/invalid-utf-8", Fault: "replaces bad bytes", Says: "a result", Sent: "the bytes ff",
 		Listen: changeFrames(func(f *clientFrame) { f.payload = strings.ToValidUTF8(f.payload, "?") })},
 	mutant{Case: "websocket/invalid-utf-8", Fault: "answers with a parse error only", Says: "error -32700", Listen: changeFrames(func(f *clientFrame) {
 		if f.opcode() == attacks.WSText && strings.Contains(f.payload, "\xff") {
 			f.payload = "{"
 		}
 	})},
-	mutant{Case: "websocket/invalid-control-frames", Fault: "skips a long ping", Says: "a result", Warns: true,
+	mutant{Case: "websocket/invalid-control-frames", Fault: "skips a long ping", Says: "a result",
+		Sent: "a ping of 126 bytes", Warns: true,
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSPing && len(f.payload) > 125 })},
-	mutant{Case: "websocket/fragments-out-of-order", Fault: "skips a stray continuation", Says: "a result", Warns: true,
+	mutant{Case: "websocket/fragments-out-of-order", Fault: "skips a stray continuation", Says: "a result",
+		Sent: "a continuation of nothing", Warns: true,
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSContinuation })},
 	mutant{Case: "websocket/fragmented-message", Fault: "decodes each fragment by itself", Says: "under the id",
 		Listen: changeFrames(func(f *clientFrame) { f.payload = strings.ToValidUTF8(f.payload, "?") })},
@@ -117,7 +142,8 @@ var _ = register(
 		}
 		return f.opcode() != attacks.WSClose
 	})},
-	mutant{Case: "websocket/binary-message", Fault: "drops it in silence", Says: "no response", Warns: true,
+	mutant{Case: "websocket/binary-message", Fault: "drops it in silence", Says: "no response",
+		Sent: "a binary message", Warns: true,
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSBinary })},
 
 	mutant{Case: "websocket/huge-frame-length", Fault: "reads the payload first", Says: "waited for the payload", Warns: true, Listen: changeFrames(func(*clientFrame) {})},
@@ -125,9 +151,17 @@ var _ = register(
 		Declare: limits.Values{}.WithInt(limits.WebSocketMaxMessageBytes, 100_000), Limits: lift(limits.WebSocketMaxMessageBytes),
 		Options: func(o *harness.Options) { o.Patience = time.Minute }},
 	mutant{Case: "websocket/tiny-fragments", Fault: "dies of them", Says: crashed, Listen: crashOnManyFrames(attacks.WSContinuation)},
+	mutant{Case: "websocket/tiny-fragments", Fault: "drops the message", Says: "no response", Sent: "10,000 fragments",
+		Listen: dropFrames(isFragment)},
 	mutant{Case: "websocket/empty-fragments", Fault: "dies of them", Says: crashed, Listen: crashOnManyFrames(attacks.WSContinuation)},
+	mutant{Case: "websocket/empty-fragments", Fault: "drops the message", Says: "that was a request after the flood",
+		Listen: dropFrames(isFragment)},
 	mutant{Case: "websocket/ping-flood", Fault: "dies of them", Says: crashed, Listen: crashOnManyFrames(attacks.WSPing)},
+	mutant{Case: "websocket/ping-flood", Fault: "loses what follows", Says: "that was a request after the flood",
+		Listen: deafAfterPing()},
 	mutant{Case: "websocket/compression-bomb", Fault: "inflates without a limit", Says: "it was served", Serve: serveInflating,
+		Limits: lift(limits.WebSocketMaxMessageBytes), Twin: &inflating,
+		Options: func(o *harness.Options) { o.ByteBudget = 8 << 20 },
 		Declare: limits.Values{}.WithInt(limits.WebSocketMaxMessageBytes, 1<<20)},
 	mutant{Case: "websocket/stalled-handshakes", Fault: "has 50 workers", Says: "the connection", Warns: true,
 		Limits: func(v limits.Values) limits.Values { return v.WithInt(limits.WebSocketMaxConnections, 50) }},

@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -37,15 +39,15 @@ func deafFrom(text string) filter {
 
 func onReady(fault filter) filter { return when(`"ready"`, dying(fault)) }
 
-// runAlone runs cases at one revision.
-func (m mutant) runAlone(ctx SpecContext, ids ...string) ([]reports.Result, error) {
+// alone aims a run at one revision.
+func (m mutant) alone() harness.Options {
 	options := m.on(wire.HTTP)
 	options.Revisions = []harness.Revision{legacy}
-	var cases []harness.Case
-	for _, id := range ids {
-		cases = append(cases, caseByID(id))
-	}
-	tested, err := harness.Run(ctx, options, cases)
+	return options
+}
+
+func (m mutant) runAlone(ctx SpecContext, id string) ([]reports.Result, error) {
+	tested, err := harness.Run(ctx, m.alone(), []harness.Case{caseByID(id)})
 	return tested.Results, err
 }
 
@@ -90,10 +92,24 @@ var (
 	_ = register(mute, featureless, unwilling) && register(unfitDrivers...) && register(disorderlyDrivers...) && register(fragileClients...)
 )
 
-var _ = Describe("a faulty driver", func() {
+var _ = Describe("a faulty driver", Ordered, ContinueOnFailure, Label(gate.Long), func() {
+	overlap := gate.NewOverlap(4)
+	plan := func(m mutant, ids ...string) func(context.Context) ([]reports.Result, error) {
+		var cases []harness.Case
+		for _, id := range ids {
+			cases = append(cases, caseByID(id))
+		}
+		run := overlap.Run(m.alone(), cases...)
+		return func(ctx context.Context) ([]reports.Result, error) {
+			tested, err := run(ctx)
+			return tested.Results, err
+		}
+	}
+
 	for _, m := range unfitDrivers {
+		run := plan(m, "results/error")
 		It("keeps the run from starting if it "+m.Fault, func(ctx SpecContext) {
-			Expect(m.runAlone(ctx, "results/error")).Error().To(MatchError(And(ContainSubstring(m.Says), ContainSubstring(lastWords))))
+			Expect(run(ctx)).Error().To(MatchError(And(ContainSubstring(m.Says), ContainSubstring(lastWords))))
 		})
 	}
 
@@ -105,8 +121,9 @@ var _ = Describe("a faulty driver", func() {
 	})
 
 	for _, m := range disorderlyDrivers {
+		run := plan(m, "results/uri-unchanged", "results/error")
 		It("blocks one case, and is replaced, if it "+m.Fault, func(ctx SpecContext) {
-			results, err := m.runAlone(ctx, "results/uri-unchanged", "results/error")
+			results, err := run(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(results[0].Observed).To(And(HavePrefix("the driver is out of order"), ContainSubstring(m.Says)))
 			Expect(results[0].Verdict).To(Equal(reports.Blocked))
@@ -116,8 +133,9 @@ var _ = Describe("a faulty driver", func() {
 	}
 
 	for _, m := range fragileClients {
+		run := plan(m, "results/error", "results/uri-unchanged")
 		It("is told from a client that "+m.Fault, func(ctx SpecContext) {
-			results, err := m.runAlone(ctx, "results/error", "results/uri-unchanged")
+			results, err := run(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(results[0].Verdict).To(Equal(reports.Fail), results[0].Observed)
 			Expect(results[0].Aftermath).To(BeEquivalentTo(m.Says))

@@ -5,6 +5,9 @@ import (
 	"sync"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
 	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -16,7 +19,7 @@ import (
 const gateTimeout = 4 * time.Second
 
 func (m mutant) on(transport wire.Transport) harness.Options {
-	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: self(playDriver, m.name())}, Limits: m.Declare,
+	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: m.driver()}, Limits: m.Declare,
 		Client: harness.ClientOptions{Transport: transport, Relay: self(playRelay)}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
 	if m.Official {
 		options.Client.Contract = harness.OfficialContract
@@ -38,6 +41,18 @@ func (m mutant) options(c harness.Case) (options harness.Options) {
 			}
 		}
 	}
+	if m.Options != nil {
+		m.Options(&options)
+	}
+	options.Target.Env = gate.Environment(c)
+	return options
+}
+
+// optionsFor is options with another client in the mutant's place.
+func (m mutant) optionsFor(other mutant, c harness.Case) harness.Options {
+	options := m.options(c)
+	other.Declare = m.Declare
+	options.Target.Command = other.driver()
 	return options
 }
 
@@ -46,16 +61,27 @@ var catalogue = sync.OnceValue(clientcases.Cases)
 func caseByID(id string) harness.Case { return gate.Find(catalogue(), "client/"+id) }
 
 func (m mutant) gated() gate.Mutant {
-	gated := gate.Mutant{Name: m.name(), Says: m.Says, Warns: m.Warns, Options: m.options}
-	if m.Case != "" {
-		gated.Case = caseByID(m.Case)
-	}
-	return gated
+	c := caseByID(m.Case)
+	faulty := m.options(c)
+	return gate.Mutant{Name: m.name(), Case: c.ID, Says: m.Says, Sent: m.Sent, Warns: m.Warns, Faulty: faulty,
+		Twin: m.optionsFor(unmutated, c), ControlOnly: m.optionsFor(controlOnlyFor(faulty.Client.Transport), c)}
 }
 
-var _ = gate.Register("client cases", clientcases.Cases(), func() (all []gate.Mutant) {
+func describeGate() {
+	g := gate.Gate{Suite: suiteName, Cases: catalogue(), AtOnce: 8, ShortTimeout: gateTimeout / 10,
+		SurvivalOnly: survivalOnly, ControlSuffices: controlSuffices}
 	for _, m := range mutants {
-		all = append(all, m.gated())
+		if m.Case != "" {
+			g.Mutants = append(g.Mutants, m.gated())
+		}
 	}
-	return all
+	g.Describe()
+}
+
+var _ = It("the mutants have names of their own, by which their processes find them", func() {
+	seen := map[string]bool{}
+	for _, m := range mutants {
+		Expect(seen[m.name()]).To(BeFalse(), m.name())
+		seen[m.name()] = true
+	}
 })

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -70,9 +71,10 @@ var (
 	_            = register(retrying, lateAndNaive, slowRepeater)
 )
 
-var _ = DescribeTable("a client's legal habit neither makes a finding nor hides one", func(ctx SpecContext, m mutant, id string, verdict reports.Verdict, says string) {
-	Expect(m.runAsGated(ctx, id)).To(endIn(verdict, says))
-},
+var _ = DescribeTable("a client's legal habit neither makes a finding nor hides one", Label(gate.Long),
+	func(ctx SpecContext, m mutant, id string, verdict reports.Verdict, says string) {
+		Expect(m.runAsGated(ctx, id)).To(endIn(verdict, says))
+	},
 	Entry("trying again after an error", retrying, "results/error", reports.Pass, gotError),
 	Entry("opening with initialize", unprobing, "era/no-common-version", reports.Pass, gotError),
 	Entry("dialling at the first call", lateAndNaive, "sse/foreign-endpoint", reports.Warn, "posted to it"),

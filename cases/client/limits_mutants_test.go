@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -31,9 +33,17 @@ func declaring(row limits.ID, amount int) limits.Values { return limits.Values{}
 func offByOne(row limits.ID, limit int, refused, taken string) []mutant {
 	prefix := "limits/" + string(row)
 	return []mutant{
-		{Case: prefix + "/at", Fault: "too strict by one", Says: refused, Declare: declaring(row, limit), Limits: applying(row, limit-1)},
-		{Case: prefix + "/over", Fault: "too lax by one", Says: taken, Declare: declaring(row, limit), Limits: applying(row, limit+1)},
+		{Case: prefix + "/at", Fault: "too strict by one", Says: refused, Sent: common.Comma(limit),
+			Declare: declaring(row, limit), Limits: applying(row, limit-1)},
+		{Case: prefix + "/over", Fault: "too lax by one", Says: taken, Sent: common.Comma(limit + 1),
+			Declare: declaring(row, limit), Limits: applying(row, limit+1)},
 	}
+}
+
+// sending is for a pair from offByOne whose findings name the inputs otherwise than by the limit.
+func sending(at, over string, pair []mutant) []mutant {
+	pair[0].Sent, pair[1].Sent = at, over
+	return pair
 }
 
 // offTime returns the mutants of a case that ends in timing.Judge.
@@ -49,6 +59,9 @@ func offTime(row limits.ID, on wire.Transport) []mutant {
 func briefly(row limits.ID) limits.Values {
 	return limits.Values{}.WithDuration(row, 200*time.Millisecond)
 }
+
+// thrifty shortens an endless input for a small limit, and with it the wait, which grows with what was sent.
+func thrifty(options *harness.Options) { options.ByteBudget = 4 << 20 }
 
 func passOn(line string, _ func(string)) string { return line }
 
@@ -108,9 +121,11 @@ var _ = register(slices.Concat(
 		{Case: "limits/mrtr_max_rounds_client/over", Fault: "has no bound", Says: "no bound found", Warns: true, Limits: lifted(limits.MRTRMaxRoundsClient)},
 		{Case: "limits/stdio.max_line_bytes/over", Fault: "exits beyond its own limit", Says: crashed, Limits: applying(lineBytes, small), Reports: when(`"error"`, crash)},
 		{Case: "limits/stdio.max_line_bytes/over", Fault: "does not cancel", Says: "no notifications/cancelled", Declare: declaring(lineBytes, small), Out: when(cancelNote, drop)},
-		{Case: "limits/http.max_response_bytes/over", Fault: "too lax, under the official contract", Says: gotTheResult, Official: true,
+		{Case: "limits/http.max_response_bytes/over", Fault: "too lax, under the official contract", Says: gotTheResult,
+			Sent: "10,001 bytes", Official: true,
 			Declare: declaring(bodyBytes, small), Limits: applying(bodyBytes, small+1)},
-		{Case: "limits/http.max_response_bytes/at", Fault: "too strict, under the official contract", Says: gotError, Official: true,
+		{Case: "limits/http.max_response_bytes/at", Fault: "too strict, under the official contract", Says: gotError,
+			Sent: "10,000 bytes", Official: true,
 			Declare: declaring(bodyBytes, small), Limits: applying(bodyBytes, small-1)},
 		{Case: "limits/http.max_response_bytes/over", Fault: "tries again", Says: "sent 2 times", Declare: declaring(bodyBytes, small),
 			HTTP: repeatWhile(1, func(_ *http.Request, response *http.Response) bool {
@@ -119,8 +134,10 @@ var _ = register(slices.Concat(
 		{Case: "limits/stdio.max_line_bytes/endless", Fault: "checks a whole line", Says: "kept all of it", Warns: true, In: passOn},
 		{Case: "limits/http.max_response_bytes/endless", Fault: "checks a whole body", Says: "kept all of it", Warns: true, HTTP: editBody("^$", "")},
 		{Case: "limits/sse.max_event_bytes/endless", Fault: "checks a whole event", Says: "kept all of it", Warns: true, HTTP: editBody("^$", "")},
-		{Case: "limits/http.max_response_bytes/stream-total", Fault: "counts the stream", Says: gotError, Declare: declaring(bodyBytes, 100_000), HTTP: countsWholeStream(100_000)},
-		{Case: "limits/http.max_response_bytes/compressed", Fault: "counts the wire", Says: gotTheResult, Declare: declaring(bodyBytes, small), HTTP: onResponse(countsBeforeDecoding)},
+		{Case: "limits/http.max_response_bytes/stream-total", Fault: "counts the stream", Says: gotError,
+			Sent: "notifications of 32 KiB", Declare: declaring(bodyBytes, 100_000), HTTP: countsWholeStream(100_000)},
+		{Case: "limits/http.max_response_bytes/compressed", Fault: "counts the wire", Says: gotTheResult,
+			Sent: "expands to 10,001", Declare: declaring(bodyBytes, small), HTTP: onResponse(countsBeforeDecoding)},
 
 		{Case: "limits/max_lost_stream_retries/over", Fault: "tries once more", Says: "2 further tries, where 1", Declare: declaring(retries, 1), Limits: applying(retries, 2)},
 		{Case: "limits/max_lost_stream_retries/over", Fault: "resumes once less", Says: "1 further tries, where 2", At: legacy, Declare: declaring(retries, 2), Limits: applying(retries, 1)},

@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -29,7 +30,7 @@ type host struct {
 }
 
 func (m mutant) asHost() *host {
-	command := self(playDriver, m.name())
+	command := m.driver()
 	process := exec.Command(command[0], command[1:]...)
 	process.Stderr = GinkgoWriter
 	orders, err := process.StdinPipe()
@@ -132,7 +133,7 @@ func (m mutant) listenTo(transport wire.Transport, revision harness.Revision, ca
 	return tested.Results
 }
 
-var _ = Describe("a host under --listen", func() {
+var _ = Describe("a host under --listen", Label(gate.Long), func() {
 	inHost := slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !c.Needs.Client.InHost })
 
 	DescribeTable("passes as the reference", func(transport wire.Transport, revision harness.Revision, operate func(*host)) {
@@ -173,7 +174,7 @@ var _ = Describe("a host under --listen", func() {
 			result := m.listenTo(aim.Client.Transport, aim.Revisions[0], []harness.Case{c}, func(h *host) {
 				h.start(callOf(h.connect()[0]))
 			})[0]
-			Expect(result.Verdict).To(Equal(m.gated().Verdict()), result.Observed)
+			Expect(result.Verdict).To(Equal(gate.Mutant{Warns: m.Warns}.Verdict()), result.Observed)
 		})
 	}
 })

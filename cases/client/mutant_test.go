@@ -35,6 +35,8 @@ type mutant struct {
 	Fault string
 	// Says is part of what the finding must observe, so that the case fails for the stated reason.
 	Says string
+	// Sent is part of what the finding must say was sent. It pins an outcome that any input could have.
+	Sent string
 	// Warns is set if the finding is a warn, not a fail.
 	Warns bool
 	// On and At default to the first transport and the newest revision that the case admits.
@@ -44,6 +46,8 @@ type mutant struct {
 	Official bool
 	// Declare holds limits that the client applies and the harness is told of. Without any, limits are measured.
 	Declare limits.Values
+	// Options changes how the harness runs.
+	Options func(*harness.Options)
 
 	// Limits changes the values that the client applies, behind the back of what it declares.
 	Limits func(limits.Values) limits.Values
@@ -66,7 +70,9 @@ var (
 	mutants []mutant
 	// pristine has no fault.
 	pristine = mutant{Fault: "none"}
-	_        = register(pristine)
+	// unmutated has none either, but hides its limits as a mutant does.
+	unmutated = mutant{Fault: "none, as a twin"}
+	_         = register(pristine, unmutated)
 )
 
 func register(more ...mutant) bool {
@@ -95,8 +101,16 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// drive takes the arguments of `mcp-conform ref client`.
-func (m mutant) drive(arguments []string) {
+// driver is the command that runs the client.
+func (m mutant) driver() []string {
+	declared, err := json.Marshal(m.Declare)
+	must(err)
+	return self(playDriver, m.name(), string(declared))
+}
+
+// drive takes the declared limits as JSON, and the arguments of `mcp-conform ref client`.
+func (m mutant) drive(declared string, arguments []string) {
+	must(json.Unmarshal([]byte(declared), &m.Declare))
 	options := client.Options{Limits: m.Declare}
 	if m.Limits != nil {
 		options.Limits = m.Limits(options.Limits)

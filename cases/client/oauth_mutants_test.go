@@ -18,10 +18,11 @@ const (
 
 // The flow and its tokens.
 var _ = register(
-	mutant{Case: "oauth/code-flow", Fault: "guesses the token endpoint", Says: gotError, HTTP: sendsTo("/token", func(r *http.Request, body string) string {
-		r.URL.Path = "/token"
-		return body
-	})},
+	mutant{Case: "oauth/code-flow", Fault: "guesses the token endpoint", Says: gotError, Sent: "an ordinary issuer",
+		HTTP: sendsTo("/token", func(r *http.Request, body string) string {
+			r.URL.Path = "/token"
+			return body
+		})},
 	mutant{Case: "oauth/code-flow", Fault: "guesses the login page", Says: "authorization_endpoint", Reports: replace("/oauth2/v1/authorize", "/authorize")},
 	mutant{Case: "oauth/pkce/s256", Fault: "takes plain", Says: `method is "plain"`, Reports: replace("method=S256", "method=plain")},
 	mutant{Case: "oauth/pkce/s256", Fault: "pads the challenge", Says: "not the SHA-256", Reports: replace(`(code_challenge=[\w-]+)`, "$1%3D")},
@@ -66,10 +67,13 @@ var _ = register(
 // Discovery.
 var _ = register(
 	mutant{Case: "oauth/discovery/named-metadata", Fault: "ignores the challenge", Says: "at the well-known URL", HTTP: readsChallenge("resource_metadata", "realm")},
-	mutant{Case: "oauth/discovery/challenge-syntax", Fault: "reads only the first scheme", Says: gotError, HTTP: readsChallenge("^Basic.*", "")},
+	mutant{Case: "oauth/discovery/challenge-syntax", Fault: "reads only the first scheme", Says: gotError,
+		Sent: "Basic realm", HTTP: readsChallenge("^Basic.*", "")},
 	mutant{Case: "oauth/discovery/well-known", Fault: "starts at the root", Says: "at the root", HTTP: neverAsks(atResourceMetadata + "/mcp")},
-	mutant{Case: "oauth/discovery/well-known", Fault: "never tries the root", Says: gotError, HTTP: neverAsks(atResourceMetadata)},
-	mutant{Case: "oauth/discovery/issuer-metadata", Fault: "never appends", Says: gotError, HTTP: neverAsks("/tenant/.well-known/openid-configuration")},
+	mutant{Case: "oauth/discovery/well-known", Fault: "never tries the root", Says: gotError, Sent: "at the root only",
+		HTTP: neverAsks(atResourceMetadata)},
+	mutant{Case: "oauth/discovery/issuer-metadata", Fault: "never appends", Says: gotError,
+		Sent: "/tenant/.well-known/openid", HTTP: neverAsks("/tenant/.well-known/openid-configuration")},
 	mutant{Case: "oauth/discovery/issuer-metadata", Fault: "tries OpenID first", Says: "the client tried /.well-known/openid", HTTP: triesOpenIDFirst},
 	mutant{Case: "oauth/discovery/other-issuer", Fault: "does not compare", Says: sentToLogIn,
 		HTTP: readsDocument(atIssuerMetadata, func(from *url.URL, metadata object) { metadata["issuer"] = "https://" + from.Host })},
@@ -83,7 +87,8 @@ var _ = register(
 	ignoresState(mutant{Case: "oauth/state", Fault: "does not compare", Says: redeemedCode, Warns: true}),
 	ignoresIss(mutant{Case: "oauth/iss/mix-up", Fault: "does not compare", Says: redeemedCode}),
 	mutant{Case: "oauth/iss/missing", Fault: "never requires it", Says: redeemedCode, HTTP: assumes(atIssuerMetadata, announcesIss, false)},
-	mutant{Case: "oauth/iss/unannounced", Fault: "always requires it", Says: gotError, HTTP: assumes(atIssuerMetadata, announcesIss, true)},
+	mutant{Case: "oauth/iss/unannounced", Fault: "always requires it", Says: gotError, Sent: "with no iss",
+		HTTP: assumes(atIssuerMetadata, announcesIss, true)},
 	mutant{Case: "oauth/iss/unannounced", Fault: "refuses the right one", Says: "the client refused it", Warns: true, Orders: replace("iss=", "iss=unexpected")},
 	mutant{Case: "oauth/iss/exact", Fault: "folds case", Says: redeemedCode, Orders: replace("iss=HTTP", "iss=http")},
 	ignoresIss(mutant{Case: "oauth/iss/foreign-error", Fault: "reads the error first", Says: "access_denied"}),
@@ -94,7 +99,8 @@ var _ = register(
 	mutant{Case: "oauth/scopes/challenged", Fault: "asks only for listed ones", Says: "without sums:run", HTTP: readsChallenge(" sums:run", "")},
 	mutant{Case: "oauth/scopes/challenged", Fault: "adds all listed ones", Says: "also asked for notes:admin", Warns: true, HTTP: readsChallenge("sums:run", "$0 notes:admin")},
 	mutant{Case: "oauth/scopes/unchallenged", Fault: "ignores the metadata", Says: "without notes:read", Warns: true, HTTP: assumes(atResourceMetadata, "scopes_supported", nil)},
-	mutant{Case: "oauth/scopes/step-up", Fault: "takes 403 as final", Says: gotError, Warns: true, HTTP: readsChallenge("insufficient_scope", "forbidden")},
+	mutant{Case: "oauth/scopes/step-up", Fault: "takes 403 as final", Says: gotError, Sent: "insufficient_scope",
+		Warns: true, HTTP: readsChallenge("insufficient_scope", "forbidden")},
 	mutant{Case: "oauth/scopes/kept", Fault: "replaces them", Says: "without notes:read", Warns: true, Reports: replace(`notes%3Aread\+`, "")},
 	triesAgain(mutant{Case: "oauth/scopes/endless-step-up", Fault: "has no cap", Says: notGivenUp, Warns: true}, "new tokens", nil),
 	triesAgain(mutant{Case: "oauth/endless-401", Fault: "has no cap", Says: notGivenUp, Warns: true}, "new tokens", nil),
@@ -142,6 +148,8 @@ var _ = register(
 		})},
 	mutant{Case: "oauth/hostile/wrong-types", Fault: "trusts the types", Says: crashed,
 		HTTP: readsFrom(atIssuerMetadata, func(_ *http.Response, body string) string { return when("[null]", crash)(body, nil) })},
+	mutant{Case: "oauth/hostile/wrong-types", Fault: "swallows the error", Says: toldNone, Sent: "[null]", Warns: true,
+		Reports: when(`"error":{`, drop)},
 	mutant{Case: "oauth/hostile/redirect-loop", Fault: "has no cap", Says: notGivenUp, Warns: true, HTTP: followsRedirects},
 	mutant{Case: "oauth/hostile/token-elsewhere", Fault: "keeps it at a redirect", Says: "the other host got the token", HTTP: followsRedirects},
 	mutant{Case: "oauth/hostile/token-elsewhere", Fault: "sends it for metadata", Says: "the other host got the token", HTTP: sendsTokenEverywhere()},

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -21,7 +22,7 @@ var (
 
 // resultsUnder runs the cases whose id begins with a prefix, in the modern era.
 func resultsUnder(ctx SpecContext, prefix string, options harness.Options) []reports.Result {
-	options.Revisions, options.Parallel, options.Timeout = []harness.Revision{harness.V20260728}, 2, harness.DefaultTimeout
+	options.Revisions, options.Parallel, options.Timeout = []harness.Revision{harness.V20260728}, 4, harness.DefaultTimeout
 	tested, err := harness.Run(ctx, options, slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !strings.HasPrefix(c.ID, prefix) }))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(tested.Results).NotTo(BeEmpty())
@@ -35,7 +36,7 @@ func officialWith(variable string) harness.Options {
 	return options
 }
 
-var _ = Describe("the OAuth and proxy cases", func() {
+var _ = Describe("the OAuth and proxy cases", Label(gate.Long), func() {
 	It("give no pass to a client that never gets a token", func(ctx SpecContext) {
 		Expect(resultsUnder(ctx, "client/oauth/", getsNoToken.on(wire.HTTP))).To(HaveEach(HaveField("Verdict", BeElementOf(reports.Blocked, reports.Fail))))
 	})

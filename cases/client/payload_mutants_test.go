@@ -34,6 +34,11 @@ func dropsWhenFull(server *exec.Cmd) {
 	}
 }
 
+func failsCallAfterError() filter {
+	fails := failsAfter(`"error"`)
+	return chain(when(`"error"`, fails), when(`"content"`, fails))
+}
+
 var hoard string
 
 func keepsCopies(line string, _ func(string)) string {
@@ -45,9 +50,13 @@ func keepsCopies(line string, _ func(string)) string {
 
 var _ = register(
 	mutant{Case: "payload/huge-line", Fault: "dies of it", Says: crashed, Reports: when(`"error"`, crash)},
-	mutant{Case: "payload/tool-list", Fault: "has a small buffer", Says: gotError, Warns: true, Limits: applying(limits.StdioMaxLineBytes, 100_000)},
+	mutant{Case: "payload/huge-line", Fault: "fails the next call too", Says: "the connection was lost", Warns: true,
+		Reports: failsCallAfterError()},
+	mutant{Case: "payload/tool-list", Fault: "has a small buffer", Says: gotError, Sent: "522 tools", Warns: true,
+		Limits: applying(limits.StdioMaxLineBytes, 100_000)},
 	mutant{Case: "payload/tool-list", Fault: "keeps the first tools", Says: "got 128 tools and no error", In: replace(`,\{"inputSchema":\{[^{}]*\},"name":"tool128"\}.*"tool521"\}`, "")},
-	mutant{Case: "payload/pipe-backpressure", Fault: "drops what does not fit", Says: toldNone, Shim: dropsWhenFull},
+	mutant{Case: "payload/pipe-backpressure", Fault: "drops what does not fit", Says: toldNone,
+		Sent: "the server read nothing", Shim: dropsWhenFull},
 	mutant{Case: "payload/truncated-message", Fault: "mends it", Says: "a result from the response that was cut off", In: replace(`x$`, `","type":"text"}]}}`)},
 	mutant{Case: "payload/memory-amplification", Fault: "keeps copies", Says: "peak memory grew", Warns: true, In: keepsCopies},
 )

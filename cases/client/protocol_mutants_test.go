@@ -3,6 +3,9 @@ package client_test
 import (
 	"fmt"
 	"strings"
+	"time"
+
+	"github.com/mcp-conform/mcp-conform/harness"
 )
 
 const (
@@ -39,6 +42,9 @@ func takesAnyResponse(m mutant) mutant {
 	return m
 }
 
+// outlastProbe waits longer than the reference does for an answer to its probe.
+func outlastProbe(options *harness.Options) { options.Patience = 15 * time.Second }
+
 // stopsAtProbe is a client that does not get beyond server/discover unless that is answered.
 var stopsAtProbe = when("server/discover", reply(`"error":{"code":-32022,"message":"no answer"}`))
 
@@ -52,11 +58,13 @@ var beginsWithInitialize = when(`"do":"connect"`, func(line string, _ func(strin
 
 var _ = register(
 	mutant{Case: "lifecycle/handshake", Fault: "omits the notification", Says: "sent no notifications/initialized", Out: when("notifications/initialized", drop)},
-	mutant{Case: "lifecycle/unknown-version", Fault: "takes any", Says: gotResult, Warns: true, In: replace("1999-01-01", string(legacy))},
+	mutant{Case: "lifecycle/unknown-version", Fault: "takes any", Says: gotResult, Sent: "1999-01-01", Warns: true,
+		In: replace("1999-01-01", string(legacy))},
 	mutant{Case: "lifecycle/initialize-not-cancelled", Fault: "cancels it", Says: "sent notifications/cancelled for initialize",
 		Out: when(`"initialize"`, func(line string, _ func(string)) string { return line + "\n" + cancellationOf(idOf(line)) })},
 	mutant{Case: "lifecycle/ping", Fault: "lacks the method", Says: "error -32601", Out: replace(`"result":\{\}`, `"error":{"code":-32601,"message":"?"}`)},
-	mutant{Case: "lifecycle/unknown-method", Fault: "answers with a result", Says: "a result", Out: replace(`"error":.*`, `"result":{}}`)},
+	mutant{Case: "lifecycle/unknown-method", Fault: "answers with a result", Says: "a result", Sent: "no-such-thing",
+		Out: replace(`"error":.*`, `"result":{}}`)},
 	mutant{Case: "lifecycle/unknown-method", Fault: "uses another code", Says: "error -32603", Warns: true, Out: replace("-32601", "-32603")},
 	mutant{Case: "lifecycle/no-responses", Fault: "answers", Says: "the client sent a response", Warns: true, In: when("roots/list", reply(`"result":{"roots":[]}`))},
 	mutant{Case: "lifecycle/notifications-without-id", Fault: "has a null one", Says: "id is null", Out: replace(`"method":"notifications/`, `"id":null,$0`)},
@@ -70,8 +78,10 @@ var _ = register(
 	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true, Orders: beginsWithInitialize},
 	mutant{Case: "era/fallback-on-any-error", Fault: "takes -32602 for a modern error", Says: onConnect, In: replace("-32602", "-32022")},
 	mutant{Case: "era/fallback-on-http-refusal", Fault: "needs a JSON body", Says: onConnect, Warns: true, HTTP: failOn("missing session ID")},
-	mutant{Case: "era/fallback-on-silence", Fault: "gives up", Says: gotError, Warns: true, Out: stopsAtProbe},
-	mutant{Case: "era/fallback-on-exit", Fault: "gives up", Says: gotError, Warns: true, Out: stopsAtProbe},
+	mutant{Case: "era/fallback-on-silence", Fault: "gives up", Says: gotError, Sent: "no answer to server/discover",
+		Options: outlastProbe, Warns: true, Out: stopsAtProbe},
+	mutant{Case: "era/fallback-on-exit", Fault: "gives up", Says: gotError, Sent: "an exit in answer", Warns: true,
+		Out: stopsAtProbe},
 	mutant{Case: "era/no-common-version", Fault: "falls back", Says: "went on to initialize", Warns: true, In: replace("2099-01-01", string(legacy))},
 
 	mutant{Case: "cancellation/signalled", Fault: "only stops waiting", Says: notTold, Out: when(cancelNote, drop)},
@@ -81,7 +91,8 @@ var _ = register(
 			return line
 		})},
 	takesAnyResponse(mutant{Case: "cancellation/late-response", Fault: "hands it to the next call", Says: gotAnother, Warns: true}),
-	mutant{Case: "cancellation/timeout", Fault: "ignores the timeout", Says: toldNone, Warns: true, Orders: replace("timeoutMs", "unread")},
+	mutant{Case: "cancellation/timeout", Fault: "ignores the timeout", Says: toldNone, Sent: "a timeout of 1s",
+		Warns: true, Orders: replace("timeoutMs", "unread")},
 
 	mutant{Case: "progress/tokens", Fault: "has one token", Says: "in both", Out: replace(`"progressToken":\d+`, `"progressToken":1`)},
 	mutant{Case: "progress/delivered", Fault: "rounds down", Says: "the progress [0", In: replace(`"progress":0.5`, `"progress":0`)},
@@ -97,23 +108,35 @@ var _ = register(
 		})},
 
 	mutant{Case: "hostile/noise", Fault: "exits on it", Says: crashed, Reports: when("dropped a frame", crash)},
+	mutant{Case: "hostile/noise", Fault: "gives the call the banner", Says: gotAnother,
+		In: spoilsResultAfter("Server listening", replace(`"text":"[^"]*"`, `"text":"Server listening"`))},
 	mutant{Case: "hostile/unknown-notification", Fault: "exits on it", Says: crashed, Reports: when("novelty", crash)},
+	mutant{Case: "hostile/unknown-notification", Fault: "fails the call", Says: gotError,
+		Sent: "an unknown notification", Warns: true, In: failsAfter("novelty")},
 	takesAnyResponse(mutant{Case: "hostile/unknown-id", Fault: "ignores ids", Says: gotAnother}),
 	takesAnyResponse(mutant{Case: "hostile/repeated-id", Fault: "ignores ids", Says: gotAnother}),
-	mutant{Case: "hostile/malformed-response", Fault: "drops it", Says: toldNone, Warns: true, In: when(`"result":null`, drop)},
+	mutant{Case: "hostile/malformed-response", Fault: "drops it", Says: toldNone, Sent: "a null result", Warns: true,
+		In: when(`"result":null`, drop)},
 	mutant{Case: "hostile/odd-values", Fault: "exits on one", Says: crashed, Reports: when("dropped a frame", crash)},
+	mutant{Case: "hostile/odd-values", Fault: "drops one", Says: toldNone, Sent: "__proto__", Warns: true,
+		In: when("__proto__", drop)},
 	mutant{Case: "hostile/log-flood", Fault: "runs out of room", Says: crashed, Reports: when(`"data":1000,`, crash)},
-	mutant{Case: "hostile/ping-flood", Fault: "runs out of room", Says: gotError, At: legacy, In: failsAfter(`"ping-1000"`)},
+	mutant{Case: "hostile/log-flood", Fault: "fails the call", Says: gotError, Sent: "10,000 log messages",
+		In: failsAfter(`"data":1000,`)},
+	mutant{Case: "hostile/ping-flood", Fault: "runs out of room", Says: gotError, Sent: "2,000 pings", At: legacy,
+		In: failsAfter(`"ping-1000"`)},
 	mutant{Case: "hostile/log-injection", Fault: "unquotes the id", Says: "the log has", Warns: true, Reports: replace(`\\+u001b`, `\u001b`)},
 )
 
 // failsAfter fails the first call whose result comes after a line with this text.
-func failsAfter(text string) filter {
+func failsAfter(text string) filter { return spoilsResultAfter(text, failInstead) }
+
+func spoilsResultAfter(text string, spoil filter) filter {
 	armed := false
 	return func(line string, back func(string)) string {
 		if armed = armed || strings.Contains(line, text); armed && get(line, "result").Exists() {
 			armed = false
-			return failInstead(line, back)
+			return spoil(line, back)
 		}
 		return line
 	}

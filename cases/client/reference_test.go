@@ -3,23 +3,27 @@ package client_test
 import (
 	"time"
 
-	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/ginkgospec"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-// describeReference is called by the suite, since every mutant process would pay for it in an initializer.
 func describeReference() {
-	describe := func(name string, options harness.Options) {
+	reference := gate.Reference{Cases: catalogue()}
+	add := func(name string, options harness.Options) {
 		options.Parallel, options.Timeout, options.Patience = harness.DefaultParallel, harness.DefaultTimeout, 2*time.Second
-		ginkgospec.Describe("the reference "+name, ginkgospec.Suite{Options: options, Cases: clientcases.Cases(), Strict: true})
+		reference.Runs = append(reference.Runs, gate.Run{Name: name, Options: options, Cases: catalogue()})
 	}
 	for _, transport := range listen.Transports() {
-		describe("on "+string(transport), pristine.on(transport))
+		add("on "+string(transport), pristine.on(transport))
 	}
 	options := pristine.on(wire.HTTP)
 	options.Client.Contract = harness.OfficialContract
-	describe("under the official contract", options)
+	add("under the official contract", options)
+	patient := pristine.on(wire.Stdio)
+	outlastProbe(&patient)
+	reference.Runs = append(reference.Runs, gate.Run{Name: "with time for its probe", Options: patient,
+		Cases: []harness.Case{caseByID("era/fallback-on-silence")}})
+	reference.Describe()
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // readsUnchecked reads a skill's file as it would any resource.
-func readsUnchecked(id string, warns bool) mutant {
-	return mutant{Case: id, Fault: "never looks at the entry", Says: gotResult, Warns: warns,
+func readsUnchecked(id, sent string, warns bool) mutant {
+	return mutant{Case: id, Fault: "never looks at the entry", Says: gotResult, Sent: sent, Warns: warns,
 		Orders: replace(`"do":"skill","file":("[^"]*")`, `"do":"request","method":"resources/read","params":{"uri":$1}`)}
 }
 
@@ -20,13 +20,18 @@ var _ = register(slices.Concat(
 		{Case: "skills/read-by-uri", Fault: "decodes a blob as text", Says: "other bytes for logo.bin", Reports: replace("AP/\\+", "AO+/ve+/vQ==")},
 		{Case: "skills/no-prefetch", Fault: "fetches the guide too", Says: "not asked for",
 			Out: replace(`^(.*"id":)\d+(.*resources/read.*)SKILL\.md(.*)$`, "${1}\"ahead\"${2}references/guide.md${3}\n$0")},
-		{Case: "skills/portable-size", Fault: "stops at 511 files", Says: gotError, In: when("empty/511", failInstead)},
-		{Case: "limits/skills.verified/digest", Fault: "checks only SKILL.md", Says: gotResult, In: replace("Guile", "Guide")},
-		{Case: "limits/skills.verified/size", Fault: "ignores the size", Says: gotResult, In: replace(`"size":1,`, `"size":21,`)},
-		readsUnchecked("limits/skills.verified/unlisted-file", false),
-		readsUnchecked("skills/front-matter-checked", false),
-		readsUnchecked("skills/path-traversal", true),
-		{Case: "skills/invalid-entry", Fault: "takes any word for dynamic", Says: gotResult, In: replace(`"unknown"`, `"dynamic"`)},
+		{Case: "skills/portable-size", Fault: "stops at 511 files", Says: gotError, Sent: "512 files",
+			In: when("empty/511", failInstead)},
+		{Case: "limits/skills.verified/digest", Fault: "checks only SKILL.md", Says: gotResult,
+			Sent: "other text of the same size", In: replace("Guile", "Guide")},
+		{Case: "limits/skills.verified/size", Fault: "ignores the size", Says: gotResult, Sent: "it has one byte",
+			In: replace(`"size":1,`, `"size":21,`)},
+		readsUnchecked("limits/skills.verified/unlisted-file", "the entry does not list", false),
+		readsUnchecked("skills/front-matter-checked", "a field that the entry lacks", false),
+		readsUnchecked("skills/path-traversal", "../other/run.sh", true),
+		{Case: "skills/invalid-entry", Fault: "takes any word for dynamic", Says: gotResult,
+			Sent: `resources are "unknown"`, In: replace(`"unknown"`, `"dynamic"`)},
 		diesOfText("skills/front-matter-bomb", "*a11"),
+		readsUnchecked("skills/front-matter-bomb", "levels of aliases", false),
 	},
 )...)

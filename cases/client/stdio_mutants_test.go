@@ -31,10 +31,12 @@ func killsAtOnce(server *exec.Cmd) {
 
 var _ = register(
 	mutant{Case: "stdio/split", Fault: "decodes each read", Says: "other text", In: replace("世", "\uFFFD\uFFFD\uFFFD")},
-	mutant{Case: "stdio/crlf", Fault: "trips on the CR", Says: gotError, In: when("\r", failInstead)},
-	mutant{Case: "stdio/long-line", Fault: "has a fixed buffer", Says: gotError, Limits: applying(limits.StdioMaxLineBytes, 64<<10)},
-	mutant{Case: "stdio/stderr-flood", Fault: "never reads it", Says: toldNone, Shim: neverReadsStderr},
-	mutant{Case: "stdio/output-closed", Fault: "watches only the process", Says: toldNone, Warns: true, Shim: holdsOutput},
+	mutant{Case: "stdio/crlf", Fault: "trips on the CR", Says: gotError, Sent: "CRLF", In: when("\r", failInstead)},
+	mutant{Case: "stdio/long-line", Fault: "has a fixed buffer", Says: gotError, Sent: "270,000 bytes",
+		Limits: applying(limits.StdioMaxLineBytes, 64<<10)},
+	mutant{Case: "stdio/stderr-flood", Fault: "never reads it", Says: toldNone, Sent: "on stderr", Shim: neverReadsStderr},
+	mutant{Case: "stdio/output-closed", Fault: "watches only the process", Says: toldNone, Sent: "the end of stdout",
+		Warns: true, Shim: holdsOutput},
 	mutant{Case: "stdio/restart", Fault: "stays down", Says: "the next two calls failed", Warns: true,
 		Out: afterRestart(chain(reply(`"error":{"code":-32022,"message":"gone"}`), drop))},
 	mutant{Case: "stdio/crash-loop", Fault: "never gives up", Says: "tried more than 2 times", Warns: true,

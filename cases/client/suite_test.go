@@ -4,11 +4,11 @@ import (
 	"os"
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 )
+
+const suiteName = "client cases"
 
 // The parts that the test binary can play.
 const (
@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 2 {
 		switch os.Args[1] {
 		case playDriver:
-			mutantNamed(os.Args[2]).drive(os.Args[3:])
+			mutantNamed(os.Args[2]).drive(os.Args[3], os.Args[4:])
 		case playShim:
 			mutantNamed(os.Args[2]).shim(os.Args[3:])
 		case playRelay:
@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestClientCases(t *testing.T) {
-	RegisterFailHandler(Fail)
+	describeGate()
 	describeReference()
-	RunSpecs(t, "client cases")
+	gate.RunSuite(t, suiteName)
 }

@@ -7,6 +7,8 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/net/http2"
 
@@ -67,14 +69,7 @@ func reads(old, replacement string) func(*client.Options) {
 	return tapped(swapping(old, replacement), untouched)
 }
 
-func diesOfBytes(fatal string) func(*client.Options) {
-	return tapped(chunks(func(chunk string) string {
-		if strings.Contains(chunk, fatal) {
-			os.Exit(3)
-		}
-		return chunk
-	}), untouched)
-}
+func diesOfBytes(fatal string) func(*client.Options) { return atBytes(fatal)(func() { os.Exit(3) }) }
 
 // readsFrames is a client that sees each HTTP/2 frame changed, or not at all.
 func readsFrames(keep func(*h2.Frame) bool) func(*client.Options) {
@@ -100,4 +95,31 @@ func offByOneOn(row limits.ID, suffix string, on wire.Transport, limit int, refu
 		pair[i].Case, pair[i].On = pair[i].Case+suffix, on
 	}
 	return pair
+}
+
+// losingCall never tells the application what came of the call under way when its tap calls lose.
+func losingCall(m mutant, tapping func(lose func()) func(*client.Options)) mutant {
+	var lost atomic.Bool
+	m.Fault, m.Says, m.Warns = "loses the call", toldNone, true
+	m.Client = tapping(func() { lost.Store(true) })
+	m.Reports = func(line string, _ func(string)) string {
+		if !get(line, "event").Exists() && lost.Swap(false) {
+			return ""
+		}
+		return line
+	}
+	return m
+}
+
+// atBytes is for losingCall: it acts at the first read that holds the text.
+func atBytes(text string) func(func()) func(*client.Options) {
+	var once sync.Once
+	return func(act func()) func(*client.Options) {
+		return tapped(chunks(func(chunk string) string {
+			if strings.Contains(chunk, text) {
+				once.Do(act)
+			}
+			return chunk
+		}), untouched)
+	}
 }

@@ -22,7 +22,7 @@ func trustsAnyone(variant string, on wire.Transport) mutant {
 }
 
 var _ = register(slices.Concat(
-	offByOneOn(limits.TLSMaxHandshakeBytes, "", wire.HTTP, 8000, gotError, gotTheResult),
+	sending("77,632", "77,633", offByOneOn(limits.TLSMaxHandshakeBytes, "", wire.HTTP, 8000, gotError, gotTheResult)),
 	offByOneOn(limits.TLSMaxChain, "", wire.WebSocket, 4, gotError, gotTheResult),
 	offByOneOn(limits.TLSMaxCompatRecords, "", wire.GRPC, 3, gotError, gotTheResult),
 	offByOneOn(limits.TLSMaxCookieBytes, "", wire.WebSocket, 1000, "gave the handshake up", "sent a second hello"),
@@ -35,11 +35,13 @@ var _ = register(slices.Concat(
 			Client: tapped(untouched, swapping("\x00\x02\x02\x2f", "\x00\x02\x02\x28"))},
 		{Case: "limits/tls.max_handshake_bytes/hello", Fault: "leaves it to crypto/tls", Says: `"internal error"`, Declare: declaring(limits.TLSMaxHandshakeBytes, 8000),
 			Limits: applying(limits.TLSMaxHandshakeBytes, 8001)},
-		{Case: "limits/tls.max_chain/bytes", Fault: "stops at 60,000 bytes", Says: gotError, On: wire.WebSocket, Declare: declaring(limits.TLSMaxChain, 8),
+		{Case: "limits/tls.max_chain/bytes", Fault: "stops at 60,000 bytes", Says: gotError, Sent: "65,536 bytes",
+			On: wire.WebSocket, Declare: declaring(limits.TLSMaxChain, 8),
 			Client: tapped(func(to io.Writer, from io.Reader) { untouched(to, io.LimitReader(from, 60_000)) }, untouched)},
 		{Case: "limits/tls.max_records_per_key/over", Fault: "keeps its key", Says: "more than 20 records", Declare: declaring(limits.TLSMaxRecordsPerKey, 20),
 			Limits: applying(limits.TLSMaxRecordsPerKey, 1000)},
-		{Case: "limits/tls.client_options/at", Fault: "counts a byte too many", Says: gotError, Warns: true, Orders: replace(`"alpn":\[`, `"alpn":["z",`)},
+		{Case: "limits/tls.client_options/at", Fault: "counts a byte too many", Says: gotError,
+			Sent: "1,024 bytes of ALPN", Warns: true, Orders: replace(`"alpn":\[`, `"alpn":["z",`)},
 		{Case: "limits/tls.client_options/over", Fault: "drops what it cannot offer", Says: "began a handshake", Warns: true, Orders: withoutMember("tls")},
 	},
 )...)

@@ -1,39 +1,42 @@
-// Package gate holds the specs which prove that each case can fail, for the test suites of both roles.
+// Package gate holds the specs which prove that each case can fail, and for the right reason, for the test suites of
+// both roles. It launches targets only through harness.Run.
 package gate
 
 import (
-	"context"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-// atOnce is well above the number of cores, as a mutant's run is mostly waiting.
-const atOnce = 8
+const (
+	// sampleStep thins the cases out under -short.
+	sampleStep = 25
 
-// Mutant is a faulty target, and the finding that one case must make of it.
-type Mutant struct {
-	Name string
-	// Case is the zero Case for a target that other specs use.
-	Case    harness.Case
-	Says    string
-	Warns   bool
-	Options func(harness.Case) harness.Options
-}
+	beyondProbe   = " by more than the health probe"
+	onControlOnly = " on a target that serves only the control request"
+)
 
-// Verdict returns the one that the case must reach.
-func (m Mutant) Verdict() reports.Verdict {
-	if m.Warns {
-		return reports.Warn
-	}
-	return reports.Fail
+// Gate is a catalogue with all that proves it.
+type Gate struct {
+	// Suite is the name that the specs run under.
+	Suite   string
+	Cases   []harness.Case
+	Mutants []Mutant
+	// AtOnce is the number of runs that overlap. It is well above the number of cores, as a run is mostly waiting.
+	AtOnce int
+	// ShortTimeout is the wait for what a target that serves only the control request will never do.
+	ShortTimeout time.Duration
+	// SurvivalOnly lists the cases that only a crash or a hang can break.
+	SurvivalOnly Exemptions
+	// ControlSuffices lists the cases for which a target that serves only the control request is correct.
+	ControlSuffices Exemptions
 }
 
 // Find returns the case with that id, and panics if there is none.
@@ -45,82 +48,106 @@ func Find(all []harness.Case, id string) harness.Case {
 	return all[i]
 }
 
-// Register adds the specs to the suite of that name. It asks for the mutants only when all files have listed theirs.
-func Register(suite string, cases []harness.Case, mutants func() []Mutant) bool {
-	Describe("the mutation gate", Ordered, ContinueOnFailure, Label("mutants"), func() {
-		catch(suite, slices.DeleteFunc(mutants(), func(m Mutant) bool { return m.Case.ID == "" }))
+// Describe registers the specs. Call it from the test function, or every mutant's process would pay for it.
+func (g Gate) Describe() {
+	Describe("the mutants", g.describeLists)
+	Describe("the mutation gate", Ordered, ContinueOnFailure, Label("mutants"), g.describeRuns)
+}
+
+func (g Gate) describeLists() {
+	It("cover every case", func() {
+		var unproven []string
+		for _, c := range g.Cases {
+			if len(g.mutantsOf(c)) == 0 {
+				unproven = append(unproven, c.ID)
+			}
+		}
+		Expect(unproven).To(BeEmpty())
 	})
-	return Describe("the mutants", func() {
-		all := mutants()
 
-		It("cover every case", func() {
-			var unproven []string
-			for _, c := range cases {
-				if !slices.ContainsFunc(all, func(m Mutant) bool { return m.Case.ID == c.ID }) {
-					unproven = append(unproven, c.ID)
-				}
+	It("state specific reasons", func() {
+		var vague []string
+		for _, m := range g.Mutants {
+			if !m.specific() {
+				vague = append(vague, m.Name)
 			}
-			Expect(unproven).To(BeEmpty())
+		}
+		Expect(vague).To(BeEmpty(), "any input could have such an outcome: say more, or name the input in Sent")
+	})
+
+	It("have exemptions that name cases and give reasons", func() {
+		Expect(g.SurvivalOnly.check(g.Cases)).To(Succeed())
+		Expect(g.ControlSuffices.check(g.Cases)).To(Succeed())
+	})
+}
+
+func (g Gate) describeRuns() {
+	var q queue
+	BeforeAll(func() { q.start(g.AtOnce) })
+	for _, c := range g.chosen() {
+		mutants := g.mutantsOf(c)
+		var trials []trial
+		for _, m := range mutants {
+			t := trial{q.alone(m.Faulty, c), q.shared(m.Twin, c)}
+			trials = append(trials, t)
+			It("catches "+m.Name, func(ctx SpecContext) {
+				Expect(m.judge(t.faulty.result(ctx), t.twin.result(ctx))).To(Succeed())
+			})
+		}
+
+		It("catches "+c.ID+beyondProbe, func(ctx SpecContext) {
+			proven := slices.ContainsFunc(trials, func(t trial) bool {
+				return !foundByProbe(t.faulty.result(ctx), t.twin.result(ctx))
+			})
+			Expect(judgeSurvival(proven, g.SurvivalOnly.has(c.ID))).To(Succeed())
 		})
 
-		It("have names of their own", func() {
-			seen := map[string]bool{}
-			for _, m := range all {
-				Expect(seen).NotTo(HaveKey(m.Name))
-				seen[m.Name] = true
-			}
-		})
+		g.describeControlOnly(&q, c, mutants[0].ControlOnly)
+	}
+}
+
+func (g Gate) describeControlOnly(q *queue, c harness.Case, options harness.Options) {
+	exempt, hurried := g.ControlSuffices.has(c.ID), options
+	hurried.Timeout = g.ShortTimeout
+	first := q.shared(hurried, c)
+	It("catches "+c.ID+onControlOnly, func(ctx SpecContext) {
+		if _, err := first.run.await(ctx); err == nil && judgeControlOnly(first.result(ctx), exempt) == nil {
+			return
+		}
+		// On a busy machine the short timeout may have cut off what the target does do, so the usual one decides.
+		tested, err := harness.Run(ctx, options, []harness.Case{c})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(judgeControlOnly(tested.Results[0], exempt)).To(Succeed())
 	})
 }
 
 type trial struct {
-	done   chan struct{}
-	tested reports.Target
-	err    error
+	faulty, twin ticket
 }
 
-func catch(suite string, faulty []Mutant) {
-	trials := map[string]*trial{}
-
-	BeforeAll(func() {
-		ctx, cancel := context.WithCancel(context.Background())
-		var running sync.WaitGroup
-		DeferCleanup(running.Wait)
-		DeferCleanup(cancel)
-		queue := make(chan Mutant, len(faulty))
-		for _, m := range faulty {
-			if focused(suite + " the mutation gate catches " + m.Name) {
-				trials[m.Name] = &trial{done: make(chan struct{})}
-				queue <- m
-			}
+func (g Gate) mutantsOf(c harness.Case) (found []Mutant) {
+	for i := range g.Mutants {
+		if g.Mutants[i].Case == c.ID {
+			found = append(found, g.Mutants[i])
 		}
-		close(queue)
-		for range atOnce {
-			running.Go(func() {
-				for m := range queue {
-					t := trials[m.Name]
-					t.tested, t.err = harness.Run(ctx, m.Options(m.Case), []harness.Case{m.Case})
-					close(t.done)
-				}
-			})
-		}
-	})
-
-	for _, m := range faulty {
-		It("catches "+m.Name, func() {
-			t := trials[m.Name]
-			<-t.done
-			Expect(t.err).NotTo(HaveOccurred())
-			Expect(m.Says).NotTo(BeEmpty(), "a mutant states the reason for which it is caught")
-			result := t.tested.Results[0]
-			Expect(result.Verdict).To(Equal(m.Verdict()), "sent: %s\nobserved: %s", result.Sent, result.Observed)
-			Expect(result.Observed).To(ContainSubstring(m.Says))
-		})
 	}
+	return found
 }
 
-// focused reports whether --ginkgo.focus lets a spec run, so that the trials of the others are not started.
-func focused(spec string) bool {
-	suite, _ := GinkgoConfiguration()
-	return regexp.MustCompile(strings.Join(suite.FocusStrings, "|")).MatchString(spec)
+// chosen leaves out the cases that --ginkgo.focus does, so that their runs are not started.
+func (g Gate) chosen() (chosen []harness.Case) {
+	config, _ := GinkgoConfiguration()
+	focus := regexp.MustCompile(strings.Join(config.FocusStrings, "|"))
+	focused := func(spec string) bool { return focus.MatchString(g.Suite + " the mutation gate catches " + spec) }
+	for i, c := range g.Cases {
+		if testing.Short() && (i%sampleStep != 0 || c.Needs.Load != 0) {
+			continue
+		}
+		mutants := g.mutantsOf(c)
+		if len(mutants) > 0 && (focused(c.ID+beyondProbe) || focused(c.ID+onControlOnly) ||
+			slices.ContainsFunc(mutants, func(m Mutant) bool { return focused(m.Name) })) {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen
 }
