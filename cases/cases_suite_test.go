@@ -11,8 +11,8 @@ const suiteName = "cases"
 
 // TestMain lets this binary stand in for a target, so that mutants are real processes and need no build step.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 3 && os.Args[1] == serveCommand {
-		serveMutant(os.Args[2], os.Args[3], os.Args[4:])
+	if len(os.Args) > 2 && os.Args[1] == serveCommand {
+		serveMutant(os.Args[2], os.Args[3:])
 	}
 	os.Exit(m.Run())
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -23,9 +22,7 @@ const gateTimeout = 3 * time.Second
 func (m mutant) spec(transport wire.Transport) target.Spec {
 	binary, err := os.Executable()
 	must(err)
-	declared, err := json.Marshal(m.Declare)
-	must(err)
-	return target.Local(transport, binary, serveCommand, m.name(), string(declared))
+	return target.Local(transport, binary, serveCommand, gate.Part{Name: m.name(), Declare: m.Declare}.Argument())
 }
 
 // place returns the first part of the matrix that suits both the mutant and the case.
@@ -49,7 +46,6 @@ func (m mutant) optionsFor(server mutant, c harness.Case) harness.Options {
 	server.Declare = m.Declare
 	options := harness.Options{Target: server.spec(transport), Revisions: []harness.Revision{revision},
 		Limits: m.Declare, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
-	options.Target.Env = gate.Environment(c)
 	if m.secure(c) {
 		options.Target = options.Target.OverTLS()
 	}

@@ -93,5 +93,6 @@ var _ = register(
 			}
 			return line
 		}},
-	mutant{Case: "subscriptions/teardown-notice", Fault: "not sent", Says: "no notifications/cancelled", Out: withholding("notifications/cancelled")},
+	mutant{Case: "subscriptions/teardown-notice", Fault: "not sent", Says: "no notifications/cancelled", Out: withholding("notifications/cancelled"),
+		Main: lingers}, // Whether a prompt exit is seen as the aftermath is a matter of chance.
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -90,10 +91,12 @@ func register(more ...mutant) bool {
 	return true
 }
 
-// serveMutant takes the declared limits as JSON, and the arguments of `mcp-conform ref serve`.
-func serveMutant(name, declared string, urls []string) {
-	m := mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == name })]
-	must(json.Unmarshal([]byte(declared), &m.Declare))
+// serveMutant takes a gate.Part, and the arguments of `mcp-conform ref serve`.
+func serveMutant(argument string, urls []string) {
+	part, err := gate.ParsePart(argument)
+	must(err)
+	m := mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == part.Name })]
+	m.Declare = part.Declare
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	serve := func() { must(m.serve(ctx, urls)) }
 	if m.Main == nil {

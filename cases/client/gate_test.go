@@ -19,7 +19,7 @@ import (
 const gateTimeout = 4 * time.Second
 
 func (m mutant) on(transport wire.Transport) harness.Options {
-	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: m.driver()}, Limits: m.Declare,
+	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: m.playing(playDriver)}, Limits: m.Declare,
 		Client: harness.ClientOptions{Transport: transport, Relay: self(playRelay)}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
 	if m.Official {
 		options.Client.Contract = harness.OfficialContract
@@ -44,7 +44,6 @@ func (m mutant) options(c harness.Case) (options harness.Options) {
 	if m.Options != nil {
 		m.Options(&options)
 	}
-	options.Target.Env = gate.Environment(c)
 	return options
 }
 
@@ -52,7 +51,7 @@ func (m mutant) options(c harness.Case) (options harness.Options) {
 func (m mutant) optionsFor(other mutant, c harness.Case) harness.Options {
 	options := m.options(c)
 	other.Declare = m.Declare
-	options.Target.Command = other.driver()
+	options.Target.Command = other.playing(playDriver)
 	return options
 }
 

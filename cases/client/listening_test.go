@@ -30,7 +30,7 @@ type host struct {
 }
 
 func (m mutant) asHost() *host {
-	command := m.driver()
+	command := m.playing(playDriver)
 	process := exec.Command(command[0], command[1:]...)
 	process.Stderr = GinkgoWriter
 	orders, err := process.StdinPipe()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -80,8 +81,12 @@ func register(more ...mutant) bool {
 	return true
 }
 
-func mutantNamed(name string) mutant {
-	return mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == name })]
+func mutantOf(argument string) mutant {
+	part, err := gate.ParsePart(argument)
+	must(err)
+	m := mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == part.Name })]
+	m.Declare = part.Declare
+	return m
 }
 
 func must(err error) {
@@ -101,16 +106,13 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// driver is the command that runs the client.
-func (m mutant) driver() []string {
-	declared, err := json.Marshal(m.Declare)
-	must(err)
-	return self(playDriver, m.name(), string(declared))
+// playing is the command that has this binary play one of the client's parts.
+func (m mutant) playing(part string) []string {
+	return self(part, gate.Part{Name: m.name(), Declare: m.Declare}.Argument())
 }
 
-// drive takes the declared limits as JSON, and the arguments of `mcp-conform ref client`.
-func (m mutant) drive(declared string, arguments []string) {
-	must(json.Unmarshal([]byte(declared), &m.Declare))
+// drive takes the arguments of `mcp-conform ref client`.
+func (m mutant) drive(arguments []string) {
 	options := client.Options{Limits: m.Declare}
 	if m.Limits != nil {
 		options.Limits = m.Limits(options.Limits)
@@ -147,7 +149,7 @@ func (m mutant) insertShim(line string, _ func(string)) string {
 		return line
 	}
 	return edit(line, func(connect object) {
-		command := self(playShim, m.name())
+		command := m.playing(playShim)
 		for _, word := range connect["command"].([]any) {
 			command = append(command, word.(string))
 		}

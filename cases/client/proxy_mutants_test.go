@@ -60,7 +60,7 @@ var _ = register(
 		})
 	}),
 	mutant{Case: "proxy/credentials", Fault: "does not decode them", Says: "no CONNECT request has", Warns: true, Orders: replace("%40", "%2540")},
-	mutant{Case: "proxy/logs", Fault: "logs the URL", Says: "ada:***@", Orders: logsMember("proxy")},
+	mutant{Case: "proxy/logs", Fault: "logs the URL", Says: "the password is in the client's log", Orders: logsMember("proxy")},
 	mutant{Case: "proxy/schemes", Fault: "takes socks5 for http", Says: `opened with "CONNECT"`, Orders: replace("socks5://", "http://")},
 	mutant{Case: "proxy/schemes", Fault: "ignores an https proxy", Says: aroundProxy, Orders: when(`"proxy":"https`, withoutProxy)},
 	mutant{Case: "proxy/environment/loopback", Fault: "makes no exception", Says: usedProxy, Warns: true, Orders: alwaysTakesVariable},

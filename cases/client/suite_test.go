@@ -22,9 +22,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 2 {
 		switch os.Args[1] {
 		case playDriver:
-			mutantNamed(os.Args[2]).drive(os.Args[3], os.Args[4:])
+			mutantOf(os.Args[2]).drive(os.Args[3:])
 		case playShim:
-			mutantNamed(os.Args[2]).shim(os.Args[3:])
+			mutantOf(os.Args[2]).shim(os.Args[3:])
 		case playRelay:
 			status, err := listen.Relay(os.Args[2:])
 			must(err)

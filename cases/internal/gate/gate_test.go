@@ -109,11 +109,11 @@ var _ = Describe("a shared run", func() {
 		Expect(first.run.cases).To(HaveLen(2))
 	})
 
-	It("keeps load apart", func() {
+	It("keeps a case apart that measures", func() {
 		var q queue
 		flood := harness.Case{ID: "c/flood", Needs: harness.Needs{Load: harness.Flood}}
 		for _, c := range []harness.Case{twoIDs[0], flood, flood, twoIDs[1]} {
-			q.shared(declaring(8), c)
+			q.shared(harness.Options{}, c)
 		}
 		Expect(q.runs).To(HaveLen(2))
 		Expect(q.runs[1].cases).To(HaveLen(1))

@@ -73,13 +73,29 @@ func (q *queue) add(options harness.Options, cases ...harness.Case) *run {
 
 // alone gives the case a target of its own, as a mutant may keep state.
 func (q *queue) alone(options harness.Options, c harness.Case) ticket {
-	return ticket{q.add(options, c), c.ID}
+	return ticket{q.add(startingFast(options, c), c), c.ID}
+}
+
+// measures reports a case that may judge the target by its memory or pace, as it has no declared limit to go by.
+// Such a case must find the process as the mutant's case does.
+func measures(options harness.Options, c harness.Case) bool {
+	return c.Needs.Load != 0 && len(options.Limits.IDs()) == 0
+}
+
+// startingFast spares a target the garbage collections that are a quarter of its start.
+func startingFast(options harness.Options, c harness.Case) harness.Options {
+	if !measures(options, c) {
+		options.Target.Env = append(slices.Clip(options.Target.Env), "GOGC=400")
+	}
+	return options
 }
 
 // shared puts the case in a run with equal options, once.
 func (q *queue) shared(options harness.Options, c harness.Case) ticket {
+	wanted := startingFast(options, c)
 	for _, r := range q.sharing {
-		if (r.has(c.ID) || r.takes(c)) && reflect.DeepEqual(&r.options, &options) {
+		room := len(r.cases) < casesPerRun && !measures(options, c)
+		if (room || r.has(c.ID)) && reflect.DeepEqual(&r.options, &wanted) {
 			if !r.has(c.ID) {
 				r.cases = append(r.cases, c)
 			}
@@ -89,11 +105,6 @@ func (q *queue) shared(options harness.Options, c harness.Case) ticket {
 	own := q.alone(options, c)
 	q.sharing = append(q.sharing, own.run)
 	return own
-}
-
-// takes keeps load apart: such a case measures the process, and should find it as the mutant's case does.
-func (r *run) takes(c harness.Case) bool {
-	return len(r.cases) < casesPerRun && c.Needs.Load == 0 && r.cases[0].Needs.Load == 0
 }
 
 // start must be called from a setup node, with whose container the runs end.
