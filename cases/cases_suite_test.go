@@ -4,9 +4,10 @@ import (
 	"os"
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 )
+
+const suiteName = "cases"
 
 // TestMain lets this binary stand in for a target, so that mutants are real processes and need no build step.
 func TestMain(m *testing.M) {
@@ -17,7 +18,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestCases(t *testing.T) {
-	RegisterFailHandler(Fail)
+	describeGate()
 	describeReference()
-	RunSpecs(t, "cases")
+	gate.RunSuite(t, suiteName)
 }

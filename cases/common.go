@@ -48,8 +48,6 @@ var (
 	onNetwork = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
 )
 
-func survive(t *harness.T, reply harness.Reply) harness.Reply { return requireAlive(t, reply) }
-
 // withValue returns the control request with raw JSON text in a place where any value is allowed.
 func withValue(s *harness.Session, name, raw string) *harness.Request {
 	r := s.Control()

@@ -43,7 +43,7 @@ func (l serverSize) probe(t *harness.T, n int) limit.Probe {
 	reply := l.send(t, n)
 	if t.Limits().Has(l.Row) {
 		// Where the row prescribes silence or a close, a crash would pass for it.
-		t.Demand(t.Checkup()).To(BeAlive(), "%s", reply)
+		requireAlive(t, reply)
 	}
 	p := limit.Probe{
 		Taken: holds(l.taken(), reply), Refused: holds(l.refusal(), reply),

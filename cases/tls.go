@@ -113,7 +113,7 @@ var tlsCases = []harness.Case{
 		Run: func(t *harness.T) {
 			message := attacks.Redeclare(clientHello(t, 0), largestHandshake)
 			reply := sendHandshake(t, message[:len(message)-1], "all but the last byte of a ClientHello that declares "+comma(largestHandshake)+" bytes")
-			t.Demand(t.Checkup()).To(BeAlive(), "%s", reply)
+			requireAlive(t, reply)
 			if reply.Outcome == harness.Silent {
 				t.NoBound("the server waited for the rest")
 			}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -35,6 +36,8 @@ type mutant struct {
 	Fault string
 	// Says is part of what the finding must observe, so that the case fails for the stated reason.
 	Says string
+	// Sent is part of what the finding must say was sent. It pins an outcome that any input could have.
+	Sent string
 	// Warns is set if the finding is a warn, not a fail.
 	Warns bool
 	// On and At default to the first transport and the newest revision that the case admits.
@@ -44,6 +47,8 @@ type mutant struct {
 	Official bool
 	// Declare holds limits that the client applies and the harness is told of. Without any, limits are measured.
 	Declare limits.Values
+	// Options changes how the harness runs.
+	Options func(*harness.Options)
 
 	// Limits changes the values that the client applies, behind the back of what it declares.
 	Limits func(limits.Values) limits.Values
@@ -66,7 +71,9 @@ var (
 	mutants []mutant
 	// pristine has no fault.
 	pristine = mutant{Fault: "none"}
-	_        = register(pristine)
+	// unmutated has none either, but hides its limits as a mutant does.
+	unmutated = mutant{Fault: "none, as a twin"}
+	_         = register(pristine, unmutated)
 )
 
 func register(more ...mutant) bool {
@@ -74,8 +81,12 @@ func register(more ...mutant) bool {
 	return true
 }
 
-func mutantNamed(name string) mutant {
-	return mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == name })]
+func mutantOf(argument string) mutant {
+	part, err := gate.ParsePart(argument)
+	must(err)
+	m := mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name() == part.Name })]
+	m.Declare = part.Declare
+	return m
 }
 
 func must(err error) {
@@ -94,6 +105,11 @@ func self(arguments ...string) []string {
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// playing is the command that has this binary play one of the client's parts.
+func (m mutant) playing(part string) []string {
+	return self(part, gate.Part{Name: m.name(), Declare: m.Declare}.Argument())
+}
 
 // drive takes the arguments of `mcp-conform ref client`.
 func (m mutant) drive(arguments []string) {
@@ -133,7 +149,7 @@ func (m mutant) insertShim(line string, _ func(string)) string {
 		return line
 	}
 	return edit(line, func(connect object) {
-		command := self(playShim, m.name())
+		command := m.playing(playShim)
 		for _, word := range connect["command"].([]any) {
 			command = append(command, word.(string))
 		}
