@@ -135,7 +135,7 @@ var _ = Describe("mcp-conform server --config", func() {
 		GinkgoT().Setenv("SETTING", "hunter2hunter2")
 		own, other := shop(), shop()
 		own.Env, own.Cwd = map[string]string{"SETTING": "2", "PLAIN": "${SETTING}"}, filepath.Dir(journal)
-		vet(configEntries{"own": own, "sibling": other}, "--run", "ids/string")
+		vet(configEntries{"own": own, "sibling": other}, "--run", "ids/string", "--inherit-env")
 		Expect(readReport(reportPath).Targets).To(HaveExactElements(
 			HaveField("Implementation", filepath.Base(own.Cwd)+" v2"), HaveField("Implementation", HaveSuffix(" v***"))))
 	})

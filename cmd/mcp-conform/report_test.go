@@ -152,13 +152,13 @@ var _ = Describe("mcp-conform report", func() {
 		Expect(run("report", "diff", savedReport("fail"), savedReport("pass"))).To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("1 fixed"))))
 	})
 
-	DescribeTable("names a bad report and its fault, and replaces nothing",
+	DescribeTable("names a bad report and its fault, and leaves no earlier output standing",
 		func(text string, size int, cause string) {
 			bad, earlier := written("bad.json", text), written("r.html", "earlier")
 			Expect(os.Truncate(bad, int64(max(size, len(text))))).To(Succeed())
 			expectRefusal(run("report", savedReport("pass"), bad, "--html", earlier), bad+": "+cause)
 			expectRefusal(run("report", "diff", bad, savedReport("pass")), bad+": "+cause)
-			Expect(os.ReadFile(earlier)).To(BeEquivalentTo("earlier"))
+			Expect(os.ReadFile(earlier)).To(ContainSubstring("not tested"))
 		},
 		Entry("cut off", "{\"format\": 1,\r\n\"targets\": [", 0, "line 2: not valid JSON"),
 		Entry("a wrong type", `{"format": 1, "targets": [{"results": 5}]}`, 0, "line 1, at /targets/0/results: the value has the wrong type"),
@@ -167,10 +167,10 @@ var _ = Describe("mcp-conform report", func() {
 		Entry("too large", "", 128<<20+1, "it is larger than 128 MiB"),
 	)
 
-	It("does not write another format over the report that it reads", func() {
+	It("writes nothing over the report that it reads", func() {
 		path := savedReport("pass")
-		expectRefusal(run("report", path, "--html", path), "--html would replace the report "+path)
-		Expect(run("report", path, "--json", path).Status).To(Equal(0))
+		expectRefusal(run("report", path, "--html", path), "a saved report and --html both name "+path)
+		expectRefusal(run("report", path, "--json", path), "a saved report and --json both name "+path)
 	})
 
 	It("keeps each earlier report that it cannot write in full, and writes the others", func() {
