@@ -13,6 +13,8 @@ const (
 	// window is the shortest part of a value that is found alone, if it looks random; any part of longPart is.
 	window   = 8
 	longPart = 16
+	// contentPart is the shortest part from the middle of content that is found. Names of tools and methods are shorter.
+	contentPart = 40
 	// Of a value longer than denseBytes, only every few windows are indexed.
 	denseBytes, stride = 128, 4
 	maxPerWindow       = 4
@@ -37,6 +39,8 @@ type span struct {
 type value struct {
 	text, folded string
 	scope        scope
+	// content marks prose or data, which shares words with what is harmless.
+	content bool
 }
 
 // place is an offset in a value.
@@ -72,16 +76,16 @@ func triple(text string) uint16 { return uint16(text[0])*961 + uint16(text[1])*3
 
 func (x *index) has(text string) bool { return x.values[fold(text)] != nil }
 
-func (x *index) add(text string, where scope) {
+func (x *index) add(text string, where scope, content bool) {
 	if len(text) < minLength || strings.Trim(text, "* \t\r\n") == "" {
 		return
 	}
 	if x.values == nil {
 		*x = index{map[string]*value{}, map[string][]place{}, map[string]*value{}, make([]bool, 1<<16)}
 	}
-	v := &value{text, fold(text), where}
+	v := &value{text, fold(text), where, content}
 	if known := x.values[v.folded]; known != nil {
-		known.scope = known.scope && where
+		known.scope, known.content = known.scope && where, known.content && content
 		return
 	}
 	x.values[v.folded], x.triples[triple(v.folded)] = v, true
@@ -140,11 +144,15 @@ func (p place) extend(folded string, i int) (span, bool) {
 		after++
 	}
 	part := span{i - before, i + after, v.scope}
-	if length := before + after; length == len(v.text) || looksRandom(v.text[p.offset-before:p.offset+after]) {
+	length := before + after
+	if v.content && length < len(v.text) {
+		return part, length >= contentPart || length >= longPart && before == p.offset
+	}
+	if length == len(v.text) || looksRandom(v.text[p.offset-before:p.offset+after]) {
 		return part, v.scope == anywhere || length >= longPart || length == len(v.text) && standsAlone(folded, part.start, part.end)
 	}
 	part.scope = inQuotes
-	return part, before+after >= longPart
+	return part, length >= longPart
 }
 
 // standsAlone takes the letter of an escape such as \n for no part of the word that follows it.

@@ -68,17 +68,19 @@ func Of(spec target.Spec) *Set {
 // Add registers a credential.
 func (s *Set) Add(value string) { s.add(value, anywhere) }
 
-func (s *Set) add(value string, where scope) {
+func (s *Set) add(value string, where scope) { s.addWithLines(value, where, false) }
+
+func (s *Set) addWithLines(value string, where scope, content bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.index.add(value, where)
+	s.index.add(value, where, content)
 	if unescaped, err := url.QueryUnescape(value); err == nil {
-		s.index.add(unescaped, where)
+		s.index.add(unescaped, where, content)
 	}
 	// Output is kept and shown by the line.
 	for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
-		if line = strings.TrimSpace(line); line != value {
-			s.index.add(line, inQuotes)
+		if line = strings.TrimSpace(line); line != value && (!content || len(line) >= window) {
+			s.index.add(line, inQuotes, content)
 		}
 	}
 }
@@ -136,7 +138,7 @@ func (s *Set) AddContent(document jsontext.Value) {
 		}
 		s.mu.Unlock()
 		if room {
-			s.add(value, inQuotes)
+			s.addWithLines(value, inQuotes, true)
 		}
 	})
 }

@@ -60,3 +60,12 @@ func TestContentIsHiddenWhereALogRepeatsIt(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestANameIsNotHiddenBecauseContentMentionsIt(t *testing.T) {
+	var secrets Set
+	secrets.AddContent([]byte(`"The manual says that trigger-long-running-operation sends progress."`))
+	const finding = `the name "trigger-long-running-operation" has 30 characters`
+	if got := secrets.HideInSentence(finding); got != finding {
+		t.Errorf("got %s", got)
+	}
+}
