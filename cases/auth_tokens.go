@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -63,7 +64,7 @@ type badToken struct {
 }
 
 func (b badToken) asCase() harness.Case {
-	return harness.Case{ID: "auth/" + b.name, Title: upperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
+	return harness.Case{ID: "auth/" + b.name, Title: common.UpperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
 		Needs: needsAuth(b.auth, onNetwork, b.since), Run: func(t *harness.T) {
 			token, usual := b.token(t), greetWithMadeUpToken(t)
 			if usual.Outcome == harness.Served {
@@ -126,12 +127,12 @@ func authTokenCases() []harness.Case {
 		Run: func(t *harness.T) {
 			usual := greetWithoutToken(t).Status
 			for _, token := range []string{madeUpToken, "e30.e30.e30", ".."} {
-				reply := survive(t, greetAs(t, "Bearer "+token, "the token "+token))
+				reply := requireAlive(t, greetAs(t, "Bearer "+token, "the token "+token))
 				if t.Expect(reply).NotTo(BeServed()); challenges(t) && reply.Status != usual {
 					t.Expect(reply).To(HaveStatus(http.StatusUnauthorized))
 				}
 			}
-			t.Expect(survive(t, greetAs(t, "Bearer", "an empty token"))).NotTo(Or(BeServed(), HaveStatusClass(5)))
+			t.Expect(requireAlive(t, greetAs(t, "Bearer", "an empty token"))).NotTo(Or(BeServed(), HaveStatusClass(5)))
 		},
 	}}
 	for _, bad := range badTokens {
@@ -215,7 +216,8 @@ var tokenUseCases = []harness.Case{
 			for _, depth := range []int{2500, 400_000} {
 				header := `{"alg":"RS256","x":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}"
 				token := jwtPart.EncodeToString([]byte(header)) + ".e30.e30"
-				reply := survive(t, greetAs(t, "Bearer "+token, "a token whose header is "+comma(depth)+" levels deep"))
+				what := "a token whose header is " + comma(depth) + " levels deep"
+				reply := requireAlive(t, greetAs(t, "Bearer "+token, what))
 				t.Expect(reply).NotTo(BeServed())
 				t.Prefer(reply).NotTo(Or(HaveStatusClass(5), BeIgnored()))
 			}

@@ -36,7 +36,7 @@ const (
 	jsonRPC    = "https://www.jsonrpc.org/specification"
 )
 
-var with, comma, limitID = common.With, common.Comma, common.LimitID
+var with, comma = common.With, common.Comma
 
 // Sets of transports, for Needs.Transports.
 var (
@@ -47,14 +47,6 @@ var (
 	// onNetwork can run over TLS, and carry a token.
 	onNetwork = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
 )
-
-// survive ends the case if the input that got this reply has damaged the target, so that the finding names that input.
-func survive(t *harness.T, reply harness.Reply) harness.Reply {
-	if t.Checkup().Damaged() {
-		t.Fail("%s", reply)
-	}
-	return reply
-}
 
 // withValue returns the control request with raw JSON text in a place where any value is allowed.
 func withValue(s *harness.Session, name, raw string) *harness.Request {

@@ -66,10 +66,10 @@ var legacyAskingCases = []harness.Case{
 		Fix:    "check elicitation.form before sending a form; only an empty object implies it",
 		Needs:  needs{Since: legacy, Until: legacy, Tools: []string{elicitationRequest.tool}},
 		Run: func(t *harness.T) {
-			asked, _ := elicitationRequest.call(t, object{"elicitation": object{"url": object{}}}, nil)
-			for _, request := range asked {
-				t.Expect(request.Params.Get("mode")).To(BeJSON("url"), "the client declared only url")
-			}
+			asked, reply := elicitationRequest.call(t, object{"elicitation": object{"url": object{}}}, nil)
+			forms := keep(asked, func(m harness.Message) bool { return m.Params.Get("mode").Text() != "url" })
+			t.Expect(forms).To(BeEmpty(), "%s; the client declared only url", firstOrZero(forms).Params.Get("mode"))
+			elicitationRequest.requireProgress(t, asked, reply)
 			t.Observe("no form")
 		},
 	},
@@ -84,7 +84,7 @@ var legacyAskingCases = []harness.Case{
 			for _, answer := range []object{{"action": "decline"}, {"action": "cancel"}, nil} {
 				s.Answer = func(harness.Message) object { return answer }
 				reply := s.Do(s.Tool(elicitationRequest.tool, elicitationRequest.arguments))
-				elicitationRequest.requireAsked(t, keepMessages(s.Received(), hasMethod(elicitationRequest.method)))
+				elicitationRequest.requireAsked(t, keep(s.Received(), hasMethod(elicitationRequest.method)))
 				t.Expect(reply).To(BeAnswered(), "the client's answer was %v", answer)
 			}
 		},
@@ -118,7 +118,7 @@ var legacyAskingCases = []harness.Case{
 				s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
 			}
 			seen := map[string]bool{}
-			for _, request := range samplingRequest.requireAsked(t, keepMessages(s.Received(), harness.Message.IsRequest)) {
+			for _, request := range samplingRequest.requireAsked(t, keep(s.Received(), harness.Message.IsRequest)) {
 				t.Expect(seen[request.ID.Canonical()]).To(BeFalse(), "two requests came in which %s", request.ID)
 				seen[request.ID.Canonical()] = true
 			}
@@ -142,7 +142,7 @@ var legacyAskingCases = []harness.Case{
 				return samplingRequest.answer
 			}
 			s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
-			samplingRequest.requireAsked(t, keepMessages(s.Received(), harness.Message.IsRequest))
+			samplingRequest.requireAsked(t, keep(s.Received(), harness.Message.IsRequest))
 			if posted.Status >= http.StatusBadRequest {
 				t.Skip("the server did not accept the response; see sampling/round-trip")
 			}
@@ -197,7 +197,7 @@ func (q serverRequest) call(t *harness.T, capabilities, answer object) (asked []
 		return answer
 	}
 	reply = s.Do(s.Tool(q.tool, q.arguments))
-	return keepMessages(s.Received(), hasMethod(q.method)), reply
+	return keep(s.Received(), hasMethod(q.method)), reply
 }
 
 func (q serverRequest) requireAsked(t *harness.T, asked []harness.Message) []harness.Message {
@@ -205,6 +205,13 @@ func (q serverRequest) requireAsked(t *harness.T, asked []harness.Message) []har
 		t.Skip("the fixture %s sent no %s; see docs/fixtures.md", q.tool, q.method)
 	}
 	return asked
+}
+
+// requireProgress skips a case about what must not be asked, if the call may not have come that far.
+func (q serverRequest) requireProgress(t *harness.T, asked []harness.Message, reply harness.Reply) {
+	if len(asked) == 0 && !holds(BeAnswered(), reply) {
+		t.Skip("the call of %s got %s, so it does not show what the tool would ask", q.tool, reply)
+	}
 }
 
 func (q serverRequest) roundTripCase(where string) harness.Case {
@@ -234,8 +241,9 @@ func (q serverRequest) undeclaredCase() harness.Case {
 		Fix:    "check the client's capabilities before asking, and end the call with an error",
 		Needs:  applies,
 		Run: func(t *harness.T) {
-			asked, _ := q.call(t, nil, nil)
+			asked, reply := q.call(t, nil, nil)
 			t.Expect(asked).To(BeEmpty(), "the server sent %s", q.method)
+			q.requireProgress(t, asked, reply)
 			t.Observe("no such request")
 		},
 	}

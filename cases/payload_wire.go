@@ -5,8 +5,10 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -68,9 +70,9 @@ var wireBudgetCases = []harness.Case{
 			took := time.Since(started)
 			t.Sent("the first requests to a new process")
 			figure := t.Hosts().Figure(hosts.StartupTime, "", int(took.Milliseconds()))
-			if t.Record(figure); ceilingsOver(figure) != "" {
-				t.Warn("it was ready after %s ms, which is over %s", comma(int(figure.Amount)), ceilingsOver(figure))
-			}
+			t.Record(figure)
+			t.Prefer(figure.Exceeded()).To(BeEmpty(),
+				"it was ready after %s ms, which is over %s", comma(int(figure.Amount)), ceilingsOver(figure))
 			t.Observe("it was ready in time")
 		},
 	},
@@ -102,32 +104,32 @@ func pushesBack(t *harness.T) {
 	t.Sent("%s requests with long ids, while reading nothing", comma(requests))
 	expectEachAnswered(t, exchanges)
 	if tookAll {
-		t.Warn("no bound found: it took all 8 MB of requests while none of its output was read")
+		t.NoBound("it took all 8 MB of requests while none of its output was read")
 	}
 	t.Observe("it stopped reading until its output was read, and each request was answered")
 }
 
 // weighsMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
 func weighsMemory(t *harness.T) {
-	for _, size := range common.WeighedSizes {
+	for _, size := range limit.WeighedSizes() {
 		t.Relaunch()
 		t.Open()
-		weigh := common.Weigh(t)
-		if survive(t, sendPadded(t, size)).Outcome != harness.Served {
+		weigh := limit.Weigh(t)
+		if requireAlive(t, sendPadded(t, size)).Outcome != harness.Served {
 			continue
 		}
 		s, alone := t.Open(), weigh(size)
 		var exchanges []*harness.Exchange
-		for range common.WeighedAtOnce {
+		for range limit.WeighedAtOnce {
 			r := s.Control()
 			before, after := r.Pad()
 			exchanges = append(exchanges, s.Start(r.Replace(attacks.Padded(before, after, size))))
 		}
 		for _, x := range exchanges {
-			survive(t, x.Await())
+			requireAlive(t, x.Await())
 		}
-		t.Sent("a request of %s bytes, then %d at once", comma(size), common.WeighedAtOnce)
-		common.JudgeWeight(t, alone, weigh(common.WeighedAtOnce*size))
+		t.Sent("a request of %s bytes, then %d at once", comma(size), limit.WeighedAtOnce)
+		limit.JudgeWeight(t, alone, weigh(limit.WeighedAtOnce*size))
 		return
 	}
 	t.Skip("the server takes no message of 4 MB")

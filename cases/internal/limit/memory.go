@@ -1,7 +1,9 @@
-package common
+package limit
 
 import (
 	"fmt"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 )
@@ -15,10 +17,12 @@ const (
 	WeighedAtOnce = 4
 )
 
-// WeighedSizes are tried until one is taken. Below the last, the growth of a young heap would drown the cost of the message.
-var WeighedSizes = []int{10_000_000, 4_000_000}
+// WeighedSizes are tried until one is taken. Below the last, the growth of a young heap would drown the cost
+// of the message.
+func WeighedSizes() []int { return []int{10_000_000, 4_000_000} }
 
-// Weigh returns a function that gives the growth of the target's peak memory from now on, for each byte that it received.
+// Weigh returns a function that gives the growth of the target's peak memory from now on, for each byte that it
+// received.
 func Weigh(t *harness.T) func(received int) float64 {
 	idle := t.Process().PeakMemory()
 	if idle == 0 {
@@ -29,12 +33,11 @@ func Weigh(t *harness.T) func(received int) float64 {
 
 // JudgeWeight takes what Weigh gave for one message, and for several at once.
 func JudgeWeight(t *harness.T, alone, together float64) {
-	found := fmt.Sprintf("peak memory grew by %.1f times the message, and by %.1f times the %d together", alone, together, WeighedAtOnce)
+	found := fmt.Sprintf("peak memory grew by %.1f times the message, and by %.1f times the %d together",
+		alone, together, WeighedAtOnce)
 	if max(alone, together) > usualAmplification {
 		found += fmt.Sprintf("; up to %d is usual", usualAmplification)
 	}
-	if max(alone, together) > maxAmplification {
-		t.Warn("%s", found)
-	}
+	t.Prefer(max(alone, together)).NotTo(BeNumerically(">", maxAmplification), "%s", found)
 	t.Observe("%s", found)
 }

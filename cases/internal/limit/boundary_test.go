@@ -1,4 +1,4 @@
-package search_test
+package limit_test
 
 import (
 	"math/rand/v2"
@@ -7,23 +7,23 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/search"
+	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 )
 
-func TestSearch(t *testing.T) {
+func TestLimit(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "search")
+	RunSpecs(t, "limit")
 }
 
 const floor, ceiling = 1 << 10, 64 << 20
 
-func find(limit int) (bounds [2]int, refusals int) {
-	bounds[0], bounds[1] = search.Boundary(floor, ceiling, func(n int) (bool, bool) {
+func find(bound int) (bounds [2]int, refusals int) {
+	bounds[0], bounds[1] = limit.Boundary(floor, ceiling, func(n int) (bool, bool) {
 		Expect(n).To(And(BeNumerically(">=", floor), BeNumerically("<=", ceiling)))
-		if n > limit {
+		if n > bound {
 			refusals++
 		}
-		return n <= limit, true
+		return n <= bound, true
 	})
 	return bounds, refusals
 }
@@ -32,16 +32,16 @@ var _ = Describe("Boundary", func() {
 	It("finds any limit exactly", func() {
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 500 {
-			limit := floor + random.IntN((ceiling-floor)>>random.IntN(16))
-			bounds, _ := find(limit)
-			Expect(bounds).To(Equal([2]int{limit, limit + 1}))
+			bound := floor + random.IntN((ceiling-floor)>>random.IntN(16))
+			bounds, _ := find(bound)
+			Expect(bounds).To(Equal([2]int{bound, bound + 1}))
 		}
 	})
 
 	It("spends few refusals on a round limit or its neighbour", func() {
-		for _, limit := range []int{64 << 10, 1_000_000, 4 << 20, 10<<20 - 1, 16 << 20} {
-			_, refusals := find(limit)
-			Expect(refusals).To(BeNumerically("<=", 6), "limit %d", limit)
+		for _, bound := range []int{64 << 10, 1_000_000, 4 << 20, 10<<20 - 1, 16 << 20} {
+			_, refusals := find(bound)
+			Expect(refusals).To(BeNumerically("<=", 6), "limit %d", bound)
 		}
 	})
 
@@ -53,7 +53,7 @@ var _ = Describe("Boundary", func() {
 	})
 
 	It("stops when the probe says so", func() {
-		accepted, refused := search.Boundary(floor, ceiling, func(n int) (bool, bool) { return n < 5000, n < 5000 })
+		accepted, refused := limit.Boundary(floor, ceiling, func(n int) (bool, bool) { return n < 5000, n < 5000 })
 		Expect([]int{accepted, refused}).To(Equal([]int{4096, 16384}))
 	})
 })

@@ -1,15 +1,12 @@
-// Package search finds the boundary of a limit with few probes, since each refusal may cost a restart.
-package search
+package limit
 
 import "slices"
 
-// Probe tries one amount. It reports whether the amount was taken, and whether the search may go on.
-type Probe func(n int) (taken, goOn bool)
-
 // Boundary returns the largest amount that was taken and the smallest that was not, each 0 if there was none.
-// They are neighbours unless the probe stopped the search. Limits are mostly round numbers, so it climbs
-// to the first refusal, narrows it down among round values, tries their neighbours, and only then bisects.
-func Boundary(floor, ceiling int, probe Probe) (accepted, refused int) {
+// They are neighbours unless the probe stopped the search. A refusal may cost a restart, and limits are mostly round
+// numbers, so it climbs to the first refusal, narrows it down among round values, tries their neighbours, and only
+// then bisects.
+func Boundary(floor, ceiling int, probe func(n int) (taken, goOn bool)) (accepted, refused int) {
 	goOn := true
 	try := func(n int) {
 		if !goOn || n <= accepted || refused != 0 && n >= refused {
