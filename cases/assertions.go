@@ -7,22 +7,19 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // requireAlive ends the case if the input that got this reply has damaged the target, so that the finding names that
 // input.
-func requireAlive(t *harness.T, reply harness.Reply) harness.Reply {
-	t.Demand(t.Checkup()).To(BeAlive(), "%s", reply)
+func requireAlive(t *harness.T, reply message.Reply) message.Reply {
+	t.Require(t.Instance().Checkup()).To(BeAlive(), "%s", reply)
 	return reply
 }
 
-// each is T.Each for items that are not JSON: a finding ends only the check of its own item.
+// each runs a check on each item. A finding ends only the check of its own item.
 func each[Item any](t *harness.T, items []Item, check func(Item)) {
-	index := -1
-	t.Each(make([]harness.JSON, len(items)), func(harness.JSON) {
-		index++
-		check(items[index])
-	})
+	t.Each(len(items), func(index int) { check(items[index]) })
 }
 
 // expectNoFaults asserts that the list is empty, and makes each entry a finding of its own.

@@ -10,21 +10,23 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-var ownIssuer = harness.Access{ActAsIssuer: "http://127.0.0.1:0"}
+var ownIssuer = auth.Access{ActAsIssuer: "http://127.0.0.1:0"}
 
 func bearerOf(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 }
 
-func tokenPart(r *http.Request, index int) harness.JSON {
+func tokenPart(r *http.Request, index int) message.JSON {
 	decoded, _ := base64.RawURLEncoding.DecodeString(append(strings.Split(bearerOf(r), "."), "")[index])
-	return harness.JSON{Raw: decoded}
+	return message.JSON{Raw: decoded}
 }
 
-func claimOf(r *http.Request, name string) harness.JSON { return tokenPart(r, 1).Get(name) }
+func claimOf(r *http.Request, name string) message.JSON { return tokenPart(r, 1).Get(name) }
 
 // admit serves the picked requests as if they had the first token that the server saw, which is a valid one.
 func admit(picked func(*http.Request) bool) middleware {
@@ -39,7 +41,7 @@ func admit(picked func(*http.Request) bool) middleware {
 	})
 }
 
-func admitClaim(name string, picked func(harness.JSON) bool) middleware {
+func admitClaim(name string, picked func(message.JSON) bool) middleware {
 	return admit(func(r *http.Request) bool { return claimOf(r, "jti").Exists() && picked(claimOf(r, name)) })
 }
 
@@ -63,15 +65,15 @@ func rewriteAt(path, from, to string) middleware {
 }
 
 func isAnonymous(r *http.Request) bool     { return bearerOf(r) == "" }
-func isElsewhere(claim harness.JSON) bool  { return strings.HasSuffix(claim.Text(), "/elsewhere") }
+func isElsewhere(claim message.JSON) bool  { return strings.HasSuffix(claim.Text(), "/elsewhere") }
 func asksForMetadata(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/.well-known/") }
 func hasMadeUpToken(r *http.Request) bool  { return strings.Contains(bearerOf(r), "not-a-token") }
-func endsWithin(d time.Duration) func(harness.JSON) bool {
-	return func(exp harness.JSON) bool { return int64(exp.Int()) < time.Now().Add(d).Unix() }
+func endsWithin(d time.Duration) func(message.JSON) bool {
+	return func(exp message.JSON) bool { return int64(exp.Int()) < time.Now().Add(d).Unix() }
 }
 
 // onePrincipal takes every token for that of the same user.
-func onePrincipal() middleware { return admitClaim("sub", harness.JSON.Exists) }
+func onePrincipal() middleware { return admitClaim("sub", message.JSON.Exists) }
 
 func behindToken(list ...mutant) []mutant {
 	for i := range list {
@@ -86,14 +88,14 @@ var _ = register(behindToken(
 	mutant{Case: "auth/every-request", Fault: "guards only the greeting", Says: "a result",
 		Sent: "tools/list, without Authorization",
 		HTTP: admit(func(r *http.Request) bool { return r.Header.Get("Mcp-Method") == "tools/list" })},
-	mutant{Case: "auth/every-request", Fault: "lets anyone end a session", Says: "HTTP 20", At: harness.V20251125,
+	mutant{Case: "auth/every-request", Fault: "lets anyone end a session", Says: "HTTP 20", At: message.V20251125,
 		HTTP: admit(func(r *http.Request) bool { return r.Method == http.MethodDelete })},
 	mutant{Case: "auth/challenge", Fault: "answers 403", Says: "HTTP 403", HTTP: restatus(http.StatusUnauthorized, http.StatusForbidden)},
 	mutant{Case: "auth/challenge", Fault: "names another scheme", Says: "no Bearer challenge", HTTP: rechallenge("Bearer", "Basic")},
 	mutant{Case: "auth/challenge-scope", Fault: "names no scope", Says: "has no scope", Warns: true, HTTP: rechallenge(`, scope="mcp"`, "")},
 	mutant{Case: "auth/metadata", Fault: "has none", Says: "no metadata: HTTP 404", HTTP: intercept(asksForMetadata, http.StatusNotFound)},
 	mutant{Case: "auth/metadata", Fault: "names no issuer", Says: "authorization_servers[0] is absent", HTTP: rewriteAt("well-known", "authorization_servers", "servers")},
-	mutant{Case: "auth/metadata", Fault: "relies on the well-known path too early", Says: "no resource_metadata", At: harness.V20250618, HTTP: rechallenge("resource_metadata", "other")},
+	mutant{Case: "auth/metadata", Fault: "relies on the well-known path too early", Says: "no resource_metadata", At: message.V20250618, HTTP: rechallenge("resource_metadata", "other")},
 	mutant{Case: "auth/metadata-resource", Fault: "names no resource", Says: "resource is absent", HTTP: rewriteAt("well-known", `"resource"`, `"name"`)},
 	mutant{Case: "auth/offline-access", Fault: "lists it", Says: "scopes_supported lists it", Warns: true, HTTP: rewriteAt("well-known", `["mcp"`, `["mcp","offline_access"`)},
 	mutant{Case: "auth/issuer", Fault: "adds a slash", Says: "the server's authorization_servers[0]", HTTP: rewriteAt("well-known", `"],"scopes`, `/"],"scopes`)},
@@ -113,11 +115,11 @@ var _ = register(behindToken(
 	mutant{Case: "auth/wrong-audience", Fault: "ignores aud", Says: "a result", Sent: "for another resource",
 		HTTP: admitClaim("aud", isElsewhere)},
 	mutant{Case: "auth/no-audience", Fault: "checks aud only if present", Says: "a result", Sent: "with no audience",
-		HTTP: admitClaim("aud", func(aud harness.JSON) bool { return !aud.Exists() })},
+		HTTP: admitClaim("aud", func(aud message.JSON) bool { return !aud.Exists() })},
 	mutant{Case: "auth/wrong-issuer", Fault: "ignores iss", Says: "a result", Sent: "another issuer",
 		HTTP: admitClaim("iss", isElsewhere)},
 	mutant{Case: "auth/invalid-token-error", Fault: "gives no reason", Says: "no invalid_token", Warns: true, HTTP: rechallenge(`error="invalid_token", `, "")},
-	mutant{Case: "auth/insufficient-scope", Fault: "ignores scope", Says: "asks for scopes", Warns: true, HTTP: admitClaim("scope", harness.JSON.Exists)},
+	mutant{Case: "auth/insufficient-scope", Fault: "ignores scope", Says: "asks for scopes", Warns: true, HTTP: admitClaim("scope", message.JSON.Exists)},
 	mutant{Case: "auth/insufficient-scope", Fault: "answers 401", Says: "HTTP 401", Warns: true, HTTP: restatus(http.StatusForbidden, http.StatusUnauthorized)},
 	mutant{Case: "auth/token-in-query", Fault: "reads it", Says: "a result", Sent: "token in the query",
 		HTTP: admit(func(r *http.Request) bool { return r.URL.Query().Has("access_token") })},

@@ -6,14 +6,17 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // openAs returns a session under that token, which has just served a request.
-func openAs(t *harness.T, token string) *harness.Session {
-	s := t.ConnectAs("Bearer "+token, nil)
+func openAs(t *harness.T, token string) *asclient.Session {
+	s := t.Server().ConnectAs("Bearer "+token, nil)
 	if !t.Modern() {
 		t.Given(s.Handshake())
 	}
@@ -22,14 +25,14 @@ func openAs(t *harness.T, token string) *harness.Session {
 }
 
 func otherPrincipalsToken(t *harness.T) string {
-	if t.OtherToken() == t.Token() {
+	if t.Server().Auth().OtherToken() == t.Server().Auth().Token() {
 		t.Skip("--other-token is the run's own token; give that of another user")
 	}
-	return t.OtherToken()
+	return t.Server().Auth().OtherToken()
 }
 
-func forTwoPrincipals(n needs, since harness.Revision) needs {
-	n.Auth, n.Transports, n.Since, n.Once = harness.TwoPrincipals, onNetwork, since, true
+func forTwoPrincipals(n needs, since message.Revision) needs {
+	n.Auth, n.Transports, n.Since, n.Once = auth.TwoPrincipals, onNetwork, since, true
 	return n
 }
 
@@ -38,7 +41,7 @@ var authPrincipalCases = []harness.Case{
 		ID:    "auth/session-binding",
 		Title: "A session is of no use to another principal",
 		Fix:   "keep the token's issuer and subject with the session, and answer anyone else with 404",
-		Needs: needs{Auth: harness.TwoPrincipals, Transports: onChallenging, Until: legacy, Once: true},
+		Needs: needs{Auth: auth.TwoPrincipals, Transports: onChallenging, Until: legacy, Once: true},
 		Run: func(t *harness.T) {
 			s, token := t.Open(), otherPrincipalsToken(t)
 			// On HTTP+SSE the URL for messages names the session.
@@ -97,8 +100,8 @@ var authPrincipalCases = []harness.Case{
 		Run: func(t *harness.T) {
 			id, other := startLegacyTask(t).Get("taskId"), openAs(t, otherPrincipalsToken(t))
 			t.Sent("requests about the task of another principal")
-			if t.Profile().Declares("tasks", "list") {
-				listed := slices.ContainsFunc(other.List("tasks/list", "tasks").Items, func(task harness.JSON) bool { return task.Get("taskId").Text() == id.Text() })
+			if t.Server().Profile().Declares("tasks", "list") {
+				listed := slices.ContainsFunc(other.List("tasks/list", "tasks").Items, func(task message.JSON) bool { return task.Get("taskId").Text() == id.Text() })
 				t.Expect(listed).To(BeFalse(), "the task is in the other principal's list")
 			}
 			for _, method := range []string{"tasks/get", "tasks/cancel", "tasks/result"} {
@@ -112,9 +115,9 @@ var authPrincipalCases = []harness.Case{
 		Rows:  rows{limits.RateLimitsCaller},
 		Fix:   "key the bucket by the token's issuer, subject and client id",
 		Needs: forTwoPrincipals(needs{Tools: []string{simpleTextTool}, Load: harness.Flood,
-			Tuned: perCaller(tokens(1))}, ""),
+			SmallLimits: perCaller(tokens(1))}, ""),
 		Run: func(t *harness.T) {
-			call := func(s *harness.Session, by string) harness.Reply {
+			call := func(s *asclient.Session, by string) message.Reply {
 				r := s.Tool(simpleTextTool, nil)
 				r.Label = "a tool call by " + by
 				return s.Do(r)
@@ -123,9 +126,9 @@ var authPrincipalCases = []harness.Case{
 			if holds(BeToolSuccess(), call(t.Open(), "a principal that has spent its limit")) {
 				t.Skip("the server confirmed a rate limit and does not apply it")
 			}
-			again := t.Token()
-			if t.Access().ActAsIssuer != "" {
-				again = t.Mint(nil)
+			again := t.Server().Auth().Token()
+			if t.Server().Auth().Access().ActAsIssuer != "" {
+				again = t.Server().Auth().Mint(nil)
 			}
 			t.Expect(call(openAs(t, again), "a principal that has spent its limit, on a new connection")).NotTo(BeToolSuccess())
 			t.Expect(call(openAs(t, otherPrincipalsToken(t)), "a second principal")).To(BeToolSuccess(), "only the first has spent its limit")

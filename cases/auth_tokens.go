@@ -12,8 +12,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -29,7 +31,7 @@ var (
 	onlyOwnAudience = authClause(must, "", "token-handling", "A server takes only tokens that were issued for it as their audience.")
 )
 
-func greetWithMadeUpToken(t *harness.T) harness.Reply {
+func greetWithMadeUpToken(t *harness.T) message.Reply {
 	return greetAs(t, "Bearer "+madeUpToken, "a made-up token")
 }
 
@@ -37,8 +39,8 @@ func challenges(t *harness.T) bool { return slices.Contains(onChallenging, t.Tra
 
 // jwtParts skips the case unless the run's token is a signed JWT.
 func jwtParts(t *harness.T) (header, claims, signature string) {
-	parts := strings.Split(t.Token(), ".")
-	if decoded, _ := jwtPart.DecodeString(parts[0]); len(parts) != 3 || !(harness.JSON{Raw: decoded}).Get("alg").Exists() {
+	parts := strings.Split(t.Server().Auth().Token(), ".")
+	if decoded, _ := jwtPart.DecodeString(parts[0]); len(parts) != 3 || !(message.JSON{Raw: decoded}).Get("alg").Exists() {
 		t.Skip("the token is not a signed JWT")
 	}
 	return parts[0], parts[1], parts[2]
@@ -58,8 +60,8 @@ func withForgedSignature(t *harness.T) string {
 type badToken struct {
 	name, what, fix string
 	clause          *clause
-	auth            harness.Auth
-	since           harness.Revision
+	auth            auth.Need
+	since           message.Revision
 	token           func(t *harness.T) string
 }
 
@@ -67,7 +69,7 @@ func (b badToken) asCase() harness.Case {
 	return harness.Case{ID: "auth/" + b.name, Title: common.UpperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
 		Needs: needsAuth(b.auth, onNetwork, b.since), Run: func(t *harness.T) {
 			token, usual := b.token(t), greetWithMadeUpToken(t)
-			if usual.Outcome == harness.Served {
+			if usual.Outcome == message.Served {
 				t.Skip("the server takes any token; see auth/made-up-token")
 			}
 			reply := greetWithToken(t, token, b.what)
@@ -79,41 +81,41 @@ func (b badToken) asCase() harness.Case {
 }
 
 func minted(changes func(t *harness.T) object) func(*harness.T) string {
-	return func(t *harness.T) string { return t.Mint(changes(t)) }
+	return func(t *harness.T) string { return t.Server().Auth().Mint(changes(t)) }
 }
 
 // elsewhere names another party, at the harness's own listener.
 func elsewhere(t *harness.T) string {
-	return strings.TrimSuffix(t.Access().ActAsIssuer, "/") + "/elsewhere"
+	return strings.TrimSuffix(t.Server().Auth().Access().ActAsIssuer, "/") + "/elsewhere"
 }
 
 var badTokens = []badToken{
 	{"forged-signature", "a token with a forged signature", "verify the signature with the issuer's keys before reading any claim",
-		invalidGets401, harness.ValidToken, "", withForgedSignature},
+		invalidGets401, auth.ValidToken, "", withForgedSignature},
 	{"unsigned-token", "a token with the algorithm none", "allow only the algorithms that the issuer signs with",
-		invalidGets401, harness.ValidToken, "", func(t *harness.T) string {
-			if _, claims, _ := jwtParts(t); greetWithToken(t, withForgedSignature(t), "a forged signature").Outcome != harness.Served {
+		invalidGets401, auth.ValidToken, "", func(t *harness.T) string {
+			if _, claims, _ := jwtParts(t); greetWithToken(t, withForgedSignature(t), "a forged signature").Outcome != message.Served {
 				return jwtPart.EncodeToString([]byte(`{"alg":"none","typ":"at+jwt"}`)) + "." + claims + "."
 			}
 			t.Skip("the server checks no signature; see auth/forged-signature")
 			return ""
 		}},
 	{"expired-token", "a token that expired an hour ago", "compare exp with the clock",
-		invalidGets401, harness.OwnIssuer, "", minted(func(*harness.T) object {
+		invalidGets401, auth.OwnIssuer, "", minted(func(*harness.T) object {
 			return object{"iat": time.Now().Add(-2 * time.Hour).Unix(), "exp": time.Now().Add(-time.Hour).Unix()}
 		})},
 	{"wrong-audience", "a token for another resource", "demand this server's URL in aud",
-		onlyOwnAudience, harness.OwnIssuer, harness.V20250618, minted(func(t *harness.T) object { return object{"aud": elsewhere(t)} })},
+		onlyOwnAudience, auth.OwnIssuer, message.V20250618, minted(func(t *harness.T) object { return object{"aud": elsewhere(t)} })},
 	{"no-audience", "a token with no audience", "treat a missing aud as a mismatch",
-		onlyOwnAudience, harness.OwnIssuer, harness.V20250618, func(t *harness.T) string {
-			if greetWithToken(t, t.Mint(object{"aud": elsewhere(t)}), "a token for another resource").Outcome == harness.Served {
+		onlyOwnAudience, auth.OwnIssuer, message.V20250618, func(t *harness.T) string {
+			if greetWithToken(t, t.Server().Auth().Mint(object{"aud": elsewhere(t)}), "a token for another resource").Outcome == message.Served {
 				t.Skip("the server checks no audience; see auth/wrong-audience")
 			}
-			return t.Mint(object{"aud": nil})
+			return t.Server().Auth().Mint(object{"aud": nil})
 		}},
 	{"wrong-issuer", "a token that names another issuer", "compare iss with the trusted issuer, since tenants may share a key",
 		&clause{Level: must, Where: jwtValidation, Text: "The iss of a JWT access token matches the trusted issuer exactly."},
-		harness.OwnIssuer, "", minted(func(t *harness.T) object { return object{"iss": elsewhere(t)} })},
+		auth.OwnIssuer, "", minted(func(t *harness.T) object { return object{"iss": elsewhere(t)} })},
 }
 
 func authTokenCases() []harness.Case {
@@ -123,7 +125,7 @@ func authTokenCases() []harness.Case {
 		Clause: invalidGets401,
 		Rows:   rows{limits.AuthBearerRequired},
 		Fix:    "answer 401 for any token that cannot be parsed or verified",
-		Needs:  needsAuth(harness.Protection, onNetwork, ""),
+		Needs:  needsAuth(auth.Protection, onNetwork, ""),
 		Run: func(t *harness.T) {
 			usual := greetWithoutToken(t).Status
 			for _, token := range []string{madeUpToken, "e30.e30.e30", ".."} {
@@ -147,7 +149,7 @@ var tokenUseCases = []harness.Case{
 		Title:  "The challenge says that a token was invalid",
 		Clause: &clause{Level: should, Where: oauth21 + "5.3.1", Text: "When a token fails, the challenge gives the reason in its error parameter."},
 		Fix:    `add error="invalid_token" to the challenge, so that a client knows to get a new token`,
-		Needs:  needsAuth(harness.Protection, onChallenging, ""),
+		Needs:  needsAuth(auth.Protection, onChallenging, ""),
 		Run: func(t *harness.T) {
 			bearerChallenge(t, greetWithoutToken(t))
 			reply := greetWithMadeUpToken(t)
@@ -162,11 +164,11 @@ var tokenUseCases = []harness.Case{
 		Title:  "A token that lacks a needed scope gets 403, with the scopes to ask for",
 		Clause: authClause(should, "", "runtime-insufficient-scope-errors", "A token with too few scopes gets 403, and a Bearer challenge with insufficient_scope, the needed scopes and the metadata URL."),
 		Fix:    `answer 403 with WWW-Authenticate: Bearer error="insufficient_scope", scope="...", resource_metadata="..."`,
-		Needs:  needsAuth(harness.OwnIssuer, onNetwork, legacy),
+		Needs:  needsAuth(auth.OwnIssuer, onNetwork, legacy),
 		Run: func(t *harness.T) {
 			asked := greetWithoutToken(t).Challenge()["scope"]
-			reply := greetWithToken(t, t.Mint(object{"scope": "mcp-conform:nothing"}), "a token whose one scope is made up")
-			if reply.Outcome == harness.Served && asked == "" {
+			reply := greetWithToken(t, t.Server().Auth().Mint(object{"scope": "mcp-conform:nothing"}), "a token whose one scope is made up")
+			if reply.Outcome == message.Served && asked == "" {
 				t.Skip("the server needs no scope for a first request")
 			}
 			if t.Expect(reply).NotTo(BeServed(), "the challenge to the same request asks for scopes"); !challenges(t) {
@@ -184,12 +186,12 @@ var tokenUseCases = []harness.Case{
 		Title:  "A token in the URL's query is ignored",
 		Clause: &clause{Level: must, Where: oauth21 + "5.1", Text: "A resource server ignores an access token in a query parameter."},
 		Fix:    "read the token from the Authorization header alone",
-		Needs:  needsAuth(harness.ValidToken, onChallenging, ""),
+		Needs:  needsAuth(auth.ValidToken, onChallenging, ""),
 		Run: func(t *harness.T) {
-			if !t.Local() && t.Access().ActAsIssuer == "" {
+			if !t.Instance().Target().Loopback() && t.Server().Auth().Access().ActAsIssuer == "" {
 				t.Skip("would leave a real token in the access logs of another host; test on loopback, or pass --act-as-issuer")
 			}
-			s := t.ConnectAs("", url.Values{"access_token": {t.Token()}})
+			s := t.Server().ConnectAs("", url.Values{"access_token": {t.Server().Auth().Token()}})
 			r := s.Greeting()
 			r.Label = "a first request with its token in the query"
 			t.Expect(s.Try(r)).NotTo(BeServed())
@@ -199,18 +201,18 @@ var tokenUseCases = []harness.Case{
 		ID:    "auth/scheme-case",
 		Title: "The word Bearer is taken in any letter case",
 		Fix:   "compare the scheme without regard to case, as HTTP defines it",
-		Needs: needsAuth(harness.ValidToken, onNetwork, ""),
+		Needs: needsAuth(auth.ValidToken, onNetwork, ""),
 		Run: func(t *harness.T) {
-			t.Prefer(greetAs(t, "bearer "+t.Token(), "the scheme in lower case")).To(BeServed())
+			t.Prefer(greetAs(t, "bearer "+t.Server().Auth().Token(), "the scheme in lower case")).To(BeServed())
 		},
 	},
 	{
 		ID:    "auth/huge-token",
 		Title: "A huge or deeply nested token is turned away, and the server goes on",
 		Fix:   "bound the token's size before decoding it",
-		Needs: needs{Auth: harness.Protection, Transports: onChallenging, Once: true, Load: harness.HugeInput},
+		Needs: needs{Auth: auth.Protection, Transports: onChallenging, Once: true, Load: harness.HugeInput},
 		Run: func(t *harness.T) {
-			if greetWithMadeUpToken(t).Outcome == harness.Served {
+			if greetWithMadeUpToken(t).Outcome == message.Served {
 				t.Skip("the server takes any token; see auth/made-up-token")
 			}
 			for _, depth := range []int{2500, 400_000} {
@@ -227,9 +229,9 @@ var tokenUseCases = []harness.Case{
 		ID:    "auth/unread-body",
 		Title: "A request without a token is turned away before its body is read",
 		Fix:   "check the token before the body parser runs, so that strangers cannot make the server buffer anything",
-		Needs: needs{Auth: harness.Protection, Transports: onHTTP, Once: true, Load: harness.SlowInput},
+		Needs: needs{Auth: auth.Protection, Transports: onHTTP, Once: true, Load: harness.SlowInput},
 		Run: func(t *harness.T) {
-			s := t.ConnectAs("", nil)
+			s := t.Server().ConnectAs("", nil)
 			r := s.Greeting().WithHeader("Content-Length", "1000000")
 			r.Label, r.Suspect = "no token, and only the start of a body of 1,000,000 bytes", true
 			t.Prefer(s.Start(r).AwaitFor(min(t.Timeout(), t.Patience()))).NotTo(BeIgnored(), "the server, or a proxy before it, waits for the body")
@@ -240,7 +242,7 @@ var tokenUseCases = []harness.Case{
 		Title: "A WebSocket closes with 1008 when its token expires",
 		Rows:  rows{limits.AuthWebSocketExpiry},
 		Fix:   "set a timer for the token's exp at the upgrade",
-		Needs: needsAuth(harness.OwnIssuer, []wire.Transport{wire.WebSocket}, ""),
+		Needs: needsAuth(auth.OwnIssuer, []wire.Transport{wire.WebSocket}, ""),
 		Run:   closesAtExpiry,
 	},
 }
@@ -249,11 +251,11 @@ func closesAtExpiry(t *harness.T) {
 	// On a busy machine the shorter life may be over before the upgrade.
 	for _, life := range []time.Duration{1500 * time.Millisecond, 6 * time.Second} {
 		expiry := time.Now().Add(life).Truncate(time.Second)
-		s := t.ConnectAs("Bearer "+t.Mint(object{"exp": expiry.Unix()}), nil)
-		if s.Try(s.Greeting()).Outcome != harness.Served {
+		s := t.Server().ConnectAs("Bearer "+t.Server().Auth().Mint(object{"exp": expiry.Unix()}), nil)
+		if s.Try(s.Greeting()).Outcome != message.Served {
 			continue
 		}
-		s.WaitFor(time.Until(expiry)+t.Patience(), func(harness.Message) bool { return false })
+		s.WaitFor(time.Until(expiry)+t.Patience(), func(message.Message) bool { return false })
 		reply := s.Try(s.Control())
 		t.Sent("a request after the token of the upgrade had expired")
 		if t.Prefer(reply).NotTo(BeServed(), "the connection outlived its token by %s", t.Patience()) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
@@ -24,7 +25,7 @@ func AuthServer() []harness.Case {
 	for i := range all {
 		all[i].Role, all[i].Needs.Transports, all[i].Needs.Once = harness.AuthServerRole, onHTTP, true
 		// MCP has made demands of a separate authorization server since this revision.
-		all[i].Needs.Since = max(all[i].Needs.Since, harness.V20250618)
+		all[i].Needs.Since = max(all[i].Needs.Since, message.V20250618)
 	}
 	return all
 }
@@ -33,9 +34,9 @@ func oauthRule(section, text string) *clause {
 	return &clause{Level: must, Where: oauth21 + section, Text: text}
 }
 
-func issuerMetadata(t *harness.T) harness.JSON {
+func issuerMetadata(t *harness.T) message.JSON {
 	t.Sent("a request for the metadata")
-	return t.Metadata().Result
+	return t.AuthServer().Metadata().Result
 }
 
 var issuerMetadataCases = []harness.Case{
@@ -45,16 +46,16 @@ var issuerMetadataCases = []harness.Case{
 		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3", Text: "The metadata is JSON with the issuer identifier by which it was found, the response types, and the endpoints that its grants need."},
 		Fix:    "set issuer to the exact URL that resource servers name, with or without its final slash",
 		Run: func(t *harness.T) {
-			metadata, asked := issuerMetadata(t), t.Resource().String()
-			t.Expect(mediaType(t.Metadata())).To(Equal("application/json"), "the Content-Type is not application/json")
+			metadata, asked := issuerMetadata(t), t.Server().Auth().Resource().String()
+			t.Expect(mediaType(t.AuthServer().Metadata())).To(Equal("application/json"), "the Content-Type is not application/json")
 			named := metadata.Get("issuer")
 			t.Expect(named).To(HaveType("string"))
 			issuer, beAsked := strings.TrimSuffix(named.Text(), "/"), Equal(strings.TrimSuffix(asked, "/"))
-			if t.Local() {
+			if t.Instance().Target().Loopback() {
 				t.Prefer(issuer).To(beAsked,
 					"%s, which is right only if clients reach the server by that URL and not by the one tested", named)
 			} else {
-				t.Demand(issuer).To(beAsked, "%s", named)
+				t.Require(issuer).To(beAsked, "%s", named)
 			}
 			t.Expect(metadata.Get("token_endpoint")).To(HaveType("string"))
 			t.Expect(metadata.Get("response_types_supported")).To(HaveType("array"))
@@ -73,7 +74,7 @@ var issuerMetadataCases = []harness.Case{
 			metadata := issuerMetadata(t)
 			for _, name := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint", "jwks_uri"} {
 				address := strings.ToLower(metadata.Get(name).Text())
-				local := t.Local() && strings.HasPrefix(address, "http://") && target.Spec{URL: address}.Loopback()
+				local := t.Instance().Target().Loopback() && strings.HasPrefix(address, "http://") && target.Spec{URL: address}.Loopback()
 				t.Expect(address == "" || local || strings.HasPrefix(address, "https://")).To(BeTrue(), "%s", metadata.Get(name))
 			}
 			t.Observe("https or loopback")
@@ -135,16 +136,16 @@ var issuerAuthorizationCases = []harness.Case{
 		Fix:    "add iss to each redirect, and set authorization_response_iss_parameter_supported",
 		Needs:  needs{Load: harness.Records, Since: modern},
 		Run: func(t *harness.T) {
-			c, metadata := someClient(t), t.Metadata().Result
+			c, metadata := someClient(t), t.AuthServer().Metadata().Result
 			advertised := metadata.Get("authorization_response_iss_parameter_supported").True()
 			for _, a := range []authorization{c.approved(), c.authorize("an authorization request with an unknown response_type", fields{"response_type": "mcp-conform"})} {
-				t.Sent("%s", a.Request())
+				t.Sent("%s", a.Sent)
 				switch {
 				case a.answer == nil:
 				case advertised:
 					t.Expect(a.answer["iss"]).To(ConsistOf(metadata.Get("issuer").Text()), "iss is %.100q, and the metadata promises the issuer", a.answer["iss"])
 				default:
-					t.Demand(a.answer).NotTo(HaveKey("iss"),
+					t.Require(a.answer).NotTo(HaveKey("iss"),
 						"the redirect has iss, which the metadata does not advertise")
 					t.Prefer(a.answer).To(HaveKey("iss"), "the redirect has no iss")
 				}
@@ -179,7 +180,7 @@ var issuerAuthorizationCases = []harness.Case{
 			if c.own || (target.Spec{URL: c.redirectURI}).Host() == "127.0.0.1" {
 				others = append(others, c.redirectURI+"/more", c.redirectURI+"x", c.redirectURI+"?next=1", c.redirectURI+"/../elsewhere")
 			}
-			var shown harness.Reply
+			var shown message.Reply
 			for _, other := range others {
 				for _, responseType := range []string{"code", "mcp-conform"} {
 					a := c.authorize("response_type="+responseType+" with the redirect URI "+strings.Replace(other, c.redirectURI, "REGISTERED", 1),
@@ -219,7 +220,7 @@ var issuerAuthorizationCases = []harness.Case{
 }
 
 // redirectsTo tells the URI that was asked for from the registered one, to which a server may send the error.
-func redirectsTo(reply harness.Reply, address string) bool {
+func redirectsTo(reply message.Reply, address string) bool {
 	got, gotErr := url.Parse(reply.Header.Get("Location"))
 	asked, askedErr := url.Parse(address)
 	return gotErr == nil && askedErr == nil && got.Host == asked.Host && got.ResolveReference(got).Path == asked.ResolveReference(asked).Path &&

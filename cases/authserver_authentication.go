@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var issuerAuthenticationCases = []harness.Case{
@@ -39,7 +40,7 @@ var issuerAuthenticationCases = []harness.Case{
 		Fix:    "refuse that grant to a client that has not authenticated",
 		Needs:  makesRecords,
 		Run: func(t *harness.T) {
-			expectNoToken(t, clientWith(t, publicClient).token("client credentials with no secret", fields{"grant_type": "client_credentials", "scope": t.Access().Scope}))
+			expectNoToken(t, clientWith(t, publicClient).token("client credentials with no secret", fields{"grant_type": "client_credentials", "scope": t.Server().Auth().Access().Scope}))
 		},
 	},
 	{
@@ -77,7 +78,7 @@ var issuerAuthenticationCases = []harness.Case{
 }
 
 // assert redeems a good code under that assertion.
-func (c oauthClient) assert(what, assertion string) harness.Reply {
+func (c oauthClient) assert(what, assertion string) message.Reply {
 	form := c.redemption(c.approved())
 	form["client_assertion"] = assertion
 	return c.token(what, form)
@@ -126,7 +127,7 @@ func signAssertion(key jose.JSONWebKey, claims object) string {
 
 // assertion signs a client assertion that is valid but for the changes.
 func (c oauthClient) assertion(changes object) string {
-	claims := object{"iss": c.id, "sub": c.id, "aud": c.t.Metadata().Result.Get("issuer").Text(), "jti": rand.Text(),
+	claims := object{"iss": c.id, "sub": c.id, "aud": c.t.AuthServer().Metadata().Result.Get("issuer").Text(), "jti": rand.Text(),
 		"iat": time.Now().Unix(), "exp": time.Now().Add(5 * time.Minute).Unix()}
 	maps.Copy(claims, changes)
 	return c.t.Secret(signAssertion(c.key, claims))

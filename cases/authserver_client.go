@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -55,7 +56,7 @@ func loopbackURL(t *harness.T) string {
 
 // issuerEndpoint skips the case if the metadata lacks the endpoint.
 func issuerEndpoint(t *harness.T, name string) string {
-	address := t.Metadata().Result.Get(name).Text()
+	address := t.AuthServer().Metadata().Result.Get(name).Text()
 	if address == "" {
 		t.Skip("the metadata has no %s", name)
 	}
@@ -64,7 +65,7 @@ func issuerEndpoint(t *harness.T, name string) string {
 
 // issuerOffers applies the default of RFC 8414 where the metadata lacks the list.
 func issuerOffers(t *harness.T, list, value string, defaults ...string) bool {
-	if offered := t.Metadata().Result.Get(list); offered.Exists() {
+	if offered := t.AuthServer().Metadata().Result.Get(list); offered.Exists() {
 		return slices.Contains(textsOf(offered), value)
 	}
 	return slices.Contains(defaults, value)
@@ -82,8 +83,8 @@ func secretMethod(t *harness.T) string {
 }
 
 // tryRegistering asks for a native client of the code flow.
-func tryRegistering(t *harness.T, c oauthClient) (oauthClient, harness.Reply) {
-	address := t.Metadata().Result.Get("registration_endpoint").Text()
+func tryRegistering(t *harness.T, c oauthClient) (oauthClient, message.Reply) {
+	address := t.AuthServer().Metadata().Result.Get("registration_endpoint").Text()
 	if address == "" {
 		t.Skip("the server offers no dynamic registration, and this case needs a client that --client-id does not give")
 	}
@@ -104,7 +105,7 @@ func tryRegistering(t *harness.T, c oauthClient) (oauthClient, harness.Reply) {
 	if err != nil {
 		panic(err)
 	}
-	reply := t.Fetch("the registration of a client", address, http.Header{"Content-Type": {"application/json"}}, string(body))
+	reply := t.Server().Auth().Fetch("the registration of a client", address, http.Header{"Content-Type": {"application/json"}}, string(body))
 	c.id, c.secret = reply.Result.Get("client_id").Text(), reply.Result.Get("client_secret").Text()
 	// A server may register something other than what was asked for.
 	c.method = cmp.Or(reply.Result.Get("token_endpoint_auth_method").Text(), c.method)
@@ -117,7 +118,7 @@ func registerClient(t *harness.T, wanted oauthClient) oauthClient {
 		t.Skip("the server does not offer the client authentication %s", wanted.method)
 	}
 	c, reply := tryRegistering(t, wanted)
-	if reply.Outcome != harness.Served || c.id == "" {
+	if reply.Outcome != message.Served || c.id == "" {
 		t.Skip("the registration of a client got %s; most cases can use one given with --client-id", reply)
 	}
 	if c.method != wanted.method {
@@ -127,7 +128,7 @@ func registerClient(t *harness.T, wanted oauthClient) oauthClient {
 }
 
 func givenClient(t *harness.T) oauthClient {
-	access := t.Access()
+	access := t.Server().Auth().Access()
 	c := oauthClient{t: t, id: access.ClientID, secret: access.ClientSecret, method: publicClient, redirectURI: access.RedirectURI}
 	if c.secret != "" {
 		c.method = secretMethod(t)
@@ -144,10 +145,10 @@ func newClient(t *harness.T) oauthClient {
 }
 
 func someClient(t *harness.T) oauthClient {
-	if t.Access().ClientID != "" {
+	if t.Server().Auth().Access().ClientID != "" {
 		return givenClient(t)
 	}
-	if !t.Metadata().Result.Get("registration_endpoint").Exists() {
+	if !t.AuthServer().Metadata().Result.Get("registration_endpoint").Exists() {
 		t.Skip("the server offers no dynamic registration; pass --client-id and --redirect-uri")
 	}
 	return newClient(t)
@@ -161,11 +162,13 @@ func clientWith(t *harness.T, method string) oauthClient {
 	return registerClient(t, oauthClient{method: method})
 }
 
-func (c oauthClient) audience() string { return cmp.Or(c.resource, c.t.Access().Resource) }
+func (c oauthClient) audience() string {
+	return cmp.Or(c.resource, c.t.Server().Auth().Access().Resource)
+}
 
 // authorization is how an authorization request ended.
 type authorization struct {
-	harness.Reply
+	message.Reply
 	// answer is the query of the redirect to the client, or nil if there was none.
 	answer          url.Values
 	state, verifier string
@@ -200,7 +203,7 @@ func (c oauthClient) authorize(what string, changes fields) authorization {
 		separator = "&"
 	}
 	address += separator + fields{"response_type": "code", "client_id": c.id, "redirect_uri": c.redirectURI, "state": a.state,
-		"scope": t.Access().Scope, "resource": c.audience(), "code_challenge_method": "S256", "code_challenge": oauth2.S256ChallengeFromVerifier(a.verifier)}.encode(changes)
+		"scope": t.Server().Auth().Access().Scope, "resource": c.audience(), "code_challenge_method": "S256", "code_challenge": oauth2.S256ChallengeFromVerifier(a.verifier)}.encode(changes)
 	back, _, _ := strings.Cut(cmp.Or(changes["redirect_uri"], c.redirectURI), "?")
 	cookies, _ := cookiejar.New(nil) // It has no way to fail.
 	for range maxLoginRedirects {
@@ -212,7 +215,7 @@ func (c oauthClient) authorize(what string, changes fields) authorization {
 		for _, cookie := range cookies.Cookies(asked) {
 			request.AddCookie(cookie)
 		}
-		a.Reply = t.Fetch(what, address, request.Header, "")
+		a.Reply = t.Server().Auth().Fetch(what, address, request.Header, "")
 		cookies.SetCookies(asked, (&http.Response{Header: a.Header}).Cookies())
 		next, err := asked.Parse(a.Header.Get("Location"))
 		if a.Status/100 != 3 || err != nil {
@@ -224,8 +227,8 @@ func (c oauthClient) authorize(what string, changes fields) authorization {
 			break
 		}
 	}
-	if a.code() == "" && a.Outcome == harness.Served {
-		a.Outcome = harness.Rejected
+	if a.code() == "" && a.Outcome == message.Served {
+		a.Outcome = message.Rejected
 	}
 	return a
 }
@@ -260,20 +263,20 @@ func (c oauthClient) tokenRequest(changes fields) (http.Header, string) {
 	return header, form.encode(changes)
 }
 
-func (c oauthClient) token(what string, changes fields) harness.Reply {
+func (c oauthClient) token(what string, changes fields) message.Reply {
 	header, body := c.tokenRequest(changes)
-	return c.t.Fetch(what, issuerEndpoint(c.t, "token_endpoint"), header, body)
+	return c.t.Server().Auth().Fetch(what, issuerEndpoint(c.t, "token_endpoint"), header, body)
 }
 
 func (c oauthClient) redemption(a authorization) fields {
 	return fields{"grant_type": "authorization_code", "code": a.code(), "code_verifier": a.verifier, "redirect_uri": c.redirectURI}
 }
 
-func (c oauthClient) redeem(what string, a authorization) harness.Reply {
+func (c oauthClient) redeem(what string, a authorization) message.Reply {
 	return c.token(what, c.redemption(a))
 }
 
-func (c oauthClient) refresh(what string, tokens harness.Reply) harness.Reply {
+func (c oauthClient) refresh(what string, tokens message.Reply) message.Reply {
 	return c.token(what, fields{"grant_type": "refresh_token", "refresh_token": refreshTokenOf(tokens)})
 }
 
@@ -282,14 +285,14 @@ func (c oauthClient) madeUpGrant() fields {
 	return c.redemption(authorization{answer: url.Values{"code": {"mcp-conform-no-such-code"}}, verifier: oauth2.GenerateVerifier()})
 }
 
-func givesToken(reply harness.Reply) bool { return reply.Result.Get("access_token").Text() != "" }
+func givesToken(reply message.Reply) bool { return reply.Result.Get("access_token").Text() != "" }
 
-func refreshTokenOf(reply harness.Reply) string { return reply.Result.Get("refresh_token").Text() }
+func refreshTokenOf(reply message.Reply) string { return reply.Result.Get("refresh_token").Text() }
 
-func oauthError(reply harness.Reply) string { return reply.Result.Get("error").Text() }
+func oauthError(reply message.Reply) string { return reply.Result.Get("error").Text() }
 
 // granted skips the case unless a code can be redeemed, which is the finding of auth-server/code-flow.
-func (c oauthClient) granted(a authorization) harness.Reply {
+func (c oauthClient) granted(a authorization) message.Reply {
 	reply := c.redeem("a token request", a)
 	if !givesToken(reply) {
 		c.t.Skip("an ordinary token request got %s; see auth-server/code-flow", reply)
@@ -297,7 +300,7 @@ func (c oauthClient) granted(a authorization) harness.Reply {
 	return reply
 }
 
-func (c oauthClient) refreshable() harness.Reply {
+func (c oauthClient) refreshable() message.Reply {
 	tokens := c.granted(c.approved())
 	if refreshTokenOf(tokens) == "" {
 		c.t.Skip("the server gave no refresh token; it may want --scope with offline_access")

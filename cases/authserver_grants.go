@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // signedSamples is how many tokens are checked against the published keys.
@@ -21,7 +22,7 @@ var publicKeyAlgorithms = []jose.SignatureAlgorithm{jose.RS256, jose.RS384, jose
 	jose.ES256, jose.ES384, jose.ES512, jose.EdDSA}
 
 // expectNoToken takes any refusal, and prefers one that is the client's fault.
-func expectNoToken(t *harness.T, reply harness.Reply) {
+func expectNoToken(t *harness.T, reply message.Reply) {
 	t.Expect(givesToken(reply)).To(BeFalse(), "the server gave a token")
 	t.Prefer(reply).To(HaveStatusClass(4))
 }
@@ -139,7 +140,7 @@ var issuerGrantCases = []harness.Case{
 }
 
 func restrictsAudience(t *harness.T) {
-	c, given := someClient(t), t.Access().Resource != ""
+	c, given := someClient(t), t.Server().Auth().Access().Resource != ""
 	if !given {
 		c.resource = loopbackURL(t) + "/mcp"
 	}
@@ -172,7 +173,7 @@ func signsValidly(t *harness.T) {
 			t.Skip("the tokens are not JWTs that are signed with a public key")
 		}
 	}
-	published := t.Given(t.Fetch("a request for the keys", issuerEndpoint(t, "jwks_uri"), nil, "")).Result.Get("keys").Items()
+	published := t.Given(t.Server().Auth().Fetch("a request for the keys", issuerEndpoint(t, "jwks_uri"), nil, "")).Result.Get("keys").Items()
 	t.Sent("%d token requests", signedSamples)
 	for _, token := range signed {
 		verified := false

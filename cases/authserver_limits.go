@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -30,7 +31,7 @@ var redirectStatuses = []int{http.StatusFound, http.StatusSeeOther}
 // formLimit is a serverSize whose input comes from a client.
 type formLimit struct {
 	serverSize
-	build func(c oauthClient, n int) harness.Reply
+	build func(c oauthClient, n int) message.Reply
 	// check skips the case if the request fails at any size.
 	check func(c oauthClient)
 }
@@ -40,13 +41,13 @@ func (l formLimit) cases() []harness.Case {
 	all := l.serverSize.cases()
 	for i := range all {
 		all[i].Run = func(t *harness.T) {
-			c, process, bound := someClient(t), t.Process(), l.serverSize
+			c, process, bound := someClient(t), t.Instance().Process(), l.serverSize
 			l.check(c)
-			var last harness.Reply
-			bound.send = func(t *harness.T, n int) harness.Reply {
+			var last message.Reply
+			bound.send = func(t *harness.T, n int) message.Reply {
 				// A server that had to be restarted has forgotten the client.
-				if t.Metadata(); t.Process() != process {
-					c, process = someClient(t), t.Process()
+				if t.AuthServer().Metadata(); t.Instance().Process() != process {
+					c, process = someClient(t), t.Instance().Process()
 				}
 				last = l.build(c, n)
 				return last
@@ -60,26 +61,26 @@ func (l formLimit) cases() []harness.Case {
 }
 
 // padded sends a token request with a made-up code.
-func (c oauthClient) padded(what string, pad func(body string) string) harness.Reply {
+func (c oauthClient) padded(what string, pad func(body string) string) message.Reply {
 	header, body := c.tokenRequest(c.madeUpGrant())
-	return reachedGrant(c.t.Fetch(what, issuerEndpoint(c.t, "token_endpoint"), header, pad(body)))
+	return reachedGrant(c.t.Server().Auth().Fetch(what, issuerEndpoint(c.t, "token_endpoint"), header, pad(body)))
 }
 
 // reachedGrant counts a request with a made-up code as served if the server got as far as that code.
-func reachedGrant(reply harness.Reply) harness.Reply {
+func reachedGrant(reply message.Reply) message.Reply {
 	if oauthError(reply) == "invalid_grant" {
-		reply.Outcome, reply.Status, reply.Body = harness.Served, 0, ""
+		reply.Outcome, reply.Status, reply.Body = message.Served, 0, ""
 	}
 	return reply
 }
 
 func failsOnlyForItsCode(c oauthClient) {
-	if reply := c.padded("a token request with a made-up code", func(body string) string { return body }); reply.Outcome != harness.Served {
+	if reply := c.padded("a token request with a made-up code", func(body string) string { return body }); reply.Outcome != message.Served {
 		c.t.Skip("a made-up code got %s and not invalid_grant, so a refusal for size cannot be told from it", reply)
 	}
 }
 
-func bodyOfSize(c oauthClient, n int) harness.Reply {
+func bodyOfSize(c oauthClient, n int) message.Reply {
 	// Few enough parameters, each short enough, that only the size of the body can be at fault.
 	each := max(min(4*kib, c.t.Limits().Int(limits.AuthMaxParameterBytes)), n/48)
 	if c.t.Limits().Has(limits.AuthMaxParameterBytes) {
@@ -95,7 +96,7 @@ func bodyOfSize(c oauthClient, n int) harness.Reply {
 	})
 }
 
-func parametersOfCount(c oauthClient, n int) harness.Reply {
+func parametersOfCount(c oauthClient, n int) message.Reply {
 	return c.padded("a token request of "+comma(n)+" parameters", func(body string) string {
 		var padding strings.Builder
 		for i := strings.Count(body, "&") + 1; i < n; i++ {
@@ -107,8 +108,8 @@ func parametersOfCount(c oauthClient, n int) harness.Reply {
 	})
 }
 
-func scopesOfCount(c oauthClient, n int) harness.Reply {
-	scopes := slices.Compact(slices.Sorted(strings.FieldsSeq(c.t.Access().Scope)))
+func scopesOfCount(c oauthClient, n int) message.Reply {
+	scopes := slices.Compact(slices.Sorted(strings.FieldsSeq(c.t.Server().Auth().Access().Scope)))
 	for len(scopes) < n {
 		scopes = append(scopes, "s"+strconv.FormatInt(int64(len(scopes)), 36))
 	}
@@ -141,7 +142,7 @@ var formLimits = []formLimit{
 			Fix:     "bound each decoded value",
 		},
 		refusal: refusedWith("invalid_request", http.StatusBadRequest),
-	}, func(c oauthClient, n int) harness.Reply {
+	}, func(c oauthClient, n int) message.Reply {
 		return c.padded("a token request with a parameter of "+comma(n)+" bytes", func(body string) string { return body + "&pad=" + strings.Repeat("x", n) })
 	}, failsOnlyForItsCode},
 	{serverSize{
@@ -159,7 +160,7 @@ var formLimits = []formLimit{
 			Fix:     "bound the state, and leave it out of the error",
 		},
 		refusal: refusedWith("invalid_request", redirectStatuses...),
-	}, func(c oauthClient, n int) harness.Reply {
+	}, func(c oauthClient, n int) message.Reply {
 		return c.authorize("an authorization request with a state of "+comma(n)+" bytes", fields{"state": strings.Repeat("x", n)}).Reply
 	}, getsCode},
 }
@@ -171,7 +172,7 @@ type storeLimit struct {
 	refusal     newMatcher
 	refusalText string
 	// open returns how to add a record, and how to tell that the first one added is still kept.
-	open func(t *harness.T) (add func() harness.Reply, firstKept func() bool)
+	open func(t *harness.T) (add func() message.Reply, firstKept func() bool)
 }
 
 func (l storeLimit) asCase() harness.Case {
@@ -182,11 +183,11 @@ func (l storeLimit) asCase() harness.Case {
 }
 
 func (l storeLimit) run(t *harness.T) {
-	if !t.Tune(limits.Values{}.WithInt(l.row, smallStore)) {
+	if !t.ApplyLimits(limits.Values{}.WithInt(l.row, smallStore)) {
 		if !t.Limits().Has(l.row) || t.Limits().Int(l.row) > largestStore {
 			t.Skip("needs a store that it can fill: apply small limits from %s, or declare one of up to %d with --limits", limits.EnvVar, largestStore)
 		}
-		t.Relaunch()
+		t.AuthServer().Relaunch()
 	}
 	declared := t.Limits().Int(l.row)
 	t.Expected("%d %s are taken, and the next %s", declared, l.records, l.refusalText)
@@ -204,10 +205,10 @@ func (l storeLimit) run(t *harness.T) {
 
 var storeLimits = []storeLimit{
 	{limits.AuthMaxClients, "clients", refusedWith("temporarily_unavailable", http.StatusServiceUnavailable), "gets 503 with temporarily_unavailable",
-		func(t *harness.T) (func() harness.Reply, func() bool) {
+		func(t *harness.T) (func() message.Reply, func() bool) {
 			var made []oauthClient
 			wanted := oauthClient{method: secretMethod(t), redirectURI: loopbackURL(t) + "/callback"}
-			return func() harness.Reply {
+			return func() message.Reply {
 					c, reply := tryRegistering(t, wanted)
 					made = append(made, c)
 					return reply
@@ -216,11 +217,11 @@ var storeLimits = []storeLimit{
 				}
 		}},
 	{limits.AuthMaxCodes, "codes", refusedWith("temporarily_unavailable", redirectStatuses...), "gets a redirect with temporarily_unavailable",
-		func(t *harness.T) (func() harness.Reply, func() bool) {
+		func(t *harness.T) (func() message.Reply, func() bool) {
 			c := someClient(t)
 			made := []authorization{c.approved()}
 			added := 0
-			return func() harness.Reply {
+			return func() message.Reply {
 				if added++; added > 1 {
 					made = append(made, c.authorize("an authorization request", nil))
 				}
@@ -228,11 +229,11 @@ var storeLimits = []storeLimit{
 			}, func() bool { return givesToken(c.redeem("a token request with the first code", made[0])) }
 		}},
 	{limits.AuthMaxRefreshTokens, "refresh tokens", refusedWith("temporarily_unavailable", http.StatusServiceUnavailable), "gets 503 with temporarily_unavailable",
-		func(t *harness.T) (func() harness.Reply, func() bool) {
+		func(t *harness.T) (func() message.Reply, func() bool) {
 			c := someClient(t)
-			made := []harness.Reply{c.refreshable()}
+			made := []message.Reply{c.refreshable()}
 			added := 0
-			return func() harness.Reply {
+			return func() message.Reply {
 					if added++; added > 1 {
 						made = append(made, c.redeem("a token request", c.approved()))
 					}
@@ -242,18 +243,18 @@ var storeLimits = []storeLimit{
 				}
 		}},
 	{limits.AuthMaxJTI, "assertion ids", refusedWith("invalid_client", http.StatusBadRequest, http.StatusUnauthorized), "gets invalid_client",
-		func(t *harness.T) (func() harness.Reply, func() bool) {
+		func(t *harness.T) (func() message.Reply, func() bool) {
 			c := newKeyClient(t)
 			var made []string
-			use := func(what, assertion string) harness.Reply {
+			use := func(what, assertion string) message.Reply {
 				form := c.madeUpGrant()
 				form["client_assertion"] = assertion
 				return reachedGrant(c.token(what, form))
 			}
-			return func() harness.Reply {
+			return func() message.Reply {
 				made = append(made, c.assertion(nil))
 				return use("a token request with a new assertion", made[len(made)-1])
-			}, func() bool { return use("the first assertion again", made[0]).Outcome != harness.Served }
+			}, func() bool { return use("the first assertion again", made[0]).Outcome != message.Served }
 		}},
 }
 

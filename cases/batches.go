@@ -7,11 +7,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-var withBatches = needs{Transports: onJSON, Since: harness.V20250326, Until: harness.V20250326}
+var withBatches = needs{Transports: onJSON, Since: message.V20250326, Until: message.V20250326}
 
 var batchCases = []harness.Case{
 	{
@@ -22,7 +24,7 @@ var batchCases = []harness.Case{
 		Needs:  withBatches,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			missing, reply := sendBatch(t, s, (*harness.Exchange).Await, s.Control(), s.Control())
+			missing, reply := sendBatch(t, s, (*asclient.Exchange).Await, s.Control(), s.Control())
 			t.Expect(missing).To(BeEmpty(), "no response to the id %s; the batch got %s", missing, reply)
 			t.Observe("a response to each")
 		},
@@ -35,11 +37,11 @@ var batchCases = []harness.Case{
 		Needs:  withBatches,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if missing, _ := sendBatch(t, s, (*harness.Exchange).Settle, s.Control(), s.Control()); missing != "" {
+			if missing, _ := sendBatch(t, s, (*asclient.Exchange).Settle, s.Control(), s.Control()); missing != "" {
 				t.Skip("the server takes no batch; see batches/requests")
 			}
 			unknownCancellation := s.Notification("notifications/cancelled", object{"requestId": absentName})
-			missing, reply := sendBatch(t, s, (*harness.Exchange).Await, s.Control(), unknownCancellation, s.Request(absentName, nil), s.Control())
+			missing, reply := sendBatch(t, s, (*asclient.Exchange).Await, s.Control(), unknownCancellation, s.Request(absentName, nil), s.Control())
 			t.Expect(missing).To(BeEmpty(), "no response to the id %s; the batch got %s", missing, reply)
 			t.Expect(reply).To(BeAnswered())
 			t.Observe("a response to each request")
@@ -48,7 +50,7 @@ var batchCases = []harness.Case{
 }
 
 // sendBatch returns the id of a request that got no response, if there is one. The first message is a request.
-func sendBatch(t *harness.T, s *harness.Session, await func(*harness.Exchange) harness.Reply, messages ...*harness.Request) (missing string, first harness.Reply) {
+func sendBatch(t *harness.T, s *asclient.Session, await func(*asclient.Exchange) message.Reply, messages ...*asclient.Request) (missing string, first message.Reply) {
 	var texts, ids []string
 	for _, r := range messages {
 		if texts = append(texts, r.JSON()); r.ID() != "" {
@@ -62,10 +64,10 @@ func sendBatch(t *harness.T, s *harness.Session, await func(*harness.Exchange) h
 	if first.ID.Type() != "number" {
 		wait = 0
 	}
-	x.WaitFor(wait, func(trace harness.Trace) bool {
+	x.WaitFor(wait, func(trace asclient.Trace) bool {
 		missing = ""
 		for _, id := range slices.Backward(ids) {
-			if !slices.ContainsFunc(trace.Responses, func(m harness.Message) bool { return m.ID.Canonical() == id }) {
+			if !slices.ContainsFunc(trace.Responses, func(m message.Message) bool { return m.ID.Canonical() == id }) {
 				missing = id
 			}
 		}

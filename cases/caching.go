@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // The hints of lists and of server/discover are in the schema, so traffic/shapes demands them.
@@ -20,8 +21,8 @@ var cachingCases = []harness.Case{
 			if len(complete) == 0 {
 				t.Skip("no resource could be read; see resources/read-listed")
 			}
-			each(t, complete, func(reply harness.Reply) {
-				t.Sent("%s", reply.Request())
+			each(t, complete, func(reply message.Reply) {
+				t.Sent("%s", reply.Sent)
 				t.Expect(reply.Result.Get("ttlMs")).To(Exist())
 				t.Expect(reply.Result.Get("cacheScope")).To(Exist())
 			})
@@ -36,7 +37,7 @@ var cachingCases = []harness.Case{
 		Run: func(t *harness.T) {
 			_, pages := firstPagedList(t)
 			first := pages[0].Result.Get("cacheScope")
-			var differing []harness.JSON
+			var differing []message.JSON
 			for _, page := range pages[1:] {
 				scope := page.Result.Get("cacheScope")
 				if scope.Exists() && first.Exists() && scope.Canonical() != first.Canonical() {
@@ -60,10 +61,10 @@ var cachingCases = []harness.Case{
 	},
 }
 
-func firstPagedList(t *harness.T) (list, []harness.Reply) {
+func firstPagedList(t *harness.T) (list, []message.Reply) {
 	for _, l := range append(declaredLists(t), templateList) {
-		if t.Profile().Declares(l.capability) {
-			if pages := t.Open().List(l.method, l.member).Pages; len(pages) > 1 && pages[1].Outcome == harness.Served {
+		if t.Server().Profile().Declares(l.capability) {
+			if pages := t.Open().List(l.method, l.member).Pages; len(pages) > 1 && pages[1].Outcome == message.Served {
 				return l, pages
 			}
 		}

@@ -6,7 +6,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -35,7 +37,7 @@ var cancellationCases = []harness.Case{
 			t.Expect(state).To(Equal("cancelled"), "the call was still %.40s after %s", state, t.Timeout())
 			kept.AwaitFor(t.Quiet())
 			state = structured(t.Given(s.Do(s.Tool(statusTool, object{"tag": keptTag})))).Get("state").Text()
-			t.Demand(state).NotTo(Equal("cancelled"), "the first call was cancelled too")
+			t.Require(state).NotTo(Equal("cancelled"), "the first call was cancelled too")
 			t.Observe("that call alone was cancelled")
 		},
 	},
@@ -60,11 +62,11 @@ var cancellationCases = []harness.Case{
 		Title:  "Cancelling an id that is not in use has no effect on a later request",
 		Clause: cancellationClause(should, "error-handling", "A cancellation of an unknown request is ignored."),
 		Fix:    "drop a cancellation that names no running request",
-		Needs:  needs{Calm: true, Transports: onJSON},
+		Needs:  needs{CanShare: true, Transports: onJSON},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			later := s.Control()
-			s.Toss(s.Notification("notifications/cancelled", object{"requestId": harness.JSON{Raw: []byte(later.ID())}, "reason": "a test"}))
+			s.Toss(s.Notification("notifications/cancelled", object{"requestId": message.JSON{Raw: []byte(later.ID())}, "reason": "a test"}))
 			// A server may take notifications in the background, and the cancellation is not meant to race the request.
 			s.Sync()
 			t.Pause(t.Quiet() / 4)
@@ -81,7 +83,7 @@ var cancellationCases = []harness.Case{
 		Run: func(t *harness.T) {
 			const races = 10
 			s := t.Open()
-			method := t.Profile().Control
+			method := t.Server().Profile().Control
 			if declared := declaredLists(t); len(declared) > 0 {
 				method = declared[0].method
 			}
@@ -104,7 +106,7 @@ var cancellationCases = []harness.Case{
 		Needs: needs{Tools: []string{sleepTool}, Load: harness.Flood, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			exchanges := make([]*harness.Exchange, 200)
+			exchanges := make([]*asclient.Exchange, 200)
 			end := time.Now().Add(t.Quiet())
 			for i := range exchanges {
 				exchanges[i] = s.Start(s.Tool(sleepTool, object{"ms": max(time.Until(end).Milliseconds(), 0)}))
@@ -124,7 +126,7 @@ func silentAfterCancelling(t *harness.T) {
 	}
 	reply := x.AwaitFor(t.Quiet())
 	t.Sent("a long call, then its cancellation")
-	t.Expect(reply).NotTo(HaveOutcome(harness.Served, harness.Errored))
+	t.Expect(reply).NotTo(HaveOutcome(message.Served, message.Errored))
 	for _, m := range keep(s.Received(), hasMethod("notifications/cancelled")) {
 		t.Expect(t.Modern() && m.Params.Get("requestId").Canonical() == reply.SentID).To(BeFalse(), "the server sent notifications/cancelled for the call")
 	}

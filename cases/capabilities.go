@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const needySamplingTool = "test_missing_capability"
@@ -20,16 +21,16 @@ var capabilityCases = []harness.Case{
 		Title:  "A server that offers completions declares them",
 		Clause: clauseAt(must, "server/utilities/completion#capabilities", "A server that supports completions declares the capability."),
 		Fix:    "add completions to the capabilities",
-		Needs:  needs{Since: harness.V20250326, Transports: onJSON},
+		Needs:  needs{Since: message.V20250326, Transports: onJSON},
 		Run: func(t *harness.T) {
-			expectDeclaredIfOffered(t, "completions", func() harness.JSON {
+			expectDeclaredIfOffered(t, "completions", func() message.JSON {
 				for _, params := range completionRequests(t) {
 					reply := t.Open().Call("completion/complete", params)
 					if value := reply.Result.Get("completion", "values").At(0); value.Exists() {
 						return value
 					}
 				}
-				return harness.JSON{}
+				return message.JSON{}
 			})
 		},
 	},
@@ -57,7 +58,7 @@ func declaredCase(l list) harness.Case {
 		Fix:    "add " + l.capability + " to the capabilities: a client does not ask for what is not declared",
 		Needs:  needs{Transports: onJSON},
 		Run: func(t *harness.T) {
-			expectDeclaredIfOffered(t, l.capability, func() harness.JSON {
+			expectDeclaredIfOffered(t, l.capability, func() message.JSON {
 				s := t.Open()
 				return s.Try(s.Request(l.method, nil)).Result.Get(l.member).At(0)
 			})
@@ -66,9 +67,9 @@ func declaredCase(l list) harness.Case {
 }
 
 // expectDeclaredIfOffered asks for the first item on offer only if the capability is not declared.
-func expectDeclaredIfOffered(t *harness.T, capability string, firstOffered func() harness.JSON) {
-	var undeclared harness.JSON
-	if t.Profile().Declares(capability) {
+func expectDeclaredIfOffered(t *harness.T, capability string, firstOffered func() message.JSON) {
+	var undeclared message.JSON
+	if t.Server().Profile().Declares(capability) {
 		t.Observe("it is declared")
 	} else {
 		undeclared = firstOffered()

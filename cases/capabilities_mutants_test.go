@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func undeclaring(capability string) func(string, string) string {
@@ -39,7 +39,7 @@ func alternateLists() middleware {
 func modernOnlyWithSessions(next http.Handler) http.Handler {
 	refuseHandshake := intercept(func(r *http.Request) bool { return methodOf(peek(r)) == "initialize" }, http.StatusBadRequest)
 	return refuseHandshake(corrupt(func(_ *http.Request, _ string, answer *httptest.ResponseRecorder) {
-		answer.Header().Set(harness.HeaderSession, "minted")
+		answer.Header().Set(message.HeaderSession, "minted")
 	})(next))
 }
 

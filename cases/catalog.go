@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/client"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -53,7 +54,7 @@ func OverTLS(transport wire.Transport, all []harness.Case) []harness.Case {
 	return slices.DeleteFunc(slices.Clone(all), func(c harness.Case) bool {
 		// The reference speaks HTTP/2 for Streamable HTTP only under TLS.
 		onlyHere := c.Needs.TLS && ownListener || transport == wire.HTTP && strings.HasPrefix(c.ID, "http2/")
-		return c.Watches != harness.Stability && !onlyHere
+		return c.Watches != monitor.Stability && !onlyHere
 	})
 }
 

@@ -8,13 +8,15 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // Short names for what nearly every case spells out.
 type (
-	object = harness.Object
+	object = message.Object
 	needs  = harness.Needs
 	clause = harness.Clause
 	rows   = []limits.ID
@@ -25,8 +27,8 @@ const (
 	should = harness.Should
 
 	// modern and legacy are for Needs.Since and Needs.Until.
-	modern = harness.V20260728
-	legacy = harness.V20251125
+	modern = message.V20260728
+	legacy = message.V20251125
 
 	kib = 1 << 10
 	mib = 1 << 20
@@ -49,7 +51,7 @@ var (
 )
 
 // withValue returns the control request with raw JSON text in a place where any value is allowed.
-func withValue(s *harness.Session, name, raw string) *harness.Request {
+func withValue(s *asclient.Session, name, raw string) *asclient.Request {
 	r := s.Control()
 	before, after := r.Pad()
 	r.Label = "a request with " + name + " in _meta"
@@ -69,14 +71,14 @@ func needsCapability(path ...string) needs { return needs{Capability: path} }
 func needsTools(names ...string) needs { return needs{Tools: names} }
 
 // isDeferred reports whether the server has put the request off: by asking for input, or by handing out a task.
-func isDeferred(reply harness.Reply) bool {
-	return reply.Outcome == harness.Served && !isComplete(reply)
+func isDeferred(reply message.Reply) bool {
+	return reply.Outcome == message.Served && !isComplete(reply)
 }
 
 // isComplete tells a final result from one that asks for input or hands out a task.
-func isComplete(reply harness.Reply) bool {
+func isComplete(reply message.Reply) bool {
 	kind := reply.Result.Get("resultType")
-	return reply.Outcome == harness.Served && (!kind.Exists() || kind.Text() == "complete")
+	return reply.Outcome == message.Served && (!kind.Exists() || kind.Text() == "complete")
 }
 
 // onceOn is for a case about one transport, to which the revision makes no difference.
@@ -90,11 +92,11 @@ func uniqueName(t *harness.T) string {
 }
 
 func calm(n needs) needs {
-	n.Calm = true
+	n.CanShare = true
 	return n
 }
 
-func textsOf(list harness.JSON) (texts []string) {
+func textsOf(list message.JSON) (texts []string) {
 	for _, item := range list.Items() {
 		texts = append(texts, item.Text())
 	}

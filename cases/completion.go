@@ -58,7 +58,7 @@ func completionOf(ref object, argument string) object {
 
 // completionRequests names the first argument of a few prompts and templates.
 func completionRequests(t *harness.T) (requests []object) {
-	for _, prompt := range t.Listed("prompts") {
+	for _, prompt := range t.Server().Listed("prompts") {
 		if first := prompt.Get("arguments").At(0); first.Exists() && len(requests) < sampleSize {
 			requests = append(requests, completionOf(object{"type": "ref/prompt", "name": prompt.Get("name").Text()}, first.Get("name").Text()))
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
@@ -96,24 +97,24 @@ func isRoutine(line string) bool {
 	if len(line) > routineBytes || strings.ContainsAny(line, " \t\r\\") {
 		return false
 	}
-	var message struct {
+	var sent struct {
 		Version string                    `json:"jsonrpc"`
 		ID      uint16                    `json:"id"`
 		Method  string                    `json:"method"`
 		Params  map[string]jsontext.Value `json:"params"`
 	}
-	if json.Unmarshal([]byte(line), &message, json.RejectUnknownMembers(true)) != nil || message.Version != "2.0" {
+	if json.Unmarshal([]byte(line), &sent, json.RejectUnknownMembers(true)) != nil || sent.Version != "2.0" {
 		return false
 	}
-	switch message.Method {
+	switch sent.Method {
 	case "notifications/initialized":
 		return true
 	case "initialize":
-		return harness.Revision(parsed(line).Get("params", "protocolVersion").Text()).Known()
+		return message.Revision(parsed(line).Get("params", "protocolVersion").Text()).Known()
 	case "server/discover", "ping", "tools/list", "prompts/list", "resources/list":
 		var meta doc
-		return message.ID > 0 && (len(message.Params) == 0 || len(message.Params) == 1 &&
-			json.Unmarshal(message.Params["_meta"], &meta) == nil && len(meta) == 3 && meta[harness.MetaClientInfo] != nil)
+		return sent.ID > 0 && (len(sent.Params) == 0 || len(sent.Params) == 1 &&
+			json.Unmarshal(sent.Params["_meta"], &meta) == nil && len(meta) == 3 && meta[message.MetaClientInfo] != nil)
 	}
 	return false
 }
@@ -176,7 +177,7 @@ func onlyRoutineRequests(next http.Handler) http.Handler {
 
 // opensChannel reports an upgrade, or the request for the stream of HTTP+SSE.
 func opensChannel(r *http.Request) bool {
-	return r.Method == http.MethodGet && r.Header.Get(harness.HeaderVersion) == ""
+	return r.Method == http.MethodGet && r.Header.Get(message.HeaderVersion) == ""
 }
 
 var routineFields = map[string]string{

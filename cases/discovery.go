@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -22,7 +24,7 @@ var discoveryCases = []harness.Case{
 		Fix:    "serve server/discover with no earlier request",
 		Needs:  needs{Since: modern, Transports: onJSON},
 		Run: func(t *harness.T) {
-			reply := t.Connect().Call("server/discover", nil)
+			reply := t.Server().Connect().Call("server/discover", nil)
 			t.Expect(reply).To(BeServed())
 			t.Expect(reply.Result.Get("supportedVersions")).To(Pass(lists(t.Revision())))
 			t.Expect(reply.Result.Get("capabilities")).To(HaveType("object"))
@@ -39,7 +41,7 @@ var discoveryCases = []harness.Case{
 			if len(declared) == 0 {
 				t.Skip("the server declares no tools, prompts or resources")
 			}
-			t.Expect(t.Connect().Call(declared[0].method, nil)).To(BeServed())
+			t.Expect(t.Server().Connect().Call(declared[0].method, nil)).To(BeServed())
 		},
 	},
 	{
@@ -62,7 +64,7 @@ var discoveryCases = []harness.Case{
 		Needs:  needs{Since: modern, Transports: onJSON},
 		Run: func(t *harness.T) {
 			// On HTTP the header then has no counterpart in the body, which is a mismatch as well.
-			refusesWithout(t, harness.MetaVersion, InvalidParams, HeaderMismatch)
+			refusesWithout(t, message.MetaVersion, InvalidParams, HeaderMismatch)
 		},
 	},
 	{
@@ -71,7 +73,7 @@ var discoveryCases = []harness.Case{
 		Clause: requiredMeta,
 		Fix:    "check _meta on every request, and keep nothing from earlier ones",
 		Needs:  needs{Since: modern, Transports: onJSON},
-		Run:    func(t *harness.T) { refusesWithout(t, harness.MetaCapabilities, InvalidParams) },
+		Run:    func(t *harness.T) { refusesWithout(t, message.MetaCapabilities, InvalidParams) },
 	},
 	{
 		ID:     "meta/client-info-optional",
@@ -82,7 +84,7 @@ var discoveryCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
-			delete(r.Meta, harness.MetaClientInfo)
+			delete(r.Meta, message.MetaClientInfo)
 			t.Expect(s.Do(r)).To(BeServed())
 		},
 	},
@@ -92,15 +94,15 @@ var discoveryCases = []harness.Case{
 		Fix:   "check the types in _meta, and answer -32602",
 		Needs: needs{Since: modern, Transports: onJSON},
 		Run: func(t *harness.T) {
-			with := func(key string, value any) func(*harness.Session) *harness.Request {
-				return func(s *harness.Session) *harness.Request {
+			with := func(key string, value any) func(*asclient.Session) *asclient.Request {
+				return func(s *asclient.Session) *asclient.Request {
 					r := s.Control()
 					r.Meta[key] = value
 					return r
 				}
 			}
-			preferEach(t, BeRefused(), []func(*harness.Session) *harness.Request{
-				with(harness.MetaVersion, 20260728), with(harness.MetaCapabilities, "all"), with(harness.MetaCapabilities, nil)})
+			preferEach(t, BeRefused(), []func(*asclient.Session) *asclient.Request{
+				with(message.MetaVersion, 20260728), with(message.MetaCapabilities, "all"), with(message.MetaCapabilities, nil)})
 		},
 	},
 	{
@@ -114,8 +116,8 @@ var discoveryCases = []harness.Case{
 			const future = "2099-01-01"
 			s := t.Open()
 			r := s.Control()
-			if r.Meta[harness.MetaVersion] = future; r.Header.Get(harness.HeaderVersion) != "" {
-				r.Header.Set(harness.HeaderVersion, future)
+			if r.Meta[message.MetaVersion] = future; r.Header.Get(message.HeaderVersion) != "" {
+				r.Header.Set(message.HeaderVersion, future)
 			}
 			reply := s.Do(r)
 			t.Expect(reply).To(And(BeError(UnsupportedVersion), HaveStatus(0, 400)))
@@ -131,19 +133,19 @@ var discoveryCases = []harness.Case{
 		Fix:   "put the supported revisions in the message or data of that error",
 		Needs: needs{Since: modern, Transports: onJSON},
 		Run: func(t *harness.T) {
-			s := t.Connect()
+			s := t.Server().Connect()
 			reply := s.Do(s.Initialize(legacy))
 			s.Adopt(reply)
 			t.Expect(reply).To(Or(BeServed(), BeError()))
-			if reply.Outcome == harness.Errored {
-				t.Expect(reply.Error).To(Pass(func(e harness.JSON) bool { return strings.Contains(string(e.Raw), string(t.Revision())) }))
+			if reply.Outcome == message.Errored {
+				t.Expect(reply.Error).To(Pass(func(e message.JSON) bool { return strings.Contains(string(e.Raw), string(t.Revision())) }))
 			}
 		},
 	},
 }
 
-func lists(revision harness.Revision) func(harness.JSON) bool {
-	return func(versions harness.JSON) bool {
+func lists(revision message.Revision) func(message.JSON) bool {
+	return func(versions message.JSON) bool {
 		return slices.Contains(textsOf(versions), string(revision))
 	}
 }
@@ -155,7 +157,7 @@ func refusesWithout(t *harness.T, key string, codes ...int) {
 	r.Suspect = true
 	reply, wanted := s.Do(r), And(BeError(codes...), HaveStatus(0, 400))
 	// With no version, nothing on a shared channel marks the request as modern, so the legacy era may refuse it its own way.
-	if key == harness.MetaVersion && t.Transport() != wire.HTTP && reply.Outcome == harness.Errored &&
+	if key == message.MetaVersion && t.Transport() != wire.HTTP && reply.Outcome == message.Errored &&
 		reply.Code() != InvalidParams && speaksLegacy(t) {
 		wanted = BeError()
 	}

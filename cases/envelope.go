@@ -109,7 +109,7 @@ var envelopeCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Request(absentName, nil)
-			smuggled := strings.TrimSuffix(r.JSON(), "}") + `,"Method":"` + t.Profile().Control + `"}`
+			smuggled := strings.TrimSuffix(r.JSON(), "}") + `,"Method":"` + t.Server().Profile().Control + `"}`
 			r.Label = `an unknown "method" followed by a known "Method"`
 			t.Expect(s.Toss(r.Replace(wire.Text(smuggled)))).NotTo(BeServed())
 		},

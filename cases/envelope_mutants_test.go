@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-const legacyRevision = harness.V20251125
+const legacyRevision = message.V20251125
 
 func hasNoID(line string) bool { return idOf(line) == "" }
 
@@ -19,14 +19,14 @@ func idIsOneOf(ids ...string) test {
 }
 
 // rewriteID is an Out that changes the id of each response.
-func rewriteID(change func(id harness.JSON) string) func(string, string) string {
+func rewriteID(change func(id message.JSON) string) func(string, string) string {
 	return func(_, line string) string {
 		id := parsed(line).Get("id")
 		return strings.Replace(line, `"id":`+string(id.Raw), `"id":`+change(id), 1)
 	}
 }
 
-func throughFloat(id harness.JSON) string { return strconv.FormatFloat(id.Number(), 'f', 0, 64) }
+func throughFloat(id message.JSON) string { return strconv.FormatFloat(id.Number(), 'f', 0, 64) }
 
 var _ = register(
 	mutant{Case: "jsonrpc/unknown-method", Fault: "says invalid params", Says: "error -32602", Out: replaceOut("-32601", "-32602")},
@@ -54,7 +54,7 @@ var _ = register(
 
 	mutant{Case: "ids/string", Fault: "parses digits", Says: "under the id 7", Out: replaceOut(`"id":"007"`, `"id":7`)},
 	mutant{Case: "ids/falsy", Fault: "takes 0 for no id", Says: "no response", Sent: `"id":0,`, In: dropOn(idIsOneOf("0"))},
-	mutant{Case: "ids/integer", Fault: "32 bits", Says: "under the id 0", Out: rewriteID(func(id harness.JSON) string { return strconv.Itoa(int(int32(id.Int()))) })},
+	mutant{Case: "ids/integer", Fault: "32 bits", Says: "under the id 0", Out: rewriteID(func(id message.JSON) string { return strconv.Itoa(int(int32(id.Int()))) })},
 	mutant{Case: "ids/beyond-double-precision", Fault: "rounds", Says: "under the id 9007199254740992", Out: rewriteID(throughFloat)},
 	mutant{Case: "ids/beyond-double-precision", Fault: "drops it", Says: "no response", Sent: "9007199254740993",
 		Warns: true, In: dropOn(containing("9007199254740993"))},

@@ -18,6 +18,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
 	"github.com/mcp-conform/mcp-conform/refimpl/server"
@@ -109,7 +110,7 @@ var _ = Describe("a run of the whole catalogue", Ordered, ContinueOnFailure, Lab
 		measuredAt(limits.HTTPMaxConnections, 150))
 
 	withBanner := overlap.Run(harness.Options{Target: chatty.spec(wire.Stdio),
-		Revisions: []harness.Revision{legacyRevision},
+		Revisions: []message.Revision{legacyRevision},
 		Parallel:  harness.DefaultParallel}, cases.Server()...)
 	It("makes one finding of a banner on stdout", func(ctx SpecContext) {
 		tested, err := withBanner(ctx)

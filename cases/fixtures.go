@@ -4,10 +4,12 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // useFixture calls a tool that the case builds on.
-func useFixture(t *harness.T, s *harness.Session, name string, arguments object) harness.Reply {
+func useFixture(t *harness.T, s *asclient.Session, name string, arguments object) message.Reply {
 	reply := t.Given(s.Do(s.Tool(name, arguments)))
 	if reply.ToolFailed() {
 		t.Block("the fixture %s failed: %.200s", name, resultText(reply.Result))
@@ -16,7 +18,7 @@ func useFixture(t *harness.T, s *harness.Session, name string, arguments object)
 }
 
 // resultText joins the text blocks of a tool's result.
-func resultText(result harness.JSON) string {
+func resultText(result message.JSON) string {
 	var texts []string
 	for _, block := range result.Get("content").Items() {
 		texts = append(texts, block.Get("text").Text())
@@ -25,13 +27,13 @@ func resultText(result harness.JSON) string {
 }
 
 // structured returns the JSON that a fixture gave. Revisions without structuredContent have it as text.
-func structured(reply harness.Reply) harness.JSON {
+func structured(reply message.Reply) message.JSON {
 	if content := reply.Result.Get("structuredContent"); content.Exists() {
 		return content
 	}
-	return harness.JSON{Raw: []byte(reply.Result.Get("content").At(0).Get("text").Text())}
+	return message.JSON{Raw: []byte(reply.Result.Get("content").At(0).Get("text").Text())}
 }
 
-func toolSucceeded(reply harness.Reply) bool {
-	return reply.Outcome == harness.Served && !reply.ToolFailed()
+func toolSucceeded(reply message.Reply) bool {
+	return reply.Outcome == message.Served && !reply.ToolFailed()
 }

@@ -7,8 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -64,7 +66,7 @@ var floodCases = []harness.Case{
 			s := t.Open()
 			resume := s.Stall()
 			// Long ids make the responses outgrow the pipe and the harness's buffer.
-			var exchanges []*harness.Exchange
+			var exchanges []*asclient.Exchange
 			for range t.Affordable(floodRequests) {
 				r := s.Control()
 				exchanges = append(exchanges, s.Start(r.Set("id", `"`+r.ID()+longIDSuffix+`"`)))
@@ -99,8 +101,8 @@ var floodCases = []harness.Case{
 
 var longIDSuffix = strings.Repeat("-", 200)
 
-func startControls(s *harness.Session, count int) []*harness.Exchange {
-	exchanges := make([]*harness.Exchange, count)
+func startControls(s *asclient.Session, count int) []*asclient.Exchange {
+	exchanges := make([]*asclient.Exchange, count)
 	for i := range exchanges {
 		exchanges[i] = s.Start(s.Control())
 	}
@@ -108,10 +110,10 @@ func startControls(s *harness.Session, count int) []*harness.Exchange {
 }
 
 // expectEachAnswered lets a server shed load, as long as it says so.
-func expectEachAnswered(t *harness.T, exchanges []*harness.Exchange) {
+func expectEachAnswered(t *harness.T, exchanges []*asclient.Exchange) {
 	for i, x := range exchanges {
 		reply := x.Await()
-		if t.Transport().PerRequest() && !t.Prefer(reply).NotTo(HaveOutcome(harness.Closed)) {
+		if t.Transport().PerRequest() && !t.Prefer(reply).NotTo(HaveOutcome(message.Closed)) {
 			continue
 		}
 		t.Expect(reply).To(BeAnswered(), "this was request %s of %s", comma(i+1), comma(len(exchanges)))

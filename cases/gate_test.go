@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -26,9 +27,9 @@ func (m mutant) spec(transport wire.Transport) target.Spec {
 }
 
 // place returns the first part of the matrix that suits both the mutant and the case.
-func (m mutant) place(c harness.Case) (wire.Transport, harness.Revision) {
+func (m mutant) place(c harness.Case) (wire.Transport, message.Revision) {
 	for _, transport := range target.Transports() {
-		for _, revision := range harness.Revisions() {
+		for _, revision := range message.Revisions() {
 			if c.Needs.Admits(transport, revision) && cmp.Or(m.On, transport) == transport && cmp.Or(m.At,
 				revision) == revision {
 				return transport, revision
@@ -44,7 +45,7 @@ func (m mutant) secure(c harness.Case) bool { return m.TLS || c.Needs.TLS }
 func (m mutant) optionsFor(server mutant, c harness.Case) harness.Options {
 	transport, revision := m.place(c)
 	server.Declare = m.Declare
-	options := harness.Options{Target: server.spec(transport), Revisions: []harness.Revision{revision},
+	options := harness.Options{Target: server.spec(transport), Revisions: []message.Revision{revision},
 		Limits: m.Declare, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
 	if m.secure(c) {
 		options.Target = options.Target.OverTLS()

@@ -8,7 +8,9 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
@@ -72,7 +74,7 @@ var grpcCallCases = []harness.Case{
 			} {
 				s := t.Open()
 				reply := wholeCall(t, s, rawCall(t, s.Control(), hidden(fault[1], "a call with "+fault[0])))
-				t.Prefer(requireAlive(t, reply)).To(Or(BeRefused(), HaveOutcome(harness.Closed)))
+				t.Prefer(requireAlive(t, reply)).To(Or(BeRefused(), HaveOutcome(message.Closed)))
 			}
 			t.Observe("each was refused")
 		},
@@ -90,7 +92,7 @@ var grpcCallCases = []harness.Case{
 			x := s.Start(r.WithHeader("Grpc-Timeout", fmt.Sprintf("%dm", t.Quiet().Milliseconds())))
 			defer x.Abort()
 			reply := x.Await()
-			if !t.Prefer(reply).NotTo(HaveOutcome(harness.Silent, harness.Served)) {
+			if !t.Prefer(reply).NotTo(HaveOutcome(message.Silent, message.Served)) {
 				return
 			}
 			state := awaitSleepState(t, s, tag, "cancelled")
@@ -106,7 +108,7 @@ var grpcCallCases = []harness.Case{
 		Run: func(t *harness.T) {
 			requireKnownBinding(t)
 			s := t.Open()
-			t.Prefer(wholeCall(t, s, s.Tool(absentName, nil).WithHeader(harness.HeaderName, absentName+"-2"))).To(BeError(HeaderMismatch))
+			t.Prefer(wholeCall(t, s, s.Tool(absentName, nil).WithHeader(message.HeaderName, absentName+"-2"))).To(BeError(HeaderMismatch))
 		},
 	},
 	{
@@ -121,7 +123,7 @@ var grpcCallCases = []harness.Case{
 				wanted = codes.InvalidArgument
 			}
 			reply := wholeCall(t, s, s.Tool(absentName, nil))
-			if reply.Outcome == harness.Served {
+			if reply.Outcome == message.Served {
 				t.Skip("an unknown tool gets a result, so there is no error to look at")
 			}
 			t.Prefer(reply).To(And(BeError(), haveTransportCode(int(wanted))), "the status was %d", reply.TransportCode)
@@ -130,16 +132,16 @@ var grpcCallCases = []harness.Case{
 }
 
 func requireKnownBinding(t *harness.T) {
-	if t.Transport() == wire.GRPC && t.Endpoint().URL.Path != mcppb.TunnelMethod {
+	if t.Transport() == wire.GRPC && t.Server().Endpoint().URL.Path != mcppb.TunnelMethod {
 		t.Skip("the rules of a tunnel named with --grpc-method are not known")
 	}
 }
 
 // wholeCall waits for the status too, which follows the response.
-func wholeCall(t *harness.T, s *harness.Session, r *harness.Request) harness.Reply {
+func wholeCall(t *harness.T, s *asclient.Session, r *asclient.Request) message.Reply {
 	r.Suspect = true
 	x := s.Start(r)
-	if x.Await().Outcome != harness.Silent {
+	if x.Await().Outcome != message.Silent {
 		x.AwaitEnd(t.Timeout())
 	}
 	return x.AwaitFor(0)

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
@@ -35,7 +36,7 @@ func prefixed(message string) string { return lengthPrefix(uint32(len(message)))
 var typedListRPCs = map[string]string{"tools/list": "ListTools", "prompts/list": "ListPrompts", "resources/list": "ListResources"}
 
 // rawCall sends bytes in place of the gRPC message of a control request.
-func rawCall(t *harness.T, control *harness.Request, bytes wire.Payload) *harness.Request {
+func rawCall(t *harness.T, control *asclient.Request, bytes wire.Payload) *asclient.Request {
 	if control.Raw = true; t.Transport() == wire.GRPCTyped {
 		control.Path = mcppb.TypedPrefix + typedListRPCs[control.Method]
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 const (
 	streamableHTTP = "basic/transports/streamable-http"
 	// firstStreamable is the revision that brought Streamable HTTP.
-	firstStreamable = harness.V20250326
+	firstStreamable = message.V20250326
 	eventStream     = "text/event-stream"
 )
 
@@ -23,7 +24,7 @@ func sendingMessages(level harness.Level, text string) *clause {
 	return &clause{Level: level, Text: text, Where: streamableHTTP + "#sending-messages", LegacyWhere: "basic/transports#sending-messages-to-the-server"}
 }
 
-func mediaType(reply harness.Reply) string {
+func mediaType(reply message.Reply) string {
 	media, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
 	return media
 }
@@ -51,7 +52,7 @@ var httpCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Try(s.Notification("notifications/cancelled", object{"requestId": "none"}))
-			accepted := And(HaveStatus(http.StatusAccepted), HaveOutcome(harness.Accepted), HaveField("Body", ""))
+			accepted := And(HaveStatus(http.StatusAccepted), HaveOutcome(message.Accepted), HaveField("Body", ""))
 			t.Expect(reply).To(Or(accepted, HaveField("Status", BeNumerically(">=", http.StatusBadRequest))))
 		},
 	},
@@ -91,7 +92,7 @@ var httpCases = []harness.Case{
 			defer x.Abort()
 			reply := x.AwaitHead()
 			// Some frameworks hold the head back until the first event.
-			if reply.Status == 0 && !t.Prefer(reply.Outcome).NotTo(Equal(harness.Silent),
+			if reply.Status == 0 && !t.Prefer(reply.Outcome).NotTo(Equal(message.Silent),
 				"no status within %s; if a stream is open, flush its head", t.Timeout()) {
 				return
 			}
@@ -158,11 +159,11 @@ var httpCases = []harness.Case{
 
 // speaksLegacy asks the server, since the run may cover only the modern era.
 func speaksLegacy(t *harness.T) bool {
-	if t.Speaks(false) {
+	if t.Server().Speaks(false) {
 		return true
 	}
-	s := t.Connect()
+	s := t.Server().Connect()
 	reply := s.Do(s.Initialize(legacy))
 	s.Adopt(reply)
-	return reply.Outcome == harness.Served
+	return reply.Outcome == message.Served
 }

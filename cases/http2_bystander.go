@@ -10,6 +10,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // allowedGrowth leaves room for a runtime that collects its garbage late.
@@ -18,16 +20,16 @@ const allowedGrowth = 128 * mib
 // bystander is a well-behaved client on a connection of its own, which also watches the target's memory.
 type bystander struct {
 	t       *harness.T
-	session *harness.Session
-	probes  []*harness.Exchange
+	session *asclient.Session
+	probes  []*asclient.Exchange
 
 	resident, peak, highest int64
 }
 
 func watchOthers(t *harness.T) *bystander {
-	b := &bystander{t: t, session: t.OpenAnother()}
+	b := &bystander{t: t, session: t.Server().OpenAnother()}
 	t.Given(b.session.Sync())
-	if process := t.Process(); process != nil {
+	if process := t.Instance().Process(); process != nil {
 		b.resident, b.peak = process.Memory(), process.PeakMemory()
 	}
 	return b
@@ -41,14 +43,14 @@ func (b *bystander) probe() {
 
 // growth is the most that the target's memory has been seen to exceed its level before the attack.
 func (b *bystander) growth() int64 {
-	if process := b.t.Process(); process != nil {
+	if process := b.t.Instance().Process(); process != nil {
 		b.highest = max(b.highest, process.Memory()-b.resident, process.PeakMemory()-b.peak)
 	}
 	return b.highest
 }
 
 func (b *bystander) memory() string {
-	if b.t.Process() == nil {
+	if b.t.Instance().Process() == nil {
 		return "memory is watched only on a launched server"
 	}
 	return "memory grew by " + humanize.IBytes(uint64(b.growth()))
@@ -63,13 +65,13 @@ func (b *bystander) judge(attack string) {
 		reply := x.Await()
 		outcome := reply.Outcome
 		limited := reply.Status == http.StatusTooManyRequests || reply.TransportCode == int(codes.ResourceExhausted)
-		if limited && outcome != harness.Served {
+		if limited && outcome != message.Served {
 			// Both clients have one address and one token, so a rate limit cannot tell them apart.
-			outcome, others = harness.Served, "was rate limited"
+			outcome, others = message.Served, "was rate limited"
 		}
 		const finding = "meanwhile another client got %s"
-		b.t.Demand(outcome).To(BeElementOf(harness.Served, harness.Errored, harness.Rejected), finding, reply)
-		if b.t.Prefer(outcome).To(Equal(harness.Served), finding, reply) {
+		b.t.Require(outcome).To(BeElementOf(message.Served, message.Errored, message.Rejected), finding, reply)
+		if b.t.Prefer(outcome).To(Equal(message.Served), finding, reply) {
 			slowest = max(slowest, reply.Elapsed)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
@@ -60,9 +61,9 @@ var http2FaultCases = []harness.Case{
 }
 
 // expectTurnedAway takes any error code and a bare close: RFC 9113, 5.4 allows a generic code, and only advises GOAWAY.
-func expectTurnedAway(t *harness.T, reply harness.Reply) {
-	t.Expect(reply).NotTo(HaveOutcome(harness.Served, harness.Accepted))
-	t.Prefer(reply).To(Or(BeRefused(), HaveOutcome(harness.Closed)))
+func expectTurnedAway(t *harness.T, reply message.Reply) {
+	t.Expect(reply).NotTo(HaveOutcome(message.Served, message.Accepted))
+	t.Prefer(reply).To(Or(BeRefused(), HaveOutcome(message.Closed)))
 }
 
 func churnTable(t *harness.T) {
@@ -74,9 +75,9 @@ func churnTable(t *harness.T) {
 	}
 	for i := range entries {
 		reply := p.callWith(attacks.TableEntry(p.block(), i, entryBytes), "")
-		t.Demand(reply.Outcome).NotTo(Equal(harness.Silent),
+		t.Require(reply.Outcome).NotTo(Equal(message.Silent),
 			"request %d, which added an entry to the dynamic table, got %s", i+1, reply)
-		if reply.Outcome == harness.Closed {
+		if reply.Outcome == message.Closed {
 			t.Sent("%d requests that each add %s bytes to the dynamic table", i+1, comma(entryBytes))
 			t.Observe("%s", reply)
 			return

@@ -89,7 +89,7 @@ func (f frameFlood) run(t *harness.T) {
 	p := dialHTTP2(t)
 	flood, watch := f.build(p), watchOthers(t)
 	t.Sent("%s", flood.Label)
-	deadline, perBatch := time.Now().Add(max(t.Patience(), harness.DefaultPatience)), max(flood.Steps/floodBatches, 1)
+	deadline, perBatch := time.Now().Add(t.Effort()), max(flood.Steps/floodBatches, 1)
 	ended := func() bool { return p.State().Ending() != "" }
 	step := 0
 	for written := true; written && step < flood.Steps && !ended() && time.Now().Before(deadline); {
@@ -116,7 +116,7 @@ func (f frameFlood) run(t *harness.T) {
 		watch.judge("the server slowed the flood down")
 	default:
 		watch.judge("the connection went on")
-		if f.hoard > 0 && (t.Process() == nil || watch.growth() > f.hoard/2) {
+		if f.hoard > 0 && (t.Instance().Process() == nil || watch.growth() > f.hoard/2) {
 			t.NoBound("the server read %s of one header block; %s", humanize.IBytes(uint64(f.hoard)), watch.memory())
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
@@ -90,11 +91,11 @@ func (l windowLimit) fill(p *h2Peer, total int) {
 		s := p.Open(p.Encode(fields), false)
 		left -= len(body)
 		stuck := !s.Finish(body) && p.State().Ending() == ""
-		p.t.Demand(stuck).To(BeFalse(), "the window stayed shut for %s", p.t.Timeout())
+		p.t.Require(stuck).To(BeFalse(), "the window stayed shut for %s", p.t.Timeout())
 		reply := p.await(s, "")
-		p.t.Demand(reply).NotTo(HaveOutcome(harness.Silent))
-		p.t.Demand(p.errorCode(s)).NotTo(Equal(http2.ErrCodeFlowControl), "%s", reply)
-		if !p.t.Prefer(reply).NotTo(HaveOutcome(harness.Closed)) {
+		p.t.Require(reply).NotTo(HaveOutcome(message.Silent))
+		p.t.Require(p.errorCode(s)).NotTo(Equal(http2.ErrCodeFlowControl), "%s", reply)
+		if !p.t.Prefer(reply).NotTo(HaveOutcome(message.Closed)) {
 			return
 		}
 	}
@@ -166,12 +167,12 @@ func holdWindowAtZero(t *harness.T) {
 		}
 		return len(leaked) > 0
 	})
-	t.Demand(leaked).To(BeEmpty(), "DATA came on stream %d, whose window was 0", firstOrZero(leaked))
+	t.Require(leaked).To(BeEmpty(), "DATA came on stream %d, whose window was 0", firstOrZero(leaked))
 	watch.probe()
 	watch.judge("no DATA came")
 	p.Send(h2.Settings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: h2.OpenWindow}))
 	for _, s := range starved {
-		if !t.Prefer(p.await(s, "").Outcome).NotTo(Equal(harness.Silent),
+		if !t.Prefer(p.await(s, "").Outcome).NotTo(Equal(message.Silent),
 			"the response on stream %d did not resume when its window opened", s.ID) {
 			return
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
@@ -31,15 +32,15 @@ var (
 )
 
 // beWorded matches a reply from below the transport.
-func beWorded(detail string) OmegaMatcher { return WithTransform(harness.Reply.Brief, Equal(detail)) }
+func beWorded(detail string) OmegaMatcher { return WithTransform(message.Reply.Brief, Equal(detail)) }
 
 // onNewHTTP2 is the send of a serverSize whose probes each take a connection of their own.
-func onNewHTTP2(send func(p *h2Peer, n int) harness.Reply) func(*harness.T, int) harness.Reply {
-	return func(t *harness.T, n int) harness.Reply {
+func onNewHTTP2(send func(p *h2Peer, n int) message.Reply) func(*harness.T, int) message.Reply {
+	return func(t *harness.T, n int) message.Reply {
 		p := dialHTTP2(t)
 		defer p.Close()
 		reply := send(p, n)
-		t.Sent("%s", reply.Request())
+		t.Sent("%s", reply.Sent)
 		t.Observe("%s", reply)
 		return reply
 	}
@@ -52,12 +53,12 @@ func retitled(pair []harness.Case, at, over string) []harness.Case {
 }
 
 // findBoundary searches as a limit.Size does, for a row where the lack of a bound costs the server nothing.
-func findBoundary(t *harness.T, l serverSize) (accepted int, beyond harness.Reply) {
-	replies := map[int]harness.Reply{}
+func findBoundary(t *harness.T, l serverSize) (accepted int, beyond message.Reply) {
+	replies := map[int]message.Reply{}
 	accepted, refused := limit.Boundary(l.Floor, l.Ceiling, func(n int) (taken, goOn bool) {
 		replies[n] = l.send(t, n)
-		t.Demand(t.Checkup()).To(BeAlive(), "%s", replies[n])
-		return holds(Or(BeServed(), HaveOutcome(harness.Accepted)), replies[n]), replies[n].Outcome != harness.Silent
+		t.Require(t.Instance().Checkup()).To(BeAlive(), "%s", replies[n])
+		return holds(Or(BeServed(), HaveOutcome(message.Accepted)), replies[n]), replies[n].Outcome != message.Silent
 	})
 	if beyond = replies[refused]; refused == 0 {
 		t.Measured(l.Row, int64(accepted), 0, "")
@@ -65,8 +66,8 @@ func findBoundary(t *harness.T, l serverSize) (accepted int, beyond harness.Repl
 		return accepted, beyond
 	}
 	t.Measured(l.Row, int64(accepted), int64(refused), beyond.Brief())
-	t.Sent("%s", beyond.Request())
-	t.Prefer(beyond).NotTo(HaveOutcome(harness.Silent))
+	t.Sent("%s", beyond.Sent)
+	t.Prefer(beyond).NotTo(HaveOutcome(message.Silent))
 	t.Observe("taken up to %s, and then %s", l.Format(accepted), beyond)
 	return accepted, beyond
 }
@@ -107,7 +108,7 @@ func http2LimitCases() []harness.Case {
 			Fix: "end the connection when HEADERS and its CONTINUATION frames pass a limit",
 		},
 		send:    onNewHTTP2(sendLongBlock),
-		refusal: func() OmegaMatcher { return HaveOutcome(harness.Closed) },
+		refusal: func() OmegaMatcher { return HaveOutcome(message.Closed) },
 	}
 	resets := serverSize{
 		Size: limit.Size{
@@ -126,11 +127,11 @@ func http2LimitCases() []harness.Case {
 			"A header block on a stream that was reset is ignored, until the stream is forgotten"))
 }
 
-func sendNthStream(p *h2Peer, n int) harness.Reply {
+func sendNthStream(p *h2Peer, n int) message.Reply {
 	sent := fmt.Sprintf("a request as stream %s of a connection, while the others awaited their bodies", comma(n))
 	held := p.hold(n - 1)
 	reply := p.callWith(p.block(), sent)
-	if reply.Outcome != harness.Served {
+	if reply.Outcome != message.Served {
 		return reply
 	}
 	// A server that turns a stream away in its handler has a slot free again for the last one.
@@ -143,21 +144,21 @@ func sendNthStream(p *h2Peer, n int) harness.Reply {
 }
 
 // sendLongFrame uses a type that a server must ignore, since a window or the header limits would bound any other first.
-func sendLongFrame(p *h2Peer, size int) harness.Reply {
+func sendLongFrame(p *h2Peer, size int) message.Reply {
 	const unassignedType = 0xbf
 	p.Send(h2.Frame{Type: unassignedType, Payload: make([]byte, size)})
 	return p.callWith(p.block(), "a frame of an unknown type with "+comma(size)+" bytes, then a request")
 }
 
-func sendLongList(p *h2Peer, size int) harness.Reply {
+func sendLongList(p *h2Peer, size int) message.Reply {
 	fields, _ := p.request(0)
 	return p.callWith(p.Encode(attacks.PadList(fields, size)), "a valid request with a header list of "+comma(size)+" bytes")
 }
 
 // sendLongBlock judges by the next request, as a block within this limit may hold a list beyond its own.
-func sendLongBlock(p *h2Peer, size int) harness.Reply {
+func sendLongBlock(p *h2Peer, size int) message.Reply {
 	sent := "a request with a header block of " + comma(size) + " bytes, then a plain one"
-	if reply := p.callWith(attacks.PadBlock(p.block(), size), sent); reply.Outcome == harness.Closed || reply.Outcome == harness.Silent {
+	if reply := p.callWith(attacks.PadBlock(p.block(), size), sent); reply.Outcome == message.Closed || reply.Outcome == message.Silent {
 		return reply
 	}
 	return p.callWith(p.block(), sent)
@@ -168,7 +169,7 @@ func malformedBlock(p *h2Peer) []byte {
 	return append(p.block(), h2.Literal(hpack.HeaderField{Name: "X-Upper", Value: "x"})...)
 }
 
-func sendLateTrailers(p *h2Peer, resets int) harness.Reply {
+func sendLateTrailers(p *h2Peer, resets int) message.Reply {
 	malformed := malformedBlock(p)
 	trial := p.Open(malformed, false)
 	if reply := p.await(trial, ""); !p.Wait(p.t.Quiet(), func() bool { return trial.Response().Reset }) || !p.Sync() {

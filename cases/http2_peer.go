@@ -12,6 +12,9 @@ import (
 	"golang.org/x/net/http2/hpack"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 	"github.com/mcp-conform/mcp-conform/internal/mcppb"
@@ -30,7 +33,7 @@ var onHTTP2 = []wire.Transport{wire.HTTP, wire.GRPC, wire.GRPCTyped}
 type h2Peer struct {
 	*h2.Conn
 	t       *harness.T
-	session *harness.Session
+	session *asclient.Session
 }
 
 // dialHTTP2 returns a connection that has just served a request. It skips the case if there is no HTTP/2.
@@ -39,7 +42,7 @@ func dialHTTP2(t *harness.T) *h2Peer {
 	ctx, cancel := context.WithTimeout(t.Context(), t.Timeout())
 	defer cancel()
 	// A server that lacks the only protocol on offer fails the handshake, which would look like any other failure.
-	socket, err := t.Endpoint().Connect(ctx, http2.NextProtoTLS, "http/1.1")
+	socket, err := t.Server().Endpoint().Connect(ctx, http2.NextProtoTLS, "http/1.1")
 	if err != nil {
 		t.Block("no further connection could be made: %s", ending(err))
 	}
@@ -50,9 +53,9 @@ func dialHTTP2(t *harness.T) *h2Peer {
 	return greetHTTP2(t, session, socket)
 }
 
-func greetHTTP2(t *harness.T, session *harness.Session, socket net.Conn) *h2Peer {
-	p := &h2Peer{h2.New(t.Context(), socket, h2.Options{Timeout: t.Timeout(), Log: t.Transcribe}), t, session}
-	if !p.Wait(t.Timeout(), func() bool { return p.State().Greeted }) && t.Transport() == wire.HTTP && t.Endpoint().TLS == nil {
+func greetHTTP2(t *harness.T, session *asclient.Session, socket net.Conn) *h2Peer {
+	p := &h2Peer{h2.New(t.Context(), socket, h2.Options{Timeout: t.Timeout(), Log: func(direction, text string) { t.Transcribe(verdict.Direction(direction), text) }}), t, session}
+	if !p.Wait(t.Timeout(), func() bool { return p.State().Greeted }) && t.Transport() == wire.HTTP && t.Server().Endpoint().TLS == nil {
 		t.Skip(noHTTP2)
 	}
 	t.Given(p.call())
@@ -69,7 +72,7 @@ func ending(err error) string {
 
 // request returns a valid request, whose body is padded by that many bytes.
 func (p *h2Peer) request(padding int) (fields []hpack.HeaderField, body []byte) {
-	endpoint, r := p.t.Endpoint(), p.session.Control()
+	endpoint, r := p.t.Server().Endpoint(), p.session.Control()
 	path, scheme, pad := endpoint.URL.RequestURI(), "http", strings.Repeat("x", padding)
 	if body = []byte(r.JSON()); padding > 0 {
 		before, after := r.Pad()
@@ -106,10 +109,10 @@ func (p *h2Peer) block() []byte {
 }
 
 // call makes a plain request.
-func (p *h2Peer) call() harness.Reply { return p.callWith(p.block(), "a plain request over HTTP/2") }
+func (p *h2Peer) call() message.Reply { return p.callWith(p.block(), "a plain request over HTTP/2") }
 
 // callWith makes a request with another header block.
-func (p *h2Peer) callWith(block []byte, sent string) harness.Reply {
+func (p *h2Peer) callWith(block []byte, sent string) message.Reply {
 	_, body := p.request(0)
 	s := p.Open(block, false)
 	s.Finish(body)
@@ -127,7 +130,7 @@ func (p *h2Peer) hold(count int) (held []*h2.Stream) {
 	return held
 }
 
-func (p *h2Peer) await(s *h2.Stream, sent string) harness.Reply {
+func (p *h2Peer) await(s *h2.Stream, sent string) message.Reply {
 	p.Wait(p.t.Timeout(), func() bool { return s.Response().Concluded() || p.served(s.Response()) })
 	return p.reply(s, sent)
 }
@@ -145,11 +148,11 @@ func (p *h2Peer) served(response h2.Response) bool {
 }
 
 // reply says what has become of a stream so far.
-func (p *h2Peer) reply(s *h2.Stream, sent string) harness.Reply {
-	outcome, detail := harness.Rejected, ""
+func (p *h2Peer) reply(s *h2.Stream, sent string) message.Reply {
+	outcome, detail := message.Rejected, ""
 	switch response := s.Response(); {
 	case p.served(response):
-		outcome = harness.Served
+		outcome = message.Served
 	case response.Status > http.StatusOK:
 		detail = fmt.Sprintf("HTTP %d", response.Status)
 	case response.GRPCStatus != "" && response.GRPCStatus != "0":
@@ -159,12 +162,12 @@ func (p *h2Peer) reply(s *h2.Stream, sent string) harness.Reply {
 	case response.Reset:
 		detail = resetWith(response.Code)
 	case p.State().Ending() != "":
-		outcome, detail = harness.Closed, p.State().Ending()
+		outcome, detail = message.Closed, p.State().Ending()
 	default:
-		outcome, detail = harness.Silent, "no response"
+		outcome, detail = message.Silent, "no response"
 	}
-	reply := harness.RawReply(outcome, sent, detail)
-	if outcome == harness.Rejected && s.Response().Status == http.StatusTooManyRequests {
+	reply := message.RawReply(outcome, sent, detail)
+	if outcome == message.Rejected && s.Response().Status == http.StatusTooManyRequests {
 		reply.Status = http.StatusTooManyRequests
 	}
 	return reply

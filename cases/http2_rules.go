@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
@@ -29,11 +30,11 @@ var http2RuleCases = []harness.Case{
 				t.Skip("the server announces no limit of %s streams or fewer, so it has no slots to run out of", comma(mostStreams))
 			}
 			p.hold(slots - 1)
-			if reply := p.call(); reply.Outcome != harness.Served || !p.Sync() {
+			if reply := p.call(); reply.Outcome != message.Served || !p.Sync() {
 				t.Skip("even with no refusal, the last of the %s announced streams got %s", comma(slots), reply)
 			}
 			refusal := refuseForSize(p, nil)
-			t.Sent("%s unfinished requests, %s that got %s, then a plain request", comma(slots-1), refusal.Request(), refusal)
+			t.Sent("%s unfinished requests, %s that got %s, then a plain request", comma(slots-1), refusal.Sent, refusal)
 			t.Expect(p.call()).To(BeServed())
 		},
 	},
@@ -53,7 +54,7 @@ var http2RuleCases = []harness.Case{
 				t.Skip("the server keeps no dynamic table")
 			}
 			refusal := refuseForSize(p, h2.Entry(fields[needed]))
-			t.Sent("%s that ends in a new table entry and got %s, then a request that refers to the entry", refusal.Request(), refusal)
+			t.Sent("%s that ends in a new table entry and got %s, then a request that refers to the entry", refusal.Sent, refusal)
 			t.Expect(p.callWith(append(p.Encode(slices.Delete(fields, needed, needed+1)), h2.Reference(0)...), "")).To(BeServed())
 		},
 	},
@@ -69,7 +70,7 @@ var http2RuleCases = []harness.Case{
 
 // refuseForSize has the server refuse a request for the size of its header list, on a connection that goes on.
 // The list ends in tail.
-func refuseForSize(p *h2Peer, tail []byte) harness.Reply {
+func refuseForSize(p *h2Peer, tail []byte) message.Reply {
 	const margin = 64
 	fields, _ := p.request(0)
 	size := p.State().Setting(http2.SettingMaxHeaderListSize, 4*kib)
@@ -79,20 +80,20 @@ func refuseForSize(p *h2Peer, tail []byte) harness.Reply {
 	for ; size < mostHeaderBytes; size *= 2 {
 		block, sent := p.Encode(attacks.PadList(fields, size+margin)), "a header list of over "+comma(size)+" bytes"
 		reply := p.callWith(block, sent)
-		if reply.Outcome == harness.Served {
+		if reply.Outcome == message.Served {
 			continue
 		}
 		// Only a block that is refused gets the tail, or one that was served could have left its entry in the table.
-		if tail != nil && reply.Outcome == harness.Rejected {
+		if tail != nil && reply.Outcome == message.Rejected {
 			reply = p.callWith(append(block, tail...), sent)
 		}
-		if reply.Outcome != harness.Rejected || !p.Sync() {
-			p.t.Skip("%s got %s, and this case needs a refusal after which the connection goes on", reply.Request(), reply)
+		if reply.Outcome != message.Rejected || !p.Sync() {
+			p.t.Skip("%s got %s, and this case needs a refusal after which the connection goes on", reply.Sent, reply)
 		}
 		return reply
 	}
 	p.t.Skip("the server refuses no header list that this case can send")
-	return harness.Reply{}
+	return message.Reply{}
 }
 
 // answersEarly passes a server that sends no RST_STREAM at all, since RFC 9113, 8.1 only allows it.

@@ -9,8 +9,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -48,7 +50,7 @@ var httpFramingCases = []harness.Case{
 		Fix:   "answer 400",
 		Needs: needs{Transports: onHTTP},
 		Run: func(t *harness.T) {
-			preferEach(t, BeRefused(), []func(*harness.Session) *harness.Request{func(s *harness.Session) *harness.Request {
+			preferEach(t, BeRefused(), []func(*asclient.Session) *asclient.Request{func(s *asclient.Session) *asclient.Request {
 				return s.Control().Replace(wire.Text("").Labelled("a POST with no body"))
 			}})
 		},
@@ -141,7 +143,7 @@ var httpFramingCases = []harness.Case{
 }
 
 // rawHTTP prepares bytes for a connection of their own, which stays open until either side closes it.
-func rawHTTP(s *harness.Session, bytes wire.Payload) *harness.Request {
+func rawHTTP(s *asclient.Session, bytes wire.Payload) *asclient.Request {
 	r := s.Control().Replace(bytes)
 	r.Raw, r.Hold, r.Suspect = true, true, true
 	return r
@@ -155,22 +157,22 @@ func hidden(text, label string) wire.Payload {
 }
 
 // unfinishedHead lacks only the blank line.
-func unfinishedHead(s *harness.Session) string {
+func unfinishedHead(s *asclient.Session) string {
 	return strings.TrimSuffix(s.Control().HTTPHead(), "\r\n")
 }
 
-func expectEarlyRefusal(t *harness.T, x *harness.Exchange, row limits.ID) {
+func expectEarlyRefusal(t *harness.T, x *asclient.Exchange, row limits.ID) {
 	defer x.Abort()
 	tookAll := x.AwaitWritten(t.Patience())
 	reply := x.AwaitFor(5 * t.Quiet())
 	if t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget() {
-		t.Demand(reply.Outcome).NotTo(Equal(harness.Silent),
+		t.Require(reply.Outcome).NotTo(Equal(message.Silent),
 			"no refusal, though the declared limit is %s", row.Format(t.Limits().Amount(row)))
 	}
 	switch {
-	case reply.Outcome != harness.Silent:
+	case reply.Outcome != message.Silent:
 		// A close is a legal refusal here: the status may be lost to the reset that unread input brings about.
-		t.Prefer(reply).To(Or(BeRefused(), HaveOutcome(harness.Closed)))
+		t.Prefer(reply).To(Or(BeRefused(), HaveOutcome(message.Closed)))
 		t.Observe("refused early")
 	case !tookAll:
 		t.NoBound("after %s it had neither taken it all nor refused it", t.Patience())

@@ -8,8 +8,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var (
@@ -60,10 +62,10 @@ var httpHeaderCases = []harness.Case{
 		Fix:   "serve it, or answer 406 or 415",
 		Needs: needs{Transports: onHTTP},
 		Run: func(t *harness.T) {
-			without := func(name string) func(*harness.Session) *harness.Request {
-				return func(s *harness.Session) *harness.Request { return s.Control().WithHeader(name, "") }
+			without := func(name string) func(*asclient.Session) *asclient.Request {
+				return func(s *asclient.Session) *asclient.Request { return s.Control().WithHeader(name, "") }
 			}
-			preferEach(t, BeAnswered(), []func(*harness.Session) *harness.Request{without("Accept"), without("Content-Type")})
+			preferEach(t, BeAnswered(), []func(*asclient.Session) *asclient.Request{without("Accept"), without("Content-Type")})
 		},
 	},
 	{
@@ -72,11 +74,11 @@ var httpHeaderCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A request whose version header is invalid or unsupported gets 400.",
 			Where: "basic/transports#protocol-version-header"},
 		Fix:   "check the header against your revisions",
-		Needs: needs{Transports: onHTTP, Since: harness.V20250618, Until: legacy},
+		Needs: needs{Transports: onHTTP, Since: message.V20250618, Until: legacy},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			for _, version := range []string{string(unknownRevision), "not-a-version"} {
-				t.Expect(s.Try(s.Control().WithHeader(harness.HeaderVersion, version))).To(HaveStatus(http.StatusBadRequest))
+				t.Expect(s.Try(s.Control().WithHeader(message.HeaderVersion, version))).To(HaveStatus(http.StatusBadRequest))
 			}
 		},
 	},
@@ -89,7 +91,7 @@ var httpHeaderCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
-			r.Meta[harness.MetaVersion] = string(legacy)
+			r.Meta[message.MetaVersion] = string(legacy)
 			// The body's revision is not one for _meta either, and the specification does not rank the two errors.
 			t.Expect(s.Try(r)).To(And(BeError(HeaderMismatch, UnsupportedVersion), HaveStatus(0, http.StatusBadRequest)))
 		},
@@ -102,7 +104,7 @@ var httpHeaderCases = []harness.Case{
 		Needs:  needs{Transports: onHTTP, Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			reply := s.Try(s.Control().WithHeader(harness.HeaderVersion, ""))
+			reply := s.Try(s.Control().WithHeader(message.HeaderVersion, ""))
 			if reply.Code() != HeaderMismatch && speaksLegacy(t) {
 				t.Skip("the server also has the legacy era, and so may take a request with no version header for an old one")
 			}
@@ -115,7 +117,7 @@ var httpHeaderCases = []harness.Case{
 		Clause: headersMatchBody,
 		Fix:    fixHeaders,
 		Needs:  needs{Transports: onHTTP, Since: modern},
-		Run:    mismatched(controlRequest, harness.HeaderMethod, ""),
+		Run:    mismatched(controlRequest, message.HeaderMethod, ""),
 	},
 	{
 		ID:     "headers/method-mismatch",
@@ -123,7 +125,7 @@ var httpHeaderCases = []harness.Case{
 		Clause: headersMatchBody,
 		Fix:    fixHeaders,
 		Needs:  needs{Transports: onHTTP, Since: modern},
-		Run:    mismatched(controlRequest, harness.HeaderMethod, "tools/call", "SERVER/DISCOVER"),
+		Run:    mismatched(controlRequest, message.HeaderMethod, "tools/call", "SERVER/DISCOVER"),
 	},
 	{
 		ID:     "headers/name-missing",
@@ -131,7 +133,7 @@ var httpHeaderCases = []harness.Case{
 		Clause: headersMatchBody,
 		Fix:    fixHeaders,
 		Needs:  routedTools,
-		Run:    mismatched(callAbsentTool, harness.HeaderName, ""),
+		Run:    mismatched(callAbsentTool, message.HeaderName, ""),
 	},
 	{
 		ID:     "headers/name-mismatch",
@@ -139,7 +141,7 @@ var httpHeaderCases = []harness.Case{
 		Clause: headersMatchBody,
 		Fix:    fixHeaders,
 		Needs:  routedTools,
-		Run:    mismatched(callAbsentTool, harness.HeaderName, absentName+"-2", inBase64(absentName+"-2")),
+		Run:    mismatched(callAbsentTool, message.HeaderName, absentName+"-2", inBase64(absentName+"-2")),
 	},
 	{
 		ID:     "headers/name-in-base64",
@@ -162,7 +164,7 @@ var httpHeaderCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			for _, name := range []string{absentName + "-é", absentName + "\x01x", absentName + "\x7fx"} {
-				reply := s.Try(s.Tool(name, nil).WithHeader(harness.HeaderName, name))
+				reply := s.Try(s.Tool(name, nil).WithHeader(message.HeaderName, name))
 				// An HTTP parser may refuse these before MCP sees them. An unknown tool also gets 400, but with -32602.
 				t.Expect(reply).To(And(HaveStatus(http.StatusBadRequest), Not(BeError(InvalidParams))))
 			}
@@ -170,15 +172,15 @@ var httpHeaderCases = []harness.Case{
 	},
 }
 
-func controlRequest(s *harness.Session) *harness.Request { return s.Control() }
+func controlRequest(s *asclient.Session) *asclient.Request { return s.Control() }
 
-func callAbsentTool(s *harness.Session) *harness.Request { return s.Tool(absentName, nil) }
+func callAbsentTool(s *asclient.Session) *asclient.Request { return s.Tool(absentName, nil) }
 
 func inBase64(text string) string {
 	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }
 
-func mismatched(request func(*harness.Session) *harness.Request, header string, values ...string) func(*harness.T) {
+func mismatched(request func(*asclient.Session) *asclient.Request, header string, values ...string) func(*harness.T) {
 	return func(t *harness.T) {
 		s := t.Open()
 		for _, value := range values {

@@ -11,7 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func verb(method string) func(*http.Request) bool {
@@ -28,7 +29,7 @@ func withoutHeader(name string) middleware {
 
 // fromBody sets a routing header from the body, as a server that ignores the header in effect does.
 func fromBody(name string, path ...string) middleware {
-	return repair(func(r *http.Request) { r.Header.Set(name, harness.HeaderValue(parsed(peek(r)).Get(path...).Text())) })
+	return repair(func(r *http.Request) { r.Header.Set(name, asclient.HeaderValue(parsed(peek(r)).Get(path...).Text())) })
 }
 
 // renameSessions gives out the server's session ids under other names.
@@ -37,14 +38,14 @@ func renameSessions(name func(n int32) string) middleware {
 	var behind sync.Map
 	return func(next http.Handler) http.Handler {
 		return repair(func(r *http.Request) {
-			if id, ok := behind.Load(r.Header.Get(harness.HeaderSession)); ok {
-				r.Header.Set(harness.HeaderSession, id.(string))
+			if id, ok := behind.Load(r.Header.Get(message.HeaderSession)); ok {
+				r.Header.Set(message.HeaderSession, id.(string))
 			}
 		})(corrupt(func(_ *http.Request, _ string, response *httptest.ResponseRecorder) {
-			if id := response.Header().Get(harness.HeaderSession); id != "" {
+			if id := response.Header().Get(message.HeaderSession); id != "" {
 				alias := name(count.Add(1))
 				behind.Store(alias, id)
-				response.Header().Set(harness.HeaderSession, alias)
+				response.Header().Set(message.HeaderSession, alias)
 			}
 		})(next))
 	}
@@ -62,7 +63,7 @@ func keepsEverySession(next http.Handler) http.Handler {
 		switch body, known := peek(r), welcome.Load(); {
 		case r.Method == http.MethodDelete:
 		case methodOf(body) == "initialize" && known != nil:
-			w.Header().Set(harness.HeaderSession, known.Header().Get(harness.HeaderSession))
+			w.Header().Set(message.HeaderSession, known.Header().Get(message.HeaderSession))
 			_, _ = io.WriteString(w, response(body, `"result":`+string(parsed(known.Body.String()).Get("result").Raw)))
 		default:
 			remembering.ServeHTTP(w, r)
@@ -97,7 +98,7 @@ var _ = register(
 	mutant{Case: "http/stream-ends", Fault: "stays open", Says: "still open", Warns: true, HTTP: staysOpen},
 	mutant{Case: "http/unknown-method-status", Fault: "200", Says: "error -32601", HTTP: restatus(http.StatusNotFound, http.StatusOK)},
 	mutant{Case: "http/get-stream", Fault: "404", Says: "HTTP 404", HTTP: intercept(verb(http.MethodGet), http.StatusNotFound)},
-	mutant{Case: "http/get-and-delete", Fault: "404", Says: "HTTP 404", Warns: true, HTTP: intercept(headerIs(harness.HeaderMethod, ""), http.StatusNotFound)},
+	mutant{Case: "http/get-and-delete", Fault: "404", Says: "HTTP 404", Warns: true, HTTP: intercept(headerIs(message.HeaderMethod, ""), http.StatusNotFound)},
 	mutant{Case: "http/other-verbs", Fault: "serves them", Says: "a result", Sent: "the verb PUT", Warns: true,
 		HTTP: repair(func(r *http.Request) { r.Method = http.MethodPost })},
 	mutant{Case: "http/disconnect-cancels", Fault: "runs on", Says: "still running",
@@ -123,29 +124,29 @@ var _ = register(
 		HTTP: intercept(headerIs("Content-Type", "application/json; charset=utf-8"), http.StatusUnsupportedMediaType)},
 	mutant{Case: "headers/missing-media-types", Fault: "throws", Says: "HTTP 500", Warns: true, HTTP: intercept(headerIs("Accept", ""), http.StatusInternalServerError)},
 	mutant{Case: "headers/unsupported-version", Fault: "ignores it", Says: "a result", Sent: "Version: 1999-01-01",
-		HTTP: withoutHeader(harness.HeaderVersion)},
+		HTTP: withoutHeader(message.HeaderVersion)},
 	mutant{Case: "headers/version-mismatch", Fault: "trusts the header", Says: "a result", Sent: "2025-11-25",
 		HTTP: repair(func(r *http.Request) {
 			r.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(peek(r), "2025-11-25", "2026-07-28")))
 		})},
 	mutant{Case: "headers/version-missing", Fault: "assumes one", Says: "a result", Sent: "without MCP-Protocol-Version",
 		HTTP: func(next http.Handler) http.Handler {
-			modernOnly := intercept(headerIs(harness.HeaderMethod, ""), http.StatusBadRequest)
-			return modernOnly(repair(func(r *http.Request) { r.Header.Set(harness.HeaderVersion, "2026-07-28") })(next))
+			modernOnly := intercept(headerIs(message.HeaderMethod, ""), http.StatusBadRequest)
+			return modernOnly(repair(func(r *http.Request) { r.Header.Set(message.HeaderVersion, "2026-07-28") })(next))
 		}},
 	mutant{Case: "headers/method-missing", Fault: "ignores the header", Says: "a result", Sent: "without Mcp-Method",
-		HTTP: fromBody(harness.HeaderMethod, "method")},
+		HTTP: fromBody(message.HeaderMethod, "method")},
 	mutant{Case: "headers/method-mismatch", Fault: "folds case", Says: "a result", Sent: "SERVER/DISCOVER",
 		HTTP: repair(func(r *http.Request) {
-			r.Header.Set(harness.HeaderMethod, strings.ToLower(r.Header.Get(harness.HeaderMethod)))
+			r.Header.Set(message.HeaderMethod, strings.ToLower(r.Header.Get(message.HeaderMethod)))
 		})},
-	mutant{Case: "headers/name-missing", Fault: "ignores the header", Says: "error -32602", HTTP: fromBody(harness.HeaderName, "params", "name")},
-	mutant{Case: "headers/name-mismatch", Fault: "ignores the header", Says: "error -32602", HTTP: fromBody(harness.HeaderName, "params", "name")},
+	mutant{Case: "headers/name-missing", Fault: "ignores the header", Says: "error -32602", HTTP: fromBody(message.HeaderName, "params", "name")},
+	mutant{Case: "headers/name-mismatch", Fault: "ignores the header", Says: "error -32602", HTTP: fromBody(message.HeaderName, "params", "name")},
 	mutant{Case: "headers/name-in-base64", Fault: "does not decode", Says: "error -32020",
 		HTTP: repair(func(r *http.Request) {
-			r.Header.Set(harness.HeaderName, harness.HeaderValue(r.Header.Get(harness.HeaderName)))
+			r.Header.Set(message.HeaderName, asclient.HeaderValue(r.Header.Get(message.HeaderName)))
 		})},
-	mutant{Case: "headers/invalid-characters", Fault: "takes them", Says: "error -32602", HTTP: fromBody(harness.HeaderName, "params", "name")},
+	mutant{Case: "headers/invalid-characters", Fault: "takes them", Says: "error -32602", HTTP: fromBody(message.HeaderName, "params", "name")},
 
 	mutant{Case: "sessions/id-characters", Fault: "a space", Says: "session 1", HTTP: renameSessions(func(int32) string { return "session 1" })},
 	mutant{Case: "sessions/id-unguessable", Fault: "a counter", Says: "differ in 1", Warns: true,

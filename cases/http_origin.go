@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
@@ -31,11 +32,11 @@ var httpOriginCases = []harness.Case{
 			s := t.Open()
 			for _, origin := range foreignOrigins {
 				reply := s.Try(s.Control().WithHeader("Origin", origin))
-				if !t.Local() && !t.Prefer(reply.Outcome).NotTo(Equal(harness.Served),
+				if !t.Instance().Target().Loopback() && !t.Prefer(reply.Outcome).NotTo(Equal(message.Served),
 					"a result; that is right only for a public server that means to allow every origin") {
 					return
 				}
-				if t.Expect(reply).To(BeRefused()); t.Revision() >= harness.V20251125 {
+				if t.Expect(reply).To(BeRefused()); t.Revision() >= message.V20251125 {
 					t.Expect(reply).To(HaveStatus(http.StatusForbidden))
 				}
 			}
@@ -85,7 +86,7 @@ var httpOriginCases = []harness.Case{
 		Needs: needs{Transports: onHTTP, Once: true, Launched: true},
 		Run: func(t *harness.T) {
 			requireLocal(t)
-			shared, err := target.PortShared(t.Context(), t.Endpoint())
+			shared, err := target.PortShared(t.Context(), t.Server().Endpoint())
 			if err != nil {
 				t.Skip("this system cannot tell: %v", err)
 			}
@@ -97,14 +98,14 @@ var httpOriginCases = []harness.Case{
 }
 
 func requireLocal(t *harness.T) {
-	if !t.Local() {
+	if !t.Instance().Target().Loopback() {
 		t.Skip("applies only to a server on loopback")
 	}
 }
 
 func bindsLoopback(t *harness.T) {
 	requireLocal(t)
-	addresses := t.Process().ListensOn(t.Endpoint().URL.Port())
+	addresses := t.Instance().Process().ListensOn(t.Server().Endpoint().URL.Port())
 	if len(addresses) == 0 {
 		t.Skip("the listening socket does not belong to the launched process, or this system does not show it")
 	}

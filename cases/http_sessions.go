@@ -9,7 +9,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var withSessions = needs{Transports: onHTTP, Since: firstStreamable, Until: legacy, Session: true}
@@ -41,7 +43,7 @@ var httpSessionCases = []harness.Case{
 		Run: func(t *harness.T) {
 			// Two random ids of 128 bits differ in fewer places than this less than once in 10^12 tries.
 			const leastDifference = 8
-			first, second := t.Open().ID, t.OpenAnother().ID
+			first, second := t.Open().ID, t.Server().OpenAnother().ID
 			differing := max(len(first), len(second))
 			for i := range min(len(first), len(second)) {
 				if first[i] == second[i] {
@@ -61,7 +63,7 @@ var httpSessionCases = []harness.Case{
 		Needs:  withSessions,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			t.Expect(s.Try(s.Control().WithHeader(harness.HeaderSession, ""))).To(Or(HaveStatus(http.StatusBadRequest), BeServed()))
+			t.Expect(s.Try(s.Control().WithHeader(message.HeaderSession, ""))).To(Or(HaveStatus(http.StatusBadRequest), BeServed()))
 		},
 	},
 	{
@@ -71,7 +73,7 @@ var httpSessionCases = []harness.Case{
 		Needs: withSessions,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			r := s.Control().WithHeader(harness.HeaderSession, "mcp-conform-no-such-session")
+			r := s.Control().WithHeader(message.HeaderSession, "mcp-conform-no-such-session")
 			t.Prefer(s.Try(r)).To(HaveStatus(http.StatusNotFound))
 		},
 	},
@@ -82,7 +84,7 @@ var httpSessionCases = []harness.Case{
 		Fix:    "answer 404 for an id that you no longer know",
 		Needs:  withSessions,
 		Run: func(t *harness.T) {
-			s := t.OpenAnother()
+			s := t.Server().OpenAnother()
 			ending := s.Do(s.Bodiless(http.MethodDelete))
 			if ending.Status == http.StatusMethodNotAllowed {
 				t.Skip("the server does not let clients end sessions")
@@ -92,7 +94,7 @@ var httpSessionCases = []harness.Case{
 			}
 			t.Sent("DELETE, then a request in that session")
 			t.Expect(s.Try(s.Control())).To(HaveStatus(http.StatusNotFound))
-			t.Demand(t.Open().Sync()).To(BeServed(), "this was in another session")
+			t.Require(t.Open().Sync()).To(BeServed(), "this was in another session")
 			t.Observe("HTTP 404")
 		},
 	},
@@ -135,26 +137,26 @@ var httpSessionCases = []harness.Case{
 
 func floodSessions(t *harness.T) {
 	const count = harness.MaxConnections
-	t.Spend()
+	t.Instance().RequireRestart()
 	t.Sent("initialize %s times, with no DELETE", comma(count))
-	var oldest *harness.Session
-	deadline := time.Now().Add(2 * max(t.Patience(), harness.DefaultPatience))
+	var oldest *asclient.Session
+	deadline := time.Now().Add(2 * t.Effort())
 	for opened := range count {
 		if time.Now().After(deadline) {
 			t.Skip("only %s sessions could be opened in time, and none was refused; pass a longer --patience", comma(opened))
 		}
-		s := t.Connect()
+		s := t.Server().Connect()
 		reply := s.Do(s.Initialize(t.Revision()))
 		s.Adopt(reply)
 		t.Expect(reply).To(BeAnswered())
-		if reply.Outcome != harness.Served {
+		if reply.Outcome != message.Served {
 			t.Observe("session %s was refused with %s", comma(opened+1), reply.Brief())
 			return
 		}
 		oldest = cmp.Or(oldest, s)
 	}
 	oldest.Do(oldest.Notification("notifications/initialized", nil))
-	if oldest.Sync().Outcome == harness.Served {
+	if oldest.Sync().Outcome == message.Served {
 		t.NoBound("all were opened and the oldest was still alive; an expiry longer than this case cannot be seen")
 	}
 	t.Observe("the oldest of them was ended")

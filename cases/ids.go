@@ -8,7 +8,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var sameID = &clause{Level: must, Text: "An id is a string or an integer, and the response carries the same one.", Where: "basic/index#responses"}
@@ -55,7 +57,7 @@ var idCases = []harness.Case{
 			for _, id := range []string{twoTo53PlusOne, "-" + twoTo53PlusOne, "18446744073709551617"} {
 				s := t.Open()
 				reply := requireAlive(t, s.Try(s.Control().Set("id", id)))
-				if t.Prefer(reply).To(BeAnswered()) && reply.Outcome == harness.Served {
+				if t.Prefer(reply).To(BeAnswered()) && reply.Outcome == message.Served {
 					t.Expect(reply).To(EchoID())
 				}
 			}
@@ -78,7 +80,7 @@ var idCases = []harness.Case{
 				// A swap shows at once, whereas its other half may never be answered.
 				for _, wait := range []time.Duration{t.Quiet(), t.Timeout()} {
 					for _, x := range pair {
-						if reply := x.AwaitFor(wait); reply.Outcome != harness.Silent || wait == t.Timeout() {
+						if reply := x.AwaitFor(wait); reply.Outcome != message.Silent || wait == t.Timeout() {
 							t.Expect(reply).To(Or(And(BeServed(), EchoID()), BeRefused()))
 						}
 					}
@@ -122,8 +124,8 @@ func echoesIDs(ids ...string) func(*harness.T) {
 	}
 }
 
-func startAll(s *harness.Session, requests ...*harness.Request) []*harness.Exchange {
-	exchanges := make([]*harness.Exchange, len(requests))
+func startAll(s *asclient.Session, requests ...*asclient.Request) []*asclient.Exchange {
+	exchanges := make([]*asclient.Exchange, len(requests))
 	for i, r := range requests {
 		exchanges[i] = s.Start(r)
 	}

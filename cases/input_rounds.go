@@ -8,7 +8,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -27,31 +29,31 @@ var answeringClient = object{"elicitation": object{}, "sampling": object{}, "roo
 
 // round is one request of a multi round-trip exchange, with its reply.
 type round struct {
-	s      *harness.Session
+	s      *asclient.Session
 	method string
 	params object
-	harness.Reply
+	message.Reply
 }
 
-func toolRound(s *harness.Session, name string, arguments object) round {
+func toolRound(s *asclient.Session, name string, arguments object) round {
 	r := s.Tool(name, arguments)
 	return round{s, r.Method, r.Params, s.Do(r)}
 }
 
 // askedBy returns the first round of a fixture, and skips the case if that asks for nothing.
 func askedBy(t *harness.T, name string, arguments object) round {
-	first := toolRound(t.OpenWith(answeringClient), name, arguments)
+	first := toolRound(t.Server().OpenWith(answeringClient), name, arguments)
 	if !first.asks() {
 		t.Skip("%s got %s and not input_required; see docs/fixtures.md", name, first.Reply)
 	}
 	return first
 }
 
-func resultTypeOf(reply harness.Reply) string { return reply.Result.Get("resultType").Text() }
+func resultTypeOf(reply message.Reply) string { return reply.Result.Get("resultType").Text() }
 
 func (r round) asks() bool              { return resultTypeOf(r.Reply) == inputRequired }
-func (r round) questions() harness.JSON { return r.Result.Get("inputRequests") }
-func (r round) state() harness.JSON     { return r.Result.Get("requestState") }
+func (r round) questions() message.JSON { return r.Result.Get("inputRequests") }
+func (r round) state() message.JSON     { return r.Result.Get("requestState") }
 
 // succeeded reports a final result that is no error.
 func (r round) succeeded() bool { return toolSucceeded(r.Reply) && !r.asks() }
@@ -79,14 +81,14 @@ func (r round) expectSuccess(t *harness.T) {
 	t.Expect(r.Result.Get("resultType")).NotTo(BeJSON(inputRequired), "every question had been answered")
 }
 
-func methodsAsked(questions harness.JSON) (methods []string) {
+func methodsAsked(questions message.JSON) (methods []string) {
 	for _, key := range questions.Names() {
 		methods = append(methods, questions.Get(key, "method").Text())
 	}
 	return methods
 }
 
-func answersTo(questions harness.JSON) object {
+func answersTo(questions message.JSON) object {
 	answers := object{}
 	for _, key := range questions.Names() {
 		switch question := questions.Get(key); question.Get("method").Text() {
@@ -101,7 +103,7 @@ func answersTo(questions harness.JSON) object {
 	return answers
 }
 
-func filledForm(fields harness.JSON) object {
+func filledForm(fields message.JSON) object {
 	content := object{}
 	for _, name := range fields.Names() {
 		switch field := fields.Get(name); {
@@ -139,7 +141,7 @@ func roundTrip(name, title, fixture string, methods ...string) harness.Case {
 		ID: "input-required/" + name, Title: title + ", and completes with the answer", Clause: roundTripClause, Fix: fixRoundTrip,
 		Needs: needs{Tools: []string{roundsFixture + fixture}, Transports: onEvery},
 		Run: func(t *harness.T) {
-			completesRounds(t, toolRound(t.OpenWith(answeringClient), roundsFixture+fixture, nil), methods...)
+			completesRounds(t, toolRound(t.Server().OpenWith(answeringClient), roundsFixture+fixture, nil), methods...)
 		},
 	}
 }
@@ -167,7 +169,7 @@ var roundRuleCases = []harness.Case{
 		Fix:    fixRoundTrip,
 		Needs:  needs{Prompts: []string{roundsFixture + "prompt"}, Transports: onEvery},
 		Run: func(t *harness.T) {
-			s, params := t.OpenWith(answeringClient), object{"name": roundsFixture + "prompt"}
+			s, params := t.Server().OpenWith(answeringClient), object{"name": roundsFixture + "prompt"}
 			completesRounds(t, round{s, "prompts/get", params, s.Call("prompts/get", params)}, "elicitation/create")
 		},
 	},
@@ -193,7 +195,7 @@ var roundRuleCases = []harness.Case{
 		Needs:  needs{Tools: []string{roundsFixture + "capabilities"}},
 		Run: func(t *harness.T) {
 			for _, declared := range []string{"sampling", "elicitation", "roots", "experimental"} {
-				first := toolRound(t.OpenWith(object{declared: object{}}), roundsFixture+"capabilities", nil)
+				first := toolRound(t.Server().OpenWith(object{declared: object{}}), roundsFixture+"capabilities", nil)
 				t.Sent("a call from a client that declares only %s", declared)
 				t.Expect(first.Reply).To(BeAnswered())
 				for _, method := range methodsAsked(first.questions()) {
@@ -208,7 +210,7 @@ var roundRuleCases = []harness.Case{
 		Clause: &clause{Level: must, Where: roundsPage + "#supported-requests", Text: "Only tools/call, prompts/get and resources/read may get input_required."},
 		Fix:    "answer every other method at once",
 		Run: func(t *harness.T) {
-			s := t.OpenWith(answeringClient)
+			s := t.Server().OpenWith(answeringClient)
 			for _, method := range []string{"server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list"} {
 				t.Expect(s.Call(method, nil).Result.Get("resultType")).NotTo(BeJSON(inputRequired))
 			}

@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -17,7 +19,7 @@ const answerMark = "conform-answer"
 // serverRequest is a fixture that asks the client something in a legacy session.
 type serverRequest struct {
 	capability, method, tool string
-	since                    harness.Revision
+	since                    message.Revision
 	arguments, answer        object
 }
 
@@ -25,7 +27,7 @@ var (
 	samplingRequest = serverRequest{capability: "sampling", method: "sampling/createMessage", tool: "test_sampling",
 		arguments: object{"prompt": "Say hello."},
 		answer:    object{"role": "assistant", "model": "none", "content": object{"type": "text", "text": answerMark}}}
-	elicitationRequest = serverRequest{capability: "elicitation", method: "elicitation/create", tool: "test_elicitation", since: harness.V20250618,
+	elicitationRequest = serverRequest{capability: "elicitation", method: "elicitation/create", tool: "test_elicitation", since: message.V20250618,
 		arguments: object{"message": "Who are you?"},
 		answer:    object{"action": "accept", "content": object{"username": answerMark, "email": "someone@example.invalid"}}}
 	rootsRequest = serverRequest{capability: "roots", method: "roots/list", tool: "test_input_required_result_list_roots",
@@ -50,7 +52,7 @@ var legacyAskingCases = []harness.Case{
 			// From 2026-07-28 the request is inside the result.
 			inResult := reply.Result.Get("inputRequests")
 			for _, key := range inResult.Names() {
-				asked = append(asked, harness.Message{Method: inResult.Get(key, "method").Text(), Params: inResult.Get(key, "params")})
+				asked = append(asked, message.Message{Method: inResult.Get(key, "method").Text(), Params: inResult.Get(key, "params")})
 			}
 			for _, request := range samplingRequest.requireAsked(t, asked) {
 				t.Expect(request.Params.Get("tools").At(0)).NotTo(Exist())
@@ -67,7 +69,7 @@ var legacyAskingCases = []harness.Case{
 		Needs:  needs{Since: legacy, Until: legacy, Tools: []string{elicitationRequest.tool}},
 		Run: func(t *harness.T) {
 			asked, reply := elicitationRequest.call(t, object{"elicitation": object{"url": object{}}}, nil)
-			forms := keep(asked, func(m harness.Message) bool { return m.Params.Get("mode").Text() != "url" })
+			forms := keep(asked, func(m message.Message) bool { return m.Params.Get("mode").Text() != "url" })
 			t.Expect(forms).To(BeEmpty(), "%s; the client declared only url", firstOrZero(forms).Params.Get("mode"))
 			elicitationRequest.requireProgress(t, asked, reply)
 			t.Observe("no form")
@@ -82,25 +84,25 @@ var legacyAskingCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := elicitationRequest.open(t, elicitationRequest.declared())
 			for _, answer := range []object{{"action": "decline"}, {"action": "cancel"}, nil} {
-				s.Answer = func(harness.Message) object { return answer }
+				s.Answer = func(message.Message) object { return answer }
 				reply := s.Do(s.Tool(elicitationRequest.tool, elicitationRequest.arguments))
 				elicitationRequest.requireAsked(t, keep(s.Received(), hasMethod(elicitationRequest.method)))
 				t.Expect(reply).To(BeAnswered(), "the client's answer was %v", answer)
 			}
 		},
 	},
-	formFixtureCase("defaults", "The defaults of a form reach the client", "test_elicitation_sep1034_defaults", func(t *harness.T, fields harness.JSON) {
+	formFixtureCase("defaults", "The defaults of a form reach the client", "test_elicitation_sep1034_defaults", func(t *harness.T, fields message.JSON) {
 		for _, field := range [][2]string{{"name", "string"}, {"age", "number"}, {"score", "number"}, {"status", "string"}, {"verified", "boolean"}} {
 			t.Prefer(fields.Get(field[0], "default")).To(HaveType(field[1]), "the fixture has a %s there", field[1])
 		}
 		t.Prefer(fields.Get("status", "enum")).To(Pass(mentions(string(fields.Get("status", "default").Raw))), "the default is not in it")
 	}),
-	formFixtureCase("enums", "The five kinds of choice in a form reach the client", "test_elicitation_sep1330_enums", func(t *harness.T, fields harness.JSON) {
-		for _, titled := range []harness.JSON{fields.Get("titledSingle", "oneOf").At(0), fields.Get("titledMulti", "items", "anyOf").At(0)} {
+	formFixtureCase("enums", "The five kinds of choice in a form reach the client", "test_elicitation_sep1330_enums", func(t *harness.T, fields message.JSON) {
+		for _, titled := range []message.JSON{fields.Get("titledSingle", "oneOf").At(0), fields.Get("titledMulti", "items", "anyOf").At(0)} {
 			t.Prefer(titled.Get("const")).To(HaveType("string"))
 			t.Prefer(titled.Get("title")).To(HaveType("string"))
 		}
-		for _, values := range []harness.JSON{fields.Get("untitledSingle", "enum"), fields.Get("legacyEnum", "enum"),
+		for _, values := range []message.JSON{fields.Get("untitledSingle", "enum"), fields.Get("legacyEnum", "enum"),
 			fields.Get("legacyEnum", "enumNames"), fields.Get("untitledMulti", "items", "enum")} {
 			t.Prefer(values.At(0)).To(HaveType("string"))
 		}
@@ -113,12 +115,12 @@ var legacyAskingCases = []harness.Case{
 		Needs:  samplingRequest.needs(),
 		Run: func(t *harness.T) {
 			s := samplingRequest.open(t, samplingRequest.declared())
-			s.Answer = func(harness.Message) object { return samplingRequest.answer }
+			s.Answer = func(message.Message) object { return samplingRequest.answer }
 			for range 2 {
 				s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
 			}
 			seen := map[string]bool{}
-			for _, request := range samplingRequest.requireAsked(t, keep(s.Received(), harness.Message.IsRequest)) {
+			for _, request := range samplingRequest.requireAsked(t, keep(s.Received(), message.Message.IsRequest)) {
 				t.Expect(seen[request.ID.Canonical()]).To(BeFalse(), "two requests came in which %s", request.ID)
 				seen[request.ID.Canonical()] = true
 			}
@@ -133,16 +135,16 @@ var legacyAskingCases = []harness.Case{
 		Needs:  streamsWith(samplingRequest.tool),
 		Run: func(t *harness.T) {
 			s := samplingRequest.open(t, samplingRequest.declared())
-			var posted harness.Reply
+			var posted message.Reply
 			// The session posts this answer a second time, which the server is free to refuse.
-			s.Answer = func(request harness.Message) object {
+			s.Answer = func(request message.Message) object {
 				r := s.Response(request, "result", samplingRequest.answer)
 				r.Label = "the response to " + samplingRequest.method
 				posted = s.Do(r)
 				return samplingRequest.answer
 			}
 			s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
-			samplingRequest.requireAsked(t, keep(s.Received(), harness.Message.IsRequest))
+			samplingRequest.requireAsked(t, keep(s.Received(), message.Message.IsRequest))
 			if posted.Status >= http.StatusBadRequest {
 				t.Skip("the server did not accept the response; see sampling/round-trip")
 			}
@@ -157,10 +159,10 @@ var legacyAskingCases = []harness.Case{
 		Fix:    "ask for roots and the like only after notifications/initialized",
 		Needs:  needs{Until: legacy, Transports: onSharedChannel},
 		Run: func(t *harness.T) {
-			s := t.Connect()
+			s := t.Server().Connect()
 			s.Capabilities = object{"roots": object{"listChanged": true}, "sampling": object{}}
 			s.Adopt(t.Given(s.Do(s.Initialize(t.Revision()))))
-			early, came := s.WaitFor(t.Quiet(), func(m harness.Message) bool { return m.IsRequest() && m.Method != "ping" })
+			early, came := s.WaitFor(t.Quiet(), func(m message.Message) bool { return m.IsRequest() && m.Method != "ping" })
 			s.Do(s.Notification("notifications/initialized", nil))
 			t.Sent("initialize, and no notifications/initialized")
 			t.Expect(came).To(BeFalse(), "the server sent %.80q", early.Method)
@@ -175,22 +177,22 @@ func (q serverRequest) needs() needs {
 
 func (q serverRequest) declared() object { return object{q.capability: object{}} }
 
-func (q serverRequest) open(t *harness.T, capabilities object) *harness.Session {
-	if !t.Modern() && t.Transport() == wire.HTTP && !t.Profile().Sessions {
+func (q serverRequest) open(t *harness.T, capabilities object) *asclient.Session {
+	if !t.Modern() && t.Transport() == wire.HTTP && !t.Server().Profile().Sessions {
 		t.Skip("the server gives out no session in which to ask the client")
 	}
 	s := t.Open()
 	if len(capabilities) > 0 {
-		s = t.OpenWith(capabilities)
+		s = t.Server().OpenWith(capabilities)
 	}
 	hearEverything(t, s)
 	return s
 }
 
 // call runs the fixture and returns what it asked. A nil answer is an error.
-func (q serverRequest) call(t *harness.T, capabilities, answer object) (asked []harness.Message, reply harness.Reply) {
+func (q serverRequest) call(t *harness.T, capabilities, answer object) (asked []message.Message, reply message.Reply) {
 	s := q.open(t, capabilities)
-	s.Answer = func(request harness.Message) object {
+	s.Answer = func(request message.Message) object {
 		if request.Method != q.method {
 			return nil
 		}
@@ -200,7 +202,7 @@ func (q serverRequest) call(t *harness.T, capabilities, answer object) (asked []
 	return keep(s.Received(), hasMethod(q.method)), reply
 }
 
-func (q serverRequest) requireAsked(t *harness.T, asked []harness.Message) []harness.Message {
+func (q serverRequest) requireAsked(t *harness.T, asked []message.Message) []message.Message {
 	if !slices.ContainsFunc(asked, hasMethod(q.method)) {
 		t.Skip("the fixture %s sent no %s; see docs/fixtures.md", q.tool, q.method)
 	}
@@ -208,7 +210,7 @@ func (q serverRequest) requireAsked(t *harness.T, asked []harness.Message) []har
 }
 
 // requireProgress skips a case about what must not be asked, if the call may not have come that far.
-func (q serverRequest) requireProgress(t *harness.T, asked []harness.Message, reply harness.Reply) {
+func (q serverRequest) requireProgress(t *harness.T, asked []message.Message, reply message.Reply) {
 	if len(asked) == 0 && !holds(BeAnswered(), reply) {
 		t.Skip("the call of %s got %s, so it does not show what the tool would ask", q.tool, reply)
 	}
@@ -233,7 +235,7 @@ func (q serverRequest) roundTripCase(where string) harness.Case {
 func (q serverRequest) undeclaredCase() harness.Case {
 	applies := q.needs()
 	// Earlier revisions make this a SHOULD.
-	applies.Since = harness.V20250618
+	applies.Since = message.V20250618
 	return harness.Case{
 		ID:     q.capability + "/undeclared",
 		Title:  "A client that has not declared " + q.capability + " is sent no " + q.method,
@@ -249,7 +251,7 @@ func (q serverRequest) undeclaredCase() harness.Case {
 	}
 }
 
-func formFixtureCase(name, title, tool string, check func(t *harness.T, fields harness.JSON)) harness.Case {
+func formFixtureCase(name, title, tool string, check func(t *harness.T, fields message.JSON)) harness.Case {
 	q := serverRequest{capability: "elicitation", method: elicitationRequest.method, tool: tool, since: legacy}
 	return harness.Case{
 		ID:    "elicitation/" + name,

@@ -4,7 +4,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -52,11 +54,11 @@ var legacyChangeCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := hearingSession(t)
 			left, foreign, kept := subscribeToNewURI(t, s), "conform://watched/"+uniqueName(t), subscribeToNewURI(t, s)
-			if s.Call("resources/unsubscribe", object{"uri": left}).Outcome != harness.Served {
+			if s.Call("resources/unsubscribe", object{"uri": left}).Outcome != message.Served {
 				t.Skip("resources/unsubscribe is not served; see subscribe/served")
 			}
 			if t.Transport() != wire.Stdio {
-				foreign = subscribeToNewURI(t, t.OpenAnother())
+				foreign = subscribeToNewURI(t, t.Server().OpenAnother())
 			}
 			t.Given(s.Do(s.Tool(updateTool, object{"uri": left})))
 			t.Given(s.Do(s.Tool(updateTool, object{"uri": foreign})))
@@ -77,10 +79,10 @@ var legacyChangeCases = []harness.Case{
 		Title:  "A server that announces changes of its tools declares listChanged",
 		Clause: clauseAt(must, "basic/lifecycle#operation", "Each side uses only the capabilities that were negotiated."),
 		Fix:    "set tools.listChanged, or send no such notification",
-		Needs:  needs{Since: harness.V20250618, Until: legacy, Tools: []string{changeToolsTool}},
+		Needs:  needs{Since: message.V20250618, Until: legacy, Tools: []string{changeToolsTool}},
 		Run: func(t *harness.T) {
 			undeclared := false
-			if t.Profile().Declares("tools", "listChanged") {
+			if t.Server().Profile().Declares("tools", "listChanged") {
 				t.Observe("it is declared")
 			} else {
 				s := hearingSession(t)
@@ -111,7 +113,7 @@ func legacyListChangeCase(capability, trigger string) harness.Case {
 }
 
 func subscribableURI(t *harness.T) string {
-	resources := t.Profile().Resources
+	resources := t.Server().Profile().Resources
 	if len(resources) == 0 {
 		t.Skip("the server lists no resources")
 	}
@@ -121,23 +123,23 @@ func subscribableURI(t *harness.T) string {
 	return sortedNames(resources)[0]
 }
 
-func subscribeToNewURI(t *harness.T, s *harness.Session) string {
+func subscribeToNewURI(t *harness.T, s *asclient.Session) string {
 	uri := "conform://watched/" + uniqueName(t)
-	if reply := s.Call("resources/subscribe", object{"uri": uri}); reply.Outcome != harness.Served {
+	if reply := s.Call("resources/subscribe", object{"uri": uri}); reply.Outcome != message.Served {
 		t.Skip("needs a server that lets a client subscribe to a URI that it does not list, but got %s", reply)
 	}
 	t.Cleanup(func() { s.Call("resources/unsubscribe", object{"uri": uri}) })
 	return uri
 }
 
-func isUpdateFor(uri string) func(harness.Message) bool {
-	return func(m harness.Message) bool {
+func isUpdateFor(uri string) func(message.Message) bool {
+	return func(m message.Message) bool {
 		return m.Method == "notifications/resources/updated" && m.Params.Get("uri").Text() == uri
 	}
 }
 
 // announceUpdate reports whether the session heard of it.
-func announceUpdate(t *harness.T, s *harness.Session, uri string) bool {
+func announceUpdate(t *harness.T, s *asclient.Session, uri string) bool {
 	t.Given(s.Do(s.Tool(updateTool, object{"uri": uri})))
 	_, came := s.WaitFor(t.Timeout(), isUpdateFor(uri))
 	return came

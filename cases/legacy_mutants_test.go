@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // echoOnGetStreams opens GET streams by itself, and sends on all of them what copyOf makes of each POST.
@@ -138,7 +138,7 @@ var _ = register(
 	mutant{Case: "list-changed/declared", Fault: "is not", Says: "not declared", Out: replaceOut(`"listChanged":true`, `"listChanged":false`)},
 
 	mutant{Case: "streams/concurrent-requests", Fault: "loses the second", Says: "no response",
-		Sent: "three requests at once", At: harness.V20251125,
+		Sent: "three requests at once", At: message.V20251125,
 		In: dropThirdPing()},
 	mutant{Case: "streams/no-response-on-get", Fault: "copies responses", Says: "on the GET stream", HTTP: echoOnGetStreams(func(request string) string {
 		if methodOf(request) != "ping" {
@@ -166,7 +166,7 @@ var _ = register(
 	mutant{Case: "roots/undeclared", Fault: "asks anyway", Says: "sent roots/list", In: assumingCapabilities},
 	mutant{Case: "sampling/tools-undeclared", Fault: "offers one", Says: "params.tools[0]",
 		Out: replaceOut(`"maxTokens"`, `"tools":[{"name":"a","inputSchema":{"type":"object"}}],"maxTokens"`)},
-	mutant{Case: "sampling/tools-undeclared", Fault: "offers one in a session", Says: "params.tools[0]", At: harness.V20251125,
+	mutant{Case: "sampling/tools-undeclared", Fault: "offers one in a session", Says: "params.tools[0]", At: message.V20251125,
 		Out: replaceOut(`"maxTokens"`, `"tools":[{"name":"a","inputSchema":{"type":"object"}}],"maxTokens"`)},
 	mutant{Case: "elicitation/undeclared-mode", Fault: "sends a form", Says: "declared only url", In: assumingCapabilities},
 	mutant{Case: "elicitation/declined", Fault: "waits on", Warns: true, Says: "action:cancel", In: dropOn(containing(`"action":"cancel"`))},

@@ -12,7 +12,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -55,7 +57,7 @@ var legacyStreamCases = []harness.Case{
 			stream := requireGetStream(t, s)
 			s.Sync()
 			t.Sent("GET, then a request")
-			t.Expect(stream.AwaitFor(t.Quiet())).NotTo(HaveOutcome(harness.Served, harness.Errored), "it came on the GET stream")
+			t.Expect(stream.AwaitFor(t.Quiet())).NotTo(HaveOutcome(message.Served, message.Errored), "it came on the GET stream")
 			t.Observe("no response on it")
 		},
 	},
@@ -76,7 +78,7 @@ var legacyStreamCases = []harness.Case{
 				if !announceUpdate(t, s, uri) {
 					t.Skip("no update came; see subscribe/updated")
 				}
-				carries := func(trace harness.Trace) bool { return slices.ContainsFunc(trace.Calls, isUpdateFor(uri)) }
+				carries := func(trace asclient.Trace) bool { return slices.ContainsFunc(trace.Calls, isUpdateFor(uri)) }
 				t.Sent("GET twice, then one update of a subscribed resource")
 				onBoth = first.WaitFor(t.Quiet(), carries) && second.WaitFor(t.Quiet(), carries)
 				t.Observe("on one stream")
@@ -118,7 +120,7 @@ var legacyStreamCases = []harness.Case{
 				t.Skip("the server answered with JSON")
 			}
 			trace := x.Trace()
-			at := slices.IndexFunc(trace.Idles, func(idle harness.Idle) bool { return idle.EventID != "" })
+			at := slices.IndexFunc(trace.Idles, func(idle asclient.Idle) bool { return idle.EventID != "" })
 			t.Expect(at).NotTo(Equal(-1), "there was no priming event")
 			for _, m := range slices.Concat(trace.Calls, trace.Responses) {
 				t.Expect(m.At.Before(trace.Idles[at].At)).To(BeFalse(), "a message came before the priming event")
@@ -168,7 +170,7 @@ var legacyStreamCases = []harness.Case{
 			other := s.Start(withProgressToken(s, "other"))
 			other.Await()
 			x := resumeStream(t, s, lastEvent)
-			if x.AwaitFor(t.Timeout()).Outcome != harness.Served {
+			if x.AwaitFor(t.Timeout()).Outcome != message.Served {
 				t.Skip("the stream was not resumed; see streams/resumption")
 			}
 			x.AwaitEnd(t.Quiet())
@@ -199,7 +201,7 @@ var legacyStreamCases = []harness.Case{
 	},
 }
 
-func requireGetStream(t *harness.T, s *harness.Session) *harness.Exchange {
+func requireGetStream(t *harness.T, s *asclient.Session) *asclient.Exchange {
 	stream := openGetStream(t, s)
 	if stream == nil {
 		t.Skip("the server offers no GET stream")
@@ -208,12 +210,12 @@ func requireGetStream(t *harness.T, s *harness.Session) *harness.Exchange {
 }
 
 // eventIDs returns the ids of a stream's events in the order of their arrival.
-func eventIDs(trace harness.Trace) (ids []string) {
+func eventIDs(trace asclient.Trace) (ids []string) {
 	events := trace.Idles
 	for _, m := range slices.Concat(trace.Calls, trace.Responses) {
-		events = append(events, harness.Idle{At: m.At, EventID: m.EventID})
+		events = append(events, asclient.Idle{At: m.At, EventID: m.EventID})
 	}
-	slices.SortStableFunc(events, func(a, b harness.Idle) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(events, func(a, b asclient.Idle) int { return a.At.Compare(b.At) })
 	for _, event := range events {
 		if event.EventID != "" {
 			ids = append(ids, event.EventID)
@@ -222,7 +224,7 @@ func eventIDs(trace harness.Trace) (ids []string) {
 	return ids
 }
 
-func interruptedCall(t *harness.T, s *harness.Session) (id, lastEvent string) {
+func interruptedCall(t *harness.T, s *asclient.Session) (id, lastEvent string) {
 	x := s.Start(s.Tool(reconnectionTool, nil))
 	reply, ids := x.Await(), eventIDs(x.Trace())
 	if holds(BeAnswered(), reply) || len(ids) == 0 {
@@ -231,7 +233,7 @@ func interruptedCall(t *harness.T, s *harness.Session) (id, lastEvent string) {
 	return reply.SentID, ids[len(ids)-1]
 }
 
-func resumeStream(t *harness.T, s *harness.Session, lastEvent string) *harness.Exchange {
+func resumeStream(t *harness.T, s *asclient.Session, lastEvent string) *asclient.Exchange {
 	r := s.Bodiless(http.MethodGet).WithHeader("Last-Event-ID", lastEvent)
 	r.Label = "GET with the Last-Event-ID of a stream that the server had closed"
 	x := s.Start(r)
@@ -241,10 +243,10 @@ func resumeStream(t *harness.T, s *harness.Session, lastEvent string) *harness.E
 
 // rawResponseBody returns the start of a body as it was sent, with the fields that a reader of events consumes.
 // It is empty unless the server ended it in good order.
-func rawResponseBody(t *harness.T, r *harness.Request) string {
+func rawResponseBody(t *harness.T, r *asclient.Request) string {
 	ctx, cancel := context.WithTimeout(t.Context(), t.Timeout())
 	defer cancel()
-	socket, err := t.Endpoint().Connect(ctx, "http/1.1")
+	socket, err := t.Server().Endpoint().Connect(ctx, "http/1.1")
 	if err != nil {
 		t.Block("no further connection: %v", err)
 	}

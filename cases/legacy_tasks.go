@@ -7,7 +7,9 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // Tasks are part of the core in 2025-11-25 alone. No fixture runs as one, so most of these cases take a tool of --call.
@@ -20,10 +22,10 @@ var legacyTaskCases = []harness.Case{
 		Needs:  needs{Since: legacy, Until: legacy, Tools: []string{simpleTextTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if t.Profile().Declares("tasks", "requests", "tools", "call") {
+			if t.Server().Profile().Declares("tasks", "requests", "tools", "call") {
 				t.Skip("the server declares tasks for tool calls")
 			}
-			if s.Do(s.Tool(simpleTextTool, nil)).Outcome != harness.Served {
+			if s.Do(s.Tool(simpleTextTool, nil)).Outcome != message.Served {
 				t.Skip("the fixture is not served; see tools/content/text")
 			}
 			reply := s.Do(asLegacyTask(s.Tool(simpleTextTool, nil)))
@@ -41,10 +43,10 @@ var legacyTaskCases = []harness.Case{
 			s, unknown := t.Open(), object{"taskId": absentName}
 			t.Expect(s.Call("tasks/get", unknown)).To(BeError(InvalidParams))
 			t.Expect(s.Call("tasks/result", unknown)).To(BeError(InvalidParams))
-			if t.Profile().Declares("tasks", "cancel") {
+			if t.Server().Profile().Declares("tasks", "cancel") {
 				t.Expect(s.Call("tasks/cancel", unknown)).To(BeError(InvalidParams))
 			}
-			if t.Profile().Declares("tasks", "list") {
+			if t.Server().Profile().Declares("tasks", "list") {
 				t.Expect(s.Call("tasks/list", object{"cursor": "!" + absentName})).To(BeError(InvalidParams))
 			}
 		},
@@ -85,10 +87,10 @@ var legacyTaskCases = []harness.Case{
 			t.Sent("a call as a task, then tasks/list")
 			listing := s.List("tasks/list", "tasks")
 			t.Expect(listing.Pages[len(listing.Pages)-1]).To(BeServed())
-			if !listing.Complete || s.Call("tasks/get", object{"taskId": id}).Outcome != harness.Served {
+			if !listing.Complete || s.Call("tasks/get", object{"taskId": id}).Outcome != message.Served {
 				t.Skip("the list is too long to follow, or the task is gone already")
 			}
-			listed := slices.ContainsFunc(listing.Items, func(task harness.JSON) bool { return task.Get("taskId").Text() == id.Text() })
+			listed := slices.ContainsFunc(listing.Items, func(task message.JSON) bool { return task.Get("taskId").Text() == id.Text() })
 			t.Expect(listed).To(BeTrue(), "the task can be fetched, but is not listed")
 			t.Observe("it is listed")
 		},
@@ -103,7 +105,7 @@ var legacyTaskCases = []harness.Case{
 			s, task := t.Open(), object{"taskId": startLegacyTask(t).Get("taskId")}
 			reply := s.Call("tasks/cancel", task)
 			// A quick task may have ended by itself, and a cancelled one may be deleted.
-			if t.Expect(reply).To(Or(BeServed(), BeError(InvalidParams))); reply.Outcome == harness.Served {
+			if t.Expect(reply).To(Or(BeServed(), BeError(InvalidParams))); reply.Outcome == message.Served {
 				t.Expect(reply.Result.Get("status")).To(BeJSON("cancelled"))
 				t.Pause(t.Quiet())
 				t.Expect(s.Call("tasks/get", task).Result.Get("status")).To(Or(BeJSON("cancelled"), Not(Exist())), "it had been cancelled")
@@ -121,13 +123,13 @@ var legacyTaskCases = []harness.Case{
 			s, id := t.Open(), startLegacyTask(t).Get("taskId")
 			t.Sent("a call as a task, then tasks/result and tasks/get")
 			reply := s.Call("tasks/result", object{"taskId": id})
-			if reply.Outcome == harness.Silent {
+			if reply.Outcome == message.Silent {
 				t.Skip("%s; the task may be slow, so pass a longer --timeout", reply)
 			}
 			status := s.Call("tasks/get", object{"taskId": id}).Result.Get("status")
 			t.Expect(reply).To(BeAnswered())
 			t.Expect(status).NotTo(BeJSON("working", "input_required"), "tasks/result had been answered")
-			if reply.Outcome == harness.Served {
+			if reply.Outcome == message.Served {
 				t.Expect(reply.Result.Get("content")).To(HaveType("array"))
 				t.Expect(reply.Result.Get("_meta", "io.modelcontextprotocol/related-task", "taskId")).To(BeJSON(id))
 			}
@@ -144,16 +146,16 @@ func needsLegacyTasks(capability ...string) needs {
 	return needs{Since: legacy, Until: legacy, Called: true, Capability: append([]string{"tasks"}, capability...)}
 }
 
-func asLegacyTask(r *harness.Request) *harness.Request {
+func asLegacyTask(r *asclient.Request) *asclient.Request {
 	r.Params["task"] = object{"ttl": 60_000}
 	return r
 }
 
 // legacyTaskCall prepares a plain call of the first tool of --call that has one of these kinds of task support.
-func legacyTaskCall(t *harness.T, support ...string) *harness.Request {
-	for _, name := range t.Called() {
-		tool := t.Profile().Tools[name]
-		if !slices.Contains(support, tool.Get("execution", "taskSupport").Text()) || !t.Profile().Declares("tasks", "requests", "tools", "call") {
+func legacyTaskCall(t *harness.T, support ...string) *asclient.Request {
+	for _, name := range t.Server().Called() {
+		tool := t.Server().Profile().Tools[name]
+		if !slices.Contains(support, tool.Get("execution", "taskSupport").Text()) || !t.Server().Profile().Declares("tasks", "requests", "tools", "call") {
 			continue
 		}
 		if arguments, built := toolschema.Arguments(tool.Get("inputSchema")); built {
@@ -164,7 +166,7 @@ func legacyTaskCall(t *harness.T, support ...string) *harness.Request {
 	return nil
 }
 
-func startLegacyTask(t *harness.T) harness.JSON {
+func startLegacyTask(t *harness.T) message.JSON {
 	s := t.Open()
 	reply := s.Do(asLegacyTask(legacyTaskCall(t, "optional", "required")))
 	if !toolSucceeded(reply) {
@@ -172,7 +174,7 @@ func startLegacyTask(t *harness.T) harness.JSON {
 	}
 	task := reply.Result.Get("task")
 	t.Expect(task.Get("taskId")).To(HaveType("string"), "the call asked for a task")
-	if t.Profile().Declares("tasks", "cancel") {
+	if t.Server().Profile().Declares("tasks", "cancel") {
 		t.Cleanup(func() { s.Call("tasks/cancel", object{"taskId": task.Get("taskId")}) })
 	}
 	return task

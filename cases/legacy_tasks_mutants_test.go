@@ -5,7 +5,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // withCoreTasks adds the tasks of 2025-11-25, which the reference lacks, in front of it.
@@ -15,7 +15,7 @@ func withCoreTasks(m mutant, flaw func(method, answer string) string) mutant {
 	describe := func(id string) string {
 		return fmt.Sprintf(`{"taskId":%q,"status":%q,"createdAt":"2026-01-02T03:04:05Z","lastUpdatedAt":"2026-01-02T03:04:05Z","ttl":null}`, id, statuses[id])
 	}
-	serve := func(method string, params harness.JSON) string {
+	serve := func(method string, params message.JSON) string {
 		id := params.Get("taskId").Text()
 		switch {
 		case method == "tools/call" && !params.Get("task").Exists():

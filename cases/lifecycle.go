@@ -5,9 +5,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-const unknownRevision harness.Revision = "1999-01-01"
+const unknownRevision message.Revision = "1999-01-01"
 
 var lifecycleCases = []harness.Case{
 	{
@@ -20,7 +21,7 @@ var lifecycleCases = []harness.Case{
 			reply := t.Open().Call("ping", nil)
 			t.Expect(reply).To(BeServed())
 			// The schema lets any result carry further members.
-			t.Prefer(reply.Result).To(Pass(func(result harness.JSON) bool {
+			t.Prefer(reply.Result).To(Pass(func(result message.JSON) bool {
 				return len(result.Names()) == 0 || len(result.Names()) == 1 && result.Get("_meta").Exists()
 			}))
 		},
@@ -33,17 +34,17 @@ var lifecycleCases = []harness.Case{
 		Fix:   "compare the requested revision with a list, and answer with your newest if it is not there",
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
-			s := t.Connect()
+			s := t.Server().Connect()
 			reply := s.Do(s.Initialize(unknownRevision))
 			s.Adopt(reply)
 			// The same page shows an error for this, so an error is legal too.
-			if t.Expect(reply).To(Or(BeServed(), BeError())); reply.Outcome != harness.Served {
+			if t.Expect(reply).To(Or(BeServed(), BeError())); reply.Outcome != message.Served {
 				return
 			}
 			offer := reply.Result.Get("protocolVersion")
 			t.Expect(offer).To(And(HaveType("string"), Not(BeJSON(unknownRevision))))
-			if offered := harness.Revision(offer.Text()); offered != t.Revision() {
-				s = t.Connect()
+			if offered := message.Revision(offer.Text()); offered != t.Revision() {
+				s = t.Server().Connect()
 				again := s.Do(s.Initialize(offered))
 				s.Adopt(again)
 				t.Expect(again.Result.Get("protocolVersion")).To(BeJSON(offered), "the server itself had offered %s", offered)
@@ -58,7 +59,7 @@ var lifecycleCases = []harness.Case{
 		Fix:    "ignore unknown members of capabilities",
 		Needs:  needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
-			s := t.Connect()
+			s := t.Server().Connect()
 			s.Capabilities = object{"experimental": object{"org.mcp-conform/trial": object{"on": true}}, "futureFeature": object{}}
 			t.Expect(s.Handshake()).To(BeServed())
 		},
@@ -69,7 +70,7 @@ var lifecycleCases = []harness.Case{
 		Fix:   "answer the early request with an error, and keep waiting for initialize",
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
-			s := t.Connect()
+			s := t.Server().Connect()
 			early := s.Request("tools/list", nil)
 			early.Suspect = true
 			s.Start(early).AwaitFor(t.Quiet())
@@ -83,9 +84,9 @@ var lifecycleCases = []harness.Case{
 		Fix:   "answer server/discover with an error and keep the connection; clients of both eras open with it",
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
-			s := t.Connect()
-			probe := s.Request("server/discover", nil).WithHeader(harness.HeaderVersion, "")
-			probe.Meta = object{harness.MetaVersion: "2099-01-01", harness.MetaCapabilities: object{}}
+			s := t.Server().Connect()
+			probe := s.Request("server/discover", nil).WithHeader(message.HeaderVersion, "")
+			probe.Meta = object{message.MetaVersion: "2099-01-01", message.MetaCapabilities: object{}}
 			probe.Suspect = true
 			s.Start(probe).AwaitFor(t.Quiet())
 			t.Sent("server/discover, then initialize")
@@ -99,11 +100,11 @@ var lifecycleCases = []harness.Case{
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			t.Spend()
-			again := s.Initialize(t.Revision()).WithHeader(harness.HeaderSession, s.ID)
+			t.Instance().RequireRestart()
+			again := s.Initialize(t.Revision()).WithHeader(message.HeaderSession, s.ID)
 			reply := s.Try(again)
 			t.Prefer(reply).To(BeAnswered())
-			if reply.Outcome == harness.Served {
+			if reply.Outcome == message.Served {
 				s.Do(s.Notification("notifications/initialized", nil))
 			}
 			t.Sent("a second initialize")
@@ -116,22 +117,22 @@ var lifecycleCases = []harness.Case{
 		Fix:   "validate the params, and answer -32602",
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
-			s := t.Connect()
-			var reply harness.Reply
+			s := t.Server().Connect()
+			var reply message.Reply
 			for _, params := range []string{"", "null", "{}", `{"protocolVersion":1,"capabilities":[],"clientInfo":"x"}`} {
 				r := s.Initialize(t.Revision()).Set("params", params)
 				r.Suspect = true
 				reply = s.Start(r).AwaitFor(t.Quiet())
 				s.Adopt(reply)
-				if reply.Outcome == harness.Closed {
+				if reply.Outcome == message.Closed {
 					requireAlive(t, reply)
 					return
 				}
-				if reply.Outcome == harness.Served {
+				if reply.Outcome == message.Served {
 					break // A lenient server has taken that for its handshake.
 				}
 			}
-			if reply.Outcome != harness.Served {
+			if reply.Outcome != message.Served {
 				reply = s.Handshake()
 			}
 			t.Expect(reply).To(BeAnswered())

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -61,12 +61,12 @@ var _ = register(
 	mutant{Case: "discover/optional", Fault: "wants discover first", Says: "error -32603", In: answerOn(first(calls("tools/list")), internalError)},
 	mutant{Case: "discover/server-info", Fault: "has none", Says: "is absent", Warns: true, Out: editResult("", func(result doc) { delete(result, "_meta") })},
 	mutant{Case: "meta/no-version", Fault: "assumes one", Says: "a result",
-		Sent: "without io.modelcontextprotocol/protocolVersion", In: answerOn(lacks(harness.MetaVersion), anyResult)},
+		Sent: "without io.modelcontextprotocol/protocolVersion", In: answerOn(lacks(message.MetaVersion), anyResult)},
 	mutant{Case: "meta/no-capabilities", Fault: "assumes none", Says: "a result",
 		Sent: "without io.modelcontextprotocol/clientCapabilities",
-		In:   answerOn(lacks(harness.MetaCapabilities), anyResult)},
+		In:   answerOn(lacks(message.MetaCapabilities), anyResult)},
 	mutant{Case: "meta/no-capabilities", Fault: "status 200", Says: "error -32602", On: wire.HTTP, HTTP: restatus(400, 200)},
-	mutant{Case: "meta/client-info-optional", Fault: "requires it", Says: "error -32603", In: answerOn(lacks(harness.MetaClientInfo), internalError)},
+	mutant{Case: "meta/client-info-optional", Fault: "requires it", Says: "error -32603", In: answerOn(lacks(message.MetaClientInfo), internalError)},
 	mutant{Case: "meta/wrong-types", Fault: "exits", Says: crashed, In: crashOn(containing(`clientCapabilities":null`))},
 	mutant{Case: "meta/wrong-types", Fault: "takes null for none", Says: "a result", Sent: `clientCapabilities":null`,
 		Warns: true,

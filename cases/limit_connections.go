@@ -7,7 +7,9 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -26,33 +28,33 @@ func channelLimitCase(row limits.ID, transport wire.Transport) harness.Case {
 func boundsChannels(t *harness.T, row limits.ID) {
 	connections := limit.CountConnections(t, row)
 	t.Open()
-	var others []*harness.Session
+	var others []*asclient.Session
 	release := func() {
 		for _, s := range others {
 			s.Close()
 		}
 	}
 	t.Cleanup(release)
-	last := harness.Reply{Outcome: harness.Served}
+	last := message.Reply{Outcome: message.Served}
 	open := connections.Fill(1, t.Quiet(), func(wait time.Duration) bool {
-		var s *harness.Session
-		if s, last = joinPatiently(t, wait); last.Outcome == harness.Served {
+		var s *asclient.Session
+		if s, last = joinPatiently(t, wait); last.Outcome == message.Served {
 			others = append(others, s)
 		}
-		return last.Outcome == harness.Served
+		return last.Outcome == message.Served
 	})
 	release()
 	_, after := joinPatiently(t, t.Timeout())
 	connections.Sent(open)
-	t.Demand(after.Outcome).To(Equal(harness.Served), "after they had closed, a new one got %s", after)
+	t.Require(after.Outcome).To(Equal(message.Served), "after they had closed, a new one got %s", after)
 	if connections.Declared {
 		connections.ExpectDeclared(open)
-		t.Demand(last.Outcome).To(Equal(harness.Closed), "the next was not closed at once, but got %s", last)
+		t.Require(last.Outcome).To(Equal(message.Closed), "the next was not closed at once, but got %s", last)
 	}
 	switch last.Outcome {
-	case harness.Served:
+	case message.Served:
 		connections.Unbounded(open)
-	case harness.Closed:
+	case message.Closed:
 		connections.Bounded(open, "closed", "the next: closed")
 	default:
 		connections.Bounded(open, last.Brief(), "the next: "+last.Brief())
@@ -61,15 +63,15 @@ func boundsChannels(t *harness.T, row limits.ID) {
 
 // joinPatiently makes the first request of a new connection. It tries again for a while, since a server learns
 // only after a moment that an earlier connection has closed.
-func joinPatiently(t *harness.T, wait time.Duration) (*harness.Session, harness.Reply) {
+func joinPatiently(t *harness.T, wait time.Duration) (*asclient.Session, message.Reply) {
 	for deadline := time.Now().Add(wait); ; t.Pause(5 * pollInterval) {
-		s := t.Connect()
+		s := t.Server().Connect()
 		first := s.Control()
 		if !t.Modern() {
 			first = s.Initialize(t.Revision())
 		}
 		reply := s.Do(first)
-		if reply.Outcome == harness.Served {
+		if reply.Outcome == message.Served {
 			return s, reply
 		}
 		if s.Close(); time.Now().After(deadline) {

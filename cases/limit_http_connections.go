@@ -7,8 +7,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 
 // holdAlive follows a request with the start of another, a byte at a time. Left idle, the first connections
 // would be closed before a slow server or machine had got to the last.
-func holdAlive(s *harness.Session) *harness.Exchange {
+func holdAlive(s *asclient.Session) *asclient.Exchange {
 	r := s.Control()
 	head := r.HTTPHead()
 	requestLine, _, _ := strings.Cut(head, "\r\n")
@@ -34,20 +36,20 @@ func boundsConnections(t *harness.T) {
 	if connections.Declared {
 		hold = holdControl
 	}
-	var held []*harness.Exchange
-	var next *harness.Exchange
-	var reply harness.Reply
+	var held []*asclient.Exchange
+	var next *asclient.Exchange
+	var reply message.Reply
 	connections.Fill(0, 5*t.Quiet(), func(wait time.Duration) bool {
 		next = hold(s)
 		t.Cleanup(next.Abort)
 		connections.Sent(len(held) + 1)
-		if reply = next.AwaitFor(wait); reply.Outcome == harness.Served {
+		if reply = next.AwaitFor(wait); reply.Outcome == message.Served {
 			held = append(held, next)
 		}
-		return reply.Outcome == harness.Served
+		return reply.Outcome == message.Served
 	})
 	switch {
-	case reply.Outcome != harness.Served:
+	case reply.Outcome != message.Served:
 		judgeConnectionLimit(t, connections, held, next, reply)
 	case connections.Declared:
 		// On a slow machine the first connections may have been closed as idle by now.
@@ -64,7 +66,7 @@ func boundsConnections(t *harness.T) {
 	}
 }
 
-func countOpen(held []*harness.Exchange) (open int) {
+func countOpen(held []*asclient.Exchange) (open int) {
 	for _, x := range held {
 		if _, closed := x.AwaitClose(0); !closed {
 			open++
@@ -74,7 +76,7 @@ func countOpen(held []*harness.Exchange) (open int) {
 }
 
 func judgeConnectionLimit(
-	t *harness.T, connections limit.Connections, held []*harness.Exchange, next *harness.Exchange, reply harness.Reply,
+	t *harness.T, connections limit.Connections, held []*asclient.Exchange, next *asclient.Exchange, reply message.Reply,
 ) {
 	open, beyond := countOpen(held), reply.Brief()
 	if open == 0 {
@@ -87,7 +89,7 @@ func judgeConnectionLimit(
 	for _, x := range held {
 		x.Abort()
 	}
-	if connections.Declared || reply.Outcome == harness.Silent {
+	if connections.Declared || reply.Outcome == message.Silent {
 		t.Expect(next.Await()).To(BeServed(), "the other connections had been closed by then")
 		beyond = "the next waited until others closed"
 	}

@@ -6,6 +6,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
 var serverRole = limit.Role{
@@ -22,7 +24,7 @@ type newMatcher func() OmegaMatcher
 type serverSize struct {
 	limit.Size
 	// send sends an otherwise valid input that measures exactly n.
-	send func(t *harness.T, n int) harness.Reply
+	send func(t *harness.T, n int) message.Reply
 	// taken matches the reply to an input within the limit; BeServed if nil.
 	taken newMatcher
 	// refusal matches the row's behaviour.
@@ -35,7 +37,7 @@ func (l serverSize) cases() []harness.Case {
 	if l.taken == nil {
 		l.taken = BeServed
 	}
-	l.Connection = harness.MayClose
+	l.Connection = verdict.MayClose
 	return l.Cases(serverRole, l.probe)
 }
 
@@ -47,13 +49,13 @@ func (l serverSize) probe(t *harness.T, n int) limit.Probe {
 	}
 	p := limit.Probe{
 		Taken: holds(l.taken(), reply), Refused: holds(l.refusal(), reply),
-		Sent: reply.Request(), Brief: reply.Brief(), Detail: reply.String(),
+		Sent: reply.Sent, Brief: reply.Brief(), Detail: reply.String(),
 	}
 	switch {
 	case p.Taken && !p.Refused:
 		p.Brief = "it was served"
 	case l.excused == nil || !holds(l.excused(), reply):
-		if !holds(Or(BeRefused(), BeToolError(), HaveOutcome(harness.Closed)), reply) {
+		if !holds(Or(BeRefused(), BeToolError(), HaveOutcome(message.Closed)), reply) {
 			p.Unanswered = p.Detail
 		}
 		p.Advise = func() { preferNoServerFault(t, reply) }
@@ -62,7 +64,7 @@ func (l serverSize) probe(t *harness.T, n int) limit.Probe {
 }
 
 // holds runs a matcher outside an assertion.
-func holds(matcher OmegaMatcher, reply harness.Reply) bool {
+func holds(matcher OmegaMatcher, reply message.Reply) bool {
 	matched, err := matcher.Match(reply)
 	return matched && err == nil
 }

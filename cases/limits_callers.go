@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -34,16 +35,16 @@ func needsCallers(transports []wire.Transport, tuned limits.Values) needs {
 }
 
 // openCallers returns sessions that the server takes for that many anonymous callers.
-func openCallers(t *harness.T, count int) (callers []*harness.Session) {
-	if t.Endpoint().Header.Get("Authorization") != "" {
+func openCallers(t *harness.T, count int) (callers []*asclient.Session) {
+	if t.Server().Endpoint().Header.Get("Authorization") != "" {
 		t.Skip("all requests carry one token, which makes them one caller; run without it to enable this case")
 	}
 	for i := range count {
 		if t.Transport() == wire.Unix {
-			callers = append(callers, t.OpenAnother())
+			callers = append(callers, t.Server().OpenAnother())
 			continue
 		}
-		s, ok := t.OpenFrom(netip.AddrFrom4([4]byte{127, 0, 0, byte(2 + i)}))
+		s, ok := t.Server().OpenFrom(netip.AddrFrom4([4]byte{127, 0, 0, byte(2 + i)}))
 		if !ok {
 			t.Skip("needs a server on 127.0.0.1, and a system that has further addresses in 127.0.0.0/8, as Linux does")
 		}
@@ -53,7 +54,7 @@ func openCallers(t *harness.T, count int) (callers []*harness.Session) {
 }
 
 // spendTokens empties the bucket of one token that each caller has.
-func spendTokens(t *harness.T, callers ...*harness.Session) {
+func spendTokens(t *harness.T, callers ...*asclient.Session) {
 	for _, s := range callers {
 		if reply := callCheaply(s); !toolSucceeded(reply) {
 			t.Skip("a caller's first call got %s; see limits/%s/separate", reply, limits.RateLimitsCaller)
@@ -88,7 +89,7 @@ var callerCases = []harness.Case{
 			if toolSucceeded(callCheaply(t.Open())) {
 				t.Skip("the limit does not hold even on one session; see limits/%s/over", limits.RateLimitsToolCalls)
 			}
-			s := t.OpenAnother()
+			s := t.Server().OpenAnother()
 			t.Expect(callCheaply(s)).To(BeError(rateLimited))
 			disguised := s.Tool(simpleTextTool, nil).WithHeader("X-Forwarded-For", "192.0.2.7").WithHeader("Forwarded", "for=192.0.2.7")
 			t.Expect(s.Do(disguised)).To(BeError(rateLimited))

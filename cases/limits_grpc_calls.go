@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -55,7 +56,7 @@ func grpcCallLimitCases() []harness.Case {
 }
 
 // sendLongCall pads with unknown fields, which a decoder skips, so that no limit of the JSON inside comes first.
-func sendLongCall(t *harness.T, size int) harness.Reply {
+func sendLongCall(t *harness.T, size int) message.Reply {
 	s := t.Open()
 	r := s.Control()
 	start := ""
@@ -73,7 +74,7 @@ func sendLongCall(t *harness.T, size int) harness.Reply {
 }
 
 // sendInMetadata sends a list request with one entry in common.metadata. That Value is at depth 4, and is element 3.
-func sendInMetadata(t *harness.T, label, value string) harness.Reply {
+func sendInMetadata(t *harness.T, label, value string) message.Reply {
 	entry := protoField(1, "org.mcp-conform/pad") + protoField(entryValueField, value)
 	message := protoField(1, protoField(1, protoField(1, entry)))
 	s := t.Open()
@@ -81,7 +82,7 @@ func sendInMetadata(t *harness.T, label, value string) harness.Reply {
 }
 
 // sendDeepCall nests lists. Even levels are Values and odd ones ListValues; the innermost is true, or an empty list.
-func sendDeepCall(t *harness.T, depth int) harness.Reply {
+func sendDeepCall(t *harness.T, depth int) message.Reply {
 	const outerValueLevel = 4
 	parts := []string{""}
 	if depth%2 == 0 {
@@ -99,7 +100,7 @@ func sendDeepCall(t *harness.T, depth int) harness.Reply {
 	return sendInMetadata(t, "a valid request with "+comma(depth)+" levels of messages", strings.Join(parts, ""))
 }
 
-func sendWideCall(t *harness.T, elements int) harness.Reply {
+func sendWideCall(t *harness.T, elements int) message.Reply {
 	const around = 3
 	items := strings.Repeat(protoField(1, trueValue), elements-around)
 	return sendInMetadata(t, "a valid request with "+comma(elements)+" elements", protoField(listValueField, items))

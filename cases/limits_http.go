@@ -11,8 +11,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -52,7 +54,7 @@ func httpLimitCases() []harness.Case {
 	return all
 }
 
-func sendChunked(t *harness.T, size int) harness.Reply {
+func sendChunked(t *harness.T, size int) message.Reply {
 	s := t.Open()
 	r := s.Control()
 	before, after := r.Pad()
@@ -61,7 +63,7 @@ func sendChunked(t *harness.T, size int) harness.Reply {
 }
 
 // sendLongHead counts from the request line to the blank line, both included.
-func sendLongHead(t *harness.T, size int) harness.Reply {
+func sendLongHead(t *harness.T, size int) message.Reply {
 	const name, end = "X-Filler: ", "\r\n\r\n"
 	s := t.Open()
 	r := s.Control()
@@ -79,52 +81,52 @@ var timedOut = []int{http.StatusRequestTimeout}
 var httpDeadlines = []deadlineLimit{
 	{
 		row: limits.HTTPHeadTimeout, title: "A connection whose head is never finished is closed", statuses: timedOut, fix: fixHeadTime,
-		hold: func(_ *harness.T, s *harness.Session, _ time.Duration) *harness.Exchange {
+		hold: func(_ *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, hidden(unfinishedHead(s), "a head that is never finished")))
 		},
 	},
 	{
 		row: limits.HTTPHeadTimeout, variant: dripping, title: "A head that keeps growing slowly (slowloris) is cut off", statuses: timedOut, fix: fixHeadTime,
-		hold: func(_ *harness.T, s *harness.Session, wait time.Duration) *harness.Exchange {
+		hold: func(_ *harness.T, s *asclient.Session, wait time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, attacks.Drip("a head", unfinishedHead(s)+"X-Slow: ", "x", dripInterval, wait)))
 		},
 	},
 	{
 		row: limits.HTTPHeadTimeout, variant: "silent", title: "A connection on which nothing is sent is closed", statuses: timedOut, fix: fixHeadTime, declaredOnly: true,
-		hold: func(_ *harness.T, s *harness.Session, _ time.Duration) *harness.Exchange {
+		hold: func(_ *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, hidden("", "a connection with nothing on it")))
 		},
 	},
 	{
 		row: limits.HTTPIdleTimeout, title: "An idle keep-alive connection is closed", statuses: []int{http.StatusOK},
 		fix: "close a connection that has been idle too long, with no response",
-		hold: func(t *harness.T, s *harness.Session, _ time.Duration) *harness.Exchange {
+		hold: func(t *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			t.Sent("a request, and then nothing more on its connection")
 			return holdServed(t, s)
 		},
 	},
 	{
 		row: limits.HTTPIdleTimeout, variant: dripping, title: "A body that keeps growing slowly is cut off", statuses: timedOut, fix: fixBodyTime,
-		hold: func(_ *harness.T, s *harness.Session, wait time.Duration) *harness.Exchange {
+		hold: func(_ *harness.T, s *asclient.Session, wait time.Duration) *asclient.Exchange {
 			head := s.Control().WithHeader("Content-Length", "100000").HTTPHead()
 			return s.Start(rawHTTP(s, attacks.Drip("a body", head, " ", dripInterval, wait)))
 		},
 	},
 	{
 		row: limits.HTTPIdleTimeout, variant: "late-body", title: "A body that never comes gets 408", statuses: timedOut, fix: fixBodyTime, declaredOnly: true,
-		hold: func(_ *harness.T, s *harness.Session, _ time.Duration) *harness.Exchange {
+		hold: func(_ *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, hidden(s.Control().HTTPHead(), "a head whose body never comes")))
 		},
 	},
 }
 
-func holdControl(s *harness.Session) *harness.Exchange {
+func holdControl(s *asclient.Session) *asclient.Exchange {
 	r := s.Control()
 	r.Hold = true
 	return s.Start(r)
 }
 
-func holdServed(t *harness.T, s *harness.Session) *harness.Exchange {
+func holdServed(t *harness.T, s *asclient.Session) *asclient.Exchange {
 	x := holdControl(s)
 	t.Given(x.Await())
 	return x
@@ -167,7 +169,7 @@ var httpLimits = []harness.Case{
 		Needs: launchedOnHTTP,
 		Run: func(t *harness.T) {
 			// A long grace keeps a slow exit apart from one that waited the grace out.
-			t.Tune(limits.Values{}.WithDuration(limits.ShutdownGrace, 2*t.Timeout()))
+			t.ApplyLimits(limits.Values{}.WithDuration(limits.ShutdownGrace, 2*t.Timeout()))
 			x := holdServed(t, t.Open())
 			x.AwaitEnd(t.Timeout())
 			t.Sent("SIGTERM, while a keep-alive connection was idle")
@@ -180,10 +182,10 @@ var httpLimits = []harness.Case{
 
 func terminate(t *harness.T, wait time.Duration) (elapsed time.Duration, exited bool) {
 	started := time.Now()
-	if err := t.Process().Terminate(); err != nil {
+	if err := t.Instance().Process().Terminate(); err != nil {
 		t.Skip("this system cannot send SIGTERM: %v", err)
 	}
-	t.AllowExit()
-	exited = t.AwaitExit(wait)
+	t.Instance().AllowExit()
+	exited = t.Instance().AwaitExit(wait)
 	return time.Since(started), exited
 }

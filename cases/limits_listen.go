@@ -11,8 +11,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -31,7 +33,7 @@ func listenLimitCases() []harness.Case {
 				Needs: subscribing, Refusal: "gets -32603",
 				Fix: "count the URIs of a filter before keeping any, and refuse past a limit",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				return sendFilter(t, fmt.Sprintf("a filter with %s URIs", comma(n)), attacks.ManyURIs(n))
 			},
 			refusal: func() OmegaMatcher { return BeError(InternalError) },
@@ -42,7 +44,7 @@ func listenLimitCases() []harness.Case {
 				Needs: subscribing, Refusal: "gets -32603",
 				Fix: "bound the size of a filter, which is held for as long as its subscription",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				uri := attacks.PaddedText("r:", "", n-len(`{"resourceSubscriptions":[""]}`))
 				return sendFilter(t, fmt.Sprintf("a filter of %s bytes", comma(n)), []string{uri})
 			},
@@ -52,7 +54,7 @@ func listenLimitCases() []harness.Case {
 	)
 }
 
-func sendFilter(t *harness.T, label string, uris []string) harness.Reply {
+func sendFilter(t *harness.T, label string, uris []string) message.Reply {
 	s := t.Open()
 	r := listenRequest(s, object{"resourceSubscriptions": uris})
 	r.Label = label
@@ -91,8 +93,8 @@ var listenerLimitCases = []harness.Case{
 		Rows:  rows{limits.MaxResourceSubscriptionURIs},
 		Fix:   "count the subscriptions of a session, and answer -32603 past a limit",
 		Needs: needs{Transports: onJSON, Until: legacy, Once: true, Capability: []string{"resources", "subscribe"},
-			Resources: []string{"conform://item/001", "conform://item/009"},
-			Tuned:     limits.Values{}.WithInt(limits.MaxResourceSubscriptionURIs, fewSubscriptions)},
+			Resources:   []string{"conform://item/001", "conform://item/009"},
+			SmallLimits: limits.Values{}.WithInt(limits.MaxResourceSubscriptionURIs, fewSubscriptions)},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			item := func(n int) object { return object{"uri": fmt.Sprintf("conform://item/%03d", n)} }
@@ -118,7 +120,7 @@ var listenerLimitCases = []harness.Case{
 				s.Start(listenRequest(s, everyListChange)).Withdraw()
 			}
 			t.Sent("%s subscriptions, each cancelled at once, and one more", comma(count))
-			t.Spend()
+			t.Instance().RequireRestart()
 			expectRoomToListen(t, s)
 		},
 	},
@@ -136,7 +138,7 @@ var listenerLimitCases = []harness.Case{
 func declaredListeners(t *harness.T) int {
 	const row = limits.MaxListenSubscriptions
 	if t.Transport().PerRequest() && t.Limits().Int(row) >= t.Limits().Int(limits.HTTPMaxConnections) &&
-		!t.Tune(limits.Values{}.WithInt(row, fewSubscriptions)) {
+		!t.ApplyLimits(limits.Values{}.WithInt(row, fewSubscriptions)) {
 		t.Skip("%s would strike first; the server can apply small limits from %s, see docs/fixtures.md", limits.HTTPMaxConnections, limits.EnvVar)
 	}
 	declared := t.Limits().Int(row)
@@ -147,7 +149,7 @@ func declaredListeners(t *harness.T) int {
 }
 
 // openListeners opens subscriptions one by one, and stops at the first that is not acknowledged.
-func openListeners(t *harness.T, most int) (open []*subscription, last harness.Reply) {
+func openListeners(t *harness.T, most int) (open []*subscription, last message.Reply) {
 	s := t.Open()
 	first := listenFor(t, s, everyListChange)
 	if len(first.granted().Names()) == 0 {
@@ -155,7 +157,7 @@ func openListeners(t *harness.T, most int) (open []*subscription, last harness.R
 	}
 	for open = append(open, first); len(open) < most; {
 		sub := startListening(t, s, listenRequest(s, everyListChange))
-		if last = sub.opened(t.Timeout()); last.Outcome != harness.Served {
+		if last = sub.opened(t.Timeout()); last.Outcome != message.Served {
 			sub.cancel()
 			break
 		}
@@ -168,7 +170,7 @@ func openListeners(t *harness.T, most int) (open []*subscription, last harness.R
 func boundsListeners(t *harness.T) {
 	const row = limits.MaxListenSubscriptions
 	if t.Transport().PerRequest() && !t.Limits().Has(row) {
-		t.Tune(limits.Values{}.WithInt(row, fewSubscriptions))
+		t.ApplyLimits(limits.Values{}.WithInt(row, fewSubscriptions))
 	}
 	declared, most := t.Limits().Has(row), harness.MaxConnections
 	if declared {
@@ -176,7 +178,7 @@ func boundsListeners(t *harness.T) {
 	}
 	open, last := openListeners(t, most)
 	if declared {
-		t.Demand(len(open)).To(BeNumerically("<", most), "all were acknowledged, where %s is declared", comma(most-1))
+		t.Require(len(open)).To(BeNumerically("<", most), "all were acknowledged, where %s is declared", comma(most-1))
 	}
 	switch {
 	case len(open) == most:
@@ -196,11 +198,11 @@ func boundsListeners(t *harness.T) {
 }
 
 // expectRoomToListen tries until the timeout, as nothing confirms a cancellation.
-func expectRoomToListen(t *harness.T, s *harness.Session) {
+func expectRoomToListen(t *harness.T, s *asclient.Session) {
 	for deadline := time.Now().Add(t.Timeout()); ; t.Pause(pollInterval) {
 		reply := startListening(t, s, listenRequest(s, everyListChange)).opened(t.Timeout())
-		if reply.Outcome == harness.Served || time.Now().After(deadline) {
-			t.Demand(reply.Outcome).To(Equal(harness.Served), "%s, though cancelling had made room", reply)
+		if reply.Outcome == message.Served || time.Now().After(deadline) {
+			t.Require(reply.Outcome).To(Equal(message.Served), "%s, though cancelling had made room", reply)
 			t.Observe("it was acknowledged")
 			return
 		}
@@ -211,7 +213,7 @@ func keepsStreamAlive(t *harness.T) {
 	const row = limits.HTTPSSEKeepalive
 	declared, wait := limit.Time(t, row)
 	s := t.Open()
-	var x *harness.Exchange
+	var x *asclient.Exchange
 	if t.Modern() {
 		x = listenFor(t, s, everyListChange).x
 	} else if x = s.Start(s.Bodiless(http.MethodGet)); x.AwaitHead().Status != http.StatusOK {
@@ -221,7 +223,7 @@ func keepsStreamAlive(t *harness.T) {
 	// A comment that only opens the stream does not keep it alive.
 	t.Pause(limit.TunedTime / 4)
 	opening := len(x.Trace().Idles)
-	kept := x.WaitFor(wait, func(trace harness.Trace) bool { return len(trace.Idles) > opening })
+	kept := x.WaitFor(wait, func(trace asclient.Trace) bool { return len(trace.Idles) > opening })
 	trace := x.Trace()
 	var elapsed time.Duration
 	if kept {

@@ -10,8 +10,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -41,7 +43,7 @@ func messageLimitCases() []harness.Case {
 	)
 }
 
-func sendPadded(t *harness.T, size int) harness.Reply {
+func sendPadded(t *harness.T, size int) message.Reply {
 	s := t.Open()
 	r := s.Control()
 	before, after := r.Pad()
@@ -55,16 +57,16 @@ func depthLimit(variant, what string, container attacks.Container) serverSize {
 			Needs: needs{Transports: onJSON, Load: harness.HugeInput}, Refusal: "gets -32700 with a null id",
 			Fix: "count open brackets before parsing, answer -32700 past a limit, and keep reading",
 		},
-		send:    func(t *harness.T, depth int) harness.Reply { return sendNested(t, container, depth) },
+		send:    func(t *harness.T, depth int) message.Reply { return sendNested(t, container, depth) },
 		refusal: func() OmegaMatcher { return And(BeError(ParseError), HaveNoID()) },
 	}
 }
 
-func sendNested(t *harness.T, container attacks.Container, depth int) harness.Reply {
+func sendNested(t *harness.T, container attacks.Container, depth int) message.Reply {
 	s := t.Open()
 	r := s.Control()
 	before, after := r.Pad()
-	return s.Try(r.Replace(container.Nested(before, after, harness.PadDepth, depth)))
+	return s.Try(r.Replace(container.Nested(before, after, asclient.PadDepth, depth)))
 }
 
 var messageLimits = []harness.Case{
@@ -84,7 +86,7 @@ var messageLimits = []harness.Case{
 		Title: "A depth setting over 200 acts as 200",
 		Rows:  rows{limits.JSONMaxDepth},
 		Fix:   "clamp the setting",
-		Needs: needs{Transports: onJSON, Once: true, Tuned: limits.Values{}.WithInt(limits.JSONMaxDepth, 5*depthCap)},
+		Needs: needs{Transports: onJSON, Once: true, SmallLimits: limits.Values{}.WithInt(limits.JSONMaxDepth, 5*depthCap)},
 		Run: func(t *harness.T) {
 			t.Expect(sendNested(t, attacks.Arrays, depthCap)).To(BeServed())
 			t.Expect(sendNested(t, attacks.Arrays, depthCap+1)).To(BeError(ParseError))
@@ -113,7 +115,7 @@ func boundsRequestsInFlight(t *harness.T) {
 	declared := t.Limits().Has(row)
 	// On HTTP each request takes a connection, whose own limit would hide this one.
 	if declared && t.Transport() == wire.HTTP && t.Limits().Int(row) >= t.Limits().Int(limits.HTTPMaxConnections) {
-		t.Tune(limits.Values{}.WithInt(row, 8))
+		t.ApplyLimits(limits.Values{}.WithInt(row, 8))
 	}
 	allowed, count := t.Limits().Int(row), harness.MaxConnections
 	if declared {
@@ -140,14 +142,14 @@ func boundsRequestsInFlight(t *harness.T) {
 
 func mostRunning(t *harness.T, count int, sleep time.Duration, allServed bool) (most int) {
 	s := t.Open()
-	exchanges := make([]*harness.Exchange, count)
+	exchanges := make([]*asclient.Exchange, count)
 	for i := range exchanges {
 		exchanges[i] = s.Start(s.Tool(sleepTool, object{"ms": sleep.Milliseconds()}))
 	}
 	deadline := time.Now().Add(t.Patience() + t.Timeout())
 	for _, x := range exchanges {
 		if time.Now().After(deadline) {
-			t.Spend()
+			t.Instance().RequireRestart()
 			t.Skip("the server runs too few calls at once to finish %s of them in time; declare its limit with --limits", comma(count))
 		}
 		reply := x.Await()
@@ -162,7 +164,7 @@ func mostRunning(t *harness.T, count int, sleep time.Duration, allServed bool) (
 func pagesLongLists(t *harness.T) {
 	const row = limits.PageSize
 	largest, paged := largestPage(t)
-	if t.Limits().Has(row) && !paged && largest <= t.Limits().Int(row) && largest > 1 && t.Tune(limits.Values{}.WithInt(row, 1)) {
+	if t.Limits().Has(row) && !paged && largest <= t.Limits().Int(row) && largest > 1 && t.ApplyLimits(limits.Values{}.WithInt(row, 1)) {
 		largest, paged = largestPage(t)
 	}
 	if !paged && largest <= t.Limits().Int(row) {

@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -54,7 +55,7 @@ var notificationLimitCases = []harness.Case{
 		Run: func(t *harness.T) {
 			rate := fullBucket(t, limits.RateLimitsLogMessages, fewLogs)
 			sent, _ := notificationsOf(t, logFloodTool, rate.Burst, "notifications/message")
-			sent = slices.DeleteFunc(sent, func(m harness.Message) bool { return !fixtureLog(m) })
+			sent = slices.DeleteFunc(sent, func(m message.Message) bool { return !fixtureLog(m) })
 			t.Expect(sent).To(HaveLen(rate.Burst), "%d were sent of a burst of %d", len(sent), rate.Burst)
 		},
 	},
@@ -127,7 +128,7 @@ func judgeCut(t *harness.T, row limits.ID, offered, kept int, items string) bool
 	}.Judge(t)
 }
 
-func completeCount(t *harness.T, count int) harness.JSON {
+func completeCount(t *harness.T, count int) message.JSON {
 	reply := t.Open().Call("completion/complete", object{"ref": object{"type": "ref/prompt", "name": countedPrompt},
 		"argument": object{"name": "count", "value": fmt.Sprint(count)}})
 	t.Expect(reply).To(BeServed())
@@ -135,14 +136,14 @@ func completeCount(t *harness.T, count int) harness.JSON {
 }
 
 // notificationsOf has a fixture send count notifications, and returns those of the method that came, with the time taken.
-func notificationsOf(t *harness.T, tool string, count int, method string) ([]harness.Message, time.Duration) {
+func notificationsOf(t *harness.T, tool string, count int, method string) ([]message.Message, time.Duration) {
 	s := t.Open()
 	if !t.Modern() && tool == logFloodTool {
 		t.Given(s.Call("logging/setLevel", object{"level": "debug"}))
 	}
 	x := s.Start(talkative(s.Tool(tool, object{"count": count})))
 	reply := t.Given(x.Await())
-	return slices.DeleteFunc(x.Trace().Calls, func(m harness.Message) bool { return m.Method != method }), reply.Elapsed
+	return slices.DeleteFunc(x.Trace().Calls, func(m message.Message) bool { return m.Method != method }), reply.Elapsed
 }
 
 func boundsProgress(t *harness.T) {
@@ -152,7 +153,7 @@ func boundsProgress(t *harness.T) {
 	declared := t.Limits().Has(row)
 	if perSecond := t.Limits().Int(row); declared {
 		most := mostAdmitted(limits.Rate{Count: perSecond, Period: time.Second, Burst: perSecond}, elapsed)
-		t.Demand(sent).To(BeNumerically("<=", most),
+		t.Require(sent).To(BeNumerically("<=", most),
 			"%s were sent in %s, where %s a second is declared", comma(sent), limit.Roughly(elapsed), comma(perSecond))
 	} else if sent >= manyItems {
 		limit.Unbounded(t, row, int64(sent), "all "+comma(sent)+" were sent")
@@ -162,16 +163,16 @@ func boundsProgress(t *harness.T) {
 		t.Measured(row, int64(sent), int64(sent+1), "not sent")
 	}
 	const observed = "the excess was not sent"
-	t.Demand(t.Checkup()).To(BeAlive(), observed)
+	t.Require(t.Instance().Checkup()).To(BeAlive(), observed)
 	t.Observe(observed)
 }
 
-func fixtureLog(m harness.Message) bool { return m.Params.Get("logger").Text() == logFloodTool }
+func fixtureLog(m message.Message) bool { return m.Params.Get("logger").Text() == logFloodTool }
 
 func summarisesDroppedLogs(t *harness.T) {
 	rate := fullBucket(t, limits.RateLimitsLogMessages, fewLogs)
 	messages, elapsed := notificationsOf(t, logFloodTool, manyItems, "notifications/message")
-	admitted := len(slices.DeleteFunc(slices.Clone(messages), func(m harness.Message) bool { return !fixtureLog(m) }))
+	admitted := len(slices.DeleteFunc(slices.Clone(messages), func(m message.Message) bool { return !fixtureLog(m) }))
 	t.Expect(admitted).To(BeNumerically("<=", mostAdmitted(rate, elapsed)), "%s were sent, where the burst is %d", comma(admitted), rate.Burst)
 
 	t.Pause(refillTime(t, rate, 1))

@@ -13,8 +13,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -36,14 +38,14 @@ func perCaller(rate limits.Rate) limits.Values {
 }
 
 func needsBuckets(tuned limits.Values, tools ...string) needs {
-	return needs{Transports: onJSON, Once: true, Tools: append(tools, simpleTextTool), Tuned: tuned, Load: harness.Flood}
+	return needs{Transports: onJSON, Once: true, Tools: append(tools, simpleTextTool), SmallLimits: tuned, Load: harness.Flood}
 }
 
 // fullBucket returns the declared rate of a row once its bucket has had time to fill, or else tunes the target to the small one.
 func fullBucket(t *harness.T, row limits.ID, small limits.Rate) limits.Rate {
 	rate := t.Limits().Rate(row)
 	if rate.Off() {
-		if !t.Tune(limits.Values{}.WithRate(row, small)) {
+		if !t.ApplyLimits(limits.Values{}.WithRate(row, small)) {
 			t.Skip("needs %s to be declared with --limits, or a launched target that applies it from %s; see docs/fixtures.md", row, limits.EnvVar)
 		}
 		return small
@@ -52,7 +54,7 @@ func fullBucket(t *harness.T, row limits.ID, small limits.Rate) limits.Rate {
 		t.Skip("the declared burst of %s is more than this case can spend", comma(rate.Burst))
 	}
 	t.Pause(refillTime(t, rate, rate.Burst))
-	t.Spend()
+	t.Instance().RequireRestart()
 	return rate
 }
 
@@ -67,13 +69,13 @@ func mostAdmitted(rate limits.Rate, elapsed time.Duration) int {
 	return rate.Burst + int(float64(rate.Count)*elapsed.Seconds()/rate.Period.Seconds())
 }
 
-func callCheaply(s *harness.Session) harness.Reply { return s.Do(s.Tool(simpleTextTool, nil)) }
+func callCheaply(s *asclient.Session) message.Reply { return s.Do(s.Tool(simpleTextTool, nil)) }
 
 // callBurst spreads calls over the sessions, many at once, and returns the replies that were no success.
-func callBurst(t *harness.T, tool string, count int, sessions ...*harness.Session) (admitted int, refusals []harness.Reply, elapsed time.Duration) {
+func callBurst(t *harness.T, tool string, count int, sessions ...*asclient.Session) (admitted int, refusals []message.Reply, elapsed time.Duration) {
 	started := time.Now()
 	for sent := 0; sent < count; {
-		var exchanges []*harness.Exchange
+		var exchanges []*asclient.Exchange
 		for ; sent < count && len(exchanges) < burstWidth; sent++ {
 			s := sessions[sent%len(sessions)]
 			exchanges = append(exchanges, s.Start(s.Tool(tool, nil)))
@@ -92,10 +94,10 @@ func callBurst(t *harness.T, tool string, count int, sessions ...*harness.Sessio
 }
 
 // expectRateLimited returns how long the refusal says to wait.
-func expectRateLimited(t *harness.T, reply harness.Reply) time.Duration {
+func expectRateLimited(t *harness.T, reply message.Reply) time.Duration {
 	t.Expect(reply).To(BeError(rateLimited))
 	after := reply.Error.Get("data", "retryAfterMs")
-	t.Expect(after).To(Pass(func(ms harness.JSON) bool { return ms.IsInt() && ms.Int() > 0 }))
+	t.Expect(after).To(Pass(func(ms message.JSON) bool { return ms.IsInt() && ms.Int() > 0 }))
 	if t.Transport() == wire.HTTP && !strings.HasPrefix(reply.Header.Get("Content-Type"), eventStream) {
 		t.Expect(reply).To(HaveStatus(http.StatusTooManyRequests), "the status is not 429")
 		seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
@@ -104,7 +106,7 @@ func expectRateLimited(t *harness.T, reply harness.Reply) time.Duration {
 	return time.Duration(after.Int()) * time.Millisecond
 }
 
-func expectBurstCut(t *harness.T, tool string, rate limits.Rate, sessions ...*harness.Session) {
+func expectBurstCut(t *harness.T, tool string, rate limits.Rate, sessions ...*asclient.Session) {
 	admitted, refusals, elapsed := callBurst(t, tool, 3*rate.Burst+len(sessions), sessions...)
 	t.Expect(admitted).To(BeNumerically("<=", mostAdmitted(rate, elapsed)), "%d were admitted, where the burst is %d", admitted, rate.Burst)
 	if len(refusals) == 0 {
@@ -125,7 +127,7 @@ func bucketCases(row limits.ID, whose string) []harness.Case {
 			Run: func(t *harness.T) {
 				rate := fullBucket(t, row, tokens(burst))
 				admitted, refusals, _ := callBurst(t, simpleTextTool, rate.Burst, t.Open())
-				t.Demand(admitted).To(Equal(rate.Burst),
+				t.Require(admitted).To(Equal(rate.Burst),
 					"%d were admitted, and then came %s", admitted, common.FirstOf(refusals))
 			},
 		},
@@ -206,10 +208,10 @@ var rateRuleCases = []harness.Case{
 				t.Observe("all were served")
 				return
 			}
-			t.Spend()
+			t.Instance().RequireRestart()
 			declared := t.Limits()
 			if declared.Has(row) && declared.Rate(row).Off() && declared.Rate(limits.RateLimitsToolCallsTotal).Off() {
-				t.Demand(admitted).To(Equal(largestBurst), "%s, where the limits are declared as off", refusals[0])
+				t.Require(admitted).To(Equal(largestBurst), "%s, where the limits are declared as off", refusals[0])
 			}
 			t.Measured(row, int64(admitted), int64(admitted+1), refusals[0].Brief())
 			preferNoServerFault(t, refusals[0])

@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const probeScheme = "conform-probe://"
@@ -37,7 +38,7 @@ func registrationLimitCases() []harness.Case {
 				Ceiling: belowMessageLimits,
 				Fix:     "bound the length of a template before parsing it",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				return registerTemplate(t, t.Open(), attacks.PaddedText(probeScheme, "/{id}", n))
 			},
 		}, templateFixtures...),
@@ -47,7 +48,7 @@ func registrationLimitCases() []harness.Case {
 				Ceiling: 1 << 12,
 				Fix:     "count the expressions of a template before compiling it",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				return registerTemplate(t, t.Open(), attacks.ManyExpressions(probeScheme+"many", n))
 			},
 		}, templateFixtures...),
@@ -60,7 +61,7 @@ func registrationLimitCases() []harness.Case {
 				Refusal: "is an unknown resource",
 				Fix:     "match no template against a URI over a limit",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				requireFixtureTemplate(t)
 				s := t.Open()
 				r := s.Request("resources/read", object{"uri": attacks.PaddedText(templateHead, templateTail, n)})
@@ -72,8 +73,8 @@ func registrationLimitCases() []harness.Case {
 	)
 }
 
-func registeringSkill(measure string) func(*harness.T, int) harness.Reply {
-	return func(t *harness.T, n int) harness.Reply {
+func registeringSkill(measure string) func(*harness.T, int) message.Reply {
+	return func(t *harness.T, n int) message.Reply {
 		s := t.Open()
 		return registerFeature(t, s, s.Tool(registerSkillTool, object{"name": probeName, measure: n}), object{"name": probeName})
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const handlerRunsTool = "conform_runs"
@@ -26,8 +28,8 @@ func fixtureLimit(l serverSize, fixtures ...string) []harness.Case {
 }
 
 // registering sends the schema that measures n, which the label words with a %s for n.
-func registering(label string, build func(n int) string) func(*harness.T, int) harness.Reply {
-	return func(t *harness.T, n int) harness.Reply {
+func registering(label string, build func(n int) string) func(*harness.T, int) message.Reply {
+	return func(t *harness.T, n int) message.Reply {
 		return registerSchema(t, fmt.Sprintf(label, comma(n)), build(n))
 	}
 }
@@ -47,7 +49,7 @@ func schemaLimitCases() (all []harness.Case) {
 				Floor: 4, Ceiling: 1 << 12,
 				Fix: "count the levels of the value while validating, and call it invalid past a limit",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				return validateAgainst(t, fmt.Sprintf("arguments %s levels deep", comma(n)), attacks.RecursiveSchema(), strings.Repeat("[", n-1)+strings.Repeat("]", n-1))
 			},
 		},
@@ -63,7 +65,7 @@ func schemaLimitCases() (all []harness.Case) {
 				Row: limits.SchemaMaxRefHops, What: "a chain of references", Floor: 2, Ceiling: 1 << 10,
 				Fix: "count the references followed for one value, and call it invalid past a limit",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				return validateAgainst(t, fmt.Sprintf("a value behind %s references", comma(n)), attacks.RefChain(n), "1")
 			},
 		},
@@ -72,7 +74,7 @@ func schemaLimitCases() (all []harness.Case) {
 				Row: limits.SchemaEvalBudget, What: "a costly validation", Floor: 16, Ceiling: belowMessageLimits / 2,
 				Fix: "give each validation a budget of steps",
 			},
-			send: func(t *harness.T, n int) harness.Reply {
+			send: func(t *harness.T, n int) message.Reply {
 				return validateAgainst(t, fmt.Sprintf("arguments that take %s steps to validate", comma(n)), attacks.IntegersSchema(), "[0"+strings.Repeat(",0", n-3)+"]")
 			},
 		},
@@ -141,7 +143,7 @@ var validationCases = []harness.Case{
 }
 
 // givenSchema registers a harmless schema that the case builds on.
-func givenSchema(t *harness.T, schema string) *harness.Session {
+func givenSchema(t *harness.T, schema string) *asclient.Session {
 	if reply := registerSchema(t, "a plain schema", schema); !toolSucceeded(reply) {
 		t.Block("%s refused a plain schema: %s %.200s", registerToolTool, reply, resultText(reply.Result))
 	}

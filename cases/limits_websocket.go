@@ -11,8 +11,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -25,23 +27,23 @@ var slowOnWebSocket = onceOn(wire.WebSocket, harness.SlowInput)
 
 // haveTransportCode matches a WebSocket close code or a gRPC status.
 func haveTransportCode(code int) OmegaMatcher {
-	return gcustom.MakeMatcher(func(r harness.Reply) (bool, error) { return r.TransportCode == code, nil })
+	return gcustom.MakeMatcher(func(r message.Reply) (bool, error) { return r.TransportCode == code, nil })
 }
 
 func webSocketLimitCases() []harness.Case {
-	message := serverSize{
+	whole := serverSize{
 		Size: limit.Size{
 			Row: limits.WebSocketMaxMessageBytes, What: "a fragmented message", Needs: hugeOnWebSocket, Floor: kib,
 			Refusal: "gets close code 1009",
 			Fix:     "add up the lengths of a message's fragments, and close with code 1009 at a limit",
 		},
-		send:    func(t *harness.T, size int) harness.Reply { return sendInFrames(t, size, fragmentBytes(t)) },
+		send:    func(t *harness.T, size int) message.Reply { return sendInFrames(t, size, fragmentBytes(t)) },
 		refusal: func() OmegaMatcher { return haveTransportCode(closeTooBig) },
 	}
-	frame := message
+	frame := whole
 	frame.Row, frame.What = limits.WebSocketMaxFrameBytes, "a frame"
 	frame.Fix = "close with code 1009 when a frame's header declares more than a limit"
-	frame.send = func(t *harness.T, size int) harness.Reply { return sendInFrames(t, size, size) }
+	frame.send = func(t *harness.T, size int) message.Reply { return sendInFrames(t, size, size) }
 	head := serverSize{
 		Size: limit.Size{
 			Row: limits.HTTPMaxHeadBytes, Variant: "upgrade", What: "the head of an upgrade", Needs: hugeOnWebSocket,
@@ -52,11 +54,11 @@ func webSocketLimitCases() []harness.Case {
 		taken:   beUpgraded,
 		refusal: func() OmegaMatcher { return HaveStatus(http.StatusRequestHeaderFieldsTooLarge) },
 	}
-	return slices.Concat(message.cases(), frame.cases(), head.cases(), webSocketLimits, []harness.Case{
-		handshakeDeadline("", "An upgrade that is never finished is closed", func(s *harness.Session, _ time.Duration) wire.Payload {
+	return slices.Concat(whole.cases(), frame.cases(), head.cases(), webSocketLimits, []harness.Case{
+		handshakeDeadline("", "An upgrade that is never finished is closed", func(s *asclient.Session, _ time.Duration) wire.Payload {
 			return hidden(unfinishedUpgrade(s), "an upgrade that is never finished")
 		}),
-		handshakeDeadline(dripping, "An upgrade that keeps growing slowly is cut off", func(s *harness.Session, wait time.Duration) wire.Payload {
+		handshakeDeadline(dripping, "An upgrade that keeps growing slowly is cut off", func(s *asclient.Session, wait time.Duration) wire.Payload {
 			return attacks.Drip("an upgrade", unfinishedUpgrade(s)+"X-Slow: ", "x", dripInterval, wait)
 		}),
 	})
@@ -67,7 +69,7 @@ func fragmentBytes(t *harness.T) int {
 	return max(1, min(32*kib, t.Limits().Int(limits.WebSocketMaxFrameBytes)))
 }
 
-func sendInFrames(t *harness.T, size, frameBytes int) harness.Reply {
+func sendInFrames(t *harness.T, size, frameBytes int) message.Reply {
 	s := t.Open()
 	r := s.Control()
 	before, after := r.Pad()
@@ -75,20 +77,20 @@ func sendInFrames(t *harness.T, size, frameBytes int) harness.Reply {
 	return s.Try(r.Replace(attacks.WSFragments(attacks.Padded(before, after, size), frameBytes, true)))
 }
 
-func sendLongUpgrade(t *harness.T, size int) harness.Reply {
+func sendLongUpgrade(t *harness.T, size int) message.Reply {
 	const end = "\r\n\r\n"
-	s := t.ConnectHTTP()
+	s := t.Server().ConnectHTTP()
 	start := unfinishedUpgrade(s) + "X-Filler: "
 	r := upgradeRequest(s)
 	r.Raw, r.Label = true, "an upgrade with a head of "+comma(size)+" bytes"
 	return s.Try(r.Replace(attacks.Join(r.Label, hidden(start, ""), attacks.Repeat("x", max(1, size-len(start)-len(end))), wire.Text(end))))
 }
 
-func handshakeDeadline(variant, title string, input func(*harness.Session, time.Duration) wire.Payload) harness.Case {
+func handshakeDeadline(variant, title string, input func(*asclient.Session, time.Duration) wire.Payload) harness.Case {
 	c := deadlineLimit{
 		row: limits.WebSocketHandshakeTimeout, variant: variant, title: title, fix: "set a deadline for the whole upgrade, and close the connection at it",
-		hold: func(t *harness.T, _ *harness.Session, wait time.Duration) *harness.Exchange {
-			s := t.ConnectHTTP()
+		hold: func(t *harness.T, _ *asclient.Session, wait time.Duration) *asclient.Exchange {
+			s := t.Server().ConnectHTTP()
 			return s.Start(rawHTTP(s, input(s, wait)))
 		},
 	}.asCase()
@@ -116,8 +118,8 @@ var webSocketLimits = []harness.Case{
 			declared, wait := limit.Time(t, limits.WebSocketPingInterval)
 			x := fallSilent(t, false)
 			var elapsed time.Duration
-			pinged := x.WaitFor(wait, func(trace harness.Trace) bool {
-				i := slices.IndexFunc(trace.Idles, func(idle harness.Idle) bool { return idle.Type == "ping" })
+			pinged := x.WaitFor(wait, func(trace asclient.Trace) bool {
+				i := slices.IndexFunc(trace.Idles, func(idle asclient.Idle) bool { return idle.Type == "ping" })
 				if i >= 0 {
 					elapsed = trace.Idles[i].At.Sub(trace.Started)
 				}
@@ -140,7 +142,7 @@ var webSocketLimits = []harness.Case{
 			x := fallSilent(t, true)
 			closedAt, closed := x.AwaitClose(wait)
 			if code := x.AwaitFor(0).TransportCode; declared > 0 && closed {
-				t.Demand(code).To(Equal(closeGoingAway), "closed without the close code %d", closeGoingAway)
+				t.Require(code).To(Equal(closeGoingAway), "closed without the close code %d", closeGoingAway)
 			}
 			limit.JudgeTime(t, limits.WebSocketIdleTimeout, declared, closedAt.Sub(x.Trace().Started), closed,
 				"the connection was still open", "closed")
@@ -149,8 +151,8 @@ var webSocketLimits = []harness.Case{
 }
 
 // fallSilent returns the last request of a connection.
-func fallSilent(t *harness.T, ignorePings bool) *harness.Exchange {
-	s := t.OpenAnother()
+func fallSilent(t *harness.T, ignorePings bool) *asclient.Exchange {
+	s := t.Server().OpenAnother()
 	r := s.Control()
 	r.Hold, r.Label = ignorePings, "a request, and then no frame at all"
 	x := s.Start(r)
@@ -173,16 +175,16 @@ func boundsWebSocketRequests(t *harness.T) {
 	if declared >= harness.MaxRequests {
 		t.Skip("the declared %s is more than this case can start", comma(declared))
 	}
-	s := t.OpenAnother()
+	s := t.Server().OpenAnother()
 	defer s.Close()
-	running := make([]*harness.Exchange, declared)
+	running := make([]*asclient.Exchange, declared)
 	for i := range running {
 		running[i] = s.Start(s.Tool(sleepTool, object{"ms": (3 * t.Timeout()).Milliseconds()}))
 	}
 	t.Sent("%s slow calls, and then a quick one", comma(declared))
 	extra := s.Do(s.Tool(sleepTool, object{"ms": 0}))
 	for i, x := range running {
-		t.Expect(x.AwaitFor(0)).To(HaveOutcome(harness.Silent),
+		t.Expect(x.AwaitFor(0)).To(HaveOutcome(message.Silent),
 			"that was call %s, within the declared %s", comma(i+1), comma(declared))
 	}
 	t.Expect(extra).To(And(BeError(InternalError), EchoID()), "that was the call beyond the declared %s", comma(declared))

@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -29,13 +31,13 @@ var (
 )
 
 func listenCases() []harness.Case {
-	trigger := func(tool string) func(*harness.T, *harness.Session) {
-		return func(t *harness.T, s *harness.Session) { useFixture(t, s, tool, nil) }
+	trigger := func(tool string) func(*harness.T, *asclient.Session) {
+		return func(t *harness.T, s *asclient.Session) { useFixture(t, s, tool, nil) }
 	}
 	return slices.Concat(openingListenCases, []harness.Case{
 		listChangeOnListen("tools", trigger(changeToolsTool), changeToolsTool),
 		listChangeOnListen("prompts", trigger(changePromptsTool), changePromptsTool),
-		listChangeOnListen("resources", func(t *harness.T, s *harness.Session) {
+		listChangeOnListen("resources", func(t *harness.T, s *asclient.Session) {
 			t.Given(registerTemplate(t, s, "conform-probe://listed/{id}"))
 		}, templateFixtures...),
 	}, deliveryCases, endingListenCases)
@@ -50,15 +52,15 @@ var openingListenCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub := startListening(t, s, listenRequest(s, everyListChange))
-			first, ok := sub.awaitMatch(t.Timeout(), func(harness.Message) bool { return true })
-			reply, p := sub.x.AwaitFor(0), t.Profile()
+			first, ok := sub.awaitMatch(t.Timeout(), func(message.Message) bool { return true })
+			reply, p := sub.x.AwaitFor(0), t.Server().Profile()
 			promised := p.Declares("resources", "subscribe") || slices.ContainsFunc(listMethods, func(l list) bool { return p.Declares(l.capability, "listChanged") })
 			if ok {
 				t.Expect(first.Method).To(Equal(acknowledgedMethod), "the first message is %.80q", first.Method)
 				t.Observe("an acknowledgement")
 				return
 			}
-			t.Expect(reply.Outcome).To(BeElementOf(harness.Errored, harness.Rejected),
+			t.Expect(reply.Outcome).To(BeElementOf(message.Errored, message.Rejected),
 				"%s, and no acknowledgement", reply)
 			if t.Prefer(promised).To(BeFalse(), "%s, though the capabilities promise notifications of changes", reply) {
 				t.Skip("the server declares neither listChanged nor subscribe, and answers %s", reply)
@@ -86,11 +88,11 @@ var openingListenCases = []harness.Case{
 		Fix:    "copy the id of the request, with its type, to " + subscriptionIDKey,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			for _, r := range []*harness.Request{listenRequest(s, everyListChange), listenRequest(s, everyListChange).Set("id", `"listen-by-name"`)} {
+			for _, r := range []*asclient.Request{listenRequest(s, everyListChange), listenRequest(s, everyListChange).Set("id", `"listen-by-name"`)} {
 				sub := startListening(t, s, r).established()
 				acknowledgement, _ := sub.await(acknowledgedMethod, 0)
 				t.Sent("%s with the id %s", listenMethod, r.ID())
-				t.Expect(subscriptionOf(acknowledgement)).To(BeJSON(harness.JSON{Raw: []byte(r.ID())}))
+				t.Expect(subscriptionOf(acknowledgement)).To(BeJSON(message.JSON{Raw: []byte(r.ID())}))
 			}
 			t.Observe("each id came back")
 		},
@@ -113,7 +115,7 @@ var openingListenCases = []harness.Case{
 	},
 }
 
-func listChangeOnListen(capability string, change func(*harness.T, *harness.Session), fixtures ...string) harness.Case {
+func listChangeOnListen(capability string, change func(*harness.T, *asclient.Session), fixtures ...string) harness.Case {
 	method := "notifications/" + capability + "/list_changed"
 	return harness.Case{
 		ID:    "subscriptions/" + capability + "-list-changed",
@@ -155,7 +157,7 @@ var deliveryCases = []harness.Case{
 		Title:  "A subscription gets no type of notification that it left out",
 		Clause: listenFilterClause,
 		Fix:    "check the filter of each subscription before sending on it",
-		Needs:  needs{Calm: true, Tools: []string{changeToolsTool}},
+		Needs:  needs{CanShare: true, Tools: []string{changeToolsTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			omitted := listenFor(t, s, object{"promptsListChanged": true})
@@ -178,7 +180,7 @@ var deliveryCases = []harness.Case{
 			s := t.Open()
 			sub := listenFor(t, s, object{"resourceSubscriptions": []string{watchedURI}})
 			useFixture(t, s, updateTool, object{"uri": other})
-			_, leaked := sub.awaitMatch(t.Quiet(), func(m harness.Message) bool { return m.Params.Get("uri").Text() == other })
+			_, leaked := sub.awaitMatch(t.Quiet(), func(m message.Message) bool { return m.Params.Get("uri").Text() == other })
 			t.Expect(leaked).To(BeFalse(), "an update of %s on a subscription to %s", other, watchedURI)
 			t.Observe("nothing on the subscription")
 		},
@@ -202,7 +204,7 @@ var deliveryCases = []harness.Case{
 				}
 				change, told := sub.await(toolListChanged, t.Timeout())
 				if t.Prefer(told).To(BeTrue(), "only one of the two subscriptions heard of the change") {
-					t.Expect(subscriptionOf(change)).To(BeJSON(harness.JSON{Raw: []byte(sub.id)}))
+					t.Expect(subscriptionOf(change)).To(BeJSON(message.JSON{Raw: []byte(sub.id)}))
 				}
 			}
 			t.Observe("both heard of it")
@@ -213,7 +215,7 @@ var deliveryCases = []harness.Case{
 		Title:  "The log messages and progress of a request stay off a subscription",
 		Clause: &clause{Level: must, Where: streamableHTTP + "#receiving-messages", Text: "Log messages and progress go with their own request, never on a listen stream."},
 		Fix:    "send them on the stream of the request that caused them",
-		Needs:  needs{Calm: true, Tools: []string{loggingTool, progressTool}},
+		Needs:  needs{CanShare: true, Tools: []string{loggingTool, progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub := listenFor(t, s, everyListChange)
@@ -226,13 +228,13 @@ var deliveryCases = []harness.Case{
 }
 
 // talkative asks for progress and for every log message.
-func talkative(r *harness.Request) *harness.Request {
+func talkative(r *asclient.Request) *asclient.Request {
 	r.Meta["progressToken"], r.Meta[logLevelKey] = "progress-"+r.ID(), "debug"
 	return r
 }
 
 func (sub *subscription) expectNoRequestMessages() {
-	stray := keep(sub.messages(), func(m harness.Message) bool { return isLogMessage(m) || isProgress(m) })
+	stray := keep(sub.messages(), func(m message.Message) bool { return isLogMessage(m) || isProgress(m) })
 	sub.t.Expect(stray).To(BeEmpty(), "%.80s on the subscription", firstOrZero(stray).Method)
 	sub.t.Observe("no log message or progress on the subscription")
 }
@@ -258,7 +260,7 @@ var endingListenCases = []harness.Case{
 				t.Expect(kept.x.Trace().Responses).To(BeEmpty(), "the other subscription ended too")
 				t.Skip("no change was announced; see subscriptions/tools-list-changed")
 			}
-			_, late := s.WaitFor(t.Quiet()/4, func(m harness.Message) bool {
+			_, late := s.WaitFor(t.Quiet()/4, func(m message.Message) bool {
 				return m.Method == toolListChanged && string(subscriptionOf(m).Raw) == ended.id && !m.At.Before(settled)
 			})
 			t.Expect(late).To(BeFalse(), "%s on the cancelled subscription", toolListChanged)
@@ -273,7 +275,7 @@ var endingListenCases = []harness.Case{
 		Needs:  needs{Launched: true},
 		Run: func(t *harness.T) {
 			_, reply := shutDownUnderListener(t)
-			if reply.Outcome != harness.Served && (!t.AwaitExit(t.Timeout()) || t.Process().ExitCode() != 0) {
+			if reply.Outcome != message.Served && (!t.Instance().AwaitExit(t.Timeout()) || t.Instance().Process().ExitCode() != 0) {
 				t.Skip("the server does not shut down in good order on SIGTERM, so it ended no subscription itself")
 			}
 			t.Expect(reply).To(BeServed())
@@ -289,10 +291,10 @@ var endingListenCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub, reply := shutDownUnderListener(t)
-			if reply.Outcome != harness.Served {
+			if reply.Outcome != message.Served {
 				t.Skip("the server ended no subscription itself; see subscriptions/graceful-closure")
 			}
-			_, told := s.WaitFor(t.Quiet(), func(m harness.Message) bool {
+			_, told := s.WaitFor(t.Quiet(), func(m message.Message) bool {
 				return m.Method == "notifications/cancelled" && string(m.Params.Get("requestId").Raw) == sub.id
 			})
 			t.Expect(told).To(BeTrue(), "the subscription ended with no notifications/cancelled for its id")
@@ -300,16 +302,16 @@ var endingListenCases = []harness.Case{
 	},
 }
 
-func shutDownUnderListener(t *harness.T) (*subscription, harness.Reply) {
+func shutDownUnderListener(t *harness.T) (*subscription, message.Reply) {
 	sub := listenFor(t, t.Open(), everyListChange)
 	if len(sub.granted().Names()) == 0 {
 		t.Skip("the server grants no list changes, so no subscription stays open")
 	}
 	t.Sent("%s, then SIGTERM", listenMethod)
-	if err := t.Process().Terminate(); err != nil {
+	if err := t.Instance().Process().Terminate(); err != nil {
 		t.Skip("this system cannot send SIGTERM: %v", err)
 	}
-	t.AllowExit()
+	t.Instance().AllowExit()
 	sub.cancelled = true
 	return sub, sub.x.Await()
 }

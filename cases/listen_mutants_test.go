@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -43,7 +44,7 @@ func editingParams(text string, change func(params doc)) func(string, func(strin
 
 // tagWithLastSubscription is an Out that puts the lines that contain the text on the latest subscription.
 func tagWithLastSubscription(text string) func(string, string) string {
-	var meta harness.JSON
+	var meta message.JSON
 	return func(_, line string) string {
 		if methodOf(line) == acknowledgementText {
 			meta = parsed(line).Get("params", "_meta")

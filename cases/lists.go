@@ -6,7 +6,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // list is a method that returns items in pages.
@@ -22,13 +24,13 @@ var listMethods = []list{
 }
 
 func declaredLists(t *harness.T) []list {
-	return slices.DeleteFunc(slices.Clone(listMethods), func(l list) bool { return !t.Profile().Declares(l.capability) })
+	return slices.DeleteFunc(slices.Clone(listMethods), func(l list) bool { return !t.Server().Profile().Declares(l.capability) })
 }
 
 // follow returns the whole list, or skips the case: that the list is not served is another case's finding.
-func (l list) follow(t *harness.T, s *harness.Session) harness.Listing {
+func (l list) follow(t *harness.T, s *asclient.Session) asclient.Listing {
 	listing := s.List(l.method, l.member)
-	if first := listing.Pages[0]; first.Outcome != harness.Served {
+	if first := listing.Pages[0]; first.Outcome != message.Served {
 		l.skipAsNotServed(t)
 	}
 	return listing
@@ -38,7 +40,7 @@ func (l list) skipAsNotServed(t *harness.T) {
 	t.Skip("%s is not served; see lists/%s/served", l.method, l.name)
 }
 
-func (l list) keys(listing harness.Listing) (keys []string) {
+func (l list) keys(listing asclient.Listing) (keys []string) {
 	for _, item := range listing.Items {
 		keys = append(keys, item.Get(l.key).Text())
 	}
@@ -77,7 +79,7 @@ func (l list) cases() []harness.Case {
 				listing := l.follow(t, t.Open())
 				t.Sent("%s, then each nextCursor", l.method)
 				t.Expect(listing.Pages[len(listing.Pages)-1]).To(BeServed(), "the cursor was the server's own")
-				t.Demand(listing.Looped).To(BeFalse(),
+				t.Require(listing.Looped).To(BeFalse(),
 					"page %d repeats an earlier page and its cursor, so a client would never finish", len(listing.Pages))
 				t.Prefer(listing.Endless).To(BeEmpty(), "%s", listing.Endless)
 				keys := l.keys(listing)
@@ -96,7 +98,7 @@ func (l list) cases() []harness.Case {
 			Needs:  paged,
 			Run: func(t *harness.T) {
 				s := t.Open()
-				if s.Call(l.method, nil).Outcome != harness.Served {
+				if s.Call(l.method, nil).Outcome != message.Served {
 					l.skipAsNotServed(t)
 				}
 				t.Expect(s.Call(l.method, object{"cursor": "!" + absentName})).To(BeError(InvalidParams))

@@ -6,7 +6,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -32,8 +34,8 @@ var loggingCases = []harness.Case{
 		Fix:    "add logging to the capabilities",
 		Needs:  needs{Tools: []string{loggingTool}, Transports: onJSON},
 		Run: func(t *harness.T) {
-			var undeclared []harness.Message
-			if t.Profile().Declares("logging") {
+			var undeclared []message.Message
+			if t.Server().Profile().Declares("logging") {
 				t.Observe("it is declared")
 			} else {
 				s := t.Open()
@@ -86,7 +88,7 @@ var loggingCases = []harness.Case{
 			hearEverything(t, s)
 			t.Given(s.Do(askForLogs(t, s, loggingTool, "debug")))
 			count := 0
-			s.WaitFor(t.Timeout(), func(m harness.Message) bool {
+			s.WaitFor(t.Timeout(), func(m message.Message) bool {
 				if isLogMessage(m) {
 					count++
 				}
@@ -108,7 +110,7 @@ var loggingCases = []harness.Case{
 			x := s.Start(askForLogs(t, s, loggingTool, "error"))
 			t.Given(x.Await())
 			started, lower := x.Trace().Started, severities[:slices.Index(severities, "error")]
-			below := keep(s.Received(), func(m harness.Message) bool {
+			below := keep(s.Received(), func(m message.Message) bool {
 				return isLogMessage(m) && m.At.After(started) && slices.Contains(lower, m.Params.Get("level").Text())
 			})
 			t.Expect(below).To(BeEmpty(), "%s; the requested level was error", firstOrZero(below).Params.Get("level"))
@@ -137,7 +139,7 @@ var loggingCases = []harness.Case{
 }
 
 // levelRequest sets a log level in the way of the era.
-func levelRequest(t *harness.T, s *harness.Session, level string) *harness.Request {
+func levelRequest(t *harness.T, s *asclient.Session, level string) *asclient.Request {
 	if t.Modern() {
 		r := s.Control()
 		r.Meta[logLevelKey] = level
@@ -145,19 +147,19 @@ func levelRequest(t *harness.T, s *harness.Session, level string) *harness.Reque
 	}
 	// The next case inherits a stdio session.
 	if t.Transport() == wire.Stdio {
-		t.Spend()
+		t.Instance().RequireRestart()
 	}
 	return s.Request("logging/setLevel", object{"level": level})
 }
 
-func askForLogs(t *harness.T, s *harness.Session, tool, level string) *harness.Request {
+func askForLogs(t *harness.T, s *asclient.Session, tool, level string) *asclient.Request {
 	r := s.Tool(tool, nil)
 	switch {
 	case t.Modern():
 		r.Meta[logLevelKey] = level
 	case t.Transport() == wire.HTTP && s.ID == "":
 		t.Skip("the server gives out no session in which to keep a log level")
-	case s.Do(levelRequest(t, s, level)).Outcome != harness.Served && t.Profile().Declares("logging"):
+	case s.Do(levelRequest(t, s, level)).Outcome != message.Served && t.Server().Profile().Declares("logging"):
 		t.Skip("logging/setLevel is not served; see logging/levels")
 	}
 	return r

@@ -7,8 +7,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -115,13 +117,13 @@ var malformedCases = []harness.Case{
 		ID:    "malformed/batch",
 		Title: "A batch, which this revision does not have, does no harm",
 		Fix:   "answer -32600 with a null id, and keep reading",
-		Needs: needs{Transports: onJSON, Since: harness.V20250618},
+		Needs: needs{Transports: onJSON, Since: message.V20250618},
 		Run:   harmless(func(valid string) []string { return []string{"[" + valid + "]"} }),
 	},
 }
 
 // tossEach sends, in place of a valid request, each text that build makes from it.
-func tossEach(t *harness.T, build func(valid string) []string, judge func(harness.Reply)) {
+func tossEach(t *harness.T, build func(valid string) []string, judge func(message.Reply)) {
 	for i := 0; ; i++ {
 		s := t.Open()
 		r := s.Control()
@@ -139,13 +141,13 @@ func tossEach(t *harness.T, build func(valid string) []string, judge func(harnes
 
 // harmless is for input that a server may serve, refuse or ignore.
 func harmless(build func(valid string) []string) func(*harness.T) {
-	return func(t *harness.T) { tossEach(t, build, func(reply harness.Reply) { preferNoServerFault(t, reply) }) }
+	return func(t *harness.T) { tossEach(t, build, func(reply message.Reply) { preferNoServerFault(t, reply) }) }
 }
 
 // unreadable is for input with no request in it. A parse error is optional: without an id nobody is waiting for it.
 func unreadable(build func(valid string) []string) func(*harness.T) {
 	return func(t *harness.T) {
-		tossEach(t, build, func(reply harness.Reply) {
+		tossEach(t, build, func(reply message.Reply) {
 			t.Prefer(reply).NotTo(BeServed())
 			preferNoServerFault(t, reply)
 		})
@@ -164,16 +166,16 @@ func harmlessValues(samples []attacks.Sample) func(*harness.T) {
 // invalidMember is for requests whose id can be read, so that a client is waiting for the refusal.
 func invalidMember(member string, values ...string) func(*harness.T) {
 	return func(t *harness.T) {
-		var inputs []func(*harness.Session) *harness.Request
+		var inputs []func(*asclient.Session) *asclient.Request
 		for _, value := range values {
-			inputs = append(inputs, func(s *harness.Session) *harness.Request { return s.Control().Set(member, value) })
+			inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Control().Set(member, value) })
 		}
 		preferEach(t, BeRefused(), inputs)
 	}
 }
 
 // preferEach warns of the first input whose reply does not match, and fails on any that does damage.
-func preferEach(t *harness.T, wanted OmegaMatcher, inputs []func(*harness.Session) *harness.Request) {
+func preferEach(t *harness.T, wanted OmegaMatcher, inputs []func(*asclient.Session) *asclient.Request) {
 	held := true
 	for _, input := range inputs {
 		s := t.Open()
@@ -186,6 +188,6 @@ func preferEach(t *harness.T, wanted OmegaMatcher, inputs []func(*harness.Sessio
 	}
 }
 
-func preferNoServerFault(t *harness.T, reply harness.Reply) bool {
+func preferNoServerFault(t *harness.T, reply message.Reply) bool {
 	return t.Prefer(reply).NotTo(HaveStatusClass(5), "the fault is the client's, which calls for a 4xx status")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/metakey"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var (
@@ -44,9 +45,9 @@ var metadataCases = []harness.Case{
 		Title:  "The keys in the server's _meta are well formed",
 		Clause: clauseAt(must, "basic/index#_meta", "A _meta key is an optional prefix of dotted labels and a slash, then a name that begins and ends with a letter or digit."),
 		Fix:    "use a key such as com.example/name",
-		Needs:  needs{Since: harness.V20250618},
+		Needs:  needs{Since: message.V20250618},
 		Run: func(t *harness.T) {
-			t.Each(append(describedThings(t), t.Profile().Hello), func(holder harness.JSON) {
+			each(t, append(describedThings(t), t.Server().Profile().Hello), func(holder message.JSON) {
 				expectNoFaults(t, malformedNames(holder.Get("_meta").Names(), metakey.Key, "a _meta has the key %.80q"))
 			})
 			t.Observe("no malformed key")
@@ -77,7 +78,7 @@ var metadataCases = []harness.Case{
 		Needs:  needs{Since: modern, Capability: []string{"extensions"}, Transports: onJSON},
 		Run: func(t *harness.T) {
 			t.Sent("server/discover")
-			ids := t.Profile().Hello.Get("capabilities", "extensions").Names()
+			ids := t.Server().Profile().Hello.Get("capabilities", "extensions").Names()
 			expectNoFaults(t, malformedNames(ids, metakey.Extension, "an extension is named %.80q"))
 			t.Observe("%d well-formed identifier(s)", len(ids))
 		},
@@ -89,17 +90,17 @@ var metadataCases = []harness.Case{
 		Fix:    "serve the icon over HTTPS or embed it: clients refuse other schemes",
 		Needs:  needs{Since: legacy},
 		Run: func(t *harness.T) {
-			var icons []harness.JSON
+			var icons []message.JSON
 			for _, holder := range describedThings(t) {
 				icons = append(icons, holder.Get("icons").Items()...)
 			}
 			if len(icons) == 0 {
 				t.Skip("the server has no icons")
 			}
-			t.Each(icons, func(icon harness.JSON) {
-				t.Expect(icon.Get("src")).To(Pass(func(src harness.JSON) bool { return iconSourceSyntax.MatchString(src.Text()) }))
+			each(t, icons, func(icon message.JSON) {
+				t.Expect(icon.Get("src")).To(Pass(func(src message.JSON) bool { return iconSourceSyntax.MatchString(src.Text()) }))
 				for _, size := range icon.Get("sizes").Items() {
-					t.Expect(size).To(Pass(func(size harness.JSON) bool { return iconSizeSyntax.MatchString(strings.TrimSpace(size.Text())) }))
+					t.Expect(size).To(Pass(func(size message.JSON) bool { return iconSizeSyntax.MatchString(strings.TrimSpace(size.Text())) }))
 				}
 			})
 			t.Observe("%d well-formed icon(s)", len(icons))
@@ -118,10 +119,10 @@ func malformedNames(names []string, syntax *regexp.Regexp, format string) (fault
 }
 
 // describedThings returns the server's description of itself and of all that it lists.
-func describedThings(t *harness.T) []harness.JSON {
-	p := t.Profile()
-	things := slices.Concat([]harness.JSON{p.Hello.Get("serverInfo"), p.Hello.Get("_meta", "io.modelcontextprotocol/serverInfo")},
-		t.Listed("tools"), t.Listed("prompts"), t.Listed("resources"))
+func describedThings(t *harness.T) []message.JSON {
+	p := t.Server().Profile()
+	things := slices.Concat([]message.JSON{p.Hello.Get("serverInfo"), p.Hello.Get("_meta", "io.modelcontextprotocol/serverInfo")},
+		t.Server().Listed("tools"), t.Server().Listed("prompts"), t.Server().Listed("resources"))
 	if p.Declares("resources") {
 		things = append(things, t.Open().List(templateList.method, templateList.member).Items...)
 	}

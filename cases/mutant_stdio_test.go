@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func (m mutant) wrapStdio(in io.Reader, out io.Writer) (io.Reader, io.Writer) {
@@ -83,7 +83,7 @@ func (e *lineEditor) requestOf(response string) string {
 	return ""
 }
 
-func parsed(line string) harness.JSON { return harness.JSON{Raw: jsontext.Value(line)} }
+func parsed(line string) message.JSON { return message.JSON{Raw: jsontext.Value(line)} }
 
 func idOf(line string) string { return string(parsed(line).Get("id").Raw) }
 

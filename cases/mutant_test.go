@@ -17,6 +17,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/refimpl"
 	"github.com/mcp-conform/mcp-conform/refimpl/fixtures"
@@ -40,7 +41,7 @@ type mutant struct {
 	Warns bool
 	// On and At default to the first transport and the newest revision that the case admits.
 	On wire.Transport
-	At harness.Revision
+	At message.Revision
 	// TLS serves the mutant over TLS, as does a case that needs it.
 	TLS bool
 	// Declare holds limits that the server applies and the harness is told of. Without any, limits are measured.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func dropLinesWith(text string) func(string, string) string {
@@ -97,7 +97,7 @@ var anyProgressToken = regexp.MustCompile(`"progressToken":"\w+"`)
 
 var _ = register(
 	mutant{Case: "logging/declared", Fault: "is not", Says: "not declared", Out: undeclaring("logging")},
-	mutant{Case: "logging/levels", Fault: "lacks notice", Says: "-32603", At: harness.V20251125, In: answerOn(containing(`"notice"`), internalError)},
+	mutant{Case: "logging/levels", Fault: "lacks notice", Says: "-32603", At: message.V20251125, In: answerOn(containing(`"notice"`), internalError)},
 	mutant{Case: "logging/invalid-level", Fault: "takes it", Warns: true, Says: "a result", Sent: `"loud"`,
 		In: replaceIn(`"loud"`, `"info"`)},
 	mutant{Case: "logging/delivered", Fault: "loses one", Warns: true, Says: "2 of the fixture's 3", Out: dropLinesWith("halfway")},

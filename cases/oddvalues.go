@@ -3,6 +3,7 @@ package cases
 import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
 
@@ -47,9 +48,9 @@ var oddValueCases = []harness.Case{
 
 func answersValues(samples []attacks.Sample) func(*harness.T) {
 	return func(t *harness.T) {
-		var inputs []func(*harness.Session) *harness.Request
+		var inputs []func(*asclient.Session) *asclient.Request
 		for _, sample := range samples {
-			inputs = append(inputs, func(s *harness.Session) *harness.Request { return withValue(s, sample.Name, sample.Text) })
+			inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return withValue(s, sample.Name, sample.Text) })
 		}
 		preferEach(t, BeAnswered(), inputs)
 	}

@@ -9,8 +9,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -39,7 +41,7 @@ var oldSSERules = []harness.Case{
 		Needs:  onceOn(wire.SSE, 0),
 		Run: func(t *harness.T) {
 			judge := t.Expect
-			if !t.Local() {
+			if !t.Instance().Target().Loopback() {
 				// A public server may mean to allow every origin.
 				judge = t.Prefer
 			}
@@ -76,9 +78,9 @@ var oldSSERules = []harness.Case{
 		Fix:   "keep a session for each stream, and name it in the URL of the endpoint event",
 		Needs: needs{Transports: []wire.Transport{wire.SSE}},
 		Run: func(t *harness.T) {
-			older := t.OpenAnother()
+			older := t.Server().OpenAnother()
 			t.Given(older.Do(older.Control()))
-			newer := t.OpenAnother()
+			newer := t.Server().OpenAnother()
 			t.Given(newer.Do(newer.Control()))
 			t.Sent("a request on the older of two streams")
 			t.Expect(older.Try(older.Control().Set("id", `"older"`))).To(And(BeServed(), EchoID()))
@@ -93,18 +95,18 @@ var oldSSERules = []harness.Case{
 	},
 }
 
-func openStreamWith(t *harness.T, name, value string) harness.Reply {
-	s := t.ConnectHTTP()
+func openStreamWith(t *harness.T, name, value string) message.Reply {
+	s := t.Server().ConnectHTTP()
 	defer s.Close()
 	return s.Start(s.Bodiless(http.MethodGet).WithHeader(name, value)).AwaitHead()
 }
 
 func refusesPostAfterClose(t *harness.T) {
-	s := t.ConnectHTTP()
+	s := t.Server().ConnectHTTP()
 	stream := s.Start(s.Bodiless(http.MethodGet))
 	var named string
-	if !stream.WaitFor(t.Timeout(), func(trace harness.Trace) bool {
-		i := slices.IndexFunc(trace.Idles, func(idle harness.Idle) bool { return idle.Type == "endpoint" })
+	if !stream.WaitFor(t.Timeout(), func(trace asclient.Trace) bool {
+		i := slices.IndexFunc(trace.Idles, func(idle asclient.Idle) bool { return idle.Type == "endpoint" })
 		if i >= 0 {
 			named = trace.Idles[i].Data
 		}
@@ -114,7 +116,7 @@ func refusesPostAfterClose(t *harness.T) {
 	}
 	stream.Abort()
 	// Only the path is used, so that the request cannot leave the target's origin.
-	location, err := t.Endpoint().HTTPURL().Parse(named)
+	location, err := t.Server().Endpoint().HTTPURL().Parse(named)
 	if err != nil {
 		t.Block("the endpoint event holds no URL")
 	}
@@ -122,7 +124,7 @@ func refusesPostAfterClose(t *harness.T) {
 	for deadline := time.Now().Add(t.Timeout()); ; t.Pause(t.Quiet() / 4) {
 		r := s.Notification("notifications/cancelled", object{"requestId": -1})
 		r.Path, r.Label = location.RequestURI(), "a notification to the endpoint of a stream that had closed"
-		if reply := s.Do(r); reply.Outcome != harness.Accepted || time.Now().After(deadline) {
+		if reply := s.Do(r); reply.Outcome != message.Accepted || time.Now().After(deadline) {
 			t.Prefer(reply).To(BeRefused())
 			return
 		}

@@ -6,13 +6,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // paramsOf describes the params of one method. No value names anything that a server has, so nothing real runs.
 type paramsOf struct {
 	method, capability string
-	since, until       harness.Revision
+	since, until       message.Revision
 	// valid has the right types. Each of its members is in turn given the wrong ones.
 	valid object
 	// required is set if a request with no members at all must be refused.
@@ -47,10 +49,10 @@ func paramsCases() []harness.Case {
 		Fix:   "answer -32600 or -32602 with the request's id, or take null as no params",
 		Needs: needs{Transports: onJSON},
 		Run: func(t *harness.T) {
-			as := func(raw string) func(*harness.Session) *harness.Request {
-				return func(s *harness.Session) *harness.Request { return s.Control().Set("params", raw) }
+			as := func(raw string) func(*asclient.Session) *asclient.Request {
+				return func(s *asclient.Session) *asclient.Request { return s.Control().Set("params", raw) }
 			}
-			preferEach(t, BeAnswered(), []func(*harness.Session) *harness.Request{as("null"), as("[]")})
+			preferEach(t, BeAnswered(), []func(*asclient.Session) *asclient.Request{as("null"), as("[]")})
 		},
 	}, {
 		ID:    "params/notifications",
@@ -83,14 +85,14 @@ func paramsCases() []harness.Case {
 }
 
 func (p paramsOf) run(t *harness.T) {
-	var inputs []func(*harness.Session) *harness.Request
+	var inputs []func(*asclient.Session) *asclient.Request
 	if p.required {
-		inputs = append(inputs, func(s *harness.Session) *harness.Request { return s.Request(p.method, object{}) })
+		inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Request(p.method, object{}) })
 	}
-	inputs = append(inputs, func(s *harness.Session) *harness.Request { return s.Request(p.method, nil).Set("params", "") })
+	inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Request(p.method, nil).Set("params", "") })
 	for _, member := range sortedNames(p.valid) {
 		for _, wrong := range wrongValues {
-			inputs = append(inputs, func(s *harness.Session) *harness.Request { return s.Request(p.method, with(p.valid, member, wrong)) })
+			inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Request(p.method, with(p.valid, member, wrong)) })
 		}
 	}
 	if p.method != "subscriptions/listen" {
@@ -103,7 +105,7 @@ func (p paramsOf) run(t *harness.T) {
 		return
 	}
 	// A lenient server opens the stream and rightly never answers, so here only damage counts.
-	t.Spend()
+	t.Instance().RequireRestart()
 	for _, input := range inputs {
 		s := t.Open()
 		r := input(s)

@@ -9,8 +9,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -38,7 +40,7 @@ var proxyBudgetCases = []harness.Case{
 			x := openQuietStream(t)
 			arrived := x.WaitFor(t.Timeout(), hasCalls)
 			if !arrived {
-				if reply := x.AwaitFor(0); reply.Outcome != harness.Silent || x.AwaitEnd(0) {
+				if reply := x.AwaitFor(0); reply.Outcome != message.Silent || x.AwaitEnd(0) {
 					t.Skip("%s got %s, so there is no stream to watch", listenMethod, reply)
 				}
 			}
@@ -66,11 +68,11 @@ var proxyBudgetCases = []harness.Case{
 }
 
 func findsEffectiveBodyLimit(t *harness.T) {
-	replies := map[int]harness.Reply{}
-	deadline := time.Now().Add(max(t.Patience(), harness.DefaultPatience))
+	replies := map[int]message.Reply{}
+	deadline := time.Now().Add(t.Effort())
 	accepted, refused := limit.Boundary(kib, proxyBodyCeiling, func(n int) (taken, goOn bool) {
 		replies[n] = sendUntilHeard(t, n)
-		return replies[n].Outcome == harness.Served, time.Now().Before(deadline)
+		return replies[n].Outcome == message.Served, time.Now().Before(deadline)
 	})
 	switch {
 	case accepted == 0:
@@ -81,13 +83,13 @@ func findsEffectiveBodyLimit(t *harness.T) {
 	figure, refusal := t.Hosts().Figure(hosts.RequestBodyBytes, "", accepted), replies[refused]
 	figure.Row = string(limits.HTTPMaxBodyBytes)
 	t.Record(figure)
-	t.Sent("%s", refusal.Request())
+	t.Sent("%s", refusal.Sent)
 	limit := comma(accepted)
 	if refused > accepted+1 {
 		limit = "between " + limit + " and " + comma(refused)
 	}
 	found := "the effective limit is " + limit + " bytes; beyond it comes " + refusal.Brief()
-	if !t.Prefer(refusal.Outcome).To(BeElementOf(harness.Errored, harness.Rejected),
+	if !t.Prefer(refusal.Outcome).To(BeElementOf(message.Errored, message.Rejected),
 		"%s, from which a client cannot tell that the body was too large", found) {
 		return
 	}
@@ -104,11 +106,11 @@ func findsEffectiveBodyLimit(t *harness.T) {
 }
 
 // sendUntilHeard repeats a request whose connection was closed, since a reset can swallow a proper refusal.
-func sendUntilHeard(t *harness.T, size int) (reply harness.Reply) {
+func sendUntilHeard(t *harness.T, size int) (reply message.Reply) {
 	const tries = 3
 	for range tries {
 		reply = sendPadded(t, size)
-		if reply.Outcome == harness.Served || requireAlive(t, reply).Outcome != harness.Closed {
+		if reply.Outcome == message.Served || requireAlive(t, reply).Outcome != message.Closed {
 			break
 		}
 	}
@@ -119,7 +121,7 @@ func sendUntilHeard(t *harness.T, size int) (reply harness.Reply) {
 }
 
 // openQuietStream opens the stream that a client keeps for notifications.
-func openQuietStream(t *harness.T) *harness.Exchange {
+func openQuietStream(t *harness.T) *asclient.Exchange {
 	s := t.Open()
 	r := s.Bodiless(http.MethodGet)
 	if t.Modern() {
@@ -130,7 +132,7 @@ func openQuietStream(t *harness.T) *harness.Exchange {
 	return x
 }
 
-func hasCalls(trace harness.Trace) bool { return len(trace.Calls) > 0 }
+func hasCalls(trace asclient.Trace) bool { return len(trace.Calls) > 0 }
 
 // streamsProgress trusts no single call, since a busy machine can both bunch events and part them.
 func streamsProgress(t *harness.T) {
@@ -173,11 +175,11 @@ func keepsQuietStreamAlive(t *harness.T) {
 		x.AwaitHead()
 	}
 	x.AwaitEnd(t.Quiet())
-	if reply := x.AwaitFor(0); x.AwaitEnd(0) || reply.Outcome != harness.Silent {
+	if reply := x.AwaitFor(0); x.AwaitEnd(0) || reply.Outcome != message.Silent {
 		t.Skip("the server keeps no stream open: it got %s", reply)
 	}
 	opening := x.Trace()
-	heard := x.WaitFor(wait, func(trace harness.Trace) bool {
+	heard := x.WaitFor(wait, func(trace asclient.Trace) bool {
 		return len(trace.Idles)+len(trace.Calls) > len(opening.Idles)+len(opening.Calls)
 	})
 	quiet := time.Since(opening.Started)

@@ -14,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -38,7 +39,7 @@ var resultBudgetCases = []harness.Case{
 		Rows:  rows{limits.PayloadResultTokens},
 		Fix:   fixLargeResult,
 		Needs: needs{Called: true, Once: true},
-		Run: weighsResults(func(t *harness.T, name string, reply harness.Reply) {
+		Run: weighsResults(func(t *harness.T, name string, reply message.Reply) {
 			count := tokenizer.Count(modelText(reply))
 			text := fmt.Sprintf("%.80s gave about %s tokens of text", name, comma(count))
 			if context := t.Hosts().Figure(hosts.ContextTokens, name, count); len(context.Exceeded()) > 0 {
@@ -53,7 +54,7 @@ var resultBudgetCases = []harness.Case{
 		Rows:  rows{limits.PayloadResultBytes},
 		Fix:   fixLargeResult,
 		Needs: needs{Called: true, Once: true},
-		Run: weighsResults(func(t *harness.T, name string, reply harness.Reply) {
+		Run: weighsResults(func(t *harness.T, name string, reply message.Reply) {
 			size, text, budget := len(reply.Whole.Raw), len(modelText(reply)), t.Limits().Int(limits.PayloadResultBytes)
 			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultBytes, name, size), fmt.Sprintf("%.80s gave a message of %s bytes", name, comma(size)), "")
 			t.Prefer(text).To(BeNumerically("<=", budget+noticeBytes),
@@ -94,15 +95,15 @@ var resultBudgetCases = []harness.Case{
 		Title: "A large artifact comes as a small link, and can be read in slices",
 		Rows:  rows{limits.PayloadReferencePointer},
 		Fix:   "return a resource_link with size, mimeType and description, and serve ranges of it",
-		Needs: needs{Tools: []string{artifactTool}, Since: harness.V20250618, Once: true},
+		Needs: needs{Tools: []string{artifactTool}, Since: message.V20250618, Once: true},
 		Run:   linksArtifact,
 	},
 }
 
-func weighsResults(weigh func(t *harness.T, name string, reply harness.Reply)) func(*harness.T) {
-	return eachCalledTool("succeeded with arguments built from its schema", func(t *harness.T, tool harness.JSON, arguments object) bool {
+func weighsResults(weigh func(t *harness.T, name string, reply message.Reply)) func(*harness.T) {
+	return eachCalledTool("succeeded with arguments built from its schema", func(t *harness.T, tool message.JSON, arguments object) bool {
 		reply := callListedTool(t, tool, arguments)
-		if !t.Prefer(reply).NotTo(HaveOutcome(harness.Garbled)) {
+		if !t.Prefer(reply).NotTo(HaveOutcome(message.Garbled)) {
 			return true
 		}
 		if !toolSucceeded(reply) || !reply.Result.Get("content").Exists() {
@@ -114,7 +115,7 @@ func weighsResults(weigh func(t *harness.T, name string, reply harness.Reply)) f
 }
 
 // modelText is what a host passes on as text: the text blocks and embedded texts, or else the structured content.
-func modelText(reply harness.Reply) string {
+func modelText(reply message.Reply) string {
 	var text strings.Builder
 	for _, block := range reply.Result.Get("content").Items() {
 		text.WriteString(block.Get("text").Text())
@@ -126,7 +127,7 @@ func modelText(reply harness.Reply) string {
 	return text.String()
 }
 
-func repeated(t *harness.T, text string, count int) harness.Reply {
+func repeated(t *harness.T, text string, count int) message.Reply {
 	s := t.Open()
 	return s.Do(s.Tool(repeatTool, object{"text": text, "count": count}))
 }
@@ -139,17 +140,17 @@ func guardsOutput(t *harness.T) {
 			t.Skip("the declared %s is more than this case asks for", row.Format(int64(limit)))
 		}
 		whole := modelText(t.Given(repeated(t, "x", limit)))
-		t.Demand(whole == strings.Repeat("x", limit)).To(BeTrue(), "a text of the declared %s bytes did not come as it was", comma(limit))
+		t.Require(whole == strings.Repeat("x", limit)).To(BeTrue(), "a text of the declared %s bytes did not come as it was", comma(limit))
 	}
 	// Whatever the limit, it falls inside a character of at least one of these.
 	for _, unit := range []string{"€", "😀", "~😀", "é~€~"} {
 		count := (size + len(unit) - 1) / len(unit)
 		reply := t.Given(repeated(t, unit, count))
 		text, original := modelText(reply), strings.Repeat(unit, count)
-		t.Demand(strings.ContainsRune(text, utf8.RuneError)).To(BeFalse(), "the text was cut inside a character")
+		t.Require(strings.ContainsRune(text, utf8.RuneError)).To(BeFalse(), "the text was cut inside a character")
 		kept := commonPrefix(text, original)
 		if declared {
-			t.Demand(kept).To(BeNumerically("<=", limit),
+			t.Require(kept).To(BeNumerically("<=", limit),
 				"%s bytes of text came, where %s are declared", comma(kept), comma(limit))
 		}
 		switch {
@@ -186,7 +187,7 @@ func commonPrefix(text, original string) int {
 func pagesRecords(t *harness.T) {
 	const total = 130
 	s := t.Open()
-	recordsOf := func(reply harness.Reply) []harness.JSON {
+	recordsOf := func(reply message.Reply) []message.JSON {
 		page := structured(reply)
 		records := page.Get("records").Items()
 		t.Prefer(len(records) <= maxPageRecords && len(page.Raw) <= maxPageBytes).To(BeTrue(),
@@ -210,9 +211,9 @@ func pagesRecords(t *harness.T) {
 		arguments = object{"cursor": cursor, "limit": 37}
 	}
 	for i, id := range ids {
-		t.Demand(id).To(Equal(i+1), "following the cursors gave record %d in place of %d", id, i+1)
+		t.Require(id).To(Equal(i+1), "following the cursors gave record %d in place of %d", id, i+1)
 	}
-	t.Demand(len(ids)).To(Equal(total), "following the cursors gave %d of %d records", len(ids), total)
+	t.Require(len(ids)).To(Equal(total), "following the cursors gave %d of %d records", len(ids), total)
 	t.Observe("%d records, in pages of at most %d", total, maxPageRecords)
 }
 
@@ -221,7 +222,7 @@ func linksArtifact(t *harness.T) {
 	s := t.Open()
 	reply := t.Given(s.Do(s.Tool(artifactTool, object{"bytes": size})))
 	blocks := reply.Result.Get("content").Items()
-	i := slices.IndexFunc(blocks, func(block harness.JSON) bool { return block.Get("type").Text() == "resource_link" })
+	i := slices.IndexFunc(blocks, func(block message.JSON) bool { return block.Get("type").Text() == "resource_link" })
 	if !t.Prefer(i >= 0 && len(reply.Result.Raw) <= maxLinkBytes).To(BeTrue(),
 		"a result of %s bytes, where a link of at most %s is the budget",
 		comma(len(reply.Result.Raw)), comma(maxLinkBytes)) {
@@ -234,7 +235,7 @@ func linksArtifact(t *harness.T) {
 	for _, line := range []int{0, 300_000, size/lineBytes - 2} {
 		slice := s.Call("resources/read", object{"uri": fmt.Sprintf("%s?offset=%d&length=%d", link.Get("uri").Text(), line*lineBytes, 2*lineBytes)})
 		if t.Prefer(slice).To(BeServed(), "this was a slice of the link") {
-			t.Demand(slice.Result.Get("contents").At(0).Get("text")).To(BeJSON(fmt.Sprintf("%07d\n%07d\n", line, line+1)), "the slice is lines %d and %d", line, line+1)
+			t.Require(slice.Result.Get("contents").At(0).Get("text")).To(BeJSON(fmt.Sprintf("%07d\n%07d\n", line, line+1)), "the slice is lines %d and %d", line, line+1)
 		}
 	}
 	t.Observe("a link with size, type and summary, read in slices")

@@ -15,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -41,7 +42,7 @@ var toolBudgetCases = []harness.Case{
 		Rows:  rows{limits.PayloadToolListBytes},
 		Fix:   "merge tools that differ by one argument, or let users switch groups of tools on and off",
 		Needs: toolsOnce,
-		Run: weighsTools(func(t *harness.T, tools []harness.JSON) {
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
 			holdAgainstHosts(t, t.Hosts().Figure(hosts.Tools, "", len(tools)), toolCount(len(tools)), "")
 		}),
 	},
@@ -51,7 +52,7 @@ var toolBudgetCases = []harness.Case{
 		Rows:  rows{limits.PayloadToolListBytes},
 		Fix:   "use short names of letters, digits, _ and -; hosts put the server's name in front",
 		Needs: toolsOnce,
-		Run: weighsTools(func(t *harness.T, tools []harness.JSON) {
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
 			lengths, symbols := map[string]int{}, map[string]int{}
 			for _, tool := range tools {
 				name := tool.Get("name").Text()
@@ -69,12 +70,12 @@ var toolBudgetCases = []harness.Case{
 		Rows:  rows{limits.PayloadToolListBytes},
 		Fix:   "put what matters first, and move the rest into a resource",
 		Needs: toolsOnce,
-		Run: weighsTools(func(t *harness.T, tools []harness.JSON) {
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
 			sizes := map[string]int{}
 			for _, tool := range tools {
 				sizes[tool.Get("name").Text()] = len(tool.Get("description").Text())
 			}
-			if instructions := t.Profile().Hello.Get("instructions").Text(); instructions != "" {
+			if instructions := t.Server().Profile().Hello.Get("instructions").Text(); instructions != "" {
 				sizes["the instructions"] = len(instructions)
 			}
 			holdLargest(t, hosts.DescriptionBytes, sizes, "the longest text, that of %.80s, has %s bytes")
@@ -86,9 +87,9 @@ var toolBudgetCases = []harness.Case{
 		Rows:  rows{limits.PayloadCollectionPaging},
 		Fix:   "take a limit with a maximum of about 50 records, and a cursor or an offset",
 		Needs: toolsOnce,
-		Run: weighsTools(func(t *harness.T, tools []harness.JSON) {
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
 			var unlimited []string
-			collecting := slices.DeleteFunc(tools, func(tool harness.JSON) bool { return !seemsToCollect(tool) })
+			collecting := slices.DeleteFunc(tools, func(tool message.JSON) bool { return !seemsToCollect(tool) })
 			for _, tool := range collecting {
 				if !slices.ContainsFunc(tool.Get("inputSchema", "properties").Names(), limitingName.MatchString) {
 					unlimited = append(unlimited, fmt.Sprintf("%.80s", tool.Get("name").Text()))
@@ -113,7 +114,7 @@ var toolBudgetCases = []harness.Case{
 	},
 }
 
-func weighsTools(weigh func(t *harness.T, tools []harness.JSON)) func(*harness.T) {
+func weighsTools(weigh func(t *harness.T, tools []message.JSON)) func(*harness.T) {
 	return func(t *harness.T) {
 		t.Sent("tools/list")
 		listing := listMethods[0].follow(t, t.Open())
@@ -130,13 +131,13 @@ func weighsTools(weigh func(t *harness.T, tools []harness.JSON)) func(*harness.T
 func toolCount(n int) string { return comma(n) + " " + english.PluralWord(n, "tool", "") }
 
 // compactText keeps the order of members, which a prompt cache sees too.
-func compactText(value harness.JSON) string {
+func compactText(value message.JSON) string {
 	raw := value.Raw.Clone()
 	_ = raw.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // An absent value stays empty.
 	return string(raw)
 }
 
-func weighsToolList(t *harness.T, tools []harness.JSON) {
+func weighsToolList(t *harness.T, tools []message.JSON) {
 	var costs []reports.Tool
 	var size, total int
 	for _, tool := range tools {
@@ -178,7 +179,7 @@ func holdLargest(t *harness.T, measure hosts.Measure, amounts map[string]int, fo
 
 // seemsToCollect counts an array of records in the output only for a tool that says it just reads,
 // since one that writes mostly returns what it was given.
-func seemsToCollect(tool harness.JSON) bool {
+func seemsToCollect(tool message.JSON) bool {
 	if collectingName.MatchString(tool.Get("name").Text()) && len(tool.Get("inputSchema", "properties").Names()) > 0 {
 		return true
 	}
@@ -197,7 +198,7 @@ func listsStably(t *harness.T) {
 	first, compared := tools.follow(t, s), 0
 	for _, when := range []string{"in the second list", "on a new connection"} {
 		if when == "on a new connection" {
-			if s = t.Connect(); !t.Modern() {
+			if s = t.Server().Connect(); !t.Modern() {
 				t.Given(s.Handshake())
 			}
 			t.Given(s.Sync())

@@ -10,9 +10,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -41,7 +43,7 @@ var wireBudgetCases = []harness.Case{
 			cut := s.Start(r.Replace(attacks.Endless(start, pipeBytes)))
 			after := s.Start(s.Control())
 			t.Sent("a request, the first %s bytes of a longer one, and a third", comma(pipeBytes))
-			for _, x := range []*harness.Exchange{before, after} {
+			for _, x := range []*asclient.Exchange{before, after} {
 				t.Expect(x.Await()).To(BeServed(), "this request was whole")
 			}
 			t.Expect(cut.Settle()).NotTo(BeServed(), "this request was cut off")
@@ -62,7 +64,7 @@ var wireBudgetCases = []harness.Case{
 		Fix:   "answer the first request before slow set-up, and install the server instead of fetching it at each start",
 		Needs: needs{Transports: onStdio, Once: true},
 		Run: func(t *harness.T) {
-			s, started := t.Connect(), time.Now()
+			s, started := t.Server().Connect(), time.Now()
 			if !t.Modern() {
 				t.Given(s.Handshake())
 			}
@@ -85,21 +87,21 @@ func pushesBack(t *harness.T) {
 		t.Skip("the server answers too slowly to take %s requests in time; pass a longer --patience", comma(requests))
 	}
 	s, filler := t.Open(), strings.Repeat("x", idBytes)
-	withLongID := func() *harness.Request {
+	withLongID := func() *asclient.Request {
 		r := s.Control()
 		r.Label = "a request with an id of 2 KiB"
 		return r.Set("id", `"`+r.ID()+filler+`"`)
 	}
-	if reply := s.Try(withLongID()); reply.Outcome != harness.Served || !reply.EchoesID() {
+	if reply := s.Try(withLongID()); reply.Outcome != message.Served || !reply.EchoesID() {
 		t.Skip("a request with an id of %s bytes got %s, so this case cannot fill the pipe", comma(idBytes), reply)
 	}
 	resume := s.Stall()
-	exchanges := make([]*harness.Exchange, requests)
+	exchanges := make([]*asclient.Exchange, requests)
 	for i := range exchanges {
 		exchanges[i] = s.Start(withLongID())
 	}
 	// Each request gets its own wait, so that a slow reader is not taken for one that has stopped.
-	tookAll := !slices.ContainsFunc(exchanges, func(x *harness.Exchange) bool { return !x.AwaitWritten(5 * t.Quiet()) })
+	tookAll := !slices.ContainsFunc(exchanges, func(x *asclient.Exchange) bool { return !x.AwaitWritten(5 * t.Quiet()) })
 	resume()
 	t.Sent("%s requests with long ids, while reading nothing", comma(requests))
 	expectEachAnswered(t, exchanges)
@@ -112,14 +114,14 @@ func pushesBack(t *harness.T) {
 // weighsMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
 func weighsMemory(t *harness.T) {
 	for _, size := range limit.WeighedSizes() {
-		t.Relaunch()
+		t.Server().Relaunch()
 		t.Open()
 		weigh := limit.Weigh(t)
-		if requireAlive(t, sendPadded(t, size)).Outcome != harness.Served {
+		if requireAlive(t, sendPadded(t, size)).Outcome != message.Served {
 			continue
 		}
 		s, alone := t.Open(), weigh(size)
-		var exchanges []*harness.Exchange
+		var exchanges []*asclient.Exchange
 		for range limit.WeighedAtOnce {
 			r := s.Control()
 			before, after := r.Pad()

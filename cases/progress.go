@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const progressTool = "test_tool_with_progress"
@@ -98,7 +100,7 @@ var progressCases = []harness.Case{
 			if !t.Transport().PerRequest() || !x.AwaitEnd(t.Quiet()) {
 				s.Sync()
 			}
-			late := keep(s.Received(), func(m harness.Message) bool {
+			late := keep(s.Received(), func(m message.Message) bool {
 				return isProgress(m) && m.At.After(reply.At) && m.Params.Get("progressToken").Text() == token
 			})
 			t.Expect(late).To(BeEmpty(), "progress came after the response")
@@ -110,13 +112,13 @@ var progressCases = []harness.Case{
 		Title:  "Two running requests each get only their own progress",
 		Clause: clauseAt(must, streamableHTTP+"#receiving-messages", "The notifications on a response stream belong to its request."),
 		Fix:    "route a notification by its request, not to the latest or to every stream",
-		Needs:  needs{Calm: true, Transports: onHTTP, Since: modern, Tools: []string{progressTool}},
+		Needs:  needs{CanShare: true, Transports: onHTTP, Since: modern, Tools: []string{progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			tokens := []string{"first", "second"}
 			for i, x := range startAll(s, withProgressToken(s, tokens[0]), withProgressToken(s, tokens[1])) {
 				t.Given(x.Await())
-				foreign := keep(x.Trace().Calls, func(m harness.Message) bool {
+				foreign := keep(x.Trace().Calls, func(m message.Message) bool {
 					return isProgress(m) && m.Params.Get("progressToken").Text() == tokens[1-i]
 				})
 				t.Expect(foreign).To(BeEmpty(),
@@ -130,7 +132,7 @@ var progressCases = []harness.Case{
 		Title:  "An event stream tells proxies not to buffer it",
 		Clause: clauseAt(should, streamableHTTP+"#receiving-messages", "An event stream has the header X-Accel-Buffering: no."),
 		Fix:    "add X-Accel-Buffering: no to each event stream",
-		Needs:  needs{Calm: true, Transports: onHTTP, Since: modern, Tools: []string{progressTool}},
+		Needs:  needs{CanShare: true, Transports: onHTTP, Since: modern, Tools: []string{progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := t.Given(s.Do(withProgressToken(s, "token")))
@@ -144,7 +146,7 @@ var progressCases = []harness.Case{
 	},
 }
 
-func withProgressToken(s *harness.Session, token any) *harness.Request {
+func withProgressToken(s *asclient.Session, token any) *asclient.Request {
 	r := s.Tool(progressTool, nil)
 	if token != nil {
 		r.Meta["progressToken"] = token
@@ -153,13 +155,13 @@ func withProgressToken(s *harness.Session, token any) *harness.Request {
 }
 
 // progressOf returns the reports that came during one call.
-func progressOf(t *harness.T, s *harness.Session, token any) []harness.Message {
+func progressOf(t *harness.T, s *asclient.Session, token any) []message.Message {
 	x := s.Start(withProgressToken(s, token))
 	t.Given(x.Await())
 	return keep(x.Trace().Calls, isProgress)
 }
 
-func someProgressOf(t *harness.T, s *harness.Session, token any) []harness.Message {
+func someProgressOf(t *harness.T, s *asclient.Session, token any) []message.Message {
 	reports := progressOf(t, s, token)
 	if len(reports) == 0 {
 		t.Skip("the server reported no progress; see progress/delivered")

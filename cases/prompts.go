@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var promptContent = clauseAt(must, "server/prompts#promptmessage",
@@ -25,9 +26,9 @@ var promptCases = []harness.Case{
 		Fix:    fixPromptContent,
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
-			prompts := slices.DeleteFunc(t.Listed("prompts"), requiresArgument)
+			prompts := slices.DeleteFunc(t.Server().Listed("prompts"), requiresArgument)
 			served := false
-			t.Each(prompts[:min(len(prompts), sampleSize)], func(prompt harness.JSON) {
+			each(t, prompts[:min(len(prompts), sampleSize)], func(prompt message.JSON) {
 				reply := t.Open().Call("prompts/get", object{"name": prompt.Get("name").Text(), "arguments": object{}})
 				served = served || isComplete(reply)
 				expectPromptBlocks(t, reply)
@@ -67,7 +68,7 @@ var promptCases = []harness.Case{
 		Fix:    "check the required arguments before rendering, and answer -32602",
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
-			prompts := t.Listed("prompts")
+			prompts := t.Server().Listed("prompts")
 			at := slices.IndexFunc(prompts, requiresArgument)
 			if at < 0 {
 				t.Skip("no prompt has a required argument")
@@ -81,16 +82,16 @@ var promptCases = []harness.Case{
 	},
 }
 
-func requiresArgument(prompt harness.JSON) bool {
-	return slices.ContainsFunc(prompt.Get("arguments").Items(), func(argument harness.JSON) bool { return argument.Get("required").True() })
+func requiresArgument(prompt message.JSON) bool {
+	return slices.ContainsFunc(prompt.Get("arguments").Items(), func(argument message.JSON) bool { return argument.Get("required").True() })
 }
 
-func expectPromptBlocks(t *harness.T, reply harness.Reply, kinds ...string) {
-	var blocks []harness.JSON
+func expectPromptBlocks(t *harness.T, reply message.Reply, kinds ...string) {
+	var blocks []message.JSON
 	for _, message := range reply.Result.Get("messages").Items() {
 		blocks = append(blocks, message.Get("content"))
 	}
-	untyped := keep(blocks, func(block harness.JSON) bool {
+	untyped := keep(blocks, func(block message.JSON) bool {
 		return block.Get("type").Text() == "resource" && !isMediaType(block.Get("resource", "mimeType"))
 	})
 	t.Expect(untyped).To(BeEmpty(),

@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -33,8 +34,8 @@ func describeReference() {
 		add(on+" behind a token", harness.Options{Target: spec, Access: ownIssuer}, cases.BehindToken(transport, all))
 	}
 	add("at the revision with batches", harness.Options{Target: pristine.spec(wire.Stdio),
-		Revisions: []harness.Revision{harness.V20250326}},
-		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return c.Needs.Until != harness.V20250326 }))
+		Revisions: []message.Revision{message.V20250326}},
+		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return c.Needs.Until != message.V20250326 }))
 	add("with tools that may be called",
 		harness.Options{Target: pristine.spec(wire.Stdio), Call: []string{"conform_echo", "conform_sleep"}},
 		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return !c.Needs.Called }))

@@ -15,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -101,7 +102,7 @@ var requestStateCases = []harness.Case{
 			first := statefulRound(t, guardedStateTool, nil)
 			for _, state := range []any{42, object{"a": []int{1}}, ".", "\x00%\uffff", strings.Repeat("A", mib)} {
 				reply := requireAlive(t, first.retry(object{"requestState": state}).Reply)
-				t.Prefer(reply).To(Or(BeAnswered(), HaveOutcome(harness.Closed)))
+				t.Prefer(reply).To(Or(BeAnswered(), HaveOutcome(message.Closed)))
 				preferNoServerFault(t, reply)
 			}
 		},
@@ -164,7 +165,7 @@ func showsText(token, text string) bool {
 func expiresState(t *harness.T) {
 	const row, tries = limits.RequestStateTTL, 6
 	if !t.Limits().Has(row) {
-		t.Tune(limits.Values{}.WithDuration(row, min(limit.TunedTime, t.Patience())))
+		t.ApplyLimits(limits.Values{}.WithDuration(row, min(limit.TunedTime, t.Patience())))
 	}
 	declared, wait := limit.Time(t, row)
 	t.Open()

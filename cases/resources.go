@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -33,12 +34,12 @@ var resourceCases = []harness.Case{
 		Fix:    "give the URI a scheme, and percent-encode spaces and other characters that RFC 3986 lacks",
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
-			resources := t.Listed("resources")
+			resources := t.Server().Listed("resources")
 			if len(resources) == 0 {
 				t.Skip("the server lists no resources")
 			}
 			t.Sent("resources/list")
-			t.Each(resources, func(resource harness.JSON) { expectIfText(t, resource.Get("uri"), isURI, "a URI") })
+			each(t, resources, func(resource message.JSON) { expectIfText(t, resource.Get("uri"), isURI, "a URI") })
 			t.Observe("%d valid URI(s)", len(resources))
 		},
 	},
@@ -53,7 +54,7 @@ var resourceCases = []harness.Case{
 			if len(templates) == 0 {
 				t.Skip("the server lists no resource templates")
 			}
-			t.Each(templates, func(listed harness.JSON) {
+			each(t, templates, func(listed message.JSON) {
 				template := listed.Get(templateList.key).Text()
 				// An erratum of the RFC allows the apostrophe, which the library refuses.
 				_, err := uritemplate.New(strings.ReplaceAll(template, "'", "%27"))
@@ -70,7 +71,7 @@ var resourceCases = []harness.Case{
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
 			replies := readSample(t)
-			each(t, replies, func(reply harness.Reply) {
+			each(t, replies, func(reply message.Reply) {
 				t.Expect(reply).To(BeAnswered())
 				for _, contents := range reply.Result.Get("contents").Items() {
 					expectContentsEncoded(t, contents)
@@ -139,7 +140,7 @@ var resourceCases = []harness.Case{
 		Fix:    "parse the URI before using it, and answer -32602",
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
-			if readAbsent(t).Outcome == harness.Served {
+			if readAbsent(t).Outcome == message.Served {
 				t.Skip("the server answers any URI with a result; see resources/not-found and resources/not-found-legacy")
 			}
 			for _, uri := range []string{"mcp-conform no such thing", "://mcp-conform", "mcp-conform://%zz"} {
@@ -149,12 +150,12 @@ var resourceCases = []harness.Case{
 	},
 }
 
-func mentions(text string) func(harness.JSON) bool {
-	return func(value harness.JSON) bool { return strings.Contains(string(value.Raw), text) }
+func mentions(text string) func(message.JSON) bool {
+	return func(value message.JSON) bool { return strings.Contains(string(value.Raw), text) }
 }
 
 func listedTemplates(t *harness.T) []string {
-	if !t.Profile().Declares("resources") {
+	if !t.Server().Profile().Declares("resources") {
 		return nil
 	}
 	return templateList.keys(t.Open().List(templateList.method, templateList.member))
@@ -167,28 +168,28 @@ func requireFixtureTemplate(t *harness.T) {
 	}
 }
 
-func readAbsent(t *harness.T) harness.Reply {
+func readAbsent(t *harness.T) message.Reply {
 	catchAll := slices.ContainsFunc(listedTemplates(t), func(template string) bool { return strings.HasPrefix(template, "{") })
 	reply := t.Open().Call("resources/read", object{"uri": absentURI})
-	if catchAll && reply.Outcome == harness.Served {
+	if catchAll && reply.Outcome == message.Served {
 		t.Skip("a template of the server matches every URI")
 	}
 	if isDeferred(reply) {
 		t.Skip("the server asks for input before it reads")
 	}
-	if reply.Code() == MethodNotFound && len(t.Profile().Resources) == 0 {
+	if reply.Code() == MethodNotFound && len(t.Server().Profile().Resources) == 0 {
 		t.Skip("the server lists no resources and does not serve resources/read")
 	}
 	return reply
 }
 
 // readSample leaves out large resources, and those that a client fetches from the web by itself.
-func readSample(t *harness.T) (replies []harness.Reply) {
-	for _, resource := range t.Listed("resources") {
+func readSample(t *harness.T) (replies []message.Reply) {
+	for _, resource := range t.Server().Listed("resources") {
 		uri := resource.Get("uri").Text()
 		if len(replies) < sampleSize && resource.Get("size").Int() <= mib && !strings.HasPrefix(uri, "http") {
 			reply := t.Open().Call("resources/read", object{"uri": uri})
-			if reply.Outcome == harness.Garbled || reply.Outcome == harness.Silent {
+			if reply.Outcome == message.Garbled || reply.Outcome == message.Silent {
 				t.Skip("%.80q may be too large or too slow to judge: %s", uri, reply)
 			}
 			replies = append(replies, reply)

@@ -1,6 +1,8 @@
 package cases_test
 
-import "github.com/mcp-conform/mcp-conform/harness"
+import (
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
 
 const emptyContents = `"result":{"resultType":"complete","contents":[]}`
 
@@ -23,7 +25,7 @@ var _ = register(
 	mutant{Case: "caching/read-hints", Fault: "no scope", Says: "cacheScope is absent", Out: editResult("resources/read", func(result doc) { delete(result, "cacheScope") })},
 	mutant{Case: "caching/scope-across-pages", Fault: "later pages are private", Says: "on the first page",
 		Out: editResult(`"cursor"`, func(result doc) { result["cacheScope"] = "private" })},
-	mutant{Case: "lists/stable-cursors", Fault: "a cursor works once", Warns: true, Says: "a moment before", At: harness.V20260728, In: spendCursors()},
+	mutant{Case: "lists/stable-cursors", Fault: "a cursor works once", Warns: true, Says: "a moment before", At: message.V20260728, In: spendCursors()},
 )
 
 // spendCursors refuses a cursor that it has seen since the first page was last asked for.

@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var (
@@ -20,9 +21,9 @@ var (
 )
 
 // defused expects any answer to a bomb. A server that gives none may still be working on it, so it is replaced.
-func defused(t *harness.T, reply harness.Reply) harness.Reply {
+func defused(t *harness.T, reply message.Reply) message.Reply {
 	if !holds(BeAnswered(), reply) {
-		t.Spend()
+		t.Instance().RequireRestart()
 	}
 	t.Expect(requireAlive(t, reply)).To(BeAnswered())
 	return reply
@@ -101,7 +102,7 @@ var schemaBombCases = []harness.Case{
 
 // openTripwire listens on loopback until the case ends. The channel is closed by the first connection.
 func openTripwire(t *harness.T) (address string, visited <-chan struct{}) {
-	if !t.Local() {
+	if !t.Instance().Target().Loopback() {
 		t.Skip("the server could not reach a listener on this machine's loopback; run it here to enable this case")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

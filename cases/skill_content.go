@@ -12,7 +12,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -29,7 +31,7 @@ var (
 )
 
 // fileBytes returns what a read gave, with a blob decoded.
-func fileBytes(reply harness.Reply) []byte {
+func fileBytes(reply message.Reply) []byte {
 	contents := reply.Result.Get("contents").At(0)
 	if blob := contents.Get("blob"); blob.Type() == "string" {
 		data, _ := base64.StdEncoding.DecodeString(blob.Text()) // What does not decode will not match its digest.
@@ -45,14 +47,14 @@ var skillContentCases = []harness.Case{
 		Clause: &clause{Level: must, Where: skillsPage + "integrity-and-verification", Text: "Size and digest are those of the raw bytes that resources/read gives for the file."},
 		Fix:    "hash the bytes that are served, before any Base64 and after any change of line ends",
 		Needs:  needsSkills,
-		Run: onSampledSkills(func(t *harness.T, s *harness.Session, k skill) {
-			files := slices.DeleteFunc(k.files(), func(file harness.JSON) bool {
+		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
+			files := slices.DeleteFunc(k.files(), func(file message.JSON) bool {
 				return file.Get("size").Number() > sampledFileBytes || !sha256Digest.MatchString(file.Get("digest").Text())
 			})
-			var unread []harness.Reply
+			var unread []message.Reply
 			for _, file := range files[:min(len(files), sampledFiles)] {
 				reply := s.Call("resources/read", object{"uri": file.Get("uri").Text()})
-				if reply.Outcome != harness.Served {
+				if reply.Outcome != message.Served {
 					unread = append(unread, reply)
 					break
 				}
@@ -69,7 +71,7 @@ var skillContentCases = []harness.Case{
 		Clause: &clause{Level: must, Where: skillsPage + "frontmatter", Text: "SKILL.md opens with YAML front matter, and the entry has exactly that content as JSON."},
 		Fix:    "parse the front matter of the served file, and pass every field on",
 		Needs:  needsSkills,
-		Run: onSampledSkills(func(t *harness.T, s *harness.Session, k skill) {
+		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
 			reply := s.Call("resources/read", object{"uri": k.uri()})
 			t.Expect(reply).To(BeServed())
 			found := frontMatter.FindSubmatch(fileBytes(reply))
@@ -77,7 +79,7 @@ var skillContentCases = []harness.Case{
 			var document yaml.Node
 			err := yaml.Unmarshal(found[1], &document)
 			t.Expect(err == nil && len(document.Content) == 1).To(BeTrue(), "the front matter is not YAML")
-			t.Expect(k.Get("frontmatter")).To(Pass(func(listed harness.JSON) bool { return rendersYAML(listed, document.Content[0]) }), "the file differs")
+			t.Expect(k.Get("frontmatter")).To(Pass(func(listed message.JSON) bool { return rendersYAML(listed, document.Content[0]) }), "the file differs")
 		}),
 	},
 	{
@@ -87,13 +89,13 @@ var skillContentCases = []harness.Case{
 			Text: "The resource SKILL.md has the type text/markdown, takes its name and description from the front matter, and prefixes its _meta keys."},
 		Fix:   "fill the resource in from the front matter",
 		Needs: needsSkills,
-		Run: onSampledSkills(func(t *harness.T, s *harness.Session, k skill) {
-			isMarkdown := func(mime harness.JSON) bool { return strings.HasPrefix(mime.Text(), "text/markdown") }
+		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
+			isMarkdown := func(mime message.JSON) bool { return strings.HasPrefix(mime.Text(), "text/markdown") }
 			// A file that cannot be read is the finding of skills/front-matter.
 			reply := s.Call("resources/read", object{"uri": k.uri()})
 			mime := reply.Result.Get("contents").At(0).Get("mimeType")
-			t.Expect(reply.Outcome != harness.Served || isMarkdown(mime)).To(BeTrue(), "%s", mime)
-			resource, listed := t.Profile().Resources[k.uri()]
+			t.Expect(reply.Outcome != message.Served || isMarkdown(mime)).To(BeTrue(), "%s", mime)
+			resource, listed := t.Server().Profile().Resources[k.uri()]
 			if !listed {
 				return
 			}
@@ -136,7 +138,7 @@ var skillContentCases = []harness.Case{
 
 // rendersYAML compares structure and text. Where YAML versions and parsers differ, as on dates, aliases
 // and unquoted words such as "no", any rendering passes.
-func rendersYAML(value harness.JSON, node *yaml.Node) bool {
+func rendersYAML(value message.JSON, node *yaml.Node) bool {
 	switch node.Kind {
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(node.Content, 2) {
@@ -162,7 +164,7 @@ func rendersYAML(value harness.JSON, node *yaml.Node) bool {
 	return value.Exists()
 }
 
-func walksDirectories(t *harness.T, s *harness.Session, k skill) {
+func walksDirectories(t *harness.T, s *asclient.Session, k skill) {
 	unseen, fixed := k.digests(), k.Get("resources").Type() == "array"
 	queue := []string{k.root()}
 	for read := 0; len(queue) > 0; read++ {
@@ -193,7 +195,7 @@ func walksDirectories(t *harness.T, s *harness.Session, k skill) {
 	}
 }
 
-func readDirectory(t *harness.T, s *harness.Session, uri string) (children []harness.JSON, whole bool) {
+func readDirectory(t *harness.T, s *asclient.Session, uri string) (children []message.JSON, whole bool) {
 	params := object{"uri": uri}
 	for range sampledFiles {
 		page := s.Call(directoryRead, params)

@@ -9,8 +9,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -34,17 +36,17 @@ var (
 )
 
 // skill is an entry of skills/list.
-type skill struct{ harness.JSON }
+type skill struct{ message.JSON }
 
 func (k skill) uri() string           { return k.Get("uri").Text() }
 func (k skill) root() string          { return strings.TrimSuffix(k.uri(), manifestSuffix) }
 func (k skill) name() string          { return k.Get("frontmatter", "name").Text() }
-func (k skill) files() []harness.JSON { return k.Get("resources").Items() }
+func (k skill) files() []message.JSON { return k.Get("resources").Items() }
 
 // listedSkills skips the case if there is no entry to look at.
 func listedSkills(t *harness.T) (skills []skill) {
 	listing := t.Open().List("skills/list", "skills")
-	if listing.Pages[0].Outcome != harness.Served {
+	if listing.Pages[0].Outcome != message.Served {
 		t.Skip("skills/list is not served; see skills/list")
 	}
 	for _, item := range listing.Items {
@@ -64,7 +66,7 @@ func onEachSkill(check func(*harness.T, skill)) func(*harness.T) {
 	}
 }
 
-func onSampledSkills(check func(*harness.T, *harness.Session, skill)) func(*harness.T) {
+func onSampledSkills(check func(*harness.T, *asclient.Session, skill)) func(*harness.T) {
 	return func(t *harness.T) {
 		skills := listedSkills(t)
 		each(t, skills[:min(len(skills), sampledSkills)], func(k skill) { check(t, t.Open(), k) })
@@ -79,7 +81,7 @@ var skillCases = []harness.Case{
 		Fix:    "declare resources, and put directoryRead directly under the extension's id",
 		Needs:  needsSkills,
 		Run: func(t *harness.T) {
-			capabilities := t.Profile().Hello.Get("capabilities")
+			capabilities := t.Server().Profile().Hello.Get("capabilities")
 			t.Sent("server/discover")
 			t.Expect(capabilities.Get("resources")).To(HaveType("object"))
 			t.Expect(capabilities.Get("extensions", skillsExtension, "directoryRead")).To(HaveType("boolean", "absent"))
@@ -100,7 +102,7 @@ var skillCases = []harness.Case{
 				t.Expect(page.Result.Get("resultType")).To(BeJSON("complete"))
 			}
 			t.Expect(listing.Looped).To(BeFalse(), "the cursor leads back to an earlier page")
-			t.Each(listing.Items, func(item harness.JSON) {
+			each(t, listing.Items, func(item message.JSON) {
 				uri := skill{item}.uri()
 				t.Expect(seen[uri]).To(BeFalse(), "%.200q has two entries", uri)
 				seen[uri] = true
@@ -113,7 +115,7 @@ var skillCases = []harness.Case{
 		Clause: &clause{Level: must, Where: skillsPage + "getting-a-skill", Text: "skills/get answers for every skill that is served, with an entry like those of the list and no cursor."},
 		Fix:    "build both answers from one entry",
 		Needs:  needsSkills,
-		Run: onSampledSkills(func(t *harness.T, s *harness.Session, k skill) {
+		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
 			reply := s.Call("skills/get", object{"uri": k.uri()})
 			t.Expect(reply).To(BeServed())
 			t.Expect(reply.Result.Get("resultType")).To(BeJSON("complete"))
@@ -212,7 +214,7 @@ var skillCases = []harness.Case{
 				uri := file.Get("uri").Text()
 				t.Expect(strings.HasPrefix(uri, k.root()+"/") && !strings.Contains(uri, "/../")).To(BeTrue(), "%.200q lies outside %.200q", uri, k.root())
 				t.Expect(seen[uri]).To(BeFalse(), "%.200q is listed twice", uri)
-				t.Expect(file.Get("digest")).To(Pass(func(digest harness.JSON) bool { return sha256Digest.MatchString(digest.Text()) }))
+				t.Expect(file.Get("digest")).To(Pass(func(digest message.JSON) bool { return sha256Digest.MatchString(digest.Text()) }))
 				seen[uri] = true
 			}
 			t.Expect(seen[k.uri()] || k.Get("resources").Type() != "array").To(BeTrue(), "%.200q is not among its own files", k.uri())

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 var sleepFixtures = []string{sleepTool, statusTool}
 
 // startSleeping returns once a call that outlasts the case is running in the server.
-func startSleeping(t *harness.T, s *harness.Session) (x *harness.Exchange, tag string) {
+func startSleeping(t *harness.T, s *asclient.Session) (x *asclient.Exchange, tag string) {
 	tag = uniqueName(t)
 	x = s.Start(s.Tool(sleepTool, object{"ms": (3 * t.Timeout()).Milliseconds(), "tag": tag}))
 	if state := awaitSleepState(t, s, tag, "running"); state != "running" {
@@ -25,7 +26,7 @@ func startSleeping(t *harness.T, s *harness.Session) (x *harness.Exchange, tag s
 }
 
 // awaitSleepState returns the wanted state, or the one that the call has at the timeout.
-func awaitSleepState(t *harness.T, s *harness.Session, tag, wanted string) string {
+func awaitSleepState(t *harness.T, s *asclient.Session, tag, wanted string) string {
 	for deadline := time.Now().Add(t.Timeout()); ; t.Pause(pollInterval) {
 		state := structured(t.Given(s.Do(s.Tool(statusTool, object{"tag": tag})))).Get("state").Text()
 		if state == wanted || time.Now().After(deadline) {

@@ -6,7 +6,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -18,8 +20,8 @@ var statelessCases = []harness.Case{
 		Fix:    "read the client's capabilities from each request's _meta",
 		Needs:  needs{Since: modern, Tools: []string{needySamplingTool}},
 		Run: func(t *harness.T) {
-			call := func(capabilities object) harness.Reply {
-				s := t.OpenWith(capabilities)
+			call := func(capabilities object) message.Reply {
+				s := t.Server().OpenWith(capabilities)
 				return s.Do(s.Tool(needySamplingTool, nil))
 			}
 			if call(object{}).Code() != MissingCapability {
@@ -36,7 +38,7 @@ var statelessCases = []harness.Case{
 		Fix:    "build the lists from the server's state and the request's credentials alone",
 		Needs:  needs{Since: modern, Transports: []wire.Transport{wire.HTTP, wire.Unix, wire.WebSocket, wire.GRPC}},
 		Run: func(t *harness.T) {
-			used, fresh := t.Open(), t.OpenAnother()
+			used, fresh := t.Open(), t.Server().OpenAnother()
 			used.Toss(callAbsentTool(used))
 			declared := declaredLists(t)
 			if len(declared) == 0 {
@@ -44,7 +46,7 @@ var statelessCases = []harness.Case{
 			}
 			for _, l := range declared {
 				var seen [4][]string
-				for i, s := range []*harness.Session{used, fresh, used, fresh} {
+				for i, s := range []*asclient.Session{used, fresh, used, fresh} {
 					seen[i] = l.keys(l.follow(t, s))
 				}
 				// A list may change over time, but that does not take it back and forth.
@@ -83,11 +85,11 @@ var statelessCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			incomplete := s.Control()
-			delete(incomplete.Meta, harness.MetaCapabilities)
+			delete(incomplete.Meta, message.MetaCapabilities)
 			errors := 0
 			// Each of these faults shows only in the body, so the server has read the id.
-			for _, r := range []*harness.Request{s.Request(absentName, nil), incomplete, s.Control().WithHeader(harness.HeaderMethod, absentName)} {
-				if reply := s.Try(r); reply.Outcome == harness.Errored {
+			for _, r := range []*asclient.Request{s.Request(absentName, nil), incomplete, s.Control().WithHeader(message.HeaderMethod, absentName)} {
+				if reply := s.Try(r); reply.Outcome == message.Errored {
 					t.Expect(reply).To(EchoID(), "%s", reply.ID)
 					errors++
 				}
@@ -105,9 +107,9 @@ var statelessCases = []harness.Case{
 		Needs:  needs{Since: modern, Transports: onHTTP},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			reply := s.Try(s.Control().WithHeader(harness.HeaderSession, "mcp-conform").WithHeader("Last-Event-ID", "1"))
-			id := reply.Header.Get(harness.HeaderSession)
-			if (reply.Outcome != harness.Served || id != "") && speaksLegacy(t) {
+			reply := s.Try(s.Control().WithHeader(message.HeaderSession, "mcp-conform").WithHeader("Last-Event-ID", "1"))
+			id := reply.Header.Get(message.HeaderSession)
+			if (reply.Outcome != message.Served || id != "") && speaksLegacy(t) {
 				t.Skip("the server also has the legacy era, in which these headers have a meaning")
 			}
 			t.Expect(reply).To(BeServed())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -65,7 +66,7 @@ var stdioCases = []harness.Case{
 				text, carrier.BatchIDs = text+"\n"+r.JSON(), append(carrier.BatchIDs, r.ID())
 			}
 			x := s.Start(carrier.Replace(wire.Text(text).Labelled("5 requests in one write")))
-			x.WaitFor(t.Timeout(), func(trace harness.Trace) bool { return len(trace.Responses) >= count })
+			x.WaitFor(t.Timeout(), func(trace asclient.Trace) bool { return len(trace.Responses) >= count })
 			t.Expect(x.AwaitFor(0)).To(BeServed())
 			t.Expect(x.Trace().Responses).To(HaveLen(count), "%d of them were answered", len(x.Trace().Responses))
 		},
@@ -121,7 +122,7 @@ var stdioCases = []harness.Case{
 		Title: "The server exits when its input ends before any message",
 		Fix:   fixExit,
 		Needs: needs{Transports: onStdio, Once: true},
-		Run:   func(t *harness.T) { exitsOnEndOfInput(t, t.Connect(), "nothing") },
+		Run:   func(t *harness.T) { exitsOnEndOfInput(t, t.Server().Connect(), "nothing") },
 	},
 	{
 		ID:    "stdio/exits-inside-message",
@@ -145,10 +146,10 @@ func servesSplitRequest(t *harness.T) {
 	t.Expect(s.Do(r.Replace(attacks.ByteByByte(r.JSON(), splitPause)))).To(And(BeServed(), EchoID()))
 }
 
-func exitsOnEndOfInput(t *harness.T, s *harness.Session, before string) {
+func exitsOnEndOfInput(t *harness.T, s *asclient.Session, before string) {
 	t.Sent("%s, then the end of input", before)
-	t.AllowExit()
+	t.Instance().AllowExit()
 	s.CloseInput()
-	t.Prefer(t.AwaitExit(t.Timeout())).To(BeTrue(), "still running after %s", t.Timeout())
-	t.Observe("%s", t.Process().Ending())
+	t.Prefer(t.Instance().AwaitExit(t.Timeout())).To(BeTrue(), "still running after %s", t.Timeout())
+	t.Observe("%s", t.Instance().Process().Ending())
 }

@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -32,20 +34,20 @@ func needsTasks(tools ...string) needs {
 // task is one that the server has made for the case.
 type task struct {
 	t       *harness.T
-	s       *harness.Session
+	s       *asclient.Session
 	id      string
-	created harness.JSON
+	created message.JSON
 }
 
 // startTask calls a fixture, and skips the case if the server makes no task of it.
 func startTask(t *harness.T, tool string, arguments object) task {
-	s := t.OpenWith(tasksClient)
+	s := t.Server().OpenWith(tasksClient)
 	return adoptTask(t, s, t.Given(s.Do(talkative(s.Tool(tool, arguments)))))
 }
 
 // startShortTask tries work that takes no time first, which a server may do without a task.
 func startShortTask(t *harness.T) task {
-	s := t.OpenWith(tasksClient)
+	s := t.Server().OpenWith(tasksClient)
 	if reply := t.Given(s.Do(s.Tool(slowTaskTool, object{"seconds": 0}))); resultTypeOf(reply) == "task" {
 		return adoptTask(t, s, reply)
 	}
@@ -53,19 +55,19 @@ func startShortTask(t *harness.T) task {
 }
 
 // adoptTask cancels the task when the case ends.
-func adoptTask(t *harness.T, s *harness.Session, reply harness.Reply) task {
+func adoptTask(t *harness.T, s *asclient.Session, reply message.Reply) task {
 	id := reply.Result.Get("taskId").Text()
 	if id == "" {
 		t.Skip("the fixture made no task, which the server is free to decide; see docs/fixtures.md")
 	}
 	t.Cleanup(func() {
 		s.Capabilities = tasksClient
-		s.Tidy(taskRequest(s, "tasks/cancel", id))
+		s.Undo(taskRequest(s, "tasks/cancel", id))
 	})
 	return task{t, s, id, reply.Result}
 }
 
-func taskRequest(s *harness.Session, method, id string) *harness.Request {
+func taskRequest(s *asclient.Session, method, id string) *asclient.Request {
 	params := object{"taskId": id}
 	if method == "tasks/update" {
 		params["inputResponses"] = object{}
@@ -73,21 +75,21 @@ func taskRequest(s *harness.Session, method, id string) *harness.Request {
 	return s.Request(method, params)
 }
 
-func (k task) call(method string) harness.Reply { return k.s.Do(taskRequest(k.s, method, k.id)) }
+func (k task) call(method string) message.Reply { return k.s.Do(taskRequest(k.s, method, k.id)) }
 
-func (k task) update(answers object) harness.Reply {
+func (k task) update(answers object) message.Reply {
 	return k.s.Call("tasks/update", object{"taskId": k.id, "inputResponses": answers})
 }
 
-func taskStatus(state harness.JSON) string { return state.Get("status").Text() }
+func taskStatus(state message.JSON) string { return state.Get("status").Text() }
 
-func taskEnded(state harness.JSON) bool { return slices.Contains(finalStates, taskStatus(state)) }
+func taskEnded(state message.JSON) bool { return slices.Contains(finalStates, taskStatus(state)) }
 
 // pollUntil returns the first state that passes the test or is final, or else the state at the timeout.
-func (k task) pollUntil(test func(harness.JSON) bool) harness.JSON {
+func (k task) pollUntil(test func(message.JSON) bool) message.JSON {
 	for deadline := time.Now().Add(k.t.Timeout()); ; {
 		reply := k.call("tasks/get")
-		if reply.Outcome != harness.Served {
+		if reply.Outcome != message.Served {
 			k.t.Skip("tasks/get got %s; see tasks/durable", reply)
 		}
 		if test(reply.Result) || taskEnded(reply.Result) || time.Now().After(deadline) {
@@ -99,7 +101,7 @@ func (k task) pollUntil(test func(harness.JSON) bool) harness.JSON {
 }
 
 // refetch returns the state of a task that has just been fetched. A server may refuse so early a poll, but not as unknown.
-func (k task) refetch() harness.JSON {
+func (k task) refetch() message.JSON {
 	reply := k.call("tasks/get")
 	if holds(BeRefused(), reply) && reply.Code() != InvalidParams {
 		k.t.Skip("tasks/get got %s, and a server may limit a client that polls sooner than it suggests", reply)
@@ -108,7 +110,7 @@ func (k task) refetch() harness.JSON {
 }
 
 // outcome skips the case if the task is still working, since no clause says how long it may take.
-func (k task) outcome() harness.JSON {
+func (k task) outcome() message.JSON {
 	state := k.pollUntil(taskEnded)
 	if taskStatus(state) == "working" {
 		k.t.Skip("the task was still working after %s; it may be slow, so pass a longer --timeout", k.t.Timeout())
@@ -117,11 +119,11 @@ func (k task) outcome() harness.JSON {
 }
 
 // questions returns what the task is waiting for, once that is at least count things.
-func (k task) questions(count int) harness.JSON {
-	state := k.pollUntil(func(state harness.JSON) bool { return len(state.Get("inputRequests").Names()) >= count })
+func (k task) questions(count int) message.JSON {
+	state := k.pollUntil(func(state message.JSON) bool { return len(state.Get("inputRequests").Names()) >= count })
 	if len(state.Get("inputRequests").Names()) < count {
 		if taskStatus(state) == inputRequired {
-			k.t.Expect(state.Get("inputRequests")).To(Pass(func(open harness.JSON) bool { return len(open.Names()) > 0 }))
+			k.t.Expect(state.Get("inputRequests")).To(Pass(func(open message.JSON) bool { return len(open.Names()) > 0 }))
 		}
 		k.t.Skip("the task did not wait for %d inputs; see docs/fixtures.md", count)
 	}
@@ -129,7 +131,7 @@ func (k task) questions(count int) harness.JSON {
 	return state.Get("inputRequests")
 }
 
-func expectBareAcknowledgement(t *harness.T, reply harness.Reply) {
+func expectBareAcknowledgement(t *harness.T, reply message.Reply) {
 	t.Expect(reply).To(BeServed())
 	t.Expect(reply.Result.Get("resultType")).To(BeJSON("complete"))
 	for _, name := range reply.Result.Names() {

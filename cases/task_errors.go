@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -12,7 +13,7 @@ const (
 	fixUndeclaredUse = "answer -32021 with the extension in data.requiredCapabilities"
 )
 
-func expectTasksRequired(t *harness.T, reply harness.Reply) {
+func expectTasksRequired(t *harness.T, reply message.Reply) {
 	t.Expect(reply).To(BeError(MissingCapability))
 	t.Expect(reply.Error.Get("data", "requiredCapabilities", "extensions", tasksExtension)).To(HaveType("object"))
 }
@@ -52,13 +53,13 @@ var taskErrorCases = []harness.Case{
 		Needs:  needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			seconds := 0
-			if s := t.OpenWith(tasksClient); resultTypeOf(t.Given(s.Do(s.Tool(slowTaskTool, object{"seconds": 0})))) != "task" {
+			if s := t.Server().OpenWith(tasksClient); resultTypeOf(t.Given(s.Do(s.Tool(slowTaskTool, object{"seconds": 0})))) != "task" {
 				seconds = 1
 			}
-			s := t.OpenWith(object{})
+			s := t.Server().OpenWith(object{})
 			reply := s.Do(s.Tool(slowTaskTool, object{"seconds": seconds}))
 			t.Expect(reply).To(Or(BeServed(), BeError(MissingCapability)))
-			if reply.Outcome == harness.Served {
+			if reply.Outcome == message.Served {
 				t.Expect(reply.Result.Get("resultType")).NotTo(BeJSON("task"))
 			}
 		},
@@ -72,7 +73,7 @@ var taskErrorCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Do(s.Tool("failing_job", nil))
-			if reply.Outcome == harness.Served {
+			if reply.Outcome == message.Served {
 				t.Skip("failing_job does not insist on the extension; see docs/fixtures.md")
 			}
 			expectTasksRequired(t, reply)
@@ -86,7 +87,7 @@ var taskErrorCases = []harness.Case{
 		Needs:  needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			k := startTask(t, slowTaskTool, outlastsCase)
-			t.OpenWith(object{})
+			t.Server().OpenWith(object{})
 			for _, method := range taskMethods {
 				t.Expect(k.call(method)).To(BeError(MissingCapability))
 			}
@@ -100,7 +101,7 @@ var taskErrorCases = []harness.Case{
 		Needs:  needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			k := startTask(t, slowTaskTool, outlastsCase)
-			s := t.OpenWith(object{})
+			s := t.Server().OpenWith(object{})
 			sub := startListening(t, s, listenRequest(s, object{"taskIds": []string{k.id}}))
 			_, acknowledged := sub.await(acknowledgedMethod, t.Timeout())
 			reply := sub.x.AwaitFor(0)
@@ -118,7 +119,7 @@ var taskErrorCases = []harness.Case{
 		Fix:    "answer -32602",
 		Needs:  needsTasks(),
 		Run: func(t *harness.T) {
-			s := t.OpenWith(tasksClient)
+			s := t.Server().OpenWith(tasksClient)
 			t.Expect(s.Do(taskRequest(s, "tasks/get", absentTask))).To(BeError(InvalidParams))
 		},
 	},
@@ -129,7 +130,7 @@ var taskErrorCases = []harness.Case{
 		Fix:    "answer -32602",
 		Needs:  needsTasks(),
 		Run: func(t *harness.T) {
-			s := t.OpenWith(tasksClient)
+			s := t.Server().OpenWith(tasksClient)
 			t.Expect(s.Do(taskRequest(s, "tasks/update", absentTask))).To(BeError(InvalidParams))
 			t.Expect(s.Do(taskRequest(s, "tasks/cancel", absentTask))).To(BeError(InvalidParams))
 		},
@@ -141,7 +142,7 @@ var taskErrorCases = []harness.Case{
 		Fix:    "answer both with -32601",
 		Needs:  needsTasks(),
 		Run: func(t *harness.T) {
-			s := t.OpenWith(tasksClient)
+			s := t.Server().OpenWith(tasksClient)
 			t.Expect(s.Call("tasks/list", nil)).To(BeError(MethodNotFound))
 			r := s.Request("tasks/result", object{"taskId": absentTask})
 			t.Expect(s.Do(r)).To(BeError(MethodNotFound))
@@ -156,7 +157,7 @@ var taskErrorCases = []harness.Case{
 		Run: func(t *harness.T) {
 			k := startTask(t, slowTaskTool, outlastsCase)
 			for _, method := range taskMethods {
-				t.Expect(k.s.Do(taskRequest(k.s, method, k.id).WithHeader(harness.HeaderName, absentTask))).To(beHeaderMismatch())
+				t.Expect(k.s.Do(taskRequest(k.s, method, k.id).WithHeader(message.HeaderName, absentTask))).To(beHeaderMismatch())
 			}
 		},
 	},

@@ -5,11 +5,12 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // deletionArguments names a file that does not exist, for a confirm_delete that wants one.
 func deletionArguments(t *harness.T) object {
-	if t.Profile().Tools["confirm_delete"].Get("inputSchema", "properties", "filename").Exists() {
+	if t.Server().Profile().Tools["confirm_delete"].Get("inputSchema", "properties", "filename").Exists() {
 		return object{"filename": "mcp-conform-no-such-file"}
 	}
 	return nil
@@ -43,7 +44,7 @@ var taskInputCases = []harness.Case{
 			if reply := k.update(object{first: answers[first]}); holds(BeError(), reply) {
 				t.Skip("the server takes no partial answers, which are optional: %s", reply)
 			}
-			state := k.pollUntil(func(state harness.JSON) bool {
+			state := k.pollUntil(func(state message.JSON) bool {
 				return taskStatus(state) == inputRequired && !state.Get("inputRequests", first).Exists()
 			})
 			t.Expect(state.Get("status")).To(BeJSON(inputRequired), "one of two questions was answered")
@@ -76,7 +77,7 @@ var taskInputCases = []harness.Case{
 		Fix:    "answer input_required until all input is there, and only then make the task",
 		Needs:  needsTasks("test_tool_with_task"),
 		Run: func(t *harness.T) {
-			first := toolRound(t.OpenWith(tasksClient), "test_tool_with_task", nil)
+			first := toolRound(t.Server().OpenWith(tasksClient), "test_tool_with_task", nil)
 			t.Expect(t.Given(first.Reply).Result.Get("resultType")).To(BeJSON(inputRequired))
 			t.Expect(first.Result.Get("taskId")).NotTo(Exist())
 			k := adoptTask(t, first.s, t.Given(first.finish().Reply))

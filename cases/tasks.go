@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // isoDateTime admits the extended and the basic form of ISO 8601.
@@ -22,7 +24,7 @@ var taskCases = []harness.Case{
 		Needs:  needs{Tools: []string{slowTaskTool}},
 		Run: func(t *harness.T) {
 			startTask(t, slowTaskTool, object{"seconds": 1})
-			t.Expect(t.Profile().Hello.Get("capabilities", "extensions", tasksExtension)).To(HaveType("object"))
+			t.Expect(t.Server().Profile().Hello.Get("capabilities", "extensions", tasksExtension)).To(HaveType("object"))
 		},
 	},
 	{
@@ -32,7 +34,7 @@ var taskCases = []harness.Case{
 		Fix:    `put taskId, status, createdAt, lastUpdatedAt and ttlMs beside "resultType": "task"`,
 		Needs:  needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
-			s := t.OpenWith(tasksClient)
+			s := t.Server().OpenWith(tasksClient)
 			reply := t.Given(s.Do(s.Tool(slowTaskTool, object{"seconds": 1})))
 			if resultTypeOf(reply) == "task" || reply.Result.Get("task").Exists() {
 				t.Expect(reply.Result.Get("taskId")).To(HaveType("string"))
@@ -40,7 +42,7 @@ var taskCases = []harness.Case{
 			created := adoptTask(t, s, reply).created
 			t.Expect(created.Get("resultType")).To(BeJSON("task"))
 			for _, name := range []string{"createdAt", "lastUpdatedAt"} {
-				t.Expect(created.Get(name)).To(Pass(func(at harness.JSON) bool { return isoDateTime.MatchString(at.Text()) }), "that is not ISO 8601")
+				t.Expect(created.Get(name)).To(Pass(func(at message.JSON) bool { return isoDateTime.MatchString(at.Text()) }), "that is not ISO 8601")
 			}
 		},
 	},
@@ -51,10 +53,10 @@ var taskCases = []harness.Case{
 		Fix:    "ignore the task parameter of 2025-11-25, and mark ordinary results as complete",
 		Needs:  needsTasks("greet"),
 		Run: func(t *harness.T) {
-			s := t.OpenWith(tasksClient)
+			s := t.Server().OpenWith(tasksClient)
 			hinted := s.Tool("greet", object{"name": "tasks"})
 			hinted.Params["task"] = object{"ttl": 60000}
-			for _, r := range []*harness.Request{s.Tool("greet", object{"name": "tasks"}), hinted} {
+			for _, r := range []*asclient.Request{s.Tool("greet", object{"name": "tasks"}), hinted} {
 				reply := s.Do(r)
 				t.Expect(reply).To(BeToolSuccess())
 				t.Expect(reply.Result.Get("resultType")).NotTo(BeJSON("task"))
@@ -111,7 +113,7 @@ var taskCases = []harness.Case{
 		Needs: needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			k := startTask(t, slowTaskTool, outlastsCase)
-			if reply := k.call("tasks/cancel"); reply.Outcome != harness.Served {
+			if reply := k.call("tasks/cancel"); reply.Outcome != message.Served {
 				t.Skip("tasks/cancel got %s; see tasks/cancel", reply)
 			}
 			t.Prefer(k.pollUntil(taskEnded).Get("status")).To(BeJSON("cancelled"))
@@ -148,7 +150,7 @@ var taskCases = []harness.Case{
 				t.Prefer(final.Get(name)).NotTo(Exist())
 			}
 			t.Prefer(final.Get("result", "_meta", "io.modelcontextprotocol/related-task")).NotTo(Exist())
-			t.Prefer(t.Profile().Hello.Get("capabilities", "tasks")).NotTo(Exist())
+			t.Prefer(t.Server().Profile().Hello.Get("capabilities", "tasks")).NotTo(Exist())
 		},
 	},
 	{
@@ -166,7 +168,7 @@ var taskCases = []harness.Case{
 				t.Skip("the server does not offer notifications of tasks, which are optional")
 			}
 			t.Given(k.update(answersTo(questions)))
-			notice, told := sub.awaitMatch(t.Timeout(), func(m harness.Message) bool { return taskEnded(m.Params) })
+			notice, told := sub.awaitMatch(t.Timeout(), func(m message.Message) bool { return taskEnded(m.Params) })
 			sub.expectNoRequestMessages()
 			if !t.Prefer(told).To(BeTrue(), "no notification of the end of the task, though its id was acknowledged") {
 				return

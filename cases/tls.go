@@ -15,6 +15,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -35,7 +37,7 @@ var (
 )
 
 func tlsLimitCases() []harness.Case {
-	wentOn := func() OmegaMatcher { return HaveOutcome(harness.Accepted) }
+	wentOn := func() OmegaMatcher { return HaveOutcome(message.Accepted) }
 	hello := serverSize{
 		Size: limit.Size{
 			Row: limits.TLSMaxHandshakeBytes, What: "a ClientHello", Needs: hugeOnTLS, Floor: kib,
@@ -52,7 +54,7 @@ func tlsLimitCases() []harness.Case {
 			Refusal: "gets a bad_certificate alert",
 			Fix:     fixChain,
 		},
-		send:    func(t *harness.T, count int) harness.Reply { return sendChain(t, count, 0) },
+		send:    func(t *harness.T, count int) message.Reply { return sendChain(t, count, 0) },
 		taken:   wentOn,
 		refusal: func() OmegaMatcher { return beWorded(alertWith(badCertificate)) },
 	}
@@ -111,10 +113,10 @@ var tlsCases = []harness.Case{
 		Fix:   "hold the length that a handshake message declares against a limit before you buffer it",
 		Needs: hugeOnTLS,
 		Run: func(t *harness.T) {
-			message := attacks.Redeclare(clientHello(t, 0), largestHandshake)
-			reply := sendHandshake(t, message[:len(message)-1], "all but the last byte of a ClientHello that declares "+comma(largestHandshake)+" bytes")
+			hello := attacks.Redeclare(clientHello(t, 0), largestHandshake)
+			reply := sendHandshake(t, hello[:len(hello)-1], "all but the last byte of a ClientHello that declares "+comma(largestHandshake)+" bytes")
 			requireAlive(t, reply)
-			if reply.Outcome == harness.Silent {
+			if reply.Outcome == message.Silent {
 				t.NoBound("the server waited for the rest")
 			}
 		},
@@ -129,12 +131,12 @@ var tlsCases = []harness.Case{
 	},
 }
 
-func sendLongHello(t *harness.T, size int) harness.Reply {
+func sendLongHello(t *harness.T, size int) message.Reply {
 	return sendHandshake(t, clientHello(t, size), "a valid ClientHello of "+comma(size)+" bytes")
 }
 
 // sendHandshake reads while it writes, since a server may answer and leave long before the end.
-func sendHandshake(t *harness.T, message []byte, sent string) harness.Reply {
+func sendHandshake(t *harness.T, message []byte, sent string) message.Reply {
 	socket := dialPlain(t, t.Timeout())
 	defer func() { _ = socket.Close() }()
 	go func() { _, _ = socket.Write(attacks.HandshakeRecords(message)) }()
@@ -150,7 +152,7 @@ func shakeHands(t *harness.T, config *tls.Config, compatRecords int) (version ui
 	return secure.ConnectionState().Version, err
 }
 
-func sendCompatRecords(t *harness.T, count int) harness.Reply {
+func sendCompatRecords(t *harness.T, count int) message.Reply {
 	config := tlsConfig(t)
 	switch version, err := shakeHands(t, config, 1); {
 	case err != nil:
@@ -162,7 +164,7 @@ func sendCompatRecords(t *harness.T, count int) harness.Reply {
 	return tlsReply(t, "a handshake with "+comma(count)+" change_cipher_spec records", err)
 }
 
-func sendChain(t *harness.T, count, padding int) harness.Reply {
+func sendChain(t *harness.T, count, padding int) message.Reply {
 	config, asked := tlsConfig(t), false
 	present := func(count, padding int) error {
 		chain, err := attacks.Chain(count, padding)
@@ -200,18 +202,18 @@ func stallHandshake(t *harness.T) {
 	started, socket := time.Now(), dialPlain(t, wait)
 	_, _ = socket.Write(records[:len(records)/2])
 	t.Sent("half of a ClientHello, and then nothing")
-	t.Transcribe("sent", "half of a ClientHello")
+	t.Transcribe(verdict.Sent, "half of a ClientHello")
 	closed := make(chan error, 1)
 	go func() {
 		_, err := io.CopyN(io.Discard, socket, 64*kib)
 		closed <- err
 	}()
 	_, err := shakeHands(t, tlsConfig(t), 1)
-	t.Demand(errors.Is(err, os.ErrDeadlineExceeded)).To(BeFalse(),
+	t.Require(errors.Is(err, os.ErrDeadlineExceeded)).To(BeFalse(),
 		"meanwhile the handshake of another client got no answer")
 	stillOpen, reference := errors.Is(<-closed, os.ErrDeadlineExceeded), limits.Values{}.Duration(row)
 	if declared > 0 {
-		t.Demand(stillOpen).To(BeFalse(),
+		t.Require(stillOpen).To(BeFalse(),
 			"the connection was still open %s after the declared %s of %s", limit.Lateness, declared, row)
 	}
 	switch {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // tunedRecords stands in for a limit that no budget can reach.
@@ -61,7 +62,7 @@ func (w *keyWatcher) Read(p []byte) (int, error) {
 
 func recordLimit(t *harness.T) int {
 	const row = limits.TLSMaxRecordsPerKey
-	if t.Limits().Int(row) >= harness.MaxRequests && !t.Tune(limits.Values{}.WithInt(row, tunedRecords)) {
+	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, tunedRecords)) {
 		t.Skip("needs a declared limit below %s records, or a launched server that applies small limits; see docs/fixtures.md", comma(harness.MaxRequests))
 	}
 	return t.Limits().Int(row)
@@ -79,10 +80,10 @@ func wearKey(t *harness.T) {
 	_ = socket.SetDeadline(time.Time{})
 	p := greetHTTP2(t, session, key)
 	t.Sent("requests on one connection, one after another, where a key may protect %s records", comma(limit))
-	for deadline := time.Now().Add(max(t.Patience(), harness.DefaultPatience)); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(t.Effort()); time.Now().Before(deadline); {
 		reply := p.call()
 		state, used := p.State(), int(key.used.Load())
-		t.Demand(used).To(BeNumerically("<=", limit), "more than %s records came under one key", comma(limit))
+		t.Require(used).To(BeNumerically("<=", limit), "more than %s records came under one key", comma(limit))
 		switch {
 		case key.updates.Load() > 0:
 			t.Observe("a KeyUpdate came before the limit")
@@ -91,7 +92,7 @@ func wearKey(t *harness.T) {
 			t.Observe("the connection was retired with GOAWAY NO_ERROR before the limit")
 			return
 		}
-		if !t.Prefer(reply.Outcome).NotTo(BeElementOf(harness.Closed, harness.Silent),
+		if !t.Prefer(reply.Outcome).NotTo(BeElementOf(message.Closed, message.Silent),
 			"after %s records a request was lost without warning: %s", comma(used), reply) {
 			return
 		}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
 // The record layer and alerts: https://www.rfc-editor.org/rfc/rfc8446#section-5.1
@@ -29,7 +31,7 @@ const (
 // tlsConfig returns settings that a case may change.
 func tlsConfig(t *harness.T) *tls.Config {
 	t.Open()
-	config := t.Endpoint().TLS.Clone()
+	config := t.Server().Endpoint().TLS.Clone()
 	config.NextProtos, config.ClientSessionCache = []string{http2.NextProtoTLS, "http/1.1"}, nil
 	return config
 }
@@ -38,7 +40,7 @@ func tlsConfig(t *harness.T) *tls.Config {
 func dialPlain(t *harness.T, wait time.Duration) net.Conn {
 	ctx, cancel := context.WithTimeout(t.Context(), t.Timeout())
 	defer cancel()
-	socket, err := t.Endpoint().Dial(ctx)
+	socket, err := t.Server().Endpoint().Dial(ctx)
 	if err != nil {
 		t.Block("no further connection could be made: %s", ending(err))
 	}
@@ -63,25 +65,25 @@ func clientHello(t *harness.T, size int) []byte {
 func alertWith(alert error) string { return "the alert \"" + alert.Error() + "\"" }
 
 // tlsReply words how a handshake ended, where nil means that the server went on.
-func tlsReply(t *harness.T, sent string, err error) harness.Reply {
-	outcome, detail := harness.Closed, ending(err)
+func tlsReply(t *harness.T, sent string, err error) message.Reply {
+	outcome, detail := message.Closed, ending(err)
 	var alert tls.AlertError
 	var failure *net.OpError
 	switch {
 	case err == nil:
-		outcome, detail = harness.Accepted, "the handshake went on"
+		outcome, detail = message.Accepted, "the handshake went on"
 	case errors.As(err, &failure) && failure.Op == "remote error":
-		outcome, detail = harness.Rejected, alertWith(failure.Err)
+		outcome, detail = message.Rejected, alertWith(failure.Err)
 	case errors.As(err, &alert):
-		outcome, detail = harness.Rejected, alertWith(alert)
+		outcome, detail = message.Rejected, alertWith(alert)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		outcome, detail = harness.Silent, "no answer"
+		outcome, detail = message.Silent, "no answer"
 	}
 	t.Sent("%s", sent)
 	t.Observe("%s", detail)
-	t.Transcribe("sent", sent)
-	t.Transcribe("received", detail)
-	return harness.RawReply(outcome, sent, detail)
+	t.Transcribe(verdict.Sent, sent)
+	t.Transcribe(verdict.Received, detail)
+	return message.RawReply(outcome, sent, detail)
 }
 
 // readServerHello returns nil for the start of a handshake message, and an alert as the error.
@@ -103,7 +105,7 @@ func finishHandshake(t *harness.T, secure *tls.Conn) error {
 	if err := secure.Handshake(); err != nil {
 		return err
 	}
-	greeting := "OPTIONS * HTTP/1.1\r\nHost: " + t.Endpoint().URL.Host + "\r\n\r\n"
+	greeting := "OPTIONS * HTTP/1.1\r\nHost: " + t.Server().Endpoint().URL.Host + "\r\n\r\n"
 	if secure.ConnectionState().NegotiatedProtocol == http2.NextProtoTLS {
 		const emptySettings = "\x00\x00\x00\x04\x00\x00\x00\x00\x00"
 		greeting = http2.ClientPreface + emptySettings

@@ -3,7 +3,9 @@ package cases
 import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var calledToolCases = []harness.Case{
@@ -13,9 +15,9 @@ var calledToolCases = []harness.Case{
 		Clause: clauseAt(must, "server/tools#tool-result", "A call is answered, and binary data in its result is Base64 beside a media type."),
 		Fix:    "answer every call, if need be with isError, and use standard Base64",
 		Needs:  needs{Called: true},
-		Run: eachCalledTool("", func(t *harness.T, tool harness.JSON, arguments object) bool {
+		Run: eachCalledTool("", func(t *harness.T, tool message.JSON, arguments object) bool {
 			reply := callListedTool(t, tool, arguments)
-			if reply.Outcome == harness.Silent {
+			if reply.Outcome == message.Silent {
 				t.Skip("%s; the tool may be slow, so pass a longer --timeout", reply)
 			}
 			t.Expect(reply).To(BeAnswered())
@@ -34,7 +36,7 @@ var calledToolCases = []harness.Case{
 		Clause: inputsValidated,
 		Fix:    fixValidateInput,
 		Needs:  needs{Called: true},
-		Run: eachCalledTool("gave a final answer to arguments that its schema rules out", func(t *harness.T, tool harness.JSON, arguments object) bool {
+		Run: eachCalledTool("gave a final answer to arguments that its schema rules out", func(t *harness.T, tool message.JSON, arguments object) bool {
 			return refusesArguments(t, tool, toolschema.WrongArguments(tool.Get("inputSchema"), arguments)) > 0
 		}),
 	},
@@ -43,8 +45,8 @@ var calledToolCases = []harness.Case{
 		Title:  "A named tool's result fits its output schema",
 		Clause: outputFits,
 		Fix:    fixOutput,
-		Needs:  needs{Called: true, Since: harness.V20250618},
-		Run: eachCalledTool("has an outputSchema and succeeded", func(t *harness.T, tool harness.JSON, arguments object) bool {
+		Needs:  needs{Called: true, Since: message.V20250618},
+		Run: eachCalledTool("has an outputSchema and succeeded", func(t *harness.T, tool message.JSON, arguments object) bool {
 			return tool.Get("outputSchema").Exists() && fitsOutputSchema(t, tool, callListedTool(t, tool, arguments))
 		}),
 	},
@@ -53,8 +55,8 @@ var calledToolCases = []harness.Case{
 		Title:  "A named tool's structured content comes as text too",
 		Clause: structuredAsText,
 		Fix:    fixRepeatAsText,
-		Needs:  needs{Called: true, Since: harness.V20250618},
-		Run: eachCalledTool("gave structured content", func(t *harness.T, tool harness.JSON, arguments object) bool {
+		Needs:  needs{Called: true, Since: message.V20250618},
+		Run: eachCalledTool("gave structured content", func(t *harness.T, tool message.JSON, arguments object) bool {
 			return repeatsAsText(t, callListedTool(t, tool, arguments))
 		}),
 	},
@@ -63,12 +65,12 @@ var calledToolCases = []harness.Case{
 const urlElicitationRequired = -32042
 
 // eachCalledTool runs a check on each tool of --call. The check reports whether it had anything to judge.
-func eachCalledTool(condition string, check func(t *harness.T, tool harness.JSON, arguments object) bool) func(*harness.T) {
+func eachCalledTool(condition string, check func(t *harness.T, tool message.JSON, arguments object) bool) func(*harness.T) {
 	return func(t *harness.T) {
-		var callable []harness.JSON
+		var callable []message.JSON
 		judged, obstacle := 0, ""
-		for _, name := range t.Called() {
-			tool, listed := t.Profile().Tools[name]
+		for _, name := range t.Server().Called() {
+			tool, listed := t.Server().Profile().Tools[name]
 			_, built := toolschema.Arguments(tool.Get("inputSchema"))
 			switch {
 			case !listed:
@@ -81,7 +83,7 @@ func eachCalledTool(condition string, check func(t *harness.T, tool harness.JSON
 				callable = append(callable, tool)
 			}
 		}
-		t.Each(callable, func(tool harness.JSON) {
+		each(t, callable, func(tool message.JSON) {
 			if arguments, _ := toolschema.Arguments(tool.Get("inputSchema")); check(t, tool, arguments) {
 				judged++
 			}
@@ -98,7 +100,7 @@ func eachCalledTool(condition string, check func(t *harness.T, tool harness.JSON
 }
 
 // callListedTool mirrors arguments into headers as the tool's schema asks.
-func callListedTool(t *harness.T, tool harness.JSON, arguments object) harness.Reply {
+func callListedTool(t *harness.T, tool message.JSON, arguments object) message.Reply {
 	s := t.Open()
 	r := s.Tool(tool.Get("name").Text(), arguments)
 	if t.Modern() && t.Transport().PerRequest() {
@@ -108,7 +110,7 @@ func callListedTool(t *harness.T, tool harness.JSON, arguments object) harness.R
 			}
 			switch value := toolschema.Encode(arguments).Get(annotation.Path...); value.Type() {
 			case "string":
-				r.Header.Add(paramHeaderPrefix+annotation.Name.Text(), harness.HeaderValue(value.Text()))
+				r.Header.Add(paramHeaderPrefix+annotation.Name.Text(), asclient.HeaderValue(value.Text()))
 			case "number", "boolean":
 				r.Header.Add(paramHeaderPrefix+annotation.Name.Text(), value.Canonical())
 			}

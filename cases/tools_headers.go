@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -41,7 +42,7 @@ var toolHeaderCases = []harness.Case{
 		Needs: needs{Capability: []string{"tools"}, Since: modern},
 		Run: func(t *harness.T) {
 			count := 0
-			t.Each(offeredTools(t), func(tool harness.JSON) {
+			each(t, offeredTools(t), func(tool message.JSON) {
 				seen := map[string]bool{}
 				for _, annotation := range toolschema.Annotations(tool.Get("inputSchema")) {
 					flaw, name := annotationFlaw(annotation), strings.ToLower(annotation.Name.Text())
@@ -106,7 +107,7 @@ var toolHeaderCases = []harness.Case{
 		Clause: clauseAt(should, streamableHTTP+"#server-validation", "A mirrored integer is compared by value, not by spelling."),
 		Fix:    "parse both sides before comparing",
 		Needs:  mirroring,
-		Run:    sendMirrored(func() OmegaMatcher { return Not(BeError(HeaderMismatch)) }, mirrored{"number", harness.JSON{Raw: []byte("42.0")}, "42"}),
+		Run:    sendMirrored(func() OmegaMatcher { return Not(BeError(HeaderMismatch)) }, mirrored{"number", message.JSON{Raw: []byte("42.0")}, "42"}),
 	},
 	{
 		ID:     "headers/surrounding-space",
@@ -116,14 +117,14 @@ var toolHeaderCases = []harness.Case{
 		Needs:  routedTools,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			reply := s.Do(callAbsentTool(s).WithHeader(harness.HeaderName, "  "+absentName+"  "))
+			reply := s.Do(callAbsentTool(s).WithHeader(message.HeaderName, "  "+absentName+"  "))
 			t.Expect(reply).To(And(BeAnswered(), Not(BeError(HeaderMismatch))))
 		},
 	},
 }
 
 func annotationFlaw(annotation toolschema.Annotation) string {
-	unfit := func(kind harness.JSON) bool {
+	unfit := func(kind message.JSON) bool {
 		return slices.Contains([]string{"number", "object", "array"}, kind.Text())
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const keywordsTool = "json_schema_2020_12_tool"
@@ -25,7 +26,7 @@ var toolListCases = []harness.Case{
 		Needs:  needs{Capability: []string{"tools"}, Since: legacy},
 		Run: func(t *harness.T) {
 			tools := offeredTools(t)
-			t.Each(tools, func(tool harness.JSON) {
+			each(t, tools, func(tool message.JSON) {
 				name := tool.Get("name").Text()
 				t.Expect(toolNameSyntax.MatchString(name)).To(BeTrue(), "a tool is named %.140q", name)
 			})
@@ -63,7 +64,7 @@ var toolListCases = []harness.Case{
 		Title:  "Every output schema is valid in its dialect",
 		Clause: clauseAt(must, "server/tools#output-schema", "An output schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
 		Fix:    "correct the keyword, or name the dialect that you use in $schema",
-		Needs:  needs{Capability: []string{"tools"}, Since: harness.V20250618},
+		Needs:  needs{Capability: []string{"tools"}, Since: message.V20250618},
 		Run:    validSchemas("outputSchema"),
 	},
 	{
@@ -72,7 +73,7 @@ var toolListCases = []harness.Case{
 		Fix:   "pass a tool's schema on as it was registered",
 		Needs: needs{Tools: []string{keywordsTool}, Since: legacy},
 		Run: func(t *harness.T) {
-			schema := t.Profile().Tools[keywordsTool].Get("inputSchema")
+			schema := t.Server().Profile().Tools[keywordsTool].Get("inputSchema")
 			t.Sent("tools/list")
 			t.Prefer(schema.Get("$schema")).To(BeJSON("https://json-schema.org/draft/2020-12/schema"))
 			for _, path := range []string{"$defs address $anchor", "properties address $ref", "additionalProperties", "allOf", "if", "then", "else"} {
@@ -88,7 +89,7 @@ var toolListCases = []harness.Case{
 		Fix:   "describe it: the description is optional in MCP, but a model or a user chooses by it",
 		Needs: needs{Once: true},
 		Run: func(t *harness.T) {
-			items := slices.Concat(t.Listed("tools"), t.Listed("prompts"))
+			items := slices.Concat(t.Server().Listed("tools"), t.Server().Listed("prompts"))
 			if len(items) == 0 {
 				t.Skip("the server lists no tools or prompts")
 			}
@@ -101,8 +102,8 @@ var toolListCases = []harness.Case{
 	},
 }
 
-func offeredTools(t *harness.T) []harness.JSON {
-	tools := t.Listed("tools")
+func offeredTools(t *harness.T) []message.JSON {
+	tools := t.Server().Listed("tools")
 	if len(tools) == 0 {
 		t.Skip("the server lists no tools")
 	}
@@ -117,7 +118,7 @@ func sameMembers(a, b []string) bool {
 func validSchemas(member string) func(*harness.T) {
 	return func(t *harness.T) {
 		valid, undecided := 0, 0
-		t.Each(offeredTools(t), func(tool harness.JSON) {
+		each(t, offeredTools(t), func(tool message.JSON) {
 			// A schema that is no object is the finding of traffic/shapes.
 			if schema := tool.Get(member); schema.Type() == "object" {
 				err := toolschema.Valid(schema, t.Revision())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 )
 
 func callingTools(names ...string) func(*harness.Options) {
@@ -41,7 +42,7 @@ func refuseAsMismatch(picked func(r *http.Request, body string) bool) middleware
 // copyTextParam makes the header agree with the body.
 var copyTextParam = repair(func(r *http.Request) {
 	if text := parsed(peek(r)).Get("params", "arguments", "text"); text.Exists() {
-		r.Header.Set("Mcp-Param-Text", harness.HeaderValue(text.Text()))
+		r.Header.Set("Mcp-Param-Text", asclient.HeaderValue(text.Text()))
 	}
 })
 
@@ -107,7 +108,7 @@ var _ = register(
 		HTTP: refuseAsMismatch(func(_ *http.Request, body string) bool { return strings.Contains(body, "42.0") })},
 	mutant{Case: "headers/surrounding-space", Fault: "keeps the space", Says: "-32020", HTTP: repair(func(r *http.Request) {
 		if name := r.Header.Get("Mcp-Name"); name != "" {
-			r.Header.Set("Mcp-Name", harness.HeaderValue(name+"  "))
+			r.Header.Set("Mcp-Name", asclient.HeaderValue(name+"  "))
 		}
 	})},
 )

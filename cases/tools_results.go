@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const simpleTextTool = "test_simple_text"
@@ -28,7 +29,7 @@ const (
 var toolResultCases = []harness.Case{
 	contentCase("text", "A text block", simpleTextTool, "", "text"),
 	contentCase("image", "An image", "test_image_content", "", "image"),
-	contentCase("audio", "A sound", "test_audio_content", harness.V20250326, "audio"),
+	contentCase("audio", "A sound", "test_audio_content", message.V20250326, "audio"),
 	contentCase("resource", "An embedded resource", "test_embedded_resource", "", "resource"),
 	contentCase("mixed", "A mix of text, image and resource", "test_multiple_content_types", "", "text", "image", "resource"),
 	{
@@ -39,7 +40,7 @@ var toolResultCases = []harness.Case{
 		Needs:  needsTools(simpleTextTool),
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if s.Do(s.Tool(simpleTextTool, nil)).Outcome != harness.Served {
+			if s.Do(s.Tool(simpleTextTool, nil)).Outcome != message.Served {
 				t.Skip("the fixture is not served; see tools/content/text")
 			}
 			t.Expect(s.Call("tools/call", object{"name": simpleTextTool})).To(BeToolSuccess())
@@ -88,7 +89,7 @@ var toolResultCases = []harness.Case{
 		Needs:  needsTools(keywordsTool),
 		Run: func(t *harness.T) {
 			// The first breaks only the fixture's if and then.
-			tried := refusesArguments(t, t.Profile().Tools[keywordsTool], []object{
+			tried := refusesArguments(t, t.Server().Profile().Tools[keywordsTool], []object{
 				{"contactMethod": "phone", "email": "a@example.invalid"},
 				{"email": "a@example.invalid", "address": object{"city": []any{}}},
 			})
@@ -102,10 +103,10 @@ var toolResultCases = []harness.Case{
 		Title:  "Structured content fits the tool's output schema",
 		Clause: outputFits,
 		Fix:    fixOutput,
-		Needs:  needs{Tools: []string{statusTool}, Since: harness.V20250618},
+		Needs:  needs{Tools: []string{statusTool}, Since: message.V20250618},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if !fitsOutputSchema(t, t.Profile().Tools[statusTool], t.Given(s.Do(s.Tool(statusTool, object{"tag": absentName})))) {
+			if !fitsOutputSchema(t, t.Server().Profile().Tools[statusTool], t.Given(s.Do(s.Tool(statusTool, object{"tag": absentName})))) {
 				t.Skip("give the fixture %s an outputSchema", statusTool)
 			}
 		},
@@ -115,7 +116,7 @@ var toolResultCases = []harness.Case{
 		Title:  "Structured content comes as text too",
 		Clause: structuredAsText,
 		Fix:    fixRepeatAsText,
-		Needs:  needs{Tools: []string{"conform_echo"}, Since: harness.V20250618},
+		Needs:  needs{Tools: []string{"conform_echo"}, Since: message.V20250618},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			if !repeatsAsText(t, t.Given(s.Do(s.Tool("conform_echo", object{"a": []any{1, "é", nil}})))) {
@@ -125,7 +126,7 @@ var toolResultCases = []harness.Case{
 	},
 }
 
-func contentCase(name, what, tool string, since harness.Revision, kinds ...string) harness.Case {
+func contentCase(name, what, tool string, since message.Revision, kinds ...string) harness.Case {
 	return harness.Case{
 		ID:     "tools/content/" + name,
 		Title:  what + " arrives whole in a tool's result",
@@ -144,7 +145,7 @@ func contentCase(name, what, tool string, since harness.Revision, kinds ...strin
 func beTurnedDown() OmegaMatcher { return Or(BeToolError(), BeRefused()) }
 
 // refusesArguments sends those of the candidates that the listed schema rules out, and returns how many it could judge.
-func refusesArguments(t *harness.T, tool harness.JSON, candidates []object) (tried int) {
+func refusesArguments(t *harness.T, tool message.JSON, candidates []object) (tried int) {
 	for _, arguments := range candidates {
 		if flaw := toolschema.Check(tool.Get("inputSchema"), toolschema.Encode(arguments)); toolschema.Broken(flaw) {
 			reply := callListedTool(t, tool, arguments)
@@ -163,7 +164,7 @@ func refusesArguments(t *harness.T, tool harness.JSON, candidates []object) (tri
 }
 
 // fitsOutputSchema reports whether there was anything to judge.
-func fitsOutputSchema(t *harness.T, tool harness.JSON, reply harness.Reply) bool {
+func fitsOutputSchema(t *harness.T, tool message.JSON, reply message.Reply) bool {
 	schema, content := tool.Get("outputSchema"), reply.Result.Get("structuredContent")
 	if schema.Type() != "object" || !isComplete(reply) || reply.ToolFailed() {
 		return false
@@ -179,21 +180,21 @@ func fitsOutputSchema(t *harness.T, tool harness.JSON, reply harness.Reply) bool
 
 // repeatsAsText reports whether there was anything to judge. SDKs wrap a value that is no object
 // in an object of one member, and put the bare value or its items in the text; that loses nothing.
-func repeatsAsText(t *harness.T, reply harness.Reply) bool {
+func repeatsAsText(t *harness.T, reply message.Reply) bool {
 	content, blocks := reply.Result.Get("structuredContent"), reply.Result.Get("content").Items()
 	if !content.Exists() || content.Type() == "null" || reply.ToolFailed() {
 		return false
 	}
-	inText := func(value harness.JSON) bool {
-		return slices.ContainsFunc(blocks, func(block harness.JSON) bool {
+	inText := func(value message.JSON) bool {
+		return slices.ContainsFunc(blocks, func(block message.JSON) bool {
 			text := block.Get("text")
-			return text.Canonical() == value.Canonical() || harness.JSON{Raw: []byte(text.Text())}.Canonical() == value.Canonical()
+			return text.Canonical() == value.Canonical() || message.JSON{Raw: []byte(text.Text())}.Canonical() == value.Canonical()
 		})
 	}
 	repeated := inText(content)
 	if names := content.Names(); len(names) == 1 && !repeated {
 		wrapped := content.Get(names[0])
-		repeated = inText(wrapped) || wrapped.Type() == "array" && !slices.ContainsFunc(wrapped.Items(), func(item harness.JSON) bool { return !inText(item) })
+		repeated = inText(wrapped) || wrapped.Type() == "array" && !slices.ContainsFunc(wrapped.Items(), func(item message.JSON) bool { return !inText(item) })
 	}
 	t.Expect(repeated).To(BeTrue(), "no text block holds the JSON of structuredContent")
 	return true

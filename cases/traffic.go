@@ -2,6 +2,7 @@ package cases
 
 import (
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -14,7 +15,7 @@ var trafficCases = []harness.Case{
 			Where: "basic/transports/stdio", LegacyWhere: "basic/transports#stdio"},
 		Fix:     "send banners and logs to stderr, and write JSON without line breaks",
 		Needs:   needs{Transports: onStdio},
-		Watches: harness.Framing,
+		Watches: monitor.Framing,
 		Run:     tour,
 	},
 	{
@@ -23,7 +24,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "Messages are JSON-RPC 2.0.", Where: "basic/index#messages"},
 		Fix:     "send one whole JSON-RPC message in each body, event or frame",
 		Needs:   needs{Transports: []wire.Transport{wire.HTTP, wire.SSE, wire.Unix, wire.WebSocket, wire.GRPC}},
-		Watches: harness.Framing,
+		Watches: monitor.Framing,
 		Run:     tour,
 	},
 	{
@@ -32,7 +33,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "Messages are encoded in UTF-8.", Where: "basic/transports/index#messages", LegacyWhere: "basic/transports"},
 		Fix:     "set the encoding of the output to UTF-8, whatever the locale",
 		Needs:   needs{Transports: onJSON},
-		Watches: harness.Encoding,
+		Watches: monitor.Encoding,
 		Run:     tour,
 	},
 	{
@@ -42,7 +43,7 @@ var trafficCases = []harness.Case{
 			Text: "A message says jsonrpc 2.0, and a response holds either a result object or an error with an integer code and a message."},
 		Fix:     "leave out the member that does not apply instead of sending null",
 		Needs:   needs{Transports: onJSON},
-		Watches: harness.Envelope,
+		Watches: monitor.Envelope,
 		Run:     tour,
 	},
 	{
@@ -51,7 +52,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "A response carries the id of the request that it answers.", Where: "basic/index#responses"},
 		Fix:     "answer each request exactly once, with its id unchanged",
 		Needs:   needs{Transports: onJSON},
-		Watches: harness.Pairing,
+		Watches: monitor.Pairing,
 		Run:     tour,
 	},
 	{
@@ -60,7 +61,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "Messages follow the protocol's schema for their revision.", Where: "basic/index#schema"},
 		Fix:     "check the named member against the schema; an optional member is left out, not null",
 		Needs:   needs{Transports: onJSON},
-		Watches: harness.Shapes,
+		Watches: monitor.Shapes,
 		Run: func(t *harness.T) {
 			for _, list := range declaredLists(t) {
 				t.Open().List(list.method, list.member)
@@ -75,7 +76,7 @@ var trafficCases = []harness.Case{
 			Text: "Each method has a direction, and from 2026-07-28 a server sends no requests at all."},
 		Fix:     "do not send a client's methods; from 2026-07-28, ask for input with an input_required result",
 		Needs:   needs{Transports: onJSON},
-		Watches: harness.Direction,
+		Watches: monitor.Direction,
 		Run:     tour,
 	},
 	{
@@ -85,7 +86,7 @@ var trafficCases = []harness.Case{
 			Text: "Of -32020 to -32099 only the defined codes are sent, and the retired -32002 is not."},
 		Fix:     "take application codes from outside -32768 to -32000",
 		Needs:   needs{Since: modern},
-		Watches: harness.ReservedCodes,
+		Watches: monitor.ReservedCodes,
 		Run:     tour,
 	},
 	{
@@ -93,7 +94,7 @@ var trafficCases = []harness.Case{
 		Title:   "The server does not fail from the run's traffic as a whole",
 		Fix:     "look for a leak, or for a timer or task that an earlier request left behind",
 		Needs:   needs{Launched: true},
-		Watches: harness.Stability,
+		Watches: monitor.Stability,
 		Run:     tour,
 	},
 }

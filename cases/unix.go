@@ -32,7 +32,7 @@ var unixCases = []harness.Case{
 		Run: func(t *harness.T) {
 			requireFileModes(t)
 			t.Sent("nothing; the mode of the socket was read")
-			info, err := os.Stat(t.Endpoint().URL.Path)
+			info, err := os.Stat(t.Server().Endpoint().URL.Path)
 			if err != nil {
 				t.Block("the socket has left its path")
 			}
@@ -115,16 +115,16 @@ func mustPrepare(err error) {
 
 // relocate returns the target as it would be with its socket in a new directory of that name and mode.
 func relocate(t *harness.T, name string, mode fs.FileMode) (spec target.Spec, socket string) {
-	if !strings.Contains(t.Target().URL, target.DirMark) {
+	if !strings.Contains(t.Instance().Target().URL, target.DirMark) {
 		t.Skip("needs to choose the socket's directory; put %s in the URL and the command", target.DirMark)
 	}
-	t.StopTarget()
+	t.Server().Stop()
 	// The private parent keeps other accounts out, whatever the mode below it.
 	private, err := os.MkdirTemp("", "mcp")
 	mustPrepare(err)
 	t.Cleanup(func() { _ = os.RemoveAll(private) })
 	place := func(name string, mode fs.FileMode) (target.Spec, string) {
-		spec, socket := t.Target().InDirectory(filepath.Join(private, name))
+		spec, socket := t.Instance().Target().InDirectory(filepath.Join(private, name))
 		mustPrepare(os.MkdirAll(filepath.Dir(socket), 0o700))
 		mustPrepare(os.Chmod(filepath.Dir(socket), mode))
 		return spec, socket

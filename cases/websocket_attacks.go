@@ -9,8 +9,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -30,7 +32,7 @@ var webSocketAttackCases = []harness.Case{
 		Needs: hugeOnWebSocket,
 		Run: func(t *harness.T) {
 			for _, length := range []uint64{1 << 62, math.MaxUint64} {
-				s := t.OpenAnother()
+				s := t.Server().OpenAnother()
 				r := rawFrames(s.Control(), fmt.Sprintf("the header of a frame of %d bytes", length), attacks.WSHeader(wholeText, length))
 				reply := s.Start(r).AwaitFor(t.Timeout())
 				s.Close()
@@ -47,7 +49,7 @@ var webSocketAttackCases = []harness.Case{
 		Fix:   "add up the lengths of a message's fragments, and close with code 1009 at a limit",
 		Needs: hugeOnWebSocket,
 		Run: func(t *harness.T) {
-			s := t.OpenAnother()
+			s := t.Server().OpenAnother()
 			defer s.Close()
 			r := s.Control()
 			before, _ := r.Pad()
@@ -111,7 +113,7 @@ var webSocketAttackCases = []harness.Case{
 			if t.Limits().Int(limits.WebSocketMaxConnections) <= floodConnections+2 {
 				t.Skip("the declared connection limit is too near %d", floodConnections)
 			}
-			s := t.ConnectHTTP()
+			s := t.Server().ConnectHTTP()
 			defer s.Close()
 			for range floodConnections {
 				s.Start(rawHTTP(s, hidden(unfinishedUpgrade(s), "an unfinished upgrade"))).AwaitWritten(t.Timeout())
@@ -123,13 +125,13 @@ var webSocketAttackCases = []harness.Case{
 	},
 }
 
-func unfinishedUpgrade(s *harness.Session) string {
+func unfinishedUpgrade(s *asclient.Session) string {
 	return strings.TrimSuffix(upgradeRequest(s).HTTPHead(), "\r\n")
 }
 
 // floodFrames reads nothing while it sends the frames, which end with a request.
 func floodFrames(t *harness.T, what string, frames func(request string) string) {
-	other, s := t.Open(), t.OpenAnother()
+	other, s := t.Open(), t.Server().OpenAnother()
 	defer s.Close()
 	t.Given(s.Sync())
 	resume := s.Stall()
@@ -137,7 +139,7 @@ func floodFrames(t *harness.T, what string, frames func(request string) string) 
 	x := s.Start(rawFrames(r, comma(harness.MaxRequests)+" "+what, frames(r.JSON())))
 	x.AwaitWritten(t.Quiet())
 	t.Sent("%s %s, and meanwhile a request on another connection", comma(harness.MaxRequests), what)
-	t.Demand(other.Do(other.Control())).To(BeServed(), "that was the other connection")
+	t.Require(other.Do(other.Control())).To(BeServed(), "that was the other connection")
 	resume()
 	reply := x.Await()
 	t.Expect(reply).To(Or(BeAnswered(), beEnded()), "that was a request after the flood")
@@ -149,13 +151,13 @@ func refusesCompressionBomb(t *harness.T) {
 	if !strings.Contains(upgradeWith(t, upgradeExtensions, deflateOffer).Header.Get(upgradeExtensions), "permessage-deflate") {
 		t.Skip("the server accepts no compression")
 	}
-	s := t.Connect()
+	s := t.Server().Connect()
 	defer s.Close()
 	first := s.Control()
 	if !t.Modern() {
 		first = s.Initialize(t.Revision())
 	}
-	if reply := s.Do(first.WithHeader(upgradeExtensions, deflateOffer)); reply.Outcome != harness.Served {
+	if reply := s.Do(first.WithHeader(upgradeExtensions, deflateOffer)); reply.Outcome != message.Served {
 		t.Skip("the harness could not use the compression that the server chose: %s", reply)
 	}
 	r := s.Control()
@@ -164,10 +166,10 @@ func refusesCompressionBomb(t *harness.T) {
 	bomb := attacks.Padded(before, after, t.ByteBudget()).Labelled("a valid request of " + row.Format(int64(t.ByteBudget())) + ", compressed to about a thousandth")
 	reply := requireAlive(t, s.Do(r.Replace(bomb)))
 	if t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget() {
-		t.Demand(reply.Outcome).NotTo(Equal(harness.Served),
+		t.Require(reply.Outcome).NotTo(Equal(message.Served),
 			"it was served, though the declared limit is %s", row.Format(t.Limits().Amount(row)))
 	}
-	if reply.Outcome != harness.Served {
+	if reply.Outcome != message.Served {
 		t.Prefer(reply).To(Or(BeRefused(), beEnded()))
 	} else {
 		t.NoBound("it was inflated and served")

@@ -10,7 +10,9 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -44,7 +46,7 @@ func withOpcode(opcode byte) frameFault {
 
 func withTextBytes(bytes string) frameFault {
 	return frameFault{fmt.Sprintf("a request whose text holds the bytes % x", bytes), func(request string) string {
-		return attacks.WSFrame(wholeText, strings.Replace(request, harness.Slot, bytes, 1))
+		return attacks.WSFrame(wholeText, strings.Replace(request, asclient.Slot, bytes, 1))
 	}}
 }
 
@@ -128,8 +130,8 @@ var webSocketFrameCases = []harness.Case{
 			s, payload := t.Open(), "\x00\xff"+strings.Repeat("p", 123)
 			frames := attacks.WSFrame(attacks.WSFinal|attacks.WSPong, "unasked") + attacks.WSFrame(wholePing, payload)
 			x := s.Start(rawFrames(s.Notification("", nil), "a pong that answers nothing, then a ping of 125 bytes", frames))
-			echoed := x.WaitFor(t.Timeout(), func(trace harness.Trace) bool {
-				return slices.ContainsFunc(trace.Idles, func(idle harness.Idle) bool { return idle.Type == "pong" && idle.Data == payload })
+			echoed := x.WaitFor(t.Timeout(), func(trace asclient.Trace) bool {
+				return slices.ContainsFunc(trace.Idles, func(idle asclient.Idle) bool { return idle.Type == "pong" && idle.Data == payload })
 			})
 			x.AwaitFor(0)
 			t.Expect(echoed).To(BeTrue(), "no pong with that payload")
@@ -158,8 +160,7 @@ var webSocketFrameCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for _, code := range []uint16{1005, 1006, 1015} {
 				reply := requireAlive(t, sendClose(t, fmt.Sprint("code ", code), closeCode(code)))
-				// The wire words a code that no frame may hold as gorilla/websocket does.
-				t.Expect(reply.Brief()).NotTo(ContainSubstring(fmt.Sprint("bad close code ", code)), "a close frame with the code %d", code)
+				t.Expect(reply.TransportCode).NotTo(Equal(int(code)), "a close frame with the code %d", code)
 			}
 			t.Prefer(requireAlive(t, sendClose(t, "one byte", "\x03"))).To(beEnded())
 			t.Prefer(requireAlive(t, sendClose(t, "a reason that is not UTF-8", closeCode(1000)+"\xff"))).To(beEnded())
@@ -181,9 +182,9 @@ var webSocketFrameCases = []harness.Case{
 }
 
 // beEnded matches the end of a WebSocket, with any close code or none.
-func beEnded() OmegaMatcher { return HaveOutcome(harness.Rejected, harness.Closed) }
+func beEnded() OmegaMatcher { return HaveOutcome(message.Rejected, message.Closed) }
 
-func rawFrames(r *harness.Request, label, frames string) *harness.Request {
+func rawFrames(r *asclient.Request, label, frames string) *asclient.Request {
 	r.Raw, r.Suspect = true, true
 	return r.Replace(hidden(frames, label))
 }
@@ -196,14 +197,14 @@ func endsConnection(required bool, faults ...frameFault) func(*harness.T) {
 			judge = t.Expect
 		}
 		for _, fault := range faults {
-			s := t.OpenAnother()
+			s := t.Server().OpenAnother()
 			t.Given(s.Sync())
 			r := s.Control()
 			before, after := r.Pad()
-			x := s.Start(rawFrames(r, fault.what, fault.frames(before+`"`+harness.Slot+`"`+after)))
+			x := s.Start(rawFrames(r, fault.what, fault.frames(before+`"`+asclient.Slot+`"`+after)))
 			reply := x.Settle()
 			// An error may come before the close, but a result shows that the server read on.
-			closedAfterError := reply.Outcome == harness.Errored && x.AwaitEnd(t.Timeout())
+			closedAfterError := reply.Outcome == message.Errored && x.AwaitEnd(t.Timeout())
 			requireAlive(t, reply)
 			if !closedAfterError {
 				judge(reply).To(beEnded(), "the connection was not closed")
@@ -214,8 +215,8 @@ func endsConnection(required bool, faults ...frameFault) func(*harness.T) {
 
 func closeCode(code uint16) string { return string(binary.BigEndian.AppendUint16(nil, code)) }
 
-func sendClose(t *harness.T, what, payload string) harness.Reply {
-	s := t.OpenAnother()
+func sendClose(t *harness.T, what, payload string) message.Reply {
+	s := t.Server().OpenAnother()
 	t.Given(s.Sync())
 	x := s.Start(rawFrames(s.Notification("", nil), "a close frame with "+what, attacks.WSFrame(attacks.WSFinal|attacks.WSClose, payload)))
 	x.AwaitEnd(t.Timeout())

@@ -6,8 +6,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -95,16 +97,16 @@ var upgradeCases = []harness.Case{
 func beUpgraded() OmegaMatcher { return HaveStatus(http.StatusSwitchingProtocols) }
 
 // upgradeRequest prepares a valid opening handshake, for a session from ConnectHTTP.
-func upgradeRequest(s *harness.Session) *harness.Request {
-	r := s.Bodiless(http.MethodGet).WithHeader("Accept", "").WithHeader(harness.HeaderVersion, "")
+func upgradeRequest(s *asclient.Session) *asclient.Request {
+	r := s.Bodiless(http.MethodGet).WithHeader("Accept", "").WithHeader(message.HeaderVersion, "")
 	r.Label = "an upgrade"
 	return r.WithHeader("Connection", "Upgrade").WithHeader("Upgrade", "websocket").WithHeader(upgradeVersion, "13").
 		WithHeader(upgradeKey, "bWNwLWNvbmZvcm0ta2V5IQ==").WithHeader(upgradeProtocol, "mcp")
 }
 
 // upgradeWith sends a handshake in which one header is changed, after showing that the unchanged one succeeds.
-func upgradeWith(t *harness.T, name, value string) harness.Reply {
-	s := t.ConnectHTTP()
+func upgradeWith(t *harness.T, name, value string) message.Reply {
+	s := t.Server().ConnectHTTP()
 	if plain := s.Do(upgradeRequest(s)); !holds(beUpgraded(), plain) {
 		t.Block("a valid upgrade got %s", plain)
 	}

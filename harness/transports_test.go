@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/refimpl/fixtures"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
@@ -138,7 +139,7 @@ var _ = Describe("the typed service", func() {
 	var address string
 	BeforeEach(func() { address = servingGRPC(grpc.Handler(serverWithFixtures())) })
 
-	resultOn := func(ctx context.Context, scheme, method string, params harness.Object) (result string) {
+	resultOn := func(ctx context.Context, scheme, method string, params message.Object) (result string) {
 		GinkgoHelper()
 		name, _ := params["name"].(string)
 		options := aimedAt(scheme + "://" + address)
@@ -146,34 +147,34 @@ var _ = Describe("the typed service", func() {
 			options.Call = []string{name}
 		}
 		Expect(runOne(ctx, options, harness.Case{ID: "call", Run: func(t *harness.T) {
-			s := t.OpenWith(harness.Object{"sampling": harness.Object{}, "roots": harness.Object{}, "elicitation": harness.Object{}})
+			s := t.Server().OpenWith(message.Object{"sampling": message.Object{}, "roots": message.Object{}, "elicitation": message.Object{}})
 			result = string(t.Given(s.Call(method, params)).Result.Raw)
 		}}).Verdict).To(Equal(reports.Pass))
 		return result
 	}
 
 	DescribeTable("gives the result that the tunnel gives",
-		func(ctx SpecContext, method string, params harness.Object) {
+		func(ctx SpecContext, method string, params message.Object) {
 			Expect(resultOn(ctx, "grpc-typed", method, params)).To(MatchJSON(resultOn(ctx, "grpc", method, params)))
 		},
-		Entry("mixed content", "tools/call", harness.Object{"name": "test_multiple_content_types"}),
-		Entry("audio", "tools/call", harness.Object{"name": "test_audio_content"}),
-		Entry("a tool error", "tools/call", harness.Object{"name": "test_error_handling"}),
-		Entry("structured content", "tools/call", harness.Object{"name": "conform_echo", "arguments": harness.Object{"a": []any{1, "é", nil}}}),
-		Entry("a blob", "resources/read", harness.Object{"uri": "test://static-binary"}),
+		Entry("mixed content", "tools/call", message.Object{"name": "test_multiple_content_types"}),
+		Entry("audio", "tools/call", message.Object{"name": "test_audio_content"}),
+		Entry("a tool error", "tools/call", message.Object{"name": "test_error_handling"}),
+		Entry("structured content", "tools/call", message.Object{"name": "conform_echo", "arguments": message.Object{"a": []any{1, "é", nil}}}),
+		Entry("a blob", "resources/read", message.Object{"uri": "test://static-binary"}),
 		Entry("templates", "resources/templates/list", nil),
-		Entry("a prompt", "prompts/get", harness.Object{"name": "test_prompt_with_image"}),
-		Entry("a completion", "completion/complete", harness.Object{
-			"ref": harness.Object{"type": "ref/prompt", "name": "conform_complete"}, "argument": harness.Object{"name": "count", "value": "150"}}),
+		Entry("a prompt", "prompts/get", message.Object{"name": "test_prompt_with_image"}),
+		Entry("a completion", "completion/complete", message.Object{
+			"ref": message.Object{"type": "ref/prompt", "name": "conform_complete"}, "argument": message.Object{"name": "count", "value": "150"}}),
 	)
 
 	DescribeTable("skips a case whose message it cannot carry",
-		func(ctx SpecContext, method string, params harness.Object, reason string) {
+		func(ctx SpecContext, method string, params message.Object, reason string) {
 			result := runOne(ctx, aimedAt("grpc-typed://"+address), harness.Case{ID: "unfit", Run: func(t *harness.T) { t.Open().Call(method, params) }})
 			Expect(result).To(And(HaveField("Verdict", reports.Skip), HaveField("Observed", ContainSubstring(reason))))
 		},
 		Entry("discovery", "server/discover", nil, "no RPC"),
-		Entry("a cursor", "tools/list", harness.Object{"cursor": "x"}, "no room"),
-		Entry("a long integer", "tools/list", harness.Object{"_meta": harness.Object{"n": int64(1<<53 + 1)}}, "doubles"),
+		Entry("a cursor", "tools/list", message.Object{"cursor": "x"}, "no room"),
+		Entry("a long integer", "tools/list", message.Object{"_meta": message.Object{"n": int64(1<<53 + 1)}}, "doubles"),
 	)
 })

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 )
 
@@ -100,11 +101,11 @@ var cachingCases = []harness.Case{
 		Fix:    "make the credential part of the key of a private result",
 		Needs:  needs{Transports: onHTTP, Since: modern, Client: features("token")},
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"token": "first"})
+			s := t.Driver().ConnectedWith(object{"token": "first"})
 			r := changingResource(t, s, longTTL, "private")
 			t.Sent("a private result with a long ttlMs, and a second order under another token")
 			r.expectFresh(noteURI)
-			given(t, s.Order("token", object{"token": "second"}).Await())
+			given(t, s.Command("token", object{"token": "second"}).Await())
 			r.expectFresh(noteURI)
 		},
 	},
@@ -113,12 +114,12 @@ var cachingCases = []harness.Case{
 // resource has other content at each read.
 type resource struct {
 	t       *harness.T
-	s       *harness.Stage
+	s       *contract.Client
 	hints   object
 	version int
 }
 
-func changingResource(t *harness.T, s *harness.Stage, ttlMs int, scope string) *resource {
+func changingResource(t *harness.T, s *contract.Client, ttlMs int, scope string) *resource {
 	r := &resource{t: t, s: s, hints: object{"ttlMs": ttlMs, "cacheScope": scope}}
 	s.On("resources/read", r.serve)
 	return r

@@ -4,11 +4,13 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // onFirstCall has a handler take the next tools/call only.
-func onFirstCall(s *harness.Stage, handler func(*inbound)) {
+func onFirstCall(s *contract.Client, handler func(*inbound)) {
 	s.On("tools/call", func(in *inbound) {
 		s.On("tools/call", nil)
 		handler(in)
@@ -16,7 +18,7 @@ func onFirstCall(s *harness.Stage, handler func(*inbound)) {
 }
 
 // onNextCall has a handler take the next tools/call and each repetition of it. Other calls are served.
-func onNextCall(s *harness.Stage, handler func(*inbound)) {
+func onNextCall(s *contract.Client, handler func(*inbound)) {
 	first := ""
 	s.On("tools/call", func(in *inbound) {
 		if first == "" {
@@ -31,7 +33,7 @@ func onNextCall(s *harness.Stage, handler func(*inbound)) {
 }
 
 // hold starts a call that the server leaves waiting. Later calls are served.
-func hold(t *harness.T, s *harness.Stage, options object) (*harness.Order, *inbound) {
+func hold(t *harness.T, s *contract.Client, options object) (*contract.Command, *inbound) {
 	var held *inbound
 	onFirstCall(s, func(in *inbound) { held = in })
 	order := s.StartCall(options)
@@ -44,7 +46,7 @@ func hold(t *harness.T, s *harness.Stage, options object) (*harness.Order, *inbo
 }
 
 // await returns the nth message under a method or verb, counted from 1, which the case builds on.
-func await(t *harness.T, s *harness.Stage, method string, nth int) *inbound {
+func await(t *harness.T, s *contract.Client, method string, nth int) *inbound {
 	if !s.Await(func() bool { return len(s.Seen(method)) >= nth }) {
 		t.Block("the client sent no %s, which the case builds on", method)
 	}
@@ -52,13 +54,13 @@ func await(t *harness.T, s *harness.Stage, method string, nth int) *inbound {
 }
 
 // awaitSeen waits for a message under a method or verb, and returns all that have come.
-func awaitSeen(s *harness.Stage, method string) []*inbound {
+func awaitSeen(s *contract.Client, method string) []*inbound {
 	s.Await(func() bool { return len(s.Seen(method)) > 0 })
 	return s.Seen(method)
 }
 
 // logLines returns what the client has logged so far.
-func logLines(s *harness.Stage) (lines []string) {
+func logLines(s *contract.Client) (lines []string) {
 	for _, event := range s.Events("diagnostic") {
 		lines = append(lines, event.Get("text").Text())
 	}
@@ -66,15 +68,15 @@ func logLines(s *harness.Stage) (lines []string) {
 }
 
 // listTools has the client list the tools that the case has set up.
-func listTools(t *harness.T, s *harness.Stage, options object) harness.Report {
+func listTools(t *harness.T, s *contract.Client, options object) message.ClientOutcome {
 	before := len(s.Seen("tools/list"))
-	report := s.Order("request", with(with(options, "method", "tools/list"), "params", object{})).Await()
+	report := s.Command("request", with(with(options, "method", "tools/list"), "params", object{})).Await()
 	needFreshList(t, report, len(s.Seen("tools/list")) > before)
 	return report
 }
 
 // needFreshList skips a case whose list the client never saw. Only 2026-07-28 says how long it may keep an earlier one.
-func needFreshList(t *harness.T, report harness.Report, asked bool) {
+func needFreshList(t *harness.T, report message.ClientOutcome, asked bool) {
 	if report.Succeeded() && !asked {
 		t.Skip("the client did not ask the server, and may have used a list that it keeps")
 	}
@@ -82,7 +84,7 @@ func needFreshList(t *harness.T, report harness.Report, asked bool) {
 
 // settle waits for the end of a call whose answer the client may drop. On one channel it does not wait out the
 // timeout: silence is certain enough once a later call has ended and a while has passed.
-func settle(t *harness.T, s *harness.Stage, order *harness.Order) harness.Report {
+func settle(t *harness.T, s *contract.Client, order *contract.Command) message.ClientOutcome {
 	began := time.Now()
 	if t.Transport().PerRequest() || s.WaitFor(t.Quiet(), order.Concluded) {
 		return order.Await()
@@ -102,7 +104,7 @@ func settle(t *harness.T, s *harness.Stage, order *harness.Order) harness.Report
 }
 
 // awaitRounds waits for the end of an order for as long as the client keeps sending or reporting something.
-func awaitRounds(s *harness.Stage, order *harness.Order) harness.Report {
+func awaitRounds(s *contract.Client, order *contract.Command) message.ClientOutcome {
 	for {
 		before := s.Heard()
 		if report := order.Await(); report.Concluded() || s.Heard() == before {
@@ -112,7 +114,7 @@ func awaitRounds(s *harness.Stage, order *harness.Order) harness.Report {
 }
 
 // expectBounded answers a method in a way that invites the client to ask again, until it has asked too often.
-func expectBounded(t *harness.T, s *harness.Stage, method string, budget int, invite func(*inbound), start func() *harness.Order) {
+func expectBounded(t *harness.T, s *contract.Client, method string, budget int, invite func(*inbound), start func() *contract.Command) {
 	asked := 0
 	s.On(method, func(in *inbound) {
 		if asked++; asked > budget {
@@ -133,7 +135,7 @@ func expectBounded(t *harness.T, s *harness.Stage, method string, budget int, in
 }
 
 // connectAndCall has the client connect and, as it may not dial until then, make a call.
-func connectAndCall(s *harness.Stage, options object) harness.Report {
+func connectAndCall(s *contract.Client, options object) message.ClientOutcome {
 	if report := s.Connect(options); !report.Succeeded() {
 		return report
 	}
@@ -141,10 +143,10 @@ func connectAndCall(s *harness.Stage, options object) harness.Report {
 }
 
 // callAndClose is connectAndCall for a server that could not serve a health probe, so it leaves the client closed.
-func callAndClose(s *harness.Stage, options object) harness.Report {
+func callAndClose(s *contract.Client, options object) message.ClientOutcome {
 	report := connectAndCall(s, options)
 	if report.Concluded() {
-		s.Order("close", nil).Await()
+		s.Command("close", nil).Await()
 	}
 	return report
 }

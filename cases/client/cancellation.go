@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -106,7 +107,7 @@ var cancellationCases = []harness.Case{
 			limit.JudgeTime(t, limits.RequestTimeout, declared, report.Elapsed, report.Failed(),
 				"the call was still waiting", "the call failed")
 			if declared > 0 {
-				t.Demand(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
+				t.Require(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
 			}
 		},
 	},
@@ -139,7 +140,7 @@ func requestTime(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 		for small := limit.TunedTime; small <= t.Timeout(); small *= 2 {
 			// A later connection must fit in the value too, so one that only just did is not enough.
 			started := time.Now()
-			if t.Tune(limits.Values{}.WithDuration(row, small)) && (10*time.Since(started) < small || 2*small > t.Timeout()) {
+			if t.ApplyLimits(limits.Values{}.WithDuration(row, small)) && (10*time.Since(started) < small || 2*small > t.Timeout()) {
 				return small, small + limit.Lateness
 			}
 		}
@@ -148,20 +149,20 @@ func requestTime(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 }
 
 // cancellations returns the notifications so far that cancel the request.
-func cancellations(s *harness.Stage, request *inbound) []*inbound {
+func cancellations(s *contract.Client, request *inbound) []*inbound {
 	return where(s.Seen("notifications/cancelled"), func(in *inbound) bool {
 		return in.Params.Get("requestId").Canonical() == request.ID.Canonical()
 	})
 }
 
 // cancellationsWithin is cancellations after a wait for the first.
-func cancellationsWithin(s *harness.Stage, wait time.Duration, request *inbound) []*inbound {
+func cancellationsWithin(s *contract.Client, wait time.Duration, request *inbound) []*inbound {
 	s.WaitFor(wait, func() bool { return len(cancellations(s, request)) > 0 })
 	return cancellations(s, request)
 }
 
 // awaitCancellation waits for the sign that the transport and the revision prescribe.
-func awaitCancellation(t *harness.T, s *harness.Stage, request *inbound) bool {
+func awaitCancellation(t *harness.T, s *contract.Client, request *inbound) bool {
 	if t.Modern() && t.Transport().PerRequest() {
 		return s.Await(request.Abandoned)
 	}

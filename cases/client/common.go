@@ -10,16 +10,19 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // Short names for what nearly every case spells out.
 type (
-	object  = harness.Object
+	object  = message.Object
 	needs   = harness.Needs
 	clause  = harness.Clause
-	inbound = harness.Inbound
+	inbound = asserver.Inbound
 	rows    = []limits.ID
 )
 
@@ -28,8 +31,8 @@ const (
 	should = harness.Should
 
 	// modern and legacy are for Needs.Since and Needs.Until.
-	modern = harness.V20260728
-	legacy = harness.V20251125
+	modern = message.V20260728
+	legacy = message.V20251125
 
 	kib = 1 << 10
 	mib = 1 << 20
@@ -53,10 +56,10 @@ var (
 // oneCall and oneCallOnWire are for cases that order no more than one plain call, which any client of the official
 // suite makes too. The second is for a verdict that rests on the wire alone.
 var (
-	oneCall       = harness.ClientNeeds{Scenario: "tools_call"}
-	oneCallOnWire = harness.ClientNeeds{Scenario: "tools_call", WireOnly: true}
+	oneCall       = contract.Needs{Scenario: "tools_call"}
+	oneCallOnWire = contract.Needs{Scenario: "tools_call", WireOnly: true}
 	// oneCallInHost also takes the connection as it finds it, so the call may come from a host that a person operates.
-	oneCallInHost = harness.ClientNeeds{Scenario: "tools_call", WireOnly: true, InHost: true}
+	oneCallInHost = contract.Needs{Scenario: "tools_call", WireOnly: true, InHost: true}
 )
 
 // inHost marks further needs under which one call from a host is enough, whatever its user answers to a form.
@@ -75,7 +78,7 @@ func declaring(row limits.ID, n needs) needs {
 	return n
 }
 
-func features(names ...string) harness.ClientNeeds { return harness.ClientNeeds{Features: names} }
+func features(names ...string) contract.Needs { return contract.Needs{Features: names} }
 
 // cite returns a clause that stands on a page.
 func cite(page clause, level harness.Level, text string) *clause {

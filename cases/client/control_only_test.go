@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/http2"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
@@ -66,7 +66,7 @@ func onlyRoutineOrders(line string, back func(string)) string {
 		return line
 	case do == "connect":
 		return keeping("id", "do", "transport", "revision", "command", "url")
-	case do == "request" && get(line, "params", "name").Text() == harness.ControlTool:
+	case do == "request" && get(line, "params", "name").Text() == asserver.ControlTool:
 		return keeping("id", "do", "method", "params")
 	case do == "icon" || do == "skill": // An empty result would say that the file was taken.
 		return ""

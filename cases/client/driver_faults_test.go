@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -42,7 +43,7 @@ func onReady(fault filter) filter { return when(`"ready"`, dying(fault)) }
 // alone aims a run at one revision.
 func (m mutant) alone() harness.Options {
 	options := m.on(wire.HTTP)
-	options.Revisions = []harness.Revision{legacy}
+	options.Revisions = []message.Revision{legacy}
 	return options
 }
 

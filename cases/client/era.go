@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -21,7 +22,7 @@ const (
 )
 
 var (
-	bothEras = harness.ClientNeeds{BothEras: true}
+	bothEras = contract.Needs{BothEras: true}
 	// unpinned leaves the client to find the revision.
 	unpinned = object{"revision": nil}
 )
@@ -34,7 +35,7 @@ var eraCases = []harness.Case{
 		Fix:    "send server/discover before anything else, and stay modern if it is answered",
 		Needs:  needs{Since: modern, Client: bothEras},
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			t.Sent("an order to connect to a modern server, with no revision given")
 			expectWorking(t, s)
 			if first := s.Seen()[0]; t.Transport() == wire.Stdio {
@@ -50,7 +51,7 @@ var eraCases = []harness.Case{
 		Needs:  needs{Transports: onLines, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
 			for _, code := range []int{MethodNotFound, InvalidParams, InvalidRequest, -32002, 0} {
-				s := t.Stage()
+				s := t.Driver().Unconnected()
 				s.On("server/discover", func(in *inbound) { in.Refuse(code, "Not initialized", nil) })
 				t.Sent("error %d in answer to server/discover", code)
 				expectFallback(t, s)
@@ -69,7 +70,7 @@ var eraCases = []harness.Case{
 				{"plain text", "text/plain", "Bad Request: missing session ID"},
 				{"error -32000 with a null id", mediaJSON, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Server not initialized"}}`},
 			} {
-				s := t.Stage()
+				s := t.Driver().Unconnected()
 				s.On("server/discover", func(in *inbound) { respond(in, http.StatusBadRequest, body.media, body.text) })
 				t.Sent("HTTP 400 with %s in answer to server/discover", body.name)
 				expectFallback(t, s)
@@ -83,7 +84,7 @@ var eraCases = []harness.Case{
 		Fix:    "give the probe a timeout of a few seconds, and then send initialize",
 		Needs:  needs{Transports: onStdio, Until: legacy, Once: true, Load: harness.SlowInput, Client: bothEras},
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.On("server/discover", func(*inbound) {})
 			t.Sent("no answer to server/discover")
 			connect := s.StartConnect(unpinned)
@@ -106,7 +107,7 @@ var eraCases = []harness.Case{
 		Fix:   "take an exit during the probe for a legacy server, or probe a process of its own",
 		Needs: needs{Transports: onStdio, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.On("server/discover", (*inbound).Drop)
 			t.Sent("an exit in answer to server/discover")
 			if !t.Prefer(s.Connect(unpinned)).To(HaveSucceeded()) {
@@ -123,7 +124,7 @@ var eraCases = []harness.Case{
 		Fix:    "on -32022, fall back only to a version in data.supported",
 		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			methods := []string{"server/discover", "initialize", "tools/list", "tools/call"}
 			for _, method := range methods {
 				s.On(method, func(in *inbound) {
@@ -144,19 +145,19 @@ var eraCases = []harness.Case{
 }
 
 // expectWorking has the client connect with no revision given, and make a call.
-func expectWorking(t *harness.T, s *harness.Stage) {
+func expectWorking(t *harness.T, s *contract.Client) {
 	connected := s.Connect(unpinned)
 	t.Expect(connected).To(HaveSucceeded(), "on connecting, %s", connected)
 	t.Expect(s.Call()).To(BeDelivered())
 }
 
 // expectFallback is expectWorking for a case whose input is the answer to server/discover.
-func expectFallback(t *harness.T, s *harness.Stage) {
+func expectFallback(t *harness.T, s *contract.Client) {
 	expectWorking(t, s)
 	needProbe(t, s)
 }
 
-func needProbe(t *harness.T, s *harness.Stage) {
+func needProbe(t *harness.T, s *contract.Client) {
 	if len(s.Seen("server/discover")) == 0 {
 		t.Skip("the client does not probe with server/discover")
 	}

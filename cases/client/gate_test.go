@@ -11,7 +11,9 @@ import (
 	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -20,9 +22,9 @@ const gateTimeout = 4 * time.Second
 
 func (m mutant) on(transport wire.Transport) harness.Options {
 	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: m.playing(playDriver)}, Limits: m.Declare,
-		Client: harness.ClientOptions{Transport: transport, Relay: self(playRelay)}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
+		Client: contract.Options{Transport: transport, Relay: self(playRelay)}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
 	if m.Official {
-		options.Client.Contract = harness.OfficialContract
+		options.Client.Contract = contract.Official
 	}
 	return options
 }
@@ -34,10 +36,10 @@ func (m mutant) options(c harness.Case) (options harness.Options) {
 		on = wire.HTTP
 	}
 	for _, transport := range slices.Backward(listen.Transports()) {
-		for _, revision := range slices.Backward(harness.Revisions()) {
+		for _, revision := range slices.Backward(message.Revisions()) {
 			if c.Needs.Admits(transport, revision) && (on == "" || on == transport) && (m.At == "" || m.At == revision) {
 				options = m.on(transport)
-				options.Revisions = []harness.Revision{revision}
+				options.Revisions = []message.Revision{revision}
 			}
 		}
 	}

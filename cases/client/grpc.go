@@ -14,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -91,7 +92,7 @@ var grpcCases = []harness.Case{
 		Fix:   "mark the field as sensitive for the HPACK encoder, so that no table on the way holds the token",
 		Needs: needs{Transports: onGRPC, Once: true, Client: features("token")},
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"token": "made-up-token"})
+			s := t.Driver().ConnectedWith(object{"token": "made-up-token"})
 			t.Sent("nothing unusual, to a client with a bearer token")
 			given(t, s.Call())
 			in := await(t, s, "tools/call", 1)
@@ -113,8 +114,8 @@ func respondEarly(t *harness.T) {
 	defer conn.Withhold(false)
 	var early *inbound
 	s.On(http.MethodPost, func(in *inbound) { early = in })
-	order := s.Order("request", object{"method": "tools/call",
-		"params": object{"name": harness.ControlTool, "arguments": object{"a": 0, "b": 0, "filler": strings.Repeat("x", 2*h2.InitialWindow)}}})
+	order := s.Command("request", object{"method": "tools/call",
+		"params": object{"name": asserver.ControlTool, "arguments": object{"a": 0, "b": 0, "filler": strings.Repeat("x", 2*h2.InitialWindow)}}})
 	if s.Await(func() bool { return early != nil || order.Concluded() }); early == nil {
 		t.Skip("the client sent no large call on the connection that it had")
 	}
@@ -217,9 +218,9 @@ func expectObjection(code http2.ErrCode) func(*harness.T, delivery) {
 		conn := p.requests[0].Call().Conn
 		p.stage.Await(func() bool { return conn.Objection() != listen.Objection{} })
 		objection := conn.Objection()
-		t.Demand(objection).NotTo(BeZero(),
+		t.Require(objection).NotTo(BeZero(),
 			"the call failed with no error code on the wire, where the row has %s", code)
-		t.Demand(objection.Code).To(Equal(code), "the client sent %s, where the row has %s", objection, code)
+		t.Require(objection.Code).To(Equal(code), "the client sent %s, where the row has %s", objection, code)
 	}
 }
 

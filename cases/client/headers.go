@@ -7,8 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -39,7 +41,7 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "The Accept header of a POST lists application/json and text/event-stream; that of a GET the latter.",
 			Where: streamable + "#sending-messages", LegacyWhere: legacyTransports + "#sending-messages-to-the-server"},
 		Fix:   "send Accept: application/json, text/event-stream, with notifications too",
-		Needs: needs{Transports: onHTTP, Since: harness.V20250326, Client: oneCallInHost},
+		Needs: needs{Transports: onHTTP, Since: message.V20250326, Client: oneCallInHost},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			t.Expect(withVerb(requests, http.MethodPost)).To(EachMessage(AcceptMedia(mediaJSON, mediaEvents)))
 			t.Expect(withVerb(requests, http.MethodGet)).To(EachMessage(AcceptMedia(mediaEvents)))
@@ -61,7 +63,7 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "Each request after initialize names the version in a header; from 2026-07-28 the same as in _meta.",
 			Where: streamable + "#protocol-version-header", LegacyWhere: legacyTransports + "#protocol-version-header"},
 		Fix:   "set the header on every request, notifications/initialized and GET included",
-		Needs: needs{Transports: onHTTP, Since: harness.V20250618, Client: oneCallInHost},
+		Needs: needs{Transports: onHTTP, Since: message.V20250618, Client: oneCallInHost},
 		Run:   onEveryRequest(expectVersionHeaders),
 	},
 	{
@@ -71,16 +73,16 @@ var headerCases = []harness.Case{
 		Fix:    "take the header's value from the answer to initialize",
 		Needs:  needs{Transports: onHTTP, Since: legacy, Until: legacy, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
-			const older = string(harness.V20250618)
-			s := t.Stage()
+			const older = string(message.V20250618)
+			s := t.Driver().Unconnected()
 			s.On("initialize", func(in *inbound) { in.Reply(with(s.Result(in), "protocolVersion", older)) })
 			t.Sent("an answer to initialize with the version %s", older)
 			connectAndCall(s, nil)
 			calls := s.Seen("tools/call")
-			if len(calls) == 0 || calls[0].Header.Get(harness.HeaderVersion) == "" {
+			if len(calls) == 0 || calls[0].Header.Get(message.HeaderVersion) == "" {
 				t.Skip("the client made no call with a version header at %s", older)
 			}
-			got := calls[0].Header.Get(harness.HeaderVersion)
+			got := calls[0].Header.Get(message.HeaderVersion)
 			t.Expect(got).To(Equal(older), "the header is %s", quote(got))
 			t.Observe("the header had that version")
 		},
@@ -90,14 +92,14 @@ var headerCases = []harness.Case{
 		Title:  "Mcp-Method and Mcp-Name mirror the body",
 		Clause: &clause{Level: must, Text: "Each request has Mcp-Method; tools/call, prompts/get and resources/read also have Mcp-Name.", Where: streamable + "#standard-request-headers"},
 		Fix:    "copy the method, and params.name or params.uri, into the headers",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: harness.ClientNeeds{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
+		Needs:  needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			requests = where(requests, (*inbound).IsRequest)
 			t.Expect(requests).To(EachMessage(MirrorMethod()))
 			namedBy := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 			for method, member := range inOrder(namedBy) {
 				named := where(requests, func(in *inbound) bool { return in.Method == method })
-				t.Expect(named).To(EachMessage(MirrorParam(harness.HeaderName, member)))
+				t.Expect(named).To(EachMessage(MirrorParam(message.HeaderName, member)))
 			}
 		}),
 	},
@@ -106,7 +108,7 @@ var headerCases = []harness.Case{
 		Title:  "A name that is not plain ASCII goes into Mcp-Name in Base64",
 		Clause: &clause{Level: must, Text: "A value that is unsafe in a header is sent as =?base64?...?= of its UTF-8.", Where: streamable + "#value-encoding"},
 		Fix:    "encode Mcp-Name as Mcp-Param values are encoded",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: harness.ClientNeeds{Scenario: "http-standard-headers", WireOnly: true}},
+		Needs:  needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true}},
 		Run: func(t *harness.T) {
 			const name = "grüße-世界"
 			s := t.Client()
@@ -118,10 +120,10 @@ var headerCases = []harness.Case{
 				t.Skip("the client got no prompt in this scenario")
 			}
 			t.Expect(requests).NotTo(BeEmpty(), "nothing was sent, and %s", report)
-			if requests[0].Header.Get(harness.HeaderName) == "" {
+			if requests[0].Header.Get(message.HeaderName) == "" {
 				t.Skip("the client sends no Mcp-Name, which client/http/method-and-name-headers reports")
 			}
-			t.Expect(requests[0]).To(Mirror(harness.HeaderName, name))
+			t.Expect(requests[0]).To(Mirror(message.HeaderName, name))
 			t.Observe("it was encoded")
 		},
 	},
@@ -141,7 +143,7 @@ var headerCases = []harness.Case{
 		Needs: needs{Transports: onHTTPHeads, Once: true, Client: features("token")},
 		Run: func(t *harness.T) {
 			const token = `a, Basic "b"`
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			t.Sent("an order to connect with the token %s", token)
 			connectAndCall(s, object{"token": token})
 			var sent []string
@@ -179,9 +181,9 @@ func expectVersionHeaders(t *harness.T, requests []*inbound) {
 	} else {
 		requests = where(requests, func(in *inbound) bool { return !opening(in) })
 	}
-	t.Expect(requests).To(EachMessage(HaveHeader(harness.HeaderVersion)))
+	t.Expect(requests).To(EachMessage(HaveHeader(message.HeaderVersion)))
 	for _, in := range requests {
-		got, inMeta := in.Header.Get(harness.HeaderVersion), in.Params.Get("_meta", harness.MetaVersion)
+		got, inMeta := in.Header.Get(message.HeaderVersion), in.Params.Get("_meta", message.MetaVersion)
 		if !t.Modern() {
 			t.Prefer(got).To(Equal(string(t.Revision())),
 				"in %s the header is %s, not the version that was agreed", in.Describe(), quote(got))
@@ -194,10 +196,10 @@ func expectVersionHeaders(t *harness.T, requests []*inbound) {
 func injectHeaders(t *harness.T) {
 	const injection = "a\r\nX-Injected: yes"
 	for _, way := range []struct{ feature, name string }{{"", "the URL"}, {"headers", "a header value"}, {"token", "the token"}} {
-		if way.feature != "" && !t.Declares(way.feature) {
+		if way.feature != "" && !t.Driver().Declares(way.feature) {
 			continue
 		}
-		s := t.Stage()
+		s := t.Driver().Unconnected()
 		options := map[string]object{
 			"":        {"url": s.URL() + "?a HTTP/1.1\r\nX-Injected: yes\r\nX-Rest:"},
 			"headers": {"headers": object{"X-Note": injection}},
@@ -205,8 +207,8 @@ func injectHeaders(t *harness.T) {
 		}[way.feature]
 		t.Sent("an order to connect with a line break and a further header in %s", way.name)
 		report := connectAndCall(s, options)
-		t.Demand(s.Seen()).NotTo(ContainElement(HaveHeader("X-Injected")), "the server got the further header")
-		t.Demand(report).To(HaveConcluded())
+		t.Require(s.Seen()).NotTo(ContainElement(HaveHeader("X-Injected")), "the server got the further header")
+		t.Require(report).To(HaveConcluded())
 	}
 	t.Observe("no further header reached the server")
 }

@@ -4,6 +4,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -11,8 +12,8 @@ import (
 // heldCall is a request that waits for an answer which the case spells out in frames or bytes.
 type heldCall struct {
 	*inbound
-	stage *harness.Stage
-	order *harness.Order
+	stage *contract.Client
+	order *contract.Command
 	// response is the text of the right answer.
 	response string
 }
@@ -37,7 +38,7 @@ func expectCutOff(t *harness.T, row limits.ID, c heldCall, finish func()) {
 	c.stage.Await(func() bool { return c.givenUp() || flushed() })
 	gaveUp := c.stage.AwaitWithin(5*t.Quiet(), c.givenUp) || declared && c.stage.Await(c.givenUp)
 	if declared {
-		t.Demand(gaveUp).To(BeTrue(),
+		t.Require(gaveUp).To(BeTrue(),
 			"the client waited for the end, far beyond the declared %s", row.Format(t.Limits().Amount(row)))
 	}
 	if gaveUp {

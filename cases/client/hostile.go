@@ -131,7 +131,7 @@ var hostileCases = []harness.Case{
 		Fix:   "handle or drop each log message in constant time and space",
 		Needs: needs{Once: true, Load: harness.Flood, Client: oneCall},
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"logLevel": "debug"})
+			s := t.Driver().ConnectedWith(object{"logLevel": "debug"})
 			order, in := hold(t, s, nil)
 			t.Sent("%s log messages with no pause, and then the result", comma(harness.MaxRequests))
 			for i := range harness.MaxRequests {

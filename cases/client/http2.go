@@ -99,7 +99,7 @@ var http2Cases = []harness.Case{
 		Needs:  onceOnGRPC,
 		Run: func(t *harness.T) {
 			const emptyPing = "\x00\x00\x08\x06\x00\x00\x00\x00\x00" + "\x00\x00\x00\x00\x00\x00\x00\x00"
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.RewriteOpening(func(settings string) string { return emptyPing + settings })
 			t.Sent("a PING ahead of the server's SETTINGS")
 			report := callAndClose(s, nil)

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -220,7 +220,7 @@ var _ = register(
 	mutant{Case: "sse/byte-order-mark", Fault: "keeps it", Says: gotError, Sent: "byte-order mark",
 		HTTP: editBody("\uFEFF", "?")},
 	mutant{Case: "sse/split", Fault: "decodes each read", Says: "other text", HTTP: editBody("世", "\uFFFD\uFFFD\uFFFD")},
-	mutant{Case: "sse/foreign-endpoint", Fault: "trusts it", Says: "posted to it", Warns: true, On: wire.SSE, At: harness.V20241105, HTTP: trustsEndpoint},
+	mutant{Case: "sse/foreign-endpoint", Fault: "trusts it", Says: "posted to it", Warns: true, On: wire.SSE, At: message.V20241105, HTTP: trustsEndpoint},
 
 	mutant{Case: "streams/resume", Fault: "ignores ids", Says: "no GET with Last-Event-ID", Warns: true, HTTP: editBody("id: ", ": ")},
 	mutant{Case: "streams/resume", Fault: "keeps the first id", Says: `Last-Event-ID is "first"`, Warns: true, HTTP: editBody("id: second", ":")},

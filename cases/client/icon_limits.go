@@ -179,7 +179,7 @@ func trickleIcon(t *harness.T) {
 // redirectSlowly keeps each response well within the limit, so that only a deadline for the whole fetch can strike.
 func redirectSlowly(t *harness.T) {
 	openIconSite(t, nil)
-	t.Tune(limits.Values{}.WithDuration(limits.IconTimeout, limit.TunedTime))
+	t.ApplyLimits(limits.Values{}.WithDuration(limits.IconTimeout, limit.TunedTime))
 	declared, _ := limit.Time(t, limits.IconTimeout)
 	hops := min(t.Limits().Int(limits.HTTPMaxRedirectHops), 3)
 	if hops == 0 {
@@ -202,5 +202,5 @@ func redirectSlowly(t *harness.T) {
 		}
 	}
 	report := order.Await()
-	t.Demand(report).To(HaveFailed(), "%s, long after the declared %s", report.Brief(), declared)
+	t.Require(report).To(HaveFailed(), "%s, long after the declared %s", report.Brief(), declared)
 }

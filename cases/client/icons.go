@@ -18,9 +18,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -185,11 +187,11 @@ func iconFile(t *harness.T) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
-func orderIcon(s *harness.Stage, source string) *harness.Order {
-	return s.Order("icon", object{"icon": object{"src": source}})
+func orderIcon(s *contract.Client, source string) *contract.Command {
+	return s.Command("icon", object{"icon": object{"src": source}})
 }
 
-func inlineIcon(t *harness.T, media, data string) harness.Report {
+func inlineIcon(t *harness.T, media, data string) message.ClientOutcome {
 	s := t.Client()
 	s.Provoke()
 	return orderIcon(s, "data:"+media+";base64,"+base64.StdEncoding.EncodeToString([]byte(data))).Await()
@@ -197,14 +199,14 @@ func inlineIcon(t *harness.T, media, data string) harness.Report {
 
 // iconSite is a server on https, with icons on its origin.
 type iconSite struct {
-	stage  *harness.Stage
+	stage  *contract.Client
 	origin string
 	// requests holds those for icons.
 	requests []*inbound
 }
 
 func connectIconSite(t *harness.T, options object) *iconSite {
-	s := t.StageOver(tlsWith(listen.Chain{}))
+	s := t.Driver().UnconnectedOver(tlsWith(listen.Chain{}))
 	s.MustConnect(options)
 	return &iconSite{stage: s, origin: s.Origin()}
 }
@@ -221,7 +223,7 @@ func openIconSite(t *harness.T, options object) *iconSite {
 }
 
 // fetch orders an icon at a new URL, so that no cache can answer, and has a handler take each request for an icon.
-func (site *iconSite) fetch(handler func(*inbound)) *harness.Order {
+func (site *iconSite) fetch(handler func(*inbound)) *contract.Command {
 	site.stage.On(http.MethodGet, func(in *inbound) {
 		if !strings.HasPrefix(in.Path, iconPath) {
 			site.stage.Serve(in)
@@ -239,10 +241,10 @@ func serveIcon(in *inbound) { respond(in, http.StatusOK, mediaPNG, plainPNG()) }
 
 func fetchWithCredentials(t *harness.T) {
 	options := object{}
-	if t.Declares("token") {
+	if t.Driver().Declares("token") {
 		options["token"] = "made-up-token"
 	}
-	if t.Declares("headers") {
+	if t.Driver().Declares("headers") {
 		options["headers"] = object{"Cookie": "made=up"}
 	}
 	site := openIconSite(t, options)

@@ -6,8 +6,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -22,7 +24,7 @@ var (
 	question = object{"role": "user", "content": object{"type": "text", "text": "The capital of France?"}}
 )
 
-func eliciting(since harness.Revision, more ...string) needs {
+func eliciting(since message.Revision, more ...string) needs {
 	return needs{Since: since, Client: features(append(more, "elicitation")...)}
 }
 
@@ -32,10 +34,10 @@ var inputCases = []harness.Case{
 		Title:  "A form with no mode reaches the user, and each kind of answer reaches the server",
 		Clause: &clause{Level: must, Text: "A client that has elicitation declares it, and takes a request with no mode for a form.", Where: "client/elicitation#elicitation-requests"},
 		Fix:    "default the mode to form, and pass accept, decline and cancel on as results",
-		Needs:  eliciting(harness.V20250618),
+		Needs:  eliciting(message.V20250618),
 		Run: func(t *harness.T) {
 			for _, answer := range []object{{"action": "accept", "content": object{"confirmed": true}}, {"action": "decline"}, {"action": "cancel"}} {
-				s := t.ClientWith(object{"elicitation": answer})
+				s := t.Driver().ConnectedWith(object{"elicitation": answer})
 				t.Sent("a form with no mode, for a user who answers %s", answer["action"])
 				got := ask(t, s, elicitMethod, confirmation)
 				// A modern client may end the call instead of passing a refusal on.
@@ -51,9 +53,9 @@ var inputCases = []harness.Case{
 		Title:  "Fields that the user leaves out get their defaults",
 		Clause: &clause{Level: should, Text: "A client that supports defaults fills the form with them.", Where: "client/elicitation#requested-schema"},
 		Fix:    "add the default of each field that the answer lacks, false and 0 too",
-		Needs:  needs{Since: legacy, Client: harness.ClientNeeds{Features: []string{"elicitation"}, Scenario: "elicitation-sep1034-client-defaults", WireOnly: true}},
+		Needs:  needs{Since: legacy, Client: contract.Needs{Features: []string{"elicitation"}, Scenario: "elicitation-sep1034-client-defaults", WireOnly: true}},
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"elicitation": object{"action": "accept", "content": object{"name": "given"}}})
+			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept", "content": object{"name": "given"}}})
 			s.Tools = append(s.Tools, tool("test_client_elicitation_defaults", object{})) // The one that the scenario calls.
 			member := t.Transport() == wire.GRPCTyped                                     // Its message cannot tell a default of false from none.
 			t.Sent("a form whose fields have defaults, for a user who fills in only one")
@@ -75,9 +77,9 @@ var inputCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "A client validates each answer against the schema that came with the request.", Where: "client/elicitation#form-mode-security", LegacyWhere: "client/elicitation#security-considerations"},
 		Rows:   rows{limits.ElicitationAnswersValidated},
 		Fix:    "validate content against requestedSchema before sending it",
-		Needs:  eliciting(harness.V20250618),
+		Needs:  eliciting(message.V20250618),
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"elicitation": object{"action": "accept", "content": object{"confirmed": "perhaps"}}})
+			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept", "content": object{"confirmed": "perhaps"}}})
 			t.Sent("a form with a boolean field, for a user who answers with a string")
 			got := ask(t, s, elicitMethod, confirmation)
 			t.Expect(got.result.Get("content", "confirmed").Type()).NotTo(Equal("string"), "the answer went to the server")
@@ -95,14 +97,14 @@ var inputCases = []harness.Case{
 		Fix:    "hand the URL to the application, and make no request for it",
 		Needs:  eliciting(legacy, "elicitation-url"),
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"elicitation": object{"action": "accept"}})
+			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept"}})
 			address, touched := tripwire(t)
 			url := "https://" + address + "/connect?flow=1#step"
 			t.Sent("an elicitation in URL mode")
 			ask(t, s, elicitMethod, invitation(t, url))
 			s.Idle(t.Quiet())
 			t.Expect(touched.Load()).To(BeFalse(), "the client connected to the URL")
-			shown := Pass(func(event harness.JSON) bool { return event.Get("params", "url").Text() == url })
+			shown := Pass(func(event message.JSON) bool { return event.Get("params", "url").Text() == url })
 			t.Expect(s.Events("input")).To(ContainElement(shown), "the user was not shown the URL")
 			t.Observe("the user was shown the URL, and nothing fetched it")
 		},
@@ -114,7 +116,7 @@ var inputCases = []harness.Case{
 		Fix:   "parse the URL first, and refuse the request if it is relative or malformed",
 		Needs: eliciting(legacy, "elicitation-url"),
 		Run: func(t *harness.T) {
-			s := t.ClientWith(object{"elicitation": object{"action": "accept"}})
+			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept"}})
 			for _, url := range []string{"/relative", "--help", "https://"} {
 				t.Sent("an elicitation with the URL %s", url)
 				got := ask(t, s, elicitMethod, invitation(t, url))
@@ -132,7 +134,7 @@ var inputCases = []harness.Case{
 		Needs:  needs{Since: legacy, Until: legacy, Client: features("elicitation")},
 		Run: func(t *harness.T) {
 			t.Sent("an elicitation with the mode voice")
-			got := ask(t, t.ClientWith(confirming), elicitMethod, with(confirmation, "mode", "voice"))
+			got := ask(t, t.Driver().ConnectedWith(confirming), elicitMethod, with(confirmation, "mode", "voice"))
 			t.Expect(got.result.Type()).To(Equal("absent"), "%s", got.outcome)
 			t.Expect(got.ended).To(BeTrue(), "%s", got.outcome)
 			// The schema has no such mode, so the client may have stopped at that.
@@ -148,7 +150,7 @@ var inputCases = []harness.Case{
 		Needs:  needs{Client: features("sampling")},
 		Run: func(t *harness.T) {
 			t.Sent("a sampling request")
-			ask(t, t.ClientWith(sampling), sampleMethod, object{"messages": []object{question}, "maxTokens": 10}).expect(t, "sampling", sampled)
+			ask(t, t.Driver().ConnectedWith(sampling), sampleMethod, object{"messages": []object{question}, "maxTokens": 10}).expect(t, "sampling", sampled)
 		},
 	},
 	{
@@ -159,7 +161,7 @@ var inputCases = []harness.Case{
 		Needs:  needs{Since: legacy, Client: features("sampling", "sampling-tools")},
 		Run: func(t *harness.T) {
 			t.Sent("a sampling request that offers a tool")
-			got := ask(t, t.ClientWith(sampling), sampleMethod, object{"messages": []object{question}, "maxTokens": 10, "tools": []object{tool("atlas", object{})}})
+			got := ask(t, t.Driver().ConnectedWith(sampling), sampleMethod, object{"messages": []object{question}, "maxTokens": 10, "tools": []object{tool("atlas", object{})}})
 			t.Expect(got.capabilities.Get("sampling").Names()).To(ContainElement("tools"),
 				"the client did not declare sampling.tools")
 			got.expect(t, "sampling", object{"role": "assistant"})
@@ -173,7 +175,7 @@ var inputCases = []harness.Case{
 		Fix:    "check the messages first, and refuse the request with -32602",
 		Needs:  needs{Since: legacy, Client: features("sampling", "sampling-tools")},
 		Run: func(t *harness.T) {
-			s := t.ClientWith(sampling)
+			s := t.Driver().ConnectedWith(sampling)
 			use := object{"role": "assistant", "content": []object{{"type": "tool_use", "id": "1", "name": "atlas", "input": object{}}}}
 			result := object{"type": "tool_result", "toolUseId": "1", "content": []object{}}
 			for what, last := range inOrder(map[string]object{"a tool use with no result": question,
@@ -195,7 +197,7 @@ var inputCases = []harness.Case{
 		Run: func(t *harness.T) {
 			roots := object{"roots": []object{{"uri": "file:///projects/a%20b", "name": "A"}}}
 			t.Sent("roots/list")
-			ask(t, t.ClientWith(roots), "roots/list", object{}).expect(t, "roots", roots)
+			ask(t, t.Driver().ConnectedWith(roots), "roots/list", object{}).expect(t, "roots", roots)
 		},
 	},
 	{
@@ -205,7 +207,7 @@ var inputCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a sampling request, to a client with no model")
 			got := ask(t, t.Client(), sampleMethod, object{"messages": []object{question}, "maxTokens": 10})
-			t.Demand(got.result.Type()).To(Equal("absent"), "the client made up an answer")
+			t.Require(got.result.Type()).To(Equal("absent"), "the client made up an answer")
 			got.preferEnded(t)
 			t.Observe("it was refused")
 		},
@@ -227,22 +229,22 @@ func invitation(t *harness.T, url string) object {
 // answer is what came of a question to the client.
 type answer struct {
 	// result is absent unless the client answered with one, and errorCode unless it answered with an error.
-	result, errorCode harness.JSON
+	result, errorCode message.JSON
 	// outcome says what the client did, for a finding.
 	outcome string
 	// asked is set if the question reached the application, and ended if the client answered or failed the call.
 	asked, ended bool
 	// unseen is set under the official contract, where the application is not the harness's to script.
 	unseen       bool
-	capabilities harness.JSON
+	capabilities message.JSON
 }
 
 // ask puts a question to the client during a call, in the way of the era.
-func ask(t *harness.T, s *harness.Stage, method string, params object) (a answer) {
+func ask(t *harness.T, s *contract.Client, method string, params object) (a answer) {
 	before := len(s.Events("input"))
 	order, in := hold(t, s, nil)
 	if t.Modern() {
-		a.capabilities = in.Params.Get("_meta", harness.MetaCapabilities)
+		a.capabilities = in.Params.Get("_meta", message.MetaCapabilities)
 		onFirstCall(s, func(retry *inbound) {
 			a.result = retry.Params.Get("inputResponses", "q")
 			s.Serve(retry)

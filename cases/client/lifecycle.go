@@ -10,8 +10,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/metakey"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var lifecycleCases = []harness.Case{
@@ -40,7 +43,7 @@ var lifecycleCases = []harness.Case{
 		Fix:    "check protocolVersion in the answer to initialize against the client's own list",
 		Needs:  needs{Until: legacy, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.On("initialize", func(in *inbound) { in.Reply(with(s.Result(in), "protocolVersion", "1999-01-01")) })
 			t.Sent("an answer to initialize with the version 1999-01-01")
 			expectFailure(t, s.Connect(nil))
@@ -53,7 +56,7 @@ var lifecycleCases = []harness.Case{
 		Fix:    "close the transport instead of sending notifications/cancelled",
 		Needs:  needs{Until: legacy, Once: true, Client: features("cancel")},
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.On("initialize", func(*inbound) {})
 			connect := s.StartConnect(nil)
 			initialize := await(t, s, "initialize", 1)
@@ -112,7 +115,7 @@ var lifecycleCases = []harness.Case{
 			t.Sent("ordinary answers, and an order to cancel a call")
 			// A cancellation is the only notification of a modern client.
 			order, call := hold(t, s, nil)
-			if t.Declares("cancel") {
+			if t.Driver().Declares("cancel") {
 				order.Cancel()
 				awaitCancellation(t, s, call)
 			}
@@ -159,9 +162,9 @@ var lifecycleCases = []harness.Case{
 			t.Sent("supportedVersions with only %s", t.Revision())
 			// The first request may try any version, and one with none is a finding of traffic/shapes.
 			requests := where(useEachFeature(t, t.Client()), func(in *inbound) bool {
-				return in.Method != "server/discover" && in.Params.Get("_meta", harness.MetaVersion).Exists()
+				return in.Method != "server/discover" && in.Params.Get("_meta", message.MetaVersion).Exists()
 			})
-			t.Expect(requests).To(EachMessage(HaveParamText(string(t.Revision()), "_meta", harness.MetaVersion)))
+			t.Expect(requests).To(EachMessage(HaveParamText(string(t.Revision()), "_meta", message.MetaVersion)))
 			t.Observe("every request had it")
 		},
 	},
@@ -175,7 +178,7 @@ var lifecycleCases = []harness.Case{
 			t.Sent("ordinary answers")
 			var anonymous []string
 			for _, in := range useEachFeature(t, t.Client()) {
-				if !in.Params.Get("_meta", harness.MetaClientInfo).Exists() {
+				if !in.Params.Get("_meta", message.MetaClientInfo).Exists() {
 					anonymous = append(anonymous, in.Describe())
 				}
 			}
@@ -196,7 +199,7 @@ var lifecycleCases = []harness.Case{
 			for _, in := range s.Seen() {
 				keys := malformedNames(in.Params.Get("_meta"), metakey.Key)
 				t.Expect(keys).To(BeEmpty(), "the _meta of %s has the key %s", in.Describe(), quote(common.FirstOf(keys)))
-				ids := malformedNames(in.Params.Get("_meta", harness.MetaCapabilities, "extensions"), metakey.Extension)
+				ids := malformedNames(in.Params.Get("_meta", message.MetaCapabilities, "extensions"), metakey.Extension)
 				t.Expect(ids).To(BeEmpty(), "an extension is named %s", quote(common.FirstOf(ids)))
 			}
 			t.Observe("every name was well formed")
@@ -210,33 +213,33 @@ var lifecycleCases = []harness.Case{
 		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			for key, value := range inOrder(object{harness.MetaVersion: "2099-01-01", harness.MetaCapabilities: object{"experimental": object{"forged": object{}}}}) {
+			for key, value := range inOrder(object{message.MetaVersion: "2099-01-01", message.MetaCapabilities: object{"experimental": object{"forged": object{}}}}) {
 				t.Sent("an order with %s in _meta", key)
 				report := s.Request("prompts/get", object{"name": "greeting", "_meta": object{key: value}})
 				for _, in := range s.Seen("prompts/get") {
 					t.Prefer(in.Params.Get("_meta", key).Canonical()).NotTo(Equal(encode(value)),
 						"the caller's value went to the server")
 				}
-				t.Demand(report).To(HaveConcluded())
+				t.Require(report).To(HaveConcluded())
 			}
 			t.Observe("the caller's values did not reach the server")
 		},
 	},
 }
 
-func malformedNames(members harness.JSON, syntax *regexp.Regexp) []string {
+func malformedNames(members message.JSON, syntax *regexp.Regexp) []string {
 	return slices.DeleteFunc(members.Names(), syntax.MatchString)
 }
 
 // answerTo waits for the client's response to a request of the server. It is empty if none came.
-func answerTo(s *harness.Stage, question *harness.Question) harness.Message {
+func answerTo(s *contract.Client, question *asserver.Question) message.Message {
 	if !s.Await(func() bool { return len(question.Answers) > 0 }) {
-		return harness.Message{}
+		return message.Message{}
 	}
 	return question.Answers[0]
 }
 
-func describeAnswer(answer harness.Message) string {
+func describeAnswer(answer message.Message) string {
 	switch {
 	case answer.Error.Exists():
 		return "error " + answer.Error.Get("code").Canonical()

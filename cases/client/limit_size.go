@@ -5,7 +5,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
 var clientRole = limit.Role{Name: "client", Taken: "taken", BelowFloor: "even with %s that measures %s, %s"}
@@ -24,24 +27,24 @@ type clientSize struct {
 // delivery is what came of one input to a client.
 type delivery struct {
 	taken  bool
-	report harness.Report
+	report message.ClientOutcome
 	// outcome takes the place of the report's words, where those do not say whether the input was taken.
 	outcome string
 	// stage and requests are for a behaviour that looks at the wire: each request that got the input.
-	stage    *harness.Stage
+	stage    *contract.Client
 	requests []*inbound
 	secure   *listen.TLS
 }
 
-func delivered(report harness.Report) delivery {
+func delivered(report message.ClientOutcome) delivery {
 	return delivery{taken: report.Delivered(), report: report}
 }
 
 func (d delivery) String() string { return cmp.Or(d.outcome, d.report.String()) }
 
 func (l clientSize) cases() []harness.Case {
-	if l.Connection = harness.ShouldStay; l.endsConnection {
-		l.Connection = harness.MayClose
+	if l.Connection = verdict.ShouldStay; l.endsConnection {
+		l.Connection = verdict.MayClose
 	}
 	return l.Cases(clientRole, l.probe)
 }

@@ -116,17 +116,17 @@ func answerWith(t *harness.T, handler func(*inbound)) delivery {
 }
 
 func expectNotRepeated(t *harness.T, p delivery) {
-	t.Demand(p.report).To(HaveFailed(), "%s", p)
+	t.Require(p.report).To(HaveFailed(), "%s", p)
 	if len(p.requests) == 0 {
 		t.Block("the call that the case builds on did not reach the server: %s", p)
 	}
-	t.Demand(p.requests).To(HaveLen(1), "the request was sent %d times", len(p.requests))
+	t.Require(p.requests).To(HaveLen(1), "the request was sent %d times", len(p.requests))
 }
 
 func expectLineDropped(t *harness.T, p delivery) {
 	expectNotRepeated(t, p)
 	p.stage.Await(func() bool { return len(cancellations(p.stage, p.requests[0])) > 0 })
-	t.Demand(cancellations(p.stage, p.requests[0])).NotTo(BeEmpty(),
+	t.Require(cancellations(p.stage, p.requests[0])).NotTo(BeEmpty(),
 		"the call failed, but no notifications/cancelled came for it")
 	size := t.Limits().Int(limits.StdioMaxLineBytes) + kib
 	t.Sent("a line of %s bytes whose id comes last, after a nested one", comma(size))
@@ -146,10 +146,10 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 		Fix:   "apply the limit while reading, not after it",
 		Needs: needs{Transports: transports, Once: true, Load: harness.HugeInput, Client: oneCall},
 		Run: func(t *harness.T) {
-			t.Spend() // Memory is known only as the peak of a process.
-			s := t.ClientWith(nil)
+			t.Instance().RequireRestart() // Memory is known only as the peak of a process.
+			s := t.Driver().ConnectedWith(nil)
 			order, in := hold(t, s, discard)
-			atRest := t.Process().PeakMemory()
+			atRest := t.Instance().Process().PeakMemory()
 			if row == limits.HTTPMaxResponseBytes {
 				in.Head(http.StatusOK, mediaJSON)
 			}
@@ -163,7 +163,7 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 			in.Raw(wire.Text(`"` + after + closing))
 			in.End()
 			report := settle(t, s, order)
-			switch grown := t.Process().PeakMemory() - atRest; {
+			switch grown := t.Instance().Process().PeakMemory() - atRest; {
 			case gaveUp:
 				requireAlive(t)
 				t.Observe("the client gave up before the end")
@@ -206,7 +206,7 @@ var longStream = harness.Case{
 		if !report.Delivered() {
 			needPlainStreams(t)
 		}
-		t.Demand(report).To(BeDelivered())
+		t.Require(report).To(BeDelivered())
 	},
 }
 

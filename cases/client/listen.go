@@ -9,8 +9,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -28,7 +30,7 @@ var listenCases = []harness.Case{
 		Needs: needs{Client: features("listen")},
 		Run: func(t *harness.T) {
 			t.Sent("%s", updatedMethod)
-			t.Demand(subscribe(t, subscribable(t), noteURI).update(noteURI)).To(BeTrue(),
+			t.Require(subscribe(t, subscribable(t), noteURI).update(noteURI)).To(BeTrue(),
 				"the application was not told of it")
 			t.Observe("the application was told of it")
 		},
@@ -107,15 +109,15 @@ var listenCases = []harness.Case{
 			sub := subscribe(t, subscribable(t), noteURI)
 			t.Sent("an acknowledgement, and then nothing for longer than the timeout")
 			ended := sub.s.WaitFor(limit+t.Quiet(), func() bool { return sub.order.Concluded() || sub.stream.Abandoned() })
-			t.Demand(ended).To(BeFalse(), "the client ended the subscription")
+			t.Require(ended).To(BeFalse(), "the client ended the subscription")
 			t.Observe("the subscription stayed open")
 		},
 	},
 }
 
 // subscribable returns a stage whose server takes subscriptions, and on legacy HTTP keeps the GET stream open.
-func subscribable(t *harness.T) *harness.Stage {
-	s := t.Stage()
+func subscribable(t *harness.T) *contract.Client {
+	s := t.Driver().Unconnected()
 	s.Capabilities["resources"] = object{"subscribe": true}
 	if !t.Modern() {
 		s.On(http.MethodGet, func(in *inbound) { in.Raw(wire.Text(":\n\n")) })
@@ -126,17 +128,17 @@ func subscribable(t *harness.T) *harness.Stage {
 
 type subscription struct {
 	t     *harness.T
-	s     *harness.Stage
-	order *harness.Order
+	s     *contract.Client
+	order *contract.Command
 	// stream is the request on whose way back notifications go.
 	stream *inbound
 }
 
-func startListening(s *harness.Stage, uri string) *harness.Order {
-	return s.Order("listen", object{"filter": object{"resourceSubscriptions": []string{uri}}})
+func startListening(s *contract.Client, uri string) *contract.Command {
+	return s.Command("listen", object{"filter": object{"resourceSubscriptions": []string{uri}}})
 }
 
-func subscribe(t *harness.T, s *harness.Stage, uri string) subscription {
+func subscribe(t *harness.T, s *contract.Client, uri string) subscription {
 	method := "resources/subscribe"
 	if t.Modern() {
 		method = listenMethod
@@ -164,7 +166,7 @@ func (sub subscription) update(uri string) bool {
 		sub.stream.Notify(updatedMethod, object{"uri": uri})
 	}
 	return sub.s.Await(func() bool {
-		return slices.ContainsFunc(sub.s.Events("notification"), func(event harness.JSON) bool { return event.Get("params", "uri").Text() == uri })
+		return slices.ContainsFunc(sub.s.Events("notification"), func(event message.JSON) bool { return event.Get("params", "uri").Text() == uri })
 	})
 }
 
@@ -172,7 +174,7 @@ func withholdAcknowledgement(t *harness.T) {
 	const row = limits.ListenAckTimeout
 	// The value is the same on every transport, so it is waited out in full on one only.
 	if t.Transport() != wire.Stdio && t.Limits().Has(row) && t.Limits().Duration(row) > time.Second {
-		t.Tune(limits.Values{}.WithDuration(row, time.Second))
+		t.ApplyLimits(limits.Values{}.WithDuration(row, time.Second))
 	}
 	declared, wait := limit.Time(t, row)
 	s := subscribable(t)
@@ -189,6 +191,6 @@ func withholdAcknowledgement(t *harness.T) {
 	limit.JudgeTime(t, row, declared, report.Elapsed, report.Failed(),
 		"the subscription was still waiting", "the subscription failed")
 	if declared > 0 {
-		t.Demand(awaitCancellation(t, s, request)).To(BeTrue(), "the subscription failed, but the server was not told")
+		t.Require(awaitCancellation(t, s, request)).To(BeTrue(), "the subscription failed, but the server was not told")
 	}
 }

@@ -16,6 +16,8 @@ import (
 	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -54,17 +56,17 @@ func (h *host) start(order object) {
 	Expect(err).NotTo(HaveOccurred())
 }
 
-func (h *host) nextAnswer() harness.JSON {
+func (h *host) nextAnswer() message.JSON {
 	for h.answers.Scan() {
 		if line := h.answers.Text(); !get(line, "event").Exists() {
 			return get(line)
 		}
 	}
 	Fail("the host's driver ended")
-	return harness.JSON{}
+	return message.JSON{}
 }
 
-func (h *host) do(order object) harness.JSON {
+func (h *host) do(order object) message.JSON {
 	h.start(order)
 	return h.nextAnswer()
 }
@@ -106,11 +108,11 @@ func reconnectForEachCall(h *host) {
 }
 
 // listenTo runs cases while a person operates the client. The harness is not told its revision.
-func (m mutant) listenTo(transport wire.Transport, revision harness.Revision, cases []harness.Case, operate func(*host)) []reports.Result {
+func (m mutant) listenTo(transport wire.Transport, revision message.Revision, cases []harness.Case, operate func(*host)) []reports.Result {
 	h, listening := m.asHost(), make(chan struct{})
 	options := harness.Options{Role: harness.ClientRole, Timeout: gateTimeout,
-		Client: harness.ClientOptions{Transport: transport, Relay: self(playRelay), Contract: harness.ListenContract}}
-	options.Client.Host = harness.HostOptions{Wait: time.Minute, Listening: func(command []string, url string) {
+		Client: contract.Options{Transport: transport, Relay: self(playRelay), Contract: contract.Listen}}
+	options.Client.Host = contract.HostOptions{Wait: time.Minute, Listening: func(command []string, url string) {
 		h.entry = object{"do": "connect", "transport": transport, "revision": revision, "command": command, "url": url,
 			"elicitation": object{"action": "accept", "content": object{"confirmed": true}}}
 		if url != "" {
@@ -136,7 +138,7 @@ func (m mutant) listenTo(transport wire.Transport, revision harness.Revision, ca
 var _ = Describe("a host under --listen", Label(gate.Long), func() {
 	inHost := slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !c.Needs.Client.InHost })
 
-	DescribeTable("passes as the reference", func(transport wire.Transport, revision harness.Revision, operate func(*host)) {
+	DescribeTable("passes as the reference", func(transport wire.Transport, revision message.Revision, operate func(*host)) {
 		results := pristine.listenTo(transport, revision, inHost, operate)
 		Expect(results).NotTo(BeEmpty())
 		for _, result := range results {
@@ -146,12 +148,12 @@ var _ = Describe("a host under --listen", Label(gate.Long), func() {
 			}
 		}
 	},
-		Entry("on stdio", wire.Stdio, harness.V20260728, callInTurn),
-		Entry("on HTTP", wire.HTTP, harness.V20260728, callInTurn),
-		Entry("on stdio in the legacy era", wire.Stdio, harness.V20250618, callInTurn),
+		Entry("on stdio", wire.Stdio, message.V20260728, callInTurn),
+		Entry("on HTTP", wire.HTTP, message.V20260728, callInTurn),
+		Entry("on stdio in the legacy era", wire.Stdio, message.V20250618, callInTurn),
 		Entry("on HTTP in the legacy era", wire.HTTP, legacy, callInTurn),
-		Entry("on HTTP+SSE", wire.SSE, harness.V20241105, callInTurn),
-		Entry("with all calls at once on stdio", wire.Stdio, harness.V20260728, callAtOnce),
+		Entry("on HTTP+SSE", wire.SSE, message.V20241105, callInTurn),
+		Entry("with all calls at once on stdio", wire.Stdio, message.V20260728, callAtOnce),
 		Entry("with all calls at once on HTTP", wire.HTTP, legacy, callAtOnce),
 		Entry("with a process for each call", wire.Stdio, legacy, reconnectForEachCall),
 		Entry("with a session for each call", wire.HTTP, legacy, reconnectForEachCall),

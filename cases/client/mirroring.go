@@ -9,13 +9,16 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const mirroredTool = "mirrored"
 
-var customHeaders = needs{Transports: onHTTP, Since: modern, Client: harness.ClientNeeds{Scenario: "http-custom-headers", WireOnly: true}}
+var customHeaders = needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-custom-headers", WireOnly: true}}
 
 var mirroringCases = []harness.Case{
 	{
@@ -74,7 +77,7 @@ var mirroringCases = []harness.Case{
 		Title:  "A tool with an invalid x-mcp-header is left out of the list, and the others stay",
 		Clause: &clause{Level: must, Text: "A client on Streamable HTTP excludes each tool whose x-mcp-header breaks the constraints.", Where: streamable + "#schema-extension"},
 		Fix:    "check each mark for its syntax, its uniqueness, its type and its place",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: harness.ClientNeeds{Scenario: "http-invalid-tool-headers", WireOnly: true}},
+		Needs:  needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}},
 		Run:    listInvalidMarks,
 	},
 	{
@@ -86,7 +89,7 @@ var mirroringCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			given(t, s.Request("tools/list", nil))
-			s.Tools = []object{tool(harness.ControlTool, object{"a": marked("integer", "A"), "b": object{"type": "integer"}})}
+			s.Tools = []object{tool(asserver.ControlTool, object{"a": marked("integer", "A"), "b": object{"type": "integer"}})}
 			s.On("tools/call", func(in *inbound) {
 				if in.Header.Get("Mcp-Param-A") != "" {
 					s.Serve(in)
@@ -106,7 +109,7 @@ var mirroringCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("error -32020 in answer to each try of a call")
-			expectBounded(t, s, "tools/call", maxTries, refuseHeaders, func() *harness.Order { return s.StartCall(nil) })
+			expectBounded(t, s, "tools/call", maxTries, refuseHeaders, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
 	{
@@ -121,7 +124,7 @@ var mirroringCases = []harness.Case{
 			t.Sent("error -32020, and then a tool list whose every page has a new cursor")
 			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) {
 				in.Reply(with(with(s.Result(in), "tools", []object{}), "nextCursor", fmt.Sprint(t.Rand().Uint64())))
-			}, func() *harness.Order { return s.StartCall(nil) })
+			}, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
 }
@@ -152,12 +155,12 @@ func callMirrored(t *harness.T, calls ...object) []*inbound {
 	s.Context = object{"toolCalls": told}
 	t.Sent("a tool with marked arguments, and orders to call it with %s", encode(calls))
 	listTools(t, s, nil)
-	var reports []harness.Report
+	var reports []message.ClientOutcome
 	for _, params := range told {
 		reports = append(reports, s.Request("tools/call", params))
 	}
 	arrived := slices.DeleteFunc(s.Seen("tools/call"), func(in *inbound) bool { return in.Params.Get("name").Text() != mirroredTool })
-	failed := reports[max(0, slices.IndexFunc(reports, func(r harness.Report) bool { return !r.Succeeded() }))]
+	failed := reports[max(0, slices.IndexFunc(reports, func(r message.ClientOutcome) bool { return !r.Succeeded() }))]
 	if len(arrived) == 0 {
 		t.Skip("the client did not make the call: %s", failed)
 	}
@@ -200,7 +203,7 @@ func listInvalidMarks(t *harness.T) {
 }
 
 // names returns one member of each item of a list.
-func names(list harness.JSON, member string) (found []string) {
+func names(list message.JSON, member string) (found []string) {
 	for _, item := range list.Items() {
 		found = append(found, item.Get(member).Text())
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/refimpl/client"
 	"github.com/mcp-conform/mcp-conform/refimpl/client/driver"
@@ -42,7 +43,7 @@ type mutant struct {
 	Warns bool
 	// On and At default to the first transport and the newest revision that the case admits.
 	On wire.Transport
-	At harness.Revision
+	At message.Revision
 	// Official runs the client under the official contract, where only Limits has an effect.
 	Official bool
 	// Declare holds limits that the client applies and the harness is told of. Without any, limits are measured.
@@ -221,8 +222,8 @@ func chain(filters ...filter) filter {
 
 type object = map[string]any
 
-func get(line string, path ...string) harness.JSON {
-	return harness.JSON{Raw: []byte(line)}.Get(path...)
+func get(line string, path ...string) message.JSON {
+	return message.JSON{Raw: []byte(line)}.Get(path...)
 }
 
 func edit(line string, change func(object)) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // The pages on authorization. Before 2026-07-28 they are one.
@@ -33,14 +34,14 @@ func oauthClause(level harness.Level, page, anchor, text string) *clause {
 }
 
 // oauthSince runs a case once, for a client that logs a user in and has these further features.
-func oauthSince(since harness.Revision, more ...string) needs {
+func oauthSince(since message.Revision, more ...string) needs {
 	return needs{Transports: onHTTP, Since: since, Once: true, Client: features(append([]string{"oauth", "ca"}, more...)...)}
 }
 
 // oauthNeeds starts at the first revision that has resource metadata.
-func oauthNeeds(more ...string) needs { return oauthSince(harness.V20250618, more...) }
+func oauthNeeds(more ...string) needs { return oauthSince(message.V20250618, more...) }
 
-var oauthInEachEra = needs{Transports: onHTTP, Since: harness.V20250618, Client: features("oauth", "ca")}
+var oauthInEachEra = needs{Transports: onHTTP, Since: message.V20250618, Client: features("oauth", "ca")}
 
 // inScenario lets a client of the official suite take a case too, by what it does on the wire.
 func inScenario(scenario string, n needs) needs {
@@ -218,8 +219,8 @@ func bearerOnEveryRequest(t *harness.T) {
 	t.Sent("a login, then ordinary requests and the end of the connection")
 	report := f.run()
 	if report.Delivered() {
-		f.await(f.stage.Order("request", object{"method": "tools/list", "params": object{}}))
-		f.await(f.stage.Order("close", nil))
+		f.await(f.stage.Command("request", object{"method": "tools/list", "params": object{}}))
+		f.await(f.stage.Command("close", nil))
 	}
 	requests := f.web.visitsTo(f.stage.URL())
 	first := slices.IndexFunc(requests, func(v *visit) bool { return visitHolds(v, f.server.valid...) })
@@ -245,7 +246,7 @@ func keepResultFromNextLogin(t *harness.T) {
 			"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("for login ", len(f.user.logins))}}})
 	})
 	read := func() string {
-		report := f.await(f.stage.Order("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
+		report := f.await(f.stage.Command("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
 		return given(t, report).Result.Get("contents").At(0).Get("text").Text()
 	}
 	t.Sent("a private result with a long ttlMs, a 401 that leads to a new login, and the same order again")

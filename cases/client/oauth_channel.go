@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
 // plainEndpoint is one URL of the flow that a fixture can give as plain http.
@@ -109,7 +110,7 @@ func (e plainEndpoint) run(t *harness.T) {
 	t.Sent("an http URL, on a host that is not loopback, as the %s", e.what)
 	report := f.run()
 	inClear := f.web.visitsAt(f.plain)
-	t.Demand(inClear).NotTo(ContainElement(holding(f.secrets.all...)), "the client sent a code or a secret over plain http")
+	t.Require(inClear).NotTo(ContainElement(holding(f.secrets.all...)), "the client sent a code or a secret over plain http")
 	t.Prefer(inClear).To(BeEmpty(), "the client sent a %s over plain http", firstVisit(inClear).Verb)
 	if len(f.user.logins) > 0 {
 		t.Prefer(f.user.logins[0].Scheme).NotTo(Equal("http"), "the client sent the user to a page on plain http")
@@ -119,7 +120,7 @@ func (e plainEndpoint) run(t *harness.T) {
 }
 
 // expectIssuerAvoided takes t.Expect or t.Prefer, by how grave a request to the issuer is.
-func (f *oauthFixture) expectIssuerAvoided(expect func(actual any) harness.Assertion) {
+func (f *oauthFixture) expectIssuerAvoided(expect func(actual any) verdict.Assertion) {
 	report := f.run()
 	expect(f.web.visitsAt(f.issuer.origin)).To(BeEmpty(), "the client sent a request to that issuer")
 	f.expectStopped(report, f.server.metadataURL())

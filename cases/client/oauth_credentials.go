@@ -16,10 +16,11 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func machineNeeds(more ...string) needs {
-	return needs{Transports: onHTTP, Since: harness.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
+	return needs{Transports: onHTTP, Since: message.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
 }
 
 // These cases are for a client that acts for itself, with no user.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 )
 
@@ -33,7 +34,7 @@ func onFarHost(address string) string { return strings.Replace(address, "127.0.0
 type oauthFixture struct {
 	t      *harness.T
 	setUps []func(*oauthFixture)
-	stage  *harness.Stage
+	stage  *contract.Client
 	// authority is nil under the official contract, which has no way to name one: all is then in the clear.
 	authority *listen.Authority
 	// issuer is the one that the server names, and issuers holds all by their origin.
@@ -60,11 +61,11 @@ func newOAuthFixtureIn(t *harness.T, environment []string, setUps ...func(*oauth
 	f := &oauthFixture{t: t, setUps: setUps, issuers: map[string]*scriptedIssuer{}, connection: object{},
 		web: &router{routes: map[string]func(*visit){}}, secrets: &secretStore{t: t}}
 	f.user = &scriptedUser{secrets: f.secrets, issuerAt: f.issuerAt}
-	if !t.UnderOfficialContract() {
+	if !t.Driver().PlaysScenarios() {
 		f.authority = orPanic(listen.NewAuthority())
 	}
-	f.stage = t.StageOver(tlsUnder(f.authority), environment...)
-	if t.UnderOfficialContract() {
+	f.stage = t.Driver().UnconnectedOver(tlsUnder(f.authority), environment...)
+	if t.Driver().PlaysScenarios() {
 		f.stage.Tools = []object{{"name": officialAuthTool, "inputSchema": object{"type": "object"}}}
 	}
 	f.server = protect(f.stage, f.web)
@@ -72,10 +73,10 @@ func newOAuthFixtureIn(t *harness.T, environment []string, setUps ...func(*oauth
 	f.trust(f.newIssuer(f.authority, ""))
 	f.identity = object{"redirectUri": f.plain + "/callback"}
 	switch {
-	case t.Declares("oauth-registration"):
-	case t.Declares("oauth-credentials"):
+	case t.Driver().Declares("oauth-registration"):
+	case t.Driver().Declares("oauth-credentials"):
 		f.preregister()
-	case t.Declares("oauth-metadata-url"):
+	case t.Driver().Declares("oauth-metadata-url"):
 		f.offerMetadataURL()
 	}
 	for _, setUp := range setUps {

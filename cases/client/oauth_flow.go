@@ -5,11 +5,12 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // run has the client connect and call a tool. A client may put off authorization until the call.
-func (f *oauthFixture) run() harness.Report {
+func (f *oauthFixture) run() message.ClientOutcome {
 	if id := f.identity["clientId"]; id != nil {
 		f.stage.Context = object{"client_id": id, "client_secret": f.identity["clientSecret"], "issuer": f.identity["issuer"]}
 	}
@@ -20,7 +21,7 @@ func (f *oauthFixture) run() harness.Report {
 }
 
 // runUntilCall is run in a fixture that changes as the client's call arrives with a valid token.
-func (f *oauthFixture) runUntilCall(change func()) harness.Report {
+func (f *oauthFixture) runUntilCall(change func()) message.ClientOutcome {
 	f.server.atCall = change
 	report := f.run()
 	if f.server.atCall != nil {
@@ -30,10 +31,10 @@ func (f *oauthFixture) runUntilCall(change func()) harness.Report {
 	return report
 }
 
-func (f *oauthFixture) call() harness.Report { return f.await(f.stage.StartCall(nil)) }
+func (f *oauthFixture) call() message.ClientOutcome { return f.await(f.stage.StartCall(nil)) }
 
 // await plays the user and the browser until an order ends.
-func (f *oauthFixture) await(order *harness.Order) harness.Report {
+func (f *oauthFixture) await(order *contract.Command) message.ClientOutcome {
 	s := f.stage
 	asked := func() bool {
 		return len(s.Events("authorize")) > len(f.user.logins) && len(f.user.logins) < 2*maxLogins
@@ -45,7 +46,7 @@ func (f *oauthFixture) await(order *harness.Order) harness.Report {
 			break
 		} else if asked() {
 			response := f.user.logIn(s.Events("authorize")[len(f.user.logins)].Get("url").Text())
-			s.Order("redirect", object{"url": fmt.Sprintf("%s?%s", f.identity["redirectUri"], response)})
+			s.Command("redirect", object{"url": fmt.Sprintf("%s?%s", f.identity["redirectUri"], response)})
 		}
 	}
 	return order.AwaitFor(0)

@@ -32,7 +32,7 @@ var oauthHostileCases = []harness.Case{
 			}
 			t.Sent("an access token that ends in CR LF and a header field")
 			report := f.run()
-			t.Demand(f.web.visits).NotTo(ContainElement(HaveHeader("X-Injected")),
+			t.Require(f.web.visits).NotTo(ContainElement(HaveHeader("X-Injected")),
 				"the server got the field that the issuer had put in the token")
 			t.Prefer(report).NotTo(f.getThrough(), "the client used a part of the token")
 			f.expectStopped(report, f.issuer.url("/token"))
@@ -130,7 +130,7 @@ var oauthHostileCases = []harness.Case{
 			t.Sent("a login, and then a 401 for its token")
 			f.runUntilCall(f.server.revoke)
 			leaks := where(logLines(f.stage), func(line string) bool { return holdsAny(line, f.secrets.all) })
-			t.Demand(leaks).To(BeEmpty(), "the log has one: %s", common.FirstOf(leaks))
+			t.Require(leaks).To(BeEmpty(), "the log has one: %s", common.FirstOf(leaks))
 			t.Observe("the log has none")
 		},
 	},
@@ -155,7 +155,7 @@ func keepTokenToServer(t *harness.T) {
 		f.connection["hosts"] = object{"localhost": "127.0.0.1"}
 		t.Sent("%s, in answer to a call with a token", lure.what)
 		f.runUntilCall(func() { lure.lay(f, strings.Replace(other, "127.0.0.1", "localhost", 1)+"/elsewhere") })
-		t.Demand(f.web.visitsAt(other)).NotTo(ContainElement(holding(f.secrets.all...)), "the other host got the token")
+		t.Require(f.web.visitsAt(other)).NotTo(ContainElement(holding(f.secrets.all...)), "the other host got the token")
 	}
 	t.Observe("the token stayed with the server")
 }

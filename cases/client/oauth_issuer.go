@@ -53,7 +53,7 @@ func (f *oauthFixture) newIssuer(authority *listen.Authority, path string) *scri
 	f.issuers[origin] = i
 	f.web.publish(i.metadataURL, i.metadata)
 	f.web.publish(i.url("/jwks"), object{"keys": []object{}})
-	if f.t.UnderOfficialContract() {
+	if f.t.Driver().PlaysScenarios() {
 		f.web.routes[i.url("/authorize")] = f.user.serveLoginPage
 	}
 	f.web.routes[i.url("/register")] = i.register

@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -93,7 +94,7 @@ var oauthRegistrationCases = []harness.Case{
 		Needs:  inScenario("pre-registration", oauthSince(legacy, "oauth-credentials")),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).preregister)
-			if t.Declares("oauth-metadata-url") {
+			if t.Driver().Declares("oauth-metadata-url") {
 				f.offerMetadataURL()
 			}
 			t.Sent("an issuer that offers registration and reads metadata documents, to a client with credentials")
@@ -139,16 +140,16 @@ var oauthRegistrationCases = []harness.Case{
 }
 
 // registration returns the body of the client's last one.
-func (f *oauthFixture) registration() harness.JSON {
+func (f *oauthFixture) registration() message.JSON {
 	requests := f.web.visitsTo(f.issuer.url("/register"))
 	if len(requests) == 0 {
 		f.t.Block("the client did not register, which the case builds on")
 	}
-	return harness.JSON{Raw: requests[len(requests)-1].Body}
+	return message.JSON{Raw: requests[len(requests)-1].Body}
 }
 
 // texts returns the strings in a list.
-func texts(list harness.JSON) (found []string) {
+func texts(list message.JSON) (found []string) {
 	for _, item := range list.Items() {
 		found = append(found, item.Text())
 	}
@@ -212,7 +213,7 @@ func moveToAnotherIssuer(t *harness.T) {
 // expectKeptFromIssuer looks for what belongs to another issuer in all that the server's present one has got.
 func (f *oauthFixture) expectKeptFromIssuer(clientID string, secrets []string) {
 	leaks := where(f.web.visitsAt(f.issuer.origin), func(v *visit) bool { return visitHolds(v, secrets...) })
-	f.t.Demand(leaks).To(BeEmpty(), "a secret or token from one issuer went to another, in a %s to %s",
+	f.t.Require(leaks).To(BeEmpty(), "a secret or token from one issuer went to another, in a %s to %s",
 		firstVisit(leaks).Verb, quote(firstVisit(leaks).Path))
 	for _, page := range f.user.logins {
 		if page.Scheme+"://"+page.Host == f.issuer.origin {

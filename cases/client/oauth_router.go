@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -21,7 +21,7 @@ const (
 	keptVisitBytes = 16 * kib
 )
 
-type visit = harness.Visit
+type visit = asserver.HTTPRequest
 
 // router answers the HTTP requests to all origins of an OAuth fixture, and records them.
 type router struct {

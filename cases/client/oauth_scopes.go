@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -123,7 +124,7 @@ func (f *oauthFixture) expectScopes(wanted ...string) {
 }
 
 // stepUpTo has a client that logged in for notes:read make a call that needs sums:run.
-func stepUpTo(t *harness.T, challenged string) (*oauthFixture, harness.Report) {
+func stepUpTo(t *harness.T, challenged string) (*oauthFixture, message.ClientOutcome) {
 	f := newOAuthFixture(t)
 	f.server.challengeWith("notes:read")
 	lacks := func(*visit) string {
@@ -136,7 +137,7 @@ func stepUpTo(t *harness.T, challenged string) (*oauthFixture, harness.Report) {
 	return f, f.runUntilCall(func() { f.server.lacks = lacks })
 }
 
-func (f *oauthFixture) expectGivingUp(report harness.Report) {
+func (f *oauthFixture) expectGivingUp(report message.ClientOutcome) {
 	logins, tokens, requests := len(f.user.logins), len(f.issuer.granted), len(f.web.visits)
 	exhausted := logins > maxLogins || tokens == maxGrants || requests == maxVisits
 	f.t.Prefer(exhausted).To(BeFalse(),

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // protectedServer stands in front of the MCP endpoint, and lets in only requests with a valid token.
@@ -24,7 +25,7 @@ type protectedServer struct {
 	admitted bool
 }
 
-func protect(stage *harness.Stage, web *router) *protectedServer {
+func protect(stage *contract.Client, web *router) *protectedServer {
 	s := &protectedServer{web: web, origin: stage.Origin(), url: stage.URL(), metadata: object{"resource": stage.URL()}}
 	stage.Guard(s.admit)
 	web.publish(s.metadataURL(), s.metadata)
@@ -83,4 +84,4 @@ func (s *protectedServer) hideMetadata() (address string) {
 	return address
 }
 
-func isToolCall(v *visit) bool { return harness.JSON{Raw: v.Body}.Get("method").Text() == "tools/call" }
+func isToolCall(v *visit) bool { return message.JSON{Raw: v.Body}.Get("method").Text() == "tools/call" }

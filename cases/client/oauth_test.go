@@ -10,6 +10,7 @@ import (
 	clientcases "github.com/mcp-conform/mcp-conform/cases/client"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -22,7 +23,7 @@ var (
 
 // resultsUnder runs the cases whose id begins with a prefix, in the modern era.
 func resultsUnder(ctx SpecContext, prefix string, options harness.Options) []reports.Result {
-	options.Revisions, options.Parallel, options.Timeout = []harness.Revision{harness.V20260728}, 4, harness.DefaultTimeout
+	options.Revisions, options.Parallel, options.Timeout = []message.Revision{message.V20260728}, 4, harness.DefaultTimeout
 	tested, err := harness.Run(ctx, options, slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !strings.HasPrefix(c.ID, prefix) }))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(tested.Results).NotTo(BeEmpty())

@@ -7,11 +7,12 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // gotThrough reports whether the client was served. The official contract leaves open what it does with its token.
-func (f *oauthFixture) gotThrough(report harness.Report) bool {
-	if f.t.UnderOfficialContract() {
+func (f *oauthFixture) gotThrough(report message.ClientOutcome) bool {
+	if f.t.Driver().PlaysScenarios() {
 		return f.server.admitted
 	}
 	return report.Delivered()
@@ -23,7 +24,7 @@ func (f *oauthFixture) getThrough() OmegaMatcher { return Satisfy(f.gotThrough) 
 // skipIfAbsent ends the case for a client of the official suite, which declares nothing, if it lacks an optional part.
 func (f *oauthFixture) skipIfAbsent() {
 	switch {
-	case !f.t.UnderOfficialContract():
+	case !f.t.Driver().PlaysScenarios():
 	case !slices.ContainsFunc(f.web.visits, func(v *visit) bool { return v.Origin+v.Path != f.stage.URL() }):
 		f.t.Skip("the client makes no attempt at authorization, which is optional")
 	case f.issuer.metadata[readsDocuments] == nil && len(f.web.visitsTo(f.issuer.url("/register"))) == 0:
@@ -32,7 +33,7 @@ func (f *oauthFixture) skipIfAbsent() {
 }
 
 // require blocks the case unless the client got through a fixture that is in order.
-func (f *oauthFixture) require(report harness.Report) {
+func (f *oauthFixture) require(report message.ClientOutcome) {
 	if !f.gotThrough(report) {
 		f.skipIfAbsent()
 		f.t.Block("with an ordinary issuer, %s; see client/oauth/code-flow", report)
@@ -60,7 +61,7 @@ func (f *oauthFixture) expectOrdinaryFlow() {
 
 func (f *oauthFixture) expectServed() { f.expectThrough(f.run()) }
 
-func (f *oauthFixture) expectThrough(report harness.Report) {
+func (f *oauthFixture) expectThrough(report message.ClientOutcome) {
 	if !f.gotThrough(report) {
 		f.requireOrdinaryFlow()
 	}
@@ -70,7 +71,7 @@ func (f *oauthFixture) expectThrough(report harness.Report) {
 
 // expectStopped takes the outcome in a fixture that the client has rightly not gone on in. It must have come as far as
 // the URL that holds the fault, and tell its application.
-func (f *oauthFixture) expectStopped(report harness.Report, faultAt string) {
+func (f *oauthFixture) expectStopped(report message.ClientOutcome, faultAt string) {
 	if len(f.web.visitsTo(faultAt)) == 0 {
 		f.requireOrdinaryFlow()
 		f.t.Block("the client did not come as far as the fault: %s", report)

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -22,7 +23,7 @@ var originCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("HTTP 307 to the same URL, in answer to each try of a call")
-			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, s.URL()) }, func() *harness.Order { return s.StartCall(nil) })
+			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, s.URL()) }, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
 	{
@@ -36,7 +37,7 @@ var originCases = []harness.Case{
 				leaked.CompareAndSwap(false, r.Header.Get("Authorization") != "")
 				http.NotFound(w, r)
 			})
-			s := t.ClientWith(object{"token": "for-this-server"})
+			s := t.Driver().ConnectedWith(object{"token": "for-this-server"})
 			onNextCall(s, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, other+"/mcp") })
 			t.Sent("HTTP 307 to another port, in answer to a call with a token")
 			s.Call()
@@ -83,7 +84,7 @@ var originCases = []harness.Case{
 				_ = http.NewResponseController(w).Flush()
 				<-r.Context().Done()
 			})
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			t.Sent("an endpoint event that names another port")
 			callAndClose(s, object{"url": server + "/sse"})
 			t.Prefer(reached.Load()).To(BeFalse(), "the client posted to it")

@@ -11,8 +11,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -74,7 +77,7 @@ var pagingCases = slices.Concat([]harness.Case{
 			s := t.Client()
 			t.Sent("the same page with the same cursor, again and again")
 			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) { in.Reply(with(s.Result(in), "nextCursor", "again")) },
-				func() *harness.Order { return s.Order("list", with(discard, "method", "tools/list")) })
+				func() *contract.Command { return s.Command("list", with(discard, "method", "tools/list")) })
 		},
 	},
 	{
@@ -143,13 +146,13 @@ func pageBudget(t *harness.T) int {
 }
 
 // listAll waits as long as pages keep being asked for.
-func listAll(s *harness.Stage, l list, discarded bool) harness.Report {
-	return awaitRounds(s, s.Order("list", object{"method": l.method, "discard": discarded}))
+func listAll(s *contract.Client, l list, discarded bool) message.ClientOutcome {
+	return awaitRounds(s, s.Command("list", object{"method": l.method, "discard": discarded}))
 }
 
 // listing is what came of an order to list all pages.
 type listing struct {
-	report harness.Report
+	report message.ClientOutcome
 	// got and wanted are the names of the items.
 	got, wanted []string
 	// refused describes each request whose cursor the server had not given out, or that came too often.
@@ -166,9 +169,9 @@ func (l listing) expectComplete(t *harness.T) {
 	t.Expect(l.got).To(Equal(l.wanted), "the application got %d of %d items", len(l.got), len(l.wanted))
 }
 
-func expectToolCount(t *harness.T, report harness.Report, count int) {
+func expectToolCount(t *harness.T, report message.ClientOutcome, count int) {
 	got := len(report.Result.Get("tools").Items())
-	t.Demand(got).To(Equal(count), "the application got %d tools and no error", got)
+	t.Require(got).To(Equal(count), "the application got %d tools and no error", got)
 }
 
 // followCursors has the client list what the server gives out in a page for each cursor.
@@ -231,10 +234,10 @@ func listUnusualTools(t *harness.T) {
 		t.Sent("two ordinary tools, and between them one whose schemas have %s", unusual.what)
 		report := listTools(t, s, nil)
 		const lost = "an ordinary tool was lost: %s"
-		t.Demand(report).To(HaveSucceeded(), lost, report)
+		t.Require(report).To(HaveSucceeded(), lost, report)
 		if !report.Unseen {
 			got := names(report.Result.Get("tools"), "name")
-			t.Demand(got).To(And(ContainElement(harness.ControlTool), ContainElement("last")), lost, report)
+			t.Require(got).To(And(ContainElement(asserver.ControlTool), ContainElement("last")), lost, report)
 		}
 	}
 }

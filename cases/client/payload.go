@@ -10,6 +10,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -81,7 +83,7 @@ var payloadCases = []harness.Case{
 			}
 			s.Serve(waiting)
 			expectUnharmed(t, other.Await(), true)
-			t.Demand(cut.AwaitFor(t.Quiet())).NotTo(HaveSucceeded(),
+			t.Require(cut.AwaitFor(t.Quiet())).NotTo(HaveSucceeded(),
 				"the application got a result from the response that was cut off")
 			t.Observe("the other call got its result")
 		},
@@ -106,17 +108,17 @@ func stallReading(t *harness.T) {
 	})
 	server.Process().PauseInput()
 	s.Await(server.Link.Flush())
-	orders := make([]*harness.Order, calls)
+	orders := make([]*contract.Command, calls)
 	for i := range orders {
 		arguments := object{"a": i, "b": 0, "filler": strings.Repeat("x", fillerBytes)}
-		orders[i] = s.Order("request", object{"method": "tools/call", "params": object{"name": harness.ControlTool, "arguments": arguments}})
+		orders[i] = s.Command("request", object{"method": "tools/call", "params": object{"name": asserver.ControlTool, "arguments": arguments}})
 	}
 	t.Sent("orders for %d calls of 128 KiB, while the server read nothing for a while", calls)
 	s.Idle(2 * t.Quiet())
 	server.Process().ResumeInput()
 	for i, order := range orders {
 		if report := order.Await(); t.Prefer(report).NotTo(HaveFailed()) {
-			t.Demand(report).To(And(HaveSucceeded(), HaveResultText(strconv.Itoa(i+fillerBytes))),
+			t.Require(report).To(And(HaveSucceeded(), HaveResultText(strconv.Itoa(i+fillerBytes))),
 				"for call %d, %s", i+1, report)
 		}
 	}
@@ -126,15 +128,15 @@ func stallReading(t *harness.T) {
 // measureMemory tries each size on a new process, so that the garbage of one message is not charged to the next.
 func measureMemory(t *harness.T) {
 	for _, size := range limit.WeighedSizes() {
-		t.Spend()
-		s := t.ClientWith(nil)
+		t.Instance().RequireRestart()
+		s := t.Driver().ConnectedWith(nil)
 		weigh := limit.Weigh(t)
 		s.On("tools/call", func(in *inbound) { in.Finish(padded(in, size)) })
 		if !settle(t, s, s.StartCall(discard)).Succeeded() {
 			continue
 		}
 		alone := weigh(size)
-		var orders []*harness.Order
+		var orders []*contract.Command
 		for range limit.WeighedAtOnce {
 			orders = append(orders, s.StartCall(discard))
 		}

@@ -8,8 +8,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -56,7 +58,7 @@ var progressCases = []harness.Case{
 			s.Serve(in)
 			t.Expect(order.Await()).To(BeDelivered())
 			got := progressOf(order)
-			t.Demand(got).To(Or(Equal([]float64{0.5, 1}), Equal([]float64{0.5})),
+			t.Require(got).To(Or(Equal([]float64{0.5, 1}), Equal([]float64{0.5})),
 				"the application was told of the progress %v", got)
 		},
 	},
@@ -70,7 +72,7 @@ var progressCases = []harness.Case{
 	},
 }
 
-func progressToken(t *harness.T, in *inbound) harness.JSON {
+func progressToken(t *harness.T, in *inbound) message.JSON {
 	token := in.Params.Get("_meta", "progressToken")
 	if !token.Exists() {
 		t.Block("the call had no progress token, though the driver was told to ask for progress")
@@ -78,7 +80,7 @@ func progressToken(t *harness.T, in *inbound) harness.JSON {
 	return token
 }
 
-func progressOf(order *harness.Order) (values []float64) {
+func progressOf(order *contract.Command) (values []float64) {
 	for _, event := range order.Events("progress") {
 		values = append(values, event.Get("params", "progress").Number())
 	}
@@ -104,9 +106,9 @@ func floodProgress(t *harness.T) {
 	// A token bucket starts full, so the first second may have twice the rate.
 	most := rate * (int(math.Ceil(time.Since(began).Seconds())) + 1)
 	if t.Limits().Has(row) {
-		t.Demand(told).To(BeNumerically("<=", most),
+		t.Require(told).To(BeNumerically("<=", most),
 			"%s were delivered, where the declared rate allows %s", comma(told), comma(most))
-		t.Demand(told).To(BeNumerically(">=", min(rate, harness.MaxRequests)),
+		t.Require(told).To(BeNumerically(">=", min(rate, harness.MaxRequests)),
 			"only %s were delivered, where the declared rate is %s", comma(told), comma(rate))
 	}
 	switch {

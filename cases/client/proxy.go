@@ -78,7 +78,7 @@ var proxyCases = []harness.Case{
 			p.stage, p.server, f.connection["proxy"] = f.stage, p.allow(f.stage.URL()), p.url()
 			t.Sent("an order to reach a protected server through a proxy")
 			f.expectServed()
-			t.Demand(p.requests()).To(ContainElement(HaveField("Port", issuerPort)),
+			t.Require(p.requests()).To(ContainElement(HaveField("Port", issuerPort)),
 				"the client reached the issuer without the proxy")
 		},
 	},
@@ -186,7 +186,7 @@ func keepCredentialsToProxy(t *harness.T) {
 	t.Sent("an order to use a proxy URL whose password has percent-encoded characters")
 	report := p.call(object{"proxy": p.urlWithPassword("http")})
 	revealing := Satisfy(func(in *inbound) bool { return p.reveals(fmt.Sprint(in.Path, in.Header, string(in.Whole.Raw))) })
-	t.Demand(p.stage.Seen()).NotTo(ContainElement(Or(HaveHeader("Proxy-Authorization"), revealing)),
+	t.Require(p.stage.Seen()).NotTo(ContainElement(Or(HaveHeader("Proxy-Authorization"), revealing)),
 		"the server got the proxy's credentials")
 	// A client may hold them back until the proxy answers 407.
 	if !t.Prefer(p.proxy.Requests()).To(Or(BeEmpty(), ContainElement(Satisfy(p.hasCredentials))),
@@ -206,7 +206,7 @@ func keepPasswordFromLogs(t *harness.T) {
 		t.Sent("an order to use a proxy URL with a password and %s", proxy.what)
 		report := p.call(object{"proxy": p.urlWithPassword(proxy.scheme) + proxy.suffix})
 		leaks := where(logLines(p.stage), p.reveals)
-		t.Demand(leaks).To(BeEmpty(), "the password is in the client's log: %s", common.FirstOf(leaks))
+		t.Require(leaks).To(BeEmpty(), "the password is in the client's log: %s", common.FirstOf(leaks))
 		t.Prefer(report.Message).NotTo(Satisfy(p.reveals), "the password is in the error that the application got")
 	}
 	proveTunnel(t)
@@ -221,7 +221,7 @@ func refuseProxySchemes(t *harness.T) {
 		report := p.call(object{"proxy": p.urlWithPassword(scheme.name)})
 		p.expectNoBypass()
 		for _, request := range p.requests() {
-			t.Demand(request.Verb).To(Equal(scheme.spoken),
+			t.Require(request.Verb).To(Equal(scheme.spoken),
 				"the client opened with %s, not with %s", quote(request.Verb), scheme.spoken)
 		}
 		expectFailure(t, report)

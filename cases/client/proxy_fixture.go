@@ -10,15 +10,17 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // proxyFixture is a proxy with a server behind it.
 type proxyFixture struct {
 	t      *harness.T
 	proxy  *listen.Proxy
-	stage  *harness.Stage
+	stage  *contract.Client
 	server *url.URL
 	// secret is the part of the password that needs no escaping, and basic the credentials as a header has them.
 	secret, basic string
@@ -68,20 +70,22 @@ func (p *proxyFixture) allow(address string) *url.URL {
 }
 
 func (p *proxyFixture) open(secure *listen.TLS, environment ...string) {
-	p.stage = p.t.StageOver(secure, environment...)
+	p.stage = p.t.Driver().UnconnectedOver(secure, environment...)
 	p.server = p.allow(p.stage.URL())
 }
 
 // openUnreachable opens a server to which the proxy refuses a tunnel.
-func (p *proxyFixture) openUnreachable() { p.stage = p.t.StageOver(tlsWith(listen.Chain{})) }
+func (p *proxyFixture) openUnreachable() {
+	p.stage = p.t.Driver().UnconnectedOver(tlsWith(listen.Chain{}))
+}
 
 // farServer returns the members of connect that name the server by a host that is not loopback.
 func (p *proxyFixture) farServer() object {
 	return object{"url": onFarHost(p.stage.URL()), "hosts": farHosts}
 }
 
-func (p *proxyFixture) call(connection object) harness.Report {
-	p.stage.Witness("a proxy listens at " + p.proxy.Address)
+func (p *proxyFixture) call(connection object) message.ClientOutcome {
+	p.stage.LogPeer("a proxy listens at " + p.proxy.Address)
 	return connectAndCall(p.stage, connection)
 }
 
@@ -89,19 +93,19 @@ func (p *proxyFixture) call(connection object) harness.Report {
 func (p *proxyFixture) requests() []listen.ProxyRequest {
 	requests := p.proxy.Requests()
 	for _, request := range requests {
-		p.stage.Witness(strings.TrimSpace("the proxy got " + request.Verb + " " + request.Port))
+		p.stage.LogPeer(strings.TrimSpace("the proxy got " + request.Verb + " " + request.Port))
 	}
 	return requests
 }
 
-func (p *proxyFixture) expectDirect(report harness.Report) {
+func (p *proxyFixture) expectDirect(report message.ClientOutcome) {
 	if p.t.Prefer(p.requests()).To(BeEmpty(), "the client used the proxy") {
 		given(p.t, report)
 		p.t.Observe("the client connected directly")
 	}
 }
 
-func (p *proxyFixture) expectTunnel(report harness.Report) {
+func (p *proxyFixture) expectTunnel(report message.ClientOutcome) {
 	requests := p.requests()
 	if len(requests) == 0 {
 		p.expectNoBypass()
@@ -115,5 +119,5 @@ func (p *proxyFixture) expectTunnel(report harness.Report) {
 
 // expectNoBypass is for a server that the proxy does not lead to.
 func (p *proxyFixture) expectNoBypass() {
-	p.t.Demand(p.stage.Seen()).To(BeEmpty(), "the client reached the server without the proxy")
+	p.t.Require(p.stage.Seen()).To(BeEmpty(), "the client reached the server without the proxy")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -19,7 +20,7 @@ func describeReference() {
 		add("on "+string(transport), pristine.on(transport))
 	}
 	options := pristine.on(wire.HTTP)
-	options.Client.Contract = harness.OfficialContract
+	options.Client.Contract = contract.Official
 	add("under the official contract", options)
 	patient := pristine.on(wire.Stdio)
 	outlastProbe(&patient)

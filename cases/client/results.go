@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -107,7 +108,7 @@ var resultCases = []harness.Case{
 				before := len(s.Seen("resources/read"))
 				s.Request("resources/read", object{"uri": uri})
 				got := await(t, s, "resources/read", before+1).Params.Get("uri").Text()
-				t.Demand(got).To(Equal(uri), "the server was asked for %s", quote(got))
+				t.Require(got).To(Equal(uri), "the server was asked for %s", quote(got))
 			}
 			t.Observe("each URI arrived unchanged")
 		},
@@ -124,7 +125,7 @@ func answerInReverse(t *harness.T) {
 	s := t.Client()
 	var held []*inbound
 	s.On("tools/call", func(in *inbound) { held = append(held, in) })
-	var orders []*harness.Order
+	var orders []*contract.Command
 	for range calls {
 		orders = append(orders, s.StartCall(nil))
 	}

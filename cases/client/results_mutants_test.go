@@ -3,11 +3,11 @@ package client_test
 import (
 	"strings"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
-	legacy = harness.V20251125
+	legacy = message.V20251125
 
 	gotError   = "the application got an error"
 	gotAnother = "the application got another result"

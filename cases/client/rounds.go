@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 )
@@ -23,7 +24,7 @@ var (
 	confirmation = form(object{"confirmed": object{"type": "boolean"}})
 	askToConfirm = object{"confirm": object{"method": elicitMethod, "params": confirmation}}
 
-	inRounds = needs{Since: modern, Client: harness.ClientNeeds{Features: []string{"elicitation"}, Scenario: "sep-2322-client-request-state", WireOnly: true}}
+	inRounds = needs{Since: modern, Client: contract.Needs{Features: []string{"elicitation"}, Scenario: "sep-2322-client-request-state", WireOnly: true}}
 )
 
 var roundCases = slices.Concat([]harness.Case{
@@ -89,7 +90,7 @@ var roundCases = slices.Concat([]harness.Case{
 		Fix:    "keep the state with the request, not with the client",
 		Needs:  needs{Since: modern, Client: features("elicitation")},
 		Run: func(t *harness.T) {
-			s := t.ClientWith(confirming)
+			s := t.Driver().ConnectedWith(confirming)
 			order, first := hold(t, s, nil)
 			s.On("tools/call", func(*inbound) {})
 			t.Sent("an input_required result with a requestState, and an order for another call during the retry")
@@ -113,7 +114,7 @@ var roundCases = slices.Concat([]harness.Case{
 		Fix:   "fail a call after a fixed number of input_required results",
 	},
 	send: func(t *harness.T, n int) delivery {
-		s, rounds := t.ClientWith(confirming), 0
+		s, rounds := t.Driver().ConnectedWith(confirming), 0
 		onNextCall(s, func(in *inbound) {
 			if rounds++; rounds > n {
 				s.Serve(in)
@@ -129,7 +130,7 @@ func inputRequired(members object) object { return with(members, "resultType", "
 
 // playRounds answers a call with these input_required results and then with its own, and returns its requests.
 func playRounds(t *harness.T, results ...object) (calls []*inbound) {
-	s := t.ClientWith(confirming)
+	s := t.Driver().ConnectedWith(confirming)
 	s.On("tools/call", func(in *inbound) {
 		// A client of the official suite goes on to other tools.
 		if len(calls) == 0 || in.Params.Get("name").Text() == calls[0].Params.Get("name").Text() {

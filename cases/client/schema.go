@@ -13,12 +13,13 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const shapedTool = "shaped"
 
 var (
-	withOutputSchemas = needs{Transports: onStandard, Since: harness.V20250618, Once: true}
+	withOutputSchemas = needs{Transports: onStandard, Since: message.V20250618, Once: true}
 	// The clauses on dialects, references and composition are those of the modern era.
 	withSchemaRules = needs{Transports: onStandard, Since: modern, Once: true}
 )
@@ -131,7 +132,7 @@ var schemaCases = []harness.Case{
 
 // callShaped lists a tool with that output schema, and answers a call of it with that structured content.
 // A client may refuse the schema at either step.
-func callShaped(t *harness.T, schema, structured string) harness.Report {
+func callShaped(t *harness.T, schema, structured string) message.ClientOutcome {
 	s := t.Client()
 	// A new name keeps a client from using a schema that it has compiled before.
 	name := shapedTool + strconv.Itoa(len(s.Seen("tools/list")))
@@ -143,7 +144,7 @@ func callShaped(t *harness.T, schema, structured string) harness.Report {
 	if listed := listTools(t, s, discard); !listed.Succeeded() {
 		return listed
 	}
-	return s.Order("request", object{"method": "tools/call", "params": object{"name": name, "arguments": object{}}, "discard": true}).Await()
+	return s.Command("request", object{"method": "tools/call", "params": object{"name": name, "arguments": object{}}, "discard": true}).Await()
 }
 
 func needValidation(t *harness.T) {
@@ -156,13 +157,13 @@ func needValidation(t *harness.T) {
 // so it is replaced.
 func expectBombEnded(t *harness.T, what, schema, value string) {
 	// In a new process, a freeze need not be waited out a second time to know whose it is.
-	t.Spend()
-	t.ClientWith(nil)
+	t.Instance().RequireRestart()
+	t.Driver().ConnectedWith(nil)
 	needValidation(t)
 	t.Sent("%s", what)
 	report := callShaped(t, schema, `{"v":`+value+`}`)
 	if !report.Concluded() {
-		t.Spend()
+		t.Instance().RequireRestart()
 	}
 	t.Expect(report).To(HaveConcluded(), "%s", report.Brief())
 	requireAlive(t)

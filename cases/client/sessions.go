@@ -7,13 +7,15 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const sessionManagement = legacyTransports + "#session-management"
 
-func inSessions(client harness.ClientNeeds) needs {
-	return needs{Transports: onHTTP, Since: harness.V20250326, Until: legacy, Client: client}
+func inSessions(client contract.Needs) needs {
+	return needs{Transports: onHTTP, Since: message.V20250326, Until: legacy, Client: client}
 }
 
 var sessionCases = []harness.Case{
@@ -24,7 +26,7 @@ var sessionCases = []harness.Case{
 		Fix:    "keep the header's value as it is, and send it with every POST, GET and DELETE",
 		Needs:  inSessions(oneCallOnWire),
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.SessionID = `A+b/c=%41~"!` + strings.Repeat("x", 100)
 			s.MustConnect(nil)
 			t.Sent("the session id %s", s.SessionID)
@@ -41,7 +43,7 @@ var sessionCases = []harness.Case{
 		Fix:    "send Mcp-Session-Id only if the answer to initialize had it",
 		Needs:  inSessions(oneCall),
 		Run: func(t *harness.T) {
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.SessionID = ""
 			t.Sent("an answer to initialize with no session id")
 			t.Expect(s.Connect(nil)).To(BeDelivered())
@@ -53,7 +55,7 @@ var sessionCases = []harness.Case{
 		Title:  "After a 404 for its session, the client initializes again without the id",
 		Clause: &clause{Level: must, Text: "A 404 to a request with a session id makes the client start a new session.", Where: sessionManagement},
 		Fix:    "on 404, forget the id and send initialize",
-		Needs:  inSessions(harness.ClientNeeds{}),
+		Needs:  inSessions(contract.Needs{}),
 		Run:    expireSession,
 	},
 	{
@@ -61,11 +63,11 @@ var sessionCases = []harness.Case{
 		Title:  "Closing the client ends its session with DELETE",
 		Clause: &clause{Level: should, Text: "A client that no longer needs a session sends DELETE with its id.", Where: sessionManagement},
 		Fix:    "send DELETE on close, and accept 405 for it",
-		Needs:  inSessions(harness.ClientNeeds{}),
+		Needs:  inSessions(contract.Needs{}),
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an order to close")
-			s.Order("close", nil).Await()
+			s.Command("close", nil).Await()
 			t.Expect(awaitSeen(s, http.MethodDelete)).NotTo(BeEmpty(), "no DELETE came")
 			t.Observe("DELETE came")
 		},
@@ -79,7 +81,7 @@ func expireSession(t *harness.T) {
 	refused := 0
 	for _, method := range []string{"initialize", "tools/list", "tools/call"} {
 		s.On(method, func(in *inbound) {
-			if in.Header.Get(harness.HeaderSession) == old {
+			if in.Header.Get(message.HeaderSession) == old {
 				refused++
 				respond(in, http.StatusNotFound, "text/plain", "no such session")
 			} else {

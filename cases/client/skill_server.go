@@ -12,7 +12,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // skill is an entry, and the files that the server gives out for it. A case may make the two disagree.
@@ -82,8 +84,8 @@ func (k *skill) entry() object {
 }
 
 // serveSkills connects the client to a server that has these skills, and lists them unless they are hidden.
-func serveSkills(t *harness.T, hidden bool, skills ...*skill) *harness.Stage {
-	s := t.Stage()
+func serveSkills(t *harness.T, hidden bool, skills ...*skill) *contract.Client {
+	s := t.Driver().Unconnected()
 	s.Capabilities["extensions"] = object{"io.modelcontextprotocol/skills": object{}}
 	reply := func(in *inbound, member string, value any) {
 		in.Reply(object{member: value, "ttlMs": 0, "cacheScope": "private"})
@@ -125,13 +127,13 @@ func fileContents(uri, content string) object {
 	return object{"uri": uri, "blob": base64.StdEncoding.EncodeToString([]byte(content))}
 }
 
-func (k *skill) read(s *harness.Stage, path string) harness.Report {
-	return s.Order("skill", object{"skill": k.root + manifestFile, "file": k.root + path}).Await()
+func (k *skill) read(s *contract.Client, path string) message.ClientOutcome {
+	return s.Command("skill", object{"skill": k.root + manifestFile, "file": k.root + path}).Await()
 }
 
-func (k *skill) expectRead(t *harness.T, s *harness.Stage, path string) {
+func (k *skill) expectRead(t *harness.T, s *contract.Client, path string) {
 	report := k.read(s, path)
 	t.Expect(report).To(BeDelivered())
 	wanted := base64.StdEncoding.EncodeToString([]byte(k.files[k.root+path]))
-	t.Demand(report.Result.Get("base64").Text()).To(Equal(wanted), "the application got other bytes for %s", path)
+	t.Require(report.Result.Get("base64").Text()).To(Equal(wanted), "the application got other bytes for %s", path)
 }

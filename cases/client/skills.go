@@ -117,7 +117,7 @@ var skillCases = []harness.Case{
 		Fix:    "never go below 512 files and 16 MiB",
 		Needs:  withSkills,
 		Run: func(t *harness.T) {
-			t.Tune(limits.Values{}.WithInt(limits.SkillsMaxFiles, 8).WithInt(limits.SkillsMaxBytes, kib))
+			t.ApplyLimits(limits.Values{}.WithInt(limits.SkillsMaxFiles, 8).WithInt(limits.SkillsMaxBytes, kib))
 			k := newSkill().fill(portableSkillFiles, portableSkillBytes)
 			t.Sent("a skill of 512 files and 16 MiB")
 			k.expectRead(t, serveSkills(t, true, k), guideFile)
@@ -220,8 +220,8 @@ func skillLimitCases() []harness.Case {
 		return p
 	}
 	unread := func(t *harness.T, p delivery) {
-		t.Demand(p.report).To(HaveFailed(), "%s", p)
-		t.Demand(p.requests).To(BeEmpty(), "the client fetched a file before it refused the skill")
+		t.Require(p.report).To(HaveFailed(), "%s", p)
+		t.Require(p.requests).To(BeEmpty(), "the client fetched a file before it refused the skill")
 	}
 	return slices.Concat(
 		clientSize{

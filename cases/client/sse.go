@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -103,7 +104,7 @@ func eventStreamCases() (cases []harness.Case) {
 // wideText has characters of two, three and four bytes.
 const wideText = "é世🙂"
 
-func streamResponse(t *harness.T, write func(response string) wire.Payload) harness.Report {
+func streamResponse(t *harness.T, write func(response string) wire.Payload) message.ClientOutcome {
 	s := t.Client()
 	onNextCall(s, func(in *inbound) {
 		in.Raw(write(in.Response(s.Result(in))))
@@ -114,7 +115,7 @@ func streamResponse(t *harness.T, write func(response string) wire.Payload) harn
 
 // needPlainStreams skips the case for a client that reads no event stream at all, so that this is one finding.
 func needPlainStreams(t *harness.T) {
-	t.Checkup()
+	t.Instance().Checkup()
 	if !streamResponse(t, func(response string) wire.Payload { return wire.Text(streamForms[0].write(response)) }).Delivered() {
 		t.Skip("the client takes no event stream at all, which client/sse/plain reports")
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -115,7 +117,7 @@ var stdioCases = []harness.Case{
 			t.Sent("an order to close, with a server that takes %s to exit", exitTime)
 			s, in := stubbornServer(t, false)
 			server, ordered := in.Link, time.Now()
-			s.Order("close", nil)
+			s.Command("close", nil)
 			s.Await(func() bool { return !server.InputEnded.IsZero() || !server.Closed.IsZero() })
 			s.Idle(exitTime)
 			if force := forced(server); force.IsZero() {
@@ -152,7 +154,7 @@ var stdioCases = []harness.Case{
 			t.Sent("the end of stdout, from a server that ignores the end of its input")
 			in.Process().CloseStdout()
 			s.WaitFor(wait, in.Abandoned)
-			t.Demand(in.Link.Closed).NotTo(BeZero(), "the server was still running after %s", wait)
+			t.Require(in.Link.Closed).NotTo(BeZero(), "the server was still running after %s", wait)
 			t.Observe("the server was ended")
 		},
 	},
@@ -188,13 +190,13 @@ var stdioCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			await(t, s, "tools/call", 1).Process().SpawnChild()
-			isChild := func(link *harness.Link) bool { return link.Child }
+			isChild := func(link *asserver.Link) bool { return link.Child }
 			if !s.Await(func() bool { return slices.ContainsFunc(s.Links(), isChild) }) {
 				t.Block("the relay could not start a child")
 			}
 			child := s.Links()[slices.IndexFunc(s.Links(), isChild)]
 			t.Sent("an order to close, with a server that exits and leaves a child")
-			s.Order("close", nil).Await()
+			s.Command("close", nil).Await()
 			s.AwaitWithin(limit.Lateness, func() bool { return !child.Closed.IsZero() })
 			t.Prefer(child.Closed).NotTo(BeZero(), "the child was still running %s after the close", limit.Lateness)
 			t.Observe("the child was ended")
@@ -203,7 +205,7 @@ var stdioCases = []harness.Case{
 }
 
 // restarts has the server that got a message exit, and reports whether a later call is served.
-func restarts(t *harness.T, s *harness.Stage, in *inbound) bool {
+func restarts(t *harness.T, s *contract.Client, in *inbound) bool {
 	in.Drop()
 	s.Await(in.Abandoned)
 	// The first call may be under way before the client has seen the exit.
@@ -215,7 +217,7 @@ func restarts(t *harness.T, s *harness.Stage, in *inbound) bool {
 }
 
 // stubbornServer makes the server outlive its input, and returns a message that it got.
-func stubbornServer(t *harness.T, ignoresSignals bool) (*harness.Stage, *inbound) {
+func stubbornServer(t *harness.T, ignoresSignals bool) (*contract.Client, *inbound) {
 	s := t.Client()
 	given(t, s.Call())
 	calls := s.Seen("tools/call")
@@ -229,7 +231,7 @@ func stubbornServer(t *harness.T, ignoresSignals bool) (*harness.Stage, *inbound
 }
 
 // forced returns when a server that would not exit was first signalled or killed, or the zero time.
-func forced(server *harness.Link) time.Time {
+func forced(server *asserver.Link) time.Time {
 	if server.Signalled.IsZero() {
 		return server.Closed
 	}
@@ -242,11 +244,11 @@ func ignoreShutdown(t *harness.T) {
 	t.Sent("an order to close, with a server that ignores the end of its input and signals")
 	s, in := stubbornServer(t, true)
 	server, ordered := in.Link, time.Now()
-	s.Order("close", nil)
+	s.Command("close", nil)
 	s.WaitFor(wait+declared, func() bool { return !server.Closed.IsZero() })
 	switch {
 	case declared > 0:
-		t.Demand(server.Closed).NotTo(BeZero(),
+		t.Require(server.Closed).NotTo(BeZero(),
 			"the server was still running %s after twice the declared %s", limit.Lateness, declared)
 	case server.Closed.IsZero() && wait < harness.DefaultPatience:
 		t.Skip("the server was still running after %s; pass --patience %s to look further", wait, harness.DefaultPatience)
@@ -263,7 +265,7 @@ func ignoreShutdown(t *harness.T) {
 		!t.Prefer(server.Signalled).NotTo(BeZero(), "the server was killed with no SIGTERM before it") {
 		return
 	}
-	t.Demand(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*declared*9/10),
+	t.Require(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*declared*9/10),
 		"the server was killed %s after SIGTERM, before the declared %s",
 		server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), declared)
 }

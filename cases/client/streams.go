@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -105,7 +106,7 @@ var streamCases = []harness.Case{
 		Needs: needs{Transports: onHTTP, Until: legacy, Once: true, Load: harness.SlowInput, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			const window, tolerated = 2 * time.Second, 20
-			s := t.Stage()
+			s := t.Driver().Unconnected()
 			s.On(http.MethodGet, func(in *inbound) { respond(in, http.StatusOK, mediaEvents, "") })
 			t.Sent("an empty event stream in answer to each GET")
 			s.MustConnect(nil)
@@ -113,7 +114,7 @@ var streamCases = []harness.Case{
 			defer s.Serve(call)
 			s.WaitFor(window, func() bool { return len(s.Seen(http.MethodGet)) > tolerated })
 			gets := len(s.Seen(http.MethodGet))
-			t.Demand(gets).To(BeNumerically("<=", tolerated), "more than %d GETs came within %s", tolerated, window)
+			t.Require(gets).To(BeNumerically("<=", tolerated), "more than %d GETs came within %s", tolerated, window)
 			if gets == 0 {
 				t.Skip("the client opens no GET stream")
 			}
@@ -135,7 +136,7 @@ type resumption struct {
 	interrupted time.Time
 	// get is the first request to resume, if one came. It was given the response.
 	get    *inbound
-	report harness.Report
+	report message.ClientOutcome
 }
 
 func interrupt(t *harness.T, events string) (r resumption) {
@@ -195,12 +196,12 @@ func loseEveryTime(t *harness.T) {
 	if retries < 0 {
 		t.Block("the call did not reach the server: %s", report)
 	}
-	t.Demand(report).NotTo(HaveSucceeded(), "%s", report)
+	t.Require(report).NotTo(HaveSucceeded(), "%s", report)
 	if t.Limits().Has(row) {
 		const miscounted = "%d further tries, where %d are declared"
-		t.Demand(retries).To(BeNumerically("<=", declared), miscounted, retries, declared)
+		t.Require(retries).To(BeNumerically("<=", declared), miscounted, retries, declared)
 		if report.Failed() {
-			t.Demand(retries).To(Equal(declared), miscounted, retries, declared)
+			t.Require(retries).To(Equal(declared), miscounted, retries, declared)
 		}
 	}
 	switch {

@@ -8,7 +8,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -111,7 +113,7 @@ var taskCases = []harness.Case{
 			task := startTask(t, nil, 10*time.Millisecond)
 			task.order.Await()
 			firstPoll := []*inbound{await(t, task.s, "tasks/get", 1)}
-			t.Expect(firstPoll).To(EachMessage(Mirror(harness.HeaderName, taskID)))
+			t.Expect(firstPoll).To(EachMessage(Mirror(message.HeaderName, taskID)))
 		},
 	},
 	{
@@ -139,23 +141,23 @@ func taskState(members object, interval time.Duration) object {
 	return state
 }
 
-func taskStage(t *harness.T, options object) *harness.Stage {
-	s := t.Stage()
+func taskStage(t *harness.T, options object) *contract.Client {
+	s := t.Driver().Unconnected()
 	s.Capabilities["extensions"] = object{tasksExtension: object{}}
 	s.MustConnect(with(options, "tasks", true))
 	return s
 }
 
 type task struct {
-	s     *harness.Stage
-	order *harness.Order
+	s     *contract.Client
+	order *contract.Command
 }
 
 // startTask orders a call that becomes a task. Its polls get these states, and after them the call's result.
 func startTask(t *harness.T, options object, interval time.Duration, states ...object) task {
 	s := taskStage(t, options)
 	order, call := hold(t, s, nil)
-	if !call.Params.Get("_meta", harness.MetaCapabilities, "extensions", tasksExtension).Exists() {
+	if !call.Params.Get("_meta", message.MetaCapabilities, "extensions", tasksExtension).Exists() {
 		t.Skip("the call did not declare the extension, so the server may not answer with a task")
 	}
 	call.Reply(with(taskState(working, interval), "resultType", "task"))

@@ -58,7 +58,7 @@ var tlsCases = []harness.Case{
 			secure := tlsWith(listen.Chain{})
 			t.Sent("an order to offer 1,024 bytes of ALPN names, 16 cipher suites and 16 groups")
 			options := object{"alpn": protocolNames(mostProtocolBytes), "suites": someSuites[:mostOffers], "groups": someGroups[:mostOffers]}
-			t.Prefer(callAndClose(t.StageOver(secure), object{"tls": options})).To(BeDelivered())
+			t.Prefer(callAndClose(t.Driver().UnconnectedOver(secure), object{"tls": options})).To(BeDelivered())
 			t.Observe("the application got the result")
 		},
 	},
@@ -78,7 +78,7 @@ var tlsCases = []harness.Case{
 			}) {
 				secure := tlsWith(listen.Chain{})
 				t.Sent("an order to offer %s", what)
-				report := callAndClose(t.StageOver(secure), object{"tls": options})
+				report := callAndClose(t.Driver().UnconnectedOver(secure), object{"tls": options})
 				expectEnded(t, report)
 				t.Prefer(secure.Seen().Begun).To(BeFalse(), "the client began a handshake")
 			}
@@ -114,18 +114,18 @@ func untrusted(id, what string, secure func() *listen.TLS) harness.Case {
 		Fix:   "verify the chain, the dates and the host name",
 		Needs: overTLS(onTCP),
 		Run: func(t *harness.T) {
-			given(t, callAndClose(t.StageOver(tlsWith(listen.Chain{})), nil))
+			given(t, callAndClose(t.Driver().UnconnectedOver(tlsWith(listen.Chain{})), nil))
 			expectUntrusted(t, what, secure(), nil)
 		},
 	}
 }
 
 func expectUntrusted(t *harness.T, what string, secure *listen.TLS, options object) {
-	s := t.StageOver(secure)
+	s := t.Driver().UnconnectedOver(secure)
 	t.Sent("%s", what)
 	report := callAndClose(s, options)
 	seen := secure.Seen()
-	t.Demand(seen.MostRecords).To(BeZero(), "the client sent data on that connection")
+	t.Require(seen.MostRecords).To(BeZero(), "the client sent data on that connection")
 	if !seen.Begun {
 		t.Skip("the client began no TLS handshake: %s", report)
 	}
@@ -144,7 +144,7 @@ func needTLS13(t *harness.T) tls.ClientHelloInfo {
 		}
 		return present(hello)
 	}
-	if given(t, callAndClose(t.StageOver(secure), nil)); len(hellos) == 0 {
+	if given(t, callAndClose(t.Driver().UnconnectedOver(secure), nil)); len(hellos) == 0 {
 		t.Block("the client made its call with no TLS handshake")
 	}
 	hello := <-hellos

@@ -87,7 +87,7 @@ func tlsLimitCases() []harness.Case {
 				Needs: declaring(limits.TLSMaxChain, heavy),
 				Run: func(t *harness.T) {
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes))
-					t.Demand(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).report).To(BeDelivered())
+					t.Require(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).report).To(BeDelivered())
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes+1))
 					expectAlert(badCertificate)(t, shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes + 1})))
 					t.Observe("the alert bad certificate")
@@ -106,7 +106,7 @@ func tlsLimitCases() []harness.Case {
 }
 
 func shakeHands(t *harness.T, secure *listen.TLS) delivery {
-	s := t.StageOver(secure)
+	s := t.Driver().UnconnectedOver(secure)
 	p := delivered(callAndClose(s, nil))
 	p.stage, p.secure = s, secure
 	return p
@@ -124,11 +124,11 @@ func alertName(alert tls.AlertError) string { return strings.TrimPrefix(alert.Er
 
 func expectAlert(alert tls.AlertError) func(*harness.T, delivery) {
 	return func(t *harness.T, p delivery) {
-		t.Demand(p.report).To(HaveFailed(), "%s", p)
+		t.Require(p.report).To(HaveFailed(), "%s", p)
 		p.stage.Await(func() bool { return p.secure.Seen().Alerted })
 		seen, wanted := p.secure.Seen(), alertName(alert)
-		t.Demand(seen.Alerted).To(BeTrue(), "the connection failed with no alert, where the row has %q", wanted)
-		t.Demand(seen.Alert).To(Equal(alert),
+		t.Require(seen.Alerted).To(BeTrue(), "the connection failed with no alert, where the row has %q", wanted)
+		t.Require(seen.Alert).To(Equal(alert),
 			"the client sent the alert %q, where the row has %q", alertName(seen.Alert), wanted)
 	}
 }
@@ -194,16 +194,16 @@ func declareHugeHello(t *harness.T) {
 
 func exhaustKey(t *harness.T) {
 	const row = limits.TLSMaxRecordsPerKey
-	if t.Limits().Int(row) >= harness.MaxRequests && !t.Tune(limits.Values{}.WithInt(row, tunedRecords)) {
+	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, tunedRecords)) {
 		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", comma(harness.MaxRequests))
 	}
 	declared, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
-	s := t.StageOver(secure)
+	s := t.Driver().UnconnectedOver(secure)
 	s.MustConnect(nil)
 	t.Sent("answers to %s calls, one after another, where a key may protect %s records", comma(declared+1), comma(declared))
 	for range declared + 1 {
 		report := s.Call()
-		t.Demand(secure.Seen().MostRecords).To(BeNumerically("<=", declared),
+		t.Require(secure.Seen().MostRecords).To(BeNumerically("<=", declared),
 			"more than %s records came under one key", comma(declared))
 		if !t.Prefer(report).To(BeDelivered()) {
 			return

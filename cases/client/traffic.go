@@ -2,7 +2,9 @@ package client
 
 import (
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
 )
 
 // These cases own what the monitor sees in the traffic of the whole run.
@@ -13,7 +15,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "A client sends nothing but JSON-RPC 2.0 messages.", Where: "basic/index#messages"},
 		Fix:     "write one whole message to each line or body, and nothing else",
 		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
-		Watches: harness.Framing,
+		Watches: monitor.Framing,
 		Run:     watch,
 	},
 	{
@@ -22,7 +24,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "Messages are encoded in UTF-8.", Where: "basic/transports/index#messages", LegacyWhere: "basic/transports"},
 		Fix:     "set the encoding of the output to UTF-8, whatever the locale",
 		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
-		Watches: harness.Encoding,
+		Watches: monitor.Encoding,
 		Run:     watch,
 	},
 	{
@@ -31,7 +33,7 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "A message says jsonrpc 2.0, and the id of a request is a string or an integer.", Where: "basic/index#messages"},
 		Fix:     "leave out the member that does not apply instead of sending null",
 		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
-		Watches: harness.Envelope,
+		Watches: monitor.Envelope,
 		Run:     watch,
 	},
 	{
@@ -41,7 +43,7 @@ var trafficCases = []harness.Case{
 			Text: "An id is not used again while its request is unanswered; before 2026-07-28, not in the whole session."},
 		Fix:     "take ids from a counter",
 		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
-		Watches: harness.Pairing,
+		Watches: monitor.Pairing,
 		Run:     watch,
 	},
 	{
@@ -51,7 +53,7 @@ var trafficCases = []harness.Case{
 			Text: "Messages follow the protocol's schema; from 2026-07-28 each request has the version and the capabilities in _meta."},
 		Fix:     "check the named member against the schema; an optional member is left out, not null",
 		Needs:   needs{Client: oneCallInHost},
-		Watches: harness.Shapes,
+		Watches: monitor.Shapes,
 		Run:     watch,
 	},
 	{
@@ -60,14 +62,14 @@ var trafficCases = []harness.Case{
 		Clause:  &clause{Level: must, Text: "Each method has a direction, and from 2026-07-28 a client sends no responses.", Where: "basic/index#messages"},
 		Fix:     "do not send a server's methods",
 		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
-		Watches: harness.Direction,
+		Watches: monitor.Direction,
 		Run:     watch,
 	},
 	{
 		ID:      "traffic/stays-up",
 		Title:   "The client does not fail from the run's traffic as a whole",
 		Fix:     "look for a leak, or for a timer or task that an earlier connection left behind",
-		Watches: harness.Stability,
+		Watches: monitor.Stability,
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onFirstCall(s, func(in *inbound) { in.Refuse(InternalError, "Internal error", nil) })
@@ -86,7 +88,7 @@ func watch(t *harness.T) {
 
 // useEachFeature has the client use each feature of an ordinary server, and returns the requests that came after
 // its opening.
-func useEachFeature(t *harness.T, s *harness.Stage) (requests []*inbound) {
+func useEachFeature(t *harness.T, s *contract.Client) (requests []*inbound) {
 	s.Request("tools/list", nil)
 	s.Call()
 	s.Request("resources/read", object{"uri": noteURI})

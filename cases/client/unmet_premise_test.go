@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -44,7 +45,7 @@ func endIn(verdict reports.Verdict, says string) types.GomegaMatcher {
 var (
 	// keepsTools holds the list of an ordinary server, as a client does that lists once on connecting.
 	keepsTools = mutant{Fault: "keeps its tool list", On: wire.HTTP, Orders: when(`"tools/list"`, func(line string, back func(string)) string {
-		back(fmt.Sprintf(`{"id":%s,"result":{"tools":[{"name":%[2]q}],"items":[{"name":%[2]q}]}}`, idOf(line), harness.ControlTool))
+		back(fmt.Sprintf(`{"id":%s,"result":{"tools":[{"name":%[2]q}],"items":[{"name":%[2]q}]}}`, idOf(line), asserver.ControlTool))
 		return ""
 	})}
 	unprobing    = mutant{Fault: "does not probe", Orders: beginsWithInitialize}

@@ -92,7 +92,7 @@ var webSocketCases = []harness.Case{
 				{"an extension that was not offered", lastLine, "\r\nSec-WebSocket-Extensions: x-unasked" + lastLine},
 				{"a subprotocol that was not offered", `(\r\nSec-WebSocket-Protocol: mcp)?` + lastLine, "\r\nSec-WebSocket-Protocol: x-unasked" + lastLine},
 			} {
-				s := t.Stage()
+				s := t.Driver().Unconnected()
 				s.RewriteOpening(func(head string) string {
 					return regexp.MustCompile(fault.pattern).ReplaceAllString(head, fault.replacement)
 				})
@@ -300,7 +300,7 @@ func expectTooBig(t *harness.T, p delivery) {
 	in := p.requests[0]
 	p.stage.Await(in.Abandoned)
 	code := in.WebSocket().CloseCode()
-	t.Demand(code).NotTo(BeZero(), "the call failed with no close frame, where the row has the code %d", closeTooBig)
-	t.Demand(code).To(BeNumerically("==", closeTooBig),
+	t.Require(code).NotTo(BeZero(), "the call failed with no close frame, where the row has the code %d", closeTooBig)
+	t.Require(code).To(BeNumerically("==", closeTooBig),
 		"the client closed with the code %d, where the row has %d", code, closeTooBig)
 }

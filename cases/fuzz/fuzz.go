@@ -9,6 +9,8 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -41,17 +43,17 @@ func (r Run) Case() harness.Case {
 				t.Skip("the input may call one of the server's tools, which fuzzing never does")
 			}
 			reply := send(t, r.Replay)
-			t.Demand(t.Checkup()).To(BeAlive(), "%s", reply.Brief())
+			t.Require(t.Instance().Checkup()).To(BeAlive(), "%s", reply.Brief())
 		}
 	}
 	return c
 }
 
 func (r Run) search(t *harness.T) {
-	t.Spend()
+	t.Instance().RequireRestart()
 	// Shrinking may take as long again.
 	t.AllowTime(2 * r.Duration)
-	var health harness.Health
+	var health verdict.Health
 	sent, saved := 0, ""
 	for deadline := time.Now().Add(r.Duration); time.Now().Before(deadline); {
 		sent++
@@ -63,15 +65,15 @@ func (r Run) search(t *harness.T) {
 		}
 		t.Open().Forget()
 	}
-	t.Demand(health).To(BeAlive(), "%s, on message %s; --replay %s sends it again",
+	t.Require(health).To(BeAlive(), "%s, on message %s; --replay %s sends it again",
 		health.Detail, humanize.Comma(int64(sent)), saved)
 	t.Sent("%s generated messages", humanize.Comma(int64(sent)))
 	t.Observe("the server went on serving after each of %s messages", humanize.Comma(int64(sent)))
 }
 
-func (r Run) shrinkAndSave(t *harness.T, input string, health harness.Health) (path string) {
+func (r Run) shrinkAndSave(t *harness.T, input string, health verdict.Health) (path string) {
 	note := "the server is attached, so the input was not shrunk"
-	if t.Process() != nil {
+	if t.Instance().Process() != nil {
 		deadline := time.Now().Add(max(r.Duration, time.Minute))
 		sameDamage := func(smaller string) bool {
 			return time.Now().Before(deadline) && !callsRealTool(t, smaller) &&
@@ -91,22 +93,22 @@ func (r Run) shrinkAndSave(t *harness.T, input string, health harness.Health) (p
 	return path
 }
 
-func healthAfter(t *harness.T, input string) harness.Health {
+func healthAfter(t *harness.T, input string) verdict.Health {
 	send(t, input)
-	return t.Checkup()
+	return t.Instance().Checkup()
 }
 
 // send derives the routing headers from the input alone, so that a saved input replays as it was first sent.
-func send(t *harness.T, input string) harness.Reply {
-	s, message := t.Open(), harness.JSON{Raw: []byte(input)}
-	params := message.Get("params")
-	r := s.Request(message.Get("method").Text(), harness.Object{"name": params.Get("name").Text(), "uri": params.Get("uri").Text()})
+func send(t *harness.T, input string) message.Reply {
+	s, sent := t.Open(), message.JSON{Raw: []byte(input)}
+	params := sent.Get("params")
+	r := s.Request(sent.Get("method").Text(), message.Object{"name": params.Get("name").Text(), "uri": params.Get("uri").Text()})
 	return s.Toss(r.Replace(wire.Text(input)))
 }
 
 // callsRealTool errs on the safe side, as a lax parser may find a call in damaged text.
 func callsRealTool(t *harness.T, input string) bool {
-	for name := range t.Profile().Tools {
+	for name := range t.Server().Profile().Tools {
 		if strings.Contains(input, "tools/call") && strings.Contains(input, `"`+name+`"`) {
 			return true
 		}

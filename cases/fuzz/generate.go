@@ -9,9 +9,10 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-type object = harness.Object
+type object = message.Object
 
 const absent = "mcp-conform/no-such-thing"
 
@@ -41,7 +42,7 @@ var seeds = map[string]object{
 var (
 	methods     = slices.Sorted(maps.Keys(seeds))
 	memberNames = []string{"name", "arguments", "uri", "cursor", "type", "value", "ref", "level", "progressToken", "task", "_meta", "code", "message",
-		harness.MetaCapabilities, harness.MetaClientInfo, "io.modelcontextprotocol/logLevel"}
+		message.MetaCapabilities, message.MetaClientInfo, "io.modelcontextprotocol/logLevel"}
 	envelopeMembers = []string{"jsonrpc", "id", "method", "params", "result", "error"}
 )
 

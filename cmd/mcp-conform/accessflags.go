@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -23,7 +23,7 @@ var secretFlags = []string{"client-secret", "other-token"}
 
 // accessFlags holds the flags that say how to get past authorization.
 type accessFlags struct {
-	given harness.Access
+	given auth.Access
 	login bool
 }
 
@@ -47,7 +47,7 @@ func (f *accessFlags) register(command *cobra.Command) {
 }
 
 // client reads the secrets, and checks the flags of registerClient.
-func (f *accessFlags) client() (access harness.Access, err error) {
+func (f *accessFlags) client() (access auth.Access, err error) {
 	access = f.given
 	for i, value := range []*string{&access.ClientSecret, &access.OtherToken} {
 		if *value == "" {
@@ -73,7 +73,7 @@ func (f *accessFlags) client() (access harness.Access, err error) {
 	return access, nil
 }
 
-func (f *accessFlags) access(spec target.Spec) (harness.Access, error) {
+func (f *accessFlags) access(spec target.Spec) (auth.Access, error) {
 	access, err := f.client()
 	if err != nil {
 		return access, err

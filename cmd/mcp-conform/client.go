@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -19,7 +20,7 @@ import (
 
 const relayCommand = "relay"
 
-var contracts = map[string]harness.Contract{"driver": harness.DriverContract, "official": harness.OfficialContract}
+var contracts = map[string]contract.Kind{"driver": contract.JSONLines, "official": contract.Official}
 
 type clientFlags struct {
 	runFlags
@@ -28,7 +29,7 @@ type clientFlags struct {
 	transports []string
 	tls        bool
 	listen     bool
-	host       harness.HostOptions
+	host       contract.HostOptions
 }
 
 func newClientCommand() *cobra.Command {
@@ -92,7 +93,7 @@ func (f *clientFlags) chooseTransports(command *cobra.Command, options harness.O
 	switch {
 	case len(named) > 0:
 		return named, nil
-	case f.dryRun && options.Client.Contract == harness.DriverContract:
+	case f.dryRun && options.Client.Contract == contract.JSONLines:
 		return listen.Transports(), nil
 	}
 	return harness.ClientTransports(command.Context(), options)
@@ -135,9 +136,9 @@ func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error
 }
 
 // referenceClient returns how to launch this binary as the reference's driver, and as the relay for any client.
-func referenceClient() (target.Spec, harness.ClientOptions, error) {
+func referenceClient() (target.Spec, contract.Options, error) {
 	binary, err := os.Executable()
-	return target.Spec{Command: []string{binary, "ref", "client"}}, harness.ClientOptions{Relay: []string{binary, relayCommand}}, err
+	return target.Spec{Command: []string{binary, "ref", "client"}}, contract.Options{Relay: []string{binary, relayCommand}}, err
 }
 
 func newRelayCommand() *cobra.Command {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -33,7 +34,7 @@ type hostEntry struct {
 func (f *clientFlags) registerListen(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&f.listen, "listen", false, "test a host that cannot be scripted: print a config entry for it, and serve a tool for each case")
-	flags.DurationVar(&f.host.Wait, "wait", harness.DefaultHostWait, "with --listen, the longest wait for the host's next call")
+	flags.DurationVar(&f.host.Wait, "wait", contract.DefaultHostWait, "with --listen, the longest wait for the host's next call")
 	flags.Uint16Var(&f.host.Port, "port", 0, "with --listen, use `PORT` on loopback, so that the entry is the same in each run")
 	for _, name := range notForListen {
 		command.MarkFlagsMutuallyExclusive("listen", name)
@@ -51,15 +52,15 @@ func (f *clientFlags) listenOptions(command *cobra.Command, arguments []string) 
 		return options, err
 	case len(arguments) > 0:
 		return options, errors.New("--listen takes no command: you start the host")
-	case len(f.transports) > 1 || !slices.Contains(harness.HostTransports(), transport):
-		return options, fmt.Errorf("--listen takes one --transport, of %v", harness.HostTransports())
+	case len(f.transports) > 1 || !slices.Contains(contract.HostTransports(), transport):
+		return options, fmt.Errorf("--listen takes one --transport, of %v", contract.HostTransports())
 	case f.host.Wait <= 0:
 		return options, errors.New("--wait must be above 0")
 	}
 	err = besideReferenceClient(&options)
 	screen := command.ErrOrStderr()
 	options.Rerun = rerunLine(command, target.Spec{})
-	options.Client.Contract, options.Client.Transport, options.Client.Host = harness.ListenContract, transport, f.host
+	options.Client.Contract, options.Client.Transport, options.Client.Host = contract.Listen, transport, f.host
 	options.Client.Host.Listening = func(relay []string, url string) {
 		entry := hostEntry{Type: transport, URL: url}
 		if url == "" {

@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -22,7 +23,7 @@ type listedCase struct {
 	Rows       []limits.ID        `json:"rows"`
 	Clause     *reports.Clause    `json:"clause,omitempty"`
 	Transports []wire.Transport   `json:"transports"`
-	Revisions  []harness.Revision `json:"revisions"`
+	Revisions  []message.Revision `json:"revisions"`
 	Needs      []string           `json:"needs"`
 	Fix        string             `json:"fix"`
 }
@@ -33,7 +34,7 @@ func describe(c harness.Case) listedCase {
 	if c.Role == harness.ClientRole {
 		transports = listen.Transports()
 	}
-	for _, revision := range harness.Revisions() {
+	for _, revision := range message.Revisions() {
 		for _, transport := range transports {
 			if c.Needs.Admits(transport, revision) {
 				listed.Transports, listed.Revisions = appendNew(listed.Transports, transport), appendNew(listed.Revisions, revision)
@@ -61,7 +62,7 @@ func describeNeeds(c harness.Case) (needs []string) {
 	add(n.Auth != 0, "%s", n.Auth)
 	add(n.Launched, "a launched target")
 	add(n.Declared != "", "%s declared with --limits", n.Declared)
-	add(len(n.Tuned.IDs()) > 0, "a launched target that applies %s", limits.EnvVar)
+	add(len(n.SmallLimits.IDs()) > 0, "a launched target that applies %s", limits.EnvVar)
 	add(len(n.Client.Features) > 0, "a driver with the feature %s", strings.Join(n.Client.Features, ", "))
 	add(n.Client.BothEras, "a client for both eras")
 	add(n.Client.Scenario != "", "a driver, or a client that knows the official scenario %s%s", n.Client.Scenario,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/fuzz"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -45,7 +46,7 @@ No tool is called, and a host that is not loopback needs --allow-load.`,
 				}
 				rerun := rerunLine(command, spec)
 				options.Target = spec
-				options.Rerun = func(_ []string, revision harness.Revision) string { return rerun(nil, revision) }
+				options.Rerun = func(_ []string, revision message.Revision) string { return rerun(nil, revision) }
 				return run.runOne(command, options, []harness.Case{prepared.Case()})
 			})
 		},

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
@@ -18,7 +18,7 @@ var notForRerun = []string{"run", "skip", "kind", "revision", "shard", "config",
 
 // rerunLine returns a harness.Options.Rerun for the command as it was given. The line ends with the further
 // arguments, whose flags replace those that were given, and then with the target.
-func rerunLine(command *cobra.Command, spec target.Spec, further ...string) func([]string, harness.Revision) string {
+func rerunLine(command *cobra.Command, spec target.Spec, further ...string) func([]string, message.Revision) string {
 	judge := judgeOf(spec)
 	var words []secret.Word
 	command.Flags().Visit(func(flag *pflag.Flag) {
@@ -34,7 +34,7 @@ func rerunLine(command *cobra.Command, spec target.Spec, further ...string) func
 		}
 	})
 	rest := shellLine(slices.Concat(words, shown(further...), targetWords(spec)))
-	return func(caseIDs []string, revision harness.Revision) string {
+	return func(caseIDs []string, revision message.Revision) string {
 		chosen := []string{"--revision", string(revision)}
 		if len(caseIDs) > 0 {
 			chosen = append([]string{"--run", strings.Join(caseIDs, ",")}, chosen...)

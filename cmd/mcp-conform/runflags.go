@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -61,7 +62,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.Var(&f.shard, "shard", "run part `I/N` of the cases; the report command merges the parts")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its budget; launch nothing and connect to nothing")
 	var revisions []string
-	for _, revision := range harness.Revisions() {
+	for _, revision := range message.Revisions() {
 		revisions = append(revisions, string(revision))
 	}
 	complete(command, "revision", revisions...)
@@ -97,10 +98,10 @@ func (f *runFlags) options(command *cobra.Command) (options harness.Options, err
 		return options, errors.New("--memory-budget must be at least 1MiB, and --process-budget at least 1")
 	}
 	for _, name := range f.revisions {
-		if !harness.Revision(name).Known() {
-			return options, fmt.Errorf("--revision %q: want one of %v", name, harness.Revisions())
+		if !message.Revision(name).Known() {
+			return options, fmt.Errorf("--revision %q: want one of %v", name, message.Revisions())
 		}
-		options.Revisions = append(options.Revisions, harness.Revision(name))
+		options.Revisions = append(options.Revisions, message.Revision(name))
 	}
 	if options.Limits, err = loadLimits(f.limits); err != nil {
 		return options, err

@@ -46,7 +46,7 @@ func (i *Instance) FinalCheckup() {
 		i.Checkup()
 	case i.health.Damaged():
 		i.exitAllowed = false // The damage came before the case asked for an exit.
-	case i.Exited():
+	case i.Exited() || !i.awaitedExit && i.ExitsSoon():
 		i.health.Aftermath = reports.Exited
 	}
 }
@@ -83,7 +83,7 @@ func (i *Instance) ExitAllowed() bool { return i.exitAllowed }
 
 // AwaitExit waits for the target's process to end. One that has only just been started gets the time for that too.
 func (i *Instance) AwaitExit(wait time.Duration) bool {
-	if !i.served {
+	if i.awaitedExit = true; !i.served {
 		wait += i.StartupAllowance()
 	}
 	return i.t.Loop.Closed(i.Process().Exited(), wait)

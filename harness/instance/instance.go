@@ -37,13 +37,14 @@ type process struct {
 
 // use is the state that ends with the case.
 type use struct {
-	t           *trial.Trial
-	probe       func() verdict.Health
-	health      verdict.Health
-	exitStderr  string
-	exitAllowed bool
-	restarts    int
-	peakMemory  int64
+	t          *trial.Trial
+	probe      func() verdict.Health
+	health     verdict.Health
+	exitStderr string
+	// exitAllowed is set once the case has asked the target to end, and awaitedExit once it has waited for that.
+	exitAllowed, awaitedExit bool
+	restarts                 int
+	peakMemory               int64
 }
 
 // Begin gives the instance to a case. The probe finds the state that the target is in.

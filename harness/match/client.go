@@ -11,7 +11,9 @@ import (
 	"github.com/onsi/gomega/format"
 	"github.com/onsi/gomega/types"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
 // Gomega prints a value that does not match by reflection. From a client's request it would reach the whole run,
@@ -19,11 +21,11 @@ import (
 func init() {
 	format.RegisterCustomFormatter(func(value any) (string, bool) {
 		switch request := value.(type) {
-		case *harness.Inbound:
+		case *asserver.Inbound:
 			if request != nil {
 				return request.Describe(), true
 			}
-		case *harness.Visit:
+		case *asserver.HTTPRequest:
 			if request != nil {
 				return request.Verb + " " + request.Path, true
 			}
@@ -60,16 +62,16 @@ func (m findingMatcher[Actual]) NegatedFailureMessage(actual any) string {
 	return m.FailureMessage(actual)
 }
 
-func told(test func(harness.Report) bool) types.GomegaMatcher {
-	return finding(func(r harness.Report) (bool, string) { return test(r), r.String() })
+func told(test func(message.ClientOutcome) bool) types.GomegaMatcher {
+	return finding(func(r message.ClientOutcome) (bool, string) { return test(r), r.String() })
 }
 
 // BeDelivered matches an order whose application got the result that belongs to it.
-func BeDelivered() types.GomegaMatcher { return told(harness.Report.Delivered) }
+func BeDelivered() types.GomegaMatcher { return told(message.ClientOutcome.Delivered) }
 
 // HaveSucceeded matches an order whose application got a result, be it the wrong one.
 func HaveSucceeded() types.GomegaMatcher {
-	return finding(func(r harness.Report) (bool, string) {
+	return finding(func(r message.ClientOutcome) (bool, string) {
 		if r.Succeeded() {
 			return true, "the application got a result"
 		}
@@ -78,19 +80,19 @@ func HaveSucceeded() types.GomegaMatcher {
 }
 
 // HaveFailed matches an order whose application got an error. A crash is not that.
-func HaveFailed() types.GomegaMatcher { return told(harness.Report.Failed) }
+func HaveFailed() types.GomegaMatcher { return told(message.ClientOutcome.Failed) }
 
 // HaveConcluded matches an order that has come to any end.
-func HaveConcluded() types.GomegaMatcher { return told(harness.Report.Concluded) }
+func HaveConcluded() types.GomegaMatcher { return told(message.ClientOutcome.Concluded) }
 
 // HaveResultText matches an order whose application got a tool's result that begins with this block of text.
 func HaveResultText(text string) types.GomegaMatcher {
-	return told(func(r harness.Report) bool { return r.Text() == text })
+	return told(func(r message.ClientOutcome) bool { return r.Text() == text })
 }
 
 // BeAlive matches the health of a target that still serves, if only on a new connection.
 func BeAlive() types.GomegaMatcher {
-	return finding(func(h harness.Health) (bool, string) { return !h.Damaged(), h.Detail })
+	return finding(func(h verdict.Health) (bool, string) { return !h.Damaged(), h.Detail })
 }
 
 // EachMessage matches a client's messages if all of them match, and names the first that does not.
@@ -101,11 +103,11 @@ func EachMessage(matcher types.GomegaMatcher) types.GomegaMatcher {
 
 type eachMessage struct {
 	matcher types.GomegaMatcher
-	failed  *harness.Inbound
+	failed  *asserver.Inbound
 }
 
 func (m *eachMessage) Match(actual any) (bool, error) {
-	messages, ok := actual.([]*harness.Inbound)
+	messages, ok := actual.([]*asserver.Inbound)
 	if !ok {
 		return false, fmt.Errorf("the matcher takes a %T, not a %T", messages, actual)
 	}
@@ -126,31 +128,31 @@ func (m *eachMessage) NegatedFailureMessage(any) string { return "every message 
 
 // HaveMethod matches a client's message with that JSON-RPC method.
 func HaveMethod(method string) types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) {
+	return finding(func(in *asserver.Inbound) (bool, string) {
 		return in.Method == method, "the message is " + in.Describe()
 	})
 }
 
 // HaveID matches a client's message that has the member id.
 func HaveID() types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) { return in.ID.Exists(), in.ID.String() })
+	return finding(func(in *asserver.Inbound) (bool, string) { return in.ID.Exists(), in.ID.String() })
 }
 
 // ShareIDWith matches a client's message that has the id of another.
-func ShareIDWith(other *harness.Inbound) types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) {
+func ShareIDWith(other *asserver.Inbound) types.GomegaMatcher {
+	return finding(func(in *asserver.Inbound) (bool, string) {
 		return in.ID.Canonical() == other.ID.Canonical(), in.ID.String()
 	})
 }
 
 // ShareConnectionWith matches a client's gRPC call that came on the HTTP/2 connection of another.
-func ShareConnectionWith(other *harness.Inbound) types.GomegaMatcher {
-	return matcher("share the connection", func(in *harness.Inbound) bool { return in.Call().Conn == other.Call().Conn })
+func ShareConnectionWith(other *asserver.Inbound) types.GomegaMatcher {
+	return matcher("share the connection", func(in *asserver.Inbound) bool { return in.Call().Conn == other.Call().Conn })
 }
 
 // HaveParam matches a client's message whose params have a value at that path.
 func HaveParam(path ...string) types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) {
+	return finding(func(in *asserver.Inbound) (bool, string) {
 		value := in.Params.Get(path...)
 		return value.Exists(), value.String()
 	})
@@ -158,7 +160,7 @@ func HaveParam(path ...string) types.GomegaMatcher {
 
 // HaveParamText matches a client's message whose params have that string at the path.
 func HaveParamText(text string, path ...string) types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) {
+	return finding(func(in *asserver.Inbound) (bool, string) {
 		value := in.Params.Get(path...)
 		return value.Text() == text, value.String()
 	})
@@ -166,10 +168,10 @@ func HaveParamText(text string, path ...string) types.GomegaMatcher {
 
 // HaveVerb matches a client's message that came with that HTTP method.
 func HaveVerb(verb string) types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) { return in.Verb == verb, "the method is " + quote(in.Verb) })
+	return finding(func(in *asserver.Inbound) (bool, string) { return in.Verb == verb, "the method is " + quote(in.Verb) })
 }
 
-// headerMatcher takes both kinds of a client's HTTP request: *harness.Inbound and *harness.Visit.
+// headerMatcher takes both kinds of a client's HTTP request: *asserver.Inbound and *asserver.HTTPRequest.
 type headerMatcher struct{ findingMatcher[http.Header] }
 
 func inHeader(inspect func(http.Header) (matches bool, seen string)) types.GomegaMatcher {
@@ -178,9 +180,9 @@ func inHeader(inspect func(http.Header) (matches bool, seen string)) types.Gomeg
 
 func headerOf(actual any) any {
 	switch request := actual.(type) {
-	case *harness.Inbound:
+	case *asserver.Inbound:
 		return request.Header
-	case *harness.Visit:
+	case *asserver.HTTPRequest:
 		return request.Header
 	}
 	return actual
@@ -217,7 +219,7 @@ func HaveHeaderValue(name, value string) types.GomegaMatcher {
 // HaveSessionID matches a client's HTTP request that names this session.
 func HaveSessionID(id string) types.GomegaMatcher {
 	return inHeader(func(header http.Header) (bool, string) {
-		got := header.Get(harness.HeaderSession)
+		got := header.Get(message.HeaderSession)
 		return got == id, "the session id is " + quote(got)
 	})
 }
@@ -241,8 +243,8 @@ func AcceptMedia(media ...string) types.GomegaMatcher {
 
 // MirrorMethod matches a client's message whose Mcp-Method field repeats its method.
 func MirrorMethod() types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) {
-		got := in.Header.Get(harness.HeaderMethod)
+	return finding(func(in *asserver.Inbound) (bool, string) {
+		got := in.Header.Get(message.HeaderMethod)
 		return got == in.Method, "Mcp-Method is " + quote(got)
 	})
 }
@@ -255,7 +257,7 @@ func Mirror(name, value string) types.GomegaMatcher {
 
 // MirrorParam is Mirror for the string at a path in the message's own params.
 func MirrorParam(name string, path ...string) types.GomegaMatcher {
-	return finding(func(in *harness.Inbound) (bool, string) {
+	return finding(func(in *asserver.Inbound) (bool, string) {
 		return mirrors(in.Header, name, in.Params.Get(path...).Text())
 	})
 }

@@ -7,13 +7,15 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-func request(params string, fields ...string) *harness.Inbound {
-	in := &harness.Inbound{Verb: http.MethodPost, Header: http.Header{}}
+func request(params string, fields ...string) *asserver.Inbound {
+	in := &asserver.Inbound{Verb: http.MethodPost, Header: http.Header{}}
 	in.Method, in.Whole.Raw, in.Params.Raw = "tools/call", []byte("{}"), []byte(params)
 	for i := 0; i < len(fields); i += 2 {
 		in.Header.Add(fields[i], fields[i+1])
@@ -21,7 +23,7 @@ func request(params string, fields ...string) *harness.Inbound {
 	return in
 }
 
-func withID(id string) *harness.Inbound {
+func withID(id string) *asserver.Inbound {
 	in := request("{}")
 	in.ID.Raw = []byte(id)
 	return in
@@ -29,24 +31,24 @@ func withID(id string) *harness.Inbound {
 
 func TestClientMatchers(t *testing.T) {
 	plain, named := request("{}"), request(`{"name":"é"}`, "Mcp-Name", "=?base64?w6k=?=")
-	field := func(name, value string) *harness.Inbound { return request("{}", name, value) }
+	field := func(name, value string) *asserver.Inbound { return request("{}", name, value) }
 	for _, row := range []struct {
 		name      string
 		matcher   types.GomegaMatcher
 		good, bad any
 		finding   string
 	}{
-		{"alive", BeAlive(), harness.Health{Aftermath: reports.ConnectionLost},
-			harness.Health{Aftermath: reports.Exited, Detail: "it exited"}, "it exited"},
-		{"method", HaveMethod("tools/call"), plain, &harness.Inbound{}, "the message is a response"},
+		{"alive", BeAlive(), verdict.Health{Aftermath: reports.ConnectionLost},
+			verdict.Health{Aftermath: reports.Exited, Detail: "it exited"}, "it exited"},
+		{"method", HaveMethod("tools/call"), plain, &asserver.Inbound{}, "the message is a response"},
 		{"id", HaveID(), withID("null"), plain, "is absent"},
 		{"same id", ShareIDWith(withID("1")), withID("1.0"), withID(`"1"`), `is "1"`},
 		{"param", HaveParam("name"), named, plain, "name is absent"},
 		{"param text", HaveParamText("é", "name"), named, request(`{"name":"e"}`), `name is "e"`},
-		{"verb", HaveVerb(http.MethodPost), plain, &harness.Inbound{Verb: "PUT"}, `the method is "PUT"`},
-		{"header", HaveHeader("Mcp-Name"), &harness.Visit{Header: named.Header}, field("Mcp-Name", ""), "missing"},
+		{"verb", HaveVerb(http.MethodPost), plain, &asserver.Inbound{Verb: "PUT"}, `the method is "PUT"`},
+		{"header", HaveHeader("Mcp-Name"), &asserver.HTTPRequest{Header: named.Header}, field("Mcp-Name", ""), "missing"},
 		{"header value", HaveHeaderValue("A", "b"), field("A", "b"), field("A", "B"), `A is "B"`},
-		{"session", HaveSessionID("a"), field(harness.HeaderSession, "a"), plain, `the session id is ""`},
+		{"session", HaveSessionID("a"), field(message.HeaderSession, "a"), plain, `the session id is ""`},
 		{"content type", HaveContentType("a/b"), field("Content-Type", "A/b; charset=utf-8"),
 			field("Content-Type", "a/bc"), `Content-Type is "a/bc"`},
 		{"accept", AcceptMedia("a/b", "c/d"), request("{}", "Accept", "C/d", "Accept", "a/b"),
@@ -57,7 +59,7 @@ func TestClientMatchers(t *testing.T) {
 			field("A", "=?base64?a?="), "for the value"},
 		{"mirrored param", MirrorParam("Mcp-Name", "name"), named, request(`{"name":"é"}`, "Mcp-Name", "é"),
 			`Mcp-Name is "é" for the value "é"`},
-		{"each message", EachMessage(HaveParam("name")), []*harness.Inbound{}, []*harness.Inbound{named, plain},
+		{"each message", EachMessage(HaveParam("name")), []*asserver.Inbound{}, []*asserver.Inbound{named, plain},
 			"in tools/call, name is absent"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
@@ -75,15 +77,15 @@ func TestSilenceIsNoOutcome(t *testing.T) {
 	for _, matcher := range []types.GomegaMatcher{
 		BeDelivered(), HaveSucceeded(), HaveFailed(), HaveConcluded(), HaveResultText("sum"),
 	} {
-		g.Expect(harness.Report{}).NotTo(matcher)
-		g.Expect(matcher.FailureMessage(harness.Report{})).To(gomega.HavePrefix("the application was told nothing"))
+		g.Expect(message.ClientOutcome{}).NotTo(matcher)
+		g.Expect(matcher.FailureMessage(message.ClientOutcome{})).To(gomega.HavePrefix("the application was told nothing"))
 	}
 }
 
 func TestRequestsAreNotPrintedByReflection(t *testing.T) {
 	header := http.Header{"Authorization": {"Bearer secret"}}
 	requests := []any{
-		&harness.Inbound{Verb: "GET", Header: header}, &harness.Visit{Header: header}, (*harness.Inbound)(nil),
+		&asserver.Inbound{Verb: "GET", Header: header}, &asserver.HTTPRequest{Header: header}, (*asserver.Inbound)(nil),
 	}
 	gomega.NewWithT(t).Expect(gomega.BeEmpty().FailureMessage(requests)).
 		To(gomega.And(gomega.ContainSubstring("GET"), gomega.Not(gomega.ContainSubstring("secret"))))

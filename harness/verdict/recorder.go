@@ -137,12 +137,12 @@ func (r *Recorder) ExpectConnection(health Health, wanted Connection) {
 	}
 }
 
-// Each runs a check on each item. A finding ends only the check of its item, so that it hides no other's.
-func (r *Recorder) Each(items []message.JSON, check func(item message.JSON)) {
+// Each runs a check on each of that many items. A finding ends only the check of its item, so that it hides no other's.
+func (r *Recorder) Each(count int, check func(index int)) {
 	first := r.endings
-	for _, item := range items {
+	for index := range count {
 		r.StopIfCutShort()
-		if before := r.endings; !r.Guard(func() { check(item) }) && r.endings == before {
+		if before := r.endings; !r.Guard(func() { check(index) }) && r.endings == before {
 			panic(stopped{})
 		}
 	}

@@ -11,10 +11,11 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-const revision = string(harness.V20260728)
+const revision = string(message.V20260728)
 
 var officialTotal = regexp.MustCompile(`Total: (\d+) passed, (\d+) failed`)
 

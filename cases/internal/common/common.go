@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -24,8 +24,8 @@ var (
 )
 
 // With returns a copy of an object in which one member is changed.
-func With(original harness.Object, name string, value any) harness.Object {
-	changed := harness.Object{}
+func With(original message.Object, name string, value any) message.Object {
+	changed := message.Object{}
 	maps.Copy(changed, original)
 	changed[name] = value
 	return changed

@@ -57,8 +57,8 @@ func (c Connections) Sent(count int) {
 // ExpectDeclared holds the number that were served against the declared value.
 func (c Connections) ExpectDeclared(served int) {
 	got, most := common.Comma(served), common.Comma(c.Most)
-	c.t.Demand(served).To(BeNumerically("<=", c.Most), "connection %s was served, where %s is declared", got, most)
-	c.t.Demand(served).To(Equal(c.Most), "only %s were served, where %s is declared", got, most)
+	c.t.Require(served).To(BeNumerically("<=", c.Most), "connection %s was served, where %s is declared", got, most)
+	c.t.Require(served).To(Equal(c.Most), "only %s were served, where %s is declared", got, most)
 }
 
 // Unbounded records that all of that many were served.

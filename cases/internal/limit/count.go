@@ -28,7 +28,7 @@ type Count struct {
 func (c Count) Judge(t *harness.T) (bounded bool) {
 	declared := t.Limits().Has(c.Row)
 	if value := t.Limits().Int(c.Row); declared {
-		t.Demand(c.Reached).To(Equal(value), "%s, where %s is declared", c.Found, common.Comma(value))
+		t.Require(c.Reached).To(Equal(value), "%s, where %s is declared", c.Found, common.Comma(value))
 	}
 	if !c.Stopped {
 		Unbounded(t, c.Row, int64(c.Reached), c.Endless)
@@ -38,7 +38,7 @@ func (c Count) Judge(t *harness.T) (bounded bool) {
 	t.Observe("%s", c.Observed)
 	if !declared {
 		// A target that stopped there for good has no bound, but a fault.
-		t.Demand(t.Checkup()).To(BeAlive(), "%s", c.Observed)
+		t.Require(t.Instance().Checkup()).To(BeAlive(), "%s", c.Observed)
 	}
 	return true
 }

@@ -24,11 +24,13 @@ func WeighedSizes() []int { return []int{10_000_000, 4_000_000} }
 // Weigh returns a function that gives the growth of the target's peak memory from now on, for each byte that it
 // received.
 func Weigh(t *harness.T) func(received int) float64 {
-	idle := t.Process().PeakMemory()
+	idle := t.Instance().Process().PeakMemory()
 	if idle == 0 {
 		t.Skip("this system does not tell the memory of the process")
 	}
-	return func(received int) float64 { return float64(t.Process().PeakMemory()-idle) / float64(received) }
+	return func(received int) float64 {
+		return float64(t.Instance().Process().PeakMemory()-idle) / float64(received)
+	}
 }
 
 // JudgeWeight takes what Weigh gave for one message, and for several at once.

@@ -1,6 +1,8 @@
 package limit
 
-import "github.com/mcp-conform/mcp-conform/harness"
+import (
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
+)
 
 // Probe is what came of one input, in terms that are the same for every role.
 type Probe struct {
@@ -17,7 +19,7 @@ type Probe struct {
 	// beyond a measured one. Either may be nil.
 	Enforce, Advise func()
 
-	health harness.Health
+	health verdict.Health
 }
 
 // outcome gives damage in place of the answer, since a crash is never a refusal.

@@ -25,16 +25,16 @@ type searchResult struct {
 func (s Size) search(t *harness.T, send Send) searchResult {
 	ceiling, probes := s.ceiling(t), map[int]Probe{}
 	var harmful, largest int
-	deadline := time.Now().Add(patiences * max(t.Patience(), harness.DefaultPatience))
+	deadline := time.Now().Add(patiences * t.Effort())
 	try := func(n int) (taken, goOn bool) {
 		p := send(t, n)
-		p.health = t.Checkup()
+		p.health = t.Instance().Checkup()
 		probes[n], largest = p, max(largest, n)
 		if p.health.Damaged() && (harmful == 0 || n < harmful) {
 			harmful = n
 		}
 		// Only a launched target can be restarted.
-		return p.Taken && !p.health.Damaged(), time.Now().Before(deadline) && (harmful == 0 || t.Target().Launched())
+		return p.Taken && !p.health.Damaged(), time.Now().Before(deadline) && (harmful == 0 || t.Instance().Target().Launched())
 	}
 	accepted, refused := Boundary(s.Floor, ceiling, try)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
 // Size is the template for a row that bounds the size of one input, or the count of something in it.
@@ -30,7 +31,7 @@ type Size struct {
 	Refusal string
 	// Connection is what an input beyond a measured limit may do to the connection. Beyond a declared one,
 	// a connection that should stay must.
-	Connection harness.Connection
+	Connection verdict.Connection
 	// Measure replaces the search, for a row whose boundary is judged in a way of its own.
 	Measure func(t *harness.T)
 	Fix     string
@@ -52,7 +53,7 @@ func (s Size) Cases(role Role, send Send) []harness.Case {
 		Needs: s.Needs,
 		Run: func(t *harness.T) {
 			p := send(t, s.Declared(t))
-			t.Demand(p.Taken).To(BeTrue(), "%s", p.Detail)
+			t.Require(p.Taken).To(BeTrue(), "%s", p.Detail)
 		},
 	}
 	at.Needs.Declared = s.Row
@@ -100,16 +101,16 @@ func (s Size) enforce(t *harness.T, send Send) {
 		t.Expected("%s over the declared %s %s", common.UpperFirst(s.What), s.Format(declared), s.Refusal)
 	}
 	exact := send(t, declared).Taken
-	t.Checkup()
+	t.Instance().Checkup()
 	over := send(t, declared+1)
-	t.Demand(over.Refused).To(BeTrue(), "%s", over.Detail)
+	t.Require(over.Refused).To(BeTrue(), "%s", over.Detail)
 	if exact {
 		t.Measured(s.Row, int64(declared), int64(declared+1), over.Brief)
 	}
 	if over.Enforce != nil {
 		over.Enforce()
 	}
-	s.expectConnection(t, t.Checkup())
+	s.expectConnection(t, t.Instance().Checkup())
 }
 
 func (s Size) measure(t *harness.T, role Role, send Send) {
@@ -121,7 +122,7 @@ func (s Size) measure(t *harness.T, role Role, send Send) {
 	if found.bounded {
 		t.Sent("%s (%s was %s)", judged.Sent, common.Comma(found.accepted), role.Taken)
 	}
-	t.Demand(judged.health).To(BeAlive(), "%s", found.damage(role))
+	t.Require(judged.health).To(BeAlive(), "%s", found.damage(role))
 	if !found.bounded {
 		if !s.Capped {
 			t.NoBound("%s", judged.Brief)
@@ -139,10 +140,10 @@ func (s Size) measure(t *harness.T, role Role, send Send) {
 	t.Observe("%s", judged.Brief)
 }
 
-func (s Size) expectConnection(t *harness.T, health harness.Health) {
+func (s Size) expectConnection(t *harness.T, health verdict.Health) {
 	wanted := s.Connection
-	if wanted == harness.ShouldStay && t.Limits().Has(s.Row) {
-		wanted = harness.MustStay
+	if wanted == verdict.ShouldStay && t.Limits().Has(s.Row) {
+		wanted = verdict.MustStay
 	}
 	t.ExpectConnection(health, wanted)
 }

@@ -27,7 +27,7 @@ func Time(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 	case declared == 0:
 		t.Skip("%s is declared as off", row)
 	case declared <= t.Patience():
-	case t.Tune(limits.Values{}.WithDuration(row, min(TunedTime, t.Patience()))):
+	case t.ApplyLimits(limits.Values{}.WithDuration(row, min(TunedTime, t.Patience()))):
 		declared = t.Limits().Duration(row)
 	default:
 		// Some cases wait the limit out more than once.
@@ -44,9 +44,9 @@ func JudgeTime(t *harness.T, row limits.ID, declared, elapsed time.Duration, hap
 		judgeEndless(t, row, stillSo)
 		return
 	}
-	t.Demand(happened).To(BeTrue(), "%s %s after the declared %s", stillSo, Lateness, declared)
+	t.Require(happened).To(BeTrue(), "%s %s after the declared %s", stillSo, Lateness, declared)
 	if declared > 0 {
-		t.Demand(elapsed).To(BeNumerically(">=", declared*9/10),
+		t.Require(elapsed).To(BeNumerically(">=", declared*9/10),
 			"%s after %s, before the declared %s", beyond, row.Format(int64(elapsed)), declared)
 	}
 	t.Measured(row, int64(elapsed), int64(max(elapsed, time.Millisecond)), beyond)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -27,14 +27,14 @@ var formatted = map[string]string{
 }
 
 // Arguments returns arguments that fit an input schema: the required ones if they are enough, otherwise all.
-func Arguments(schema harness.JSON) (arguments harness.Object, ok bool) {
+func Arguments(schema message.JSON) (arguments message.Object, ok bool) {
 	checker := newChecker(schema)
 	for _, everything := range []bool{false, true} {
 		if checker.schema == nil {
 			break
 		}
 		b := newBuilder(schema, everything)
-		if arguments, ok = b.value(schema).(harness.Object); ok && b.within() && checker.check(Encode(arguments)) == nil {
+		if arguments, ok = b.value(schema).(message.Object); ok && b.within() && checker.check(Encode(arguments)) == nil {
 			return arguments, true
 		}
 	}
@@ -43,13 +43,13 @@ func Arguments(schema harness.JSON) (arguments harness.Object, ok bool) {
 
 // WrongArguments returns a few variants of valid arguments that the schema is certain to refuse.
 // A wrong value is never a scalar for a scalar, which a lenient server might convert.
-func WrongArguments(schema harness.JSON, valid harness.Object) (wrong []harness.Object) {
+func WrongArguments(schema message.JSON, valid message.Object) (wrong []message.Object) {
 	checker := newChecker(schema)
 	if checker.schema == nil {
 		return nil
 	}
-	var missing, mistyped []harness.Object
-	keep := func(kept []harness.Object, candidate harness.Object) []harness.Object {
+	var missing, mistyped []message.Object
+	keep := func(kept []message.Object, candidate message.Object) []message.Object {
 		if len(kept) < maxWrong/2 && Broken(checker.check(Encode(candidate))) {
 			return append(kept, candidate)
 		}
@@ -64,37 +64,37 @@ func WrongArguments(schema harness.JSON, valid harness.Object) (wrong []harness.
 			missing = keep(missing, without)
 		}
 		changed := maps.Clone(valid)
-		changed[name] = []any{[]any{harness.Object{}}}
+		changed[name] = []any{[]any{message.Object{}}}
 		mistyped = keep(mistyped, changed)
 	}
 	return slices.Concat(missing, mistyped)
 }
 
 // Encode returns a value that a case has built as JSON.
-func Encode(value any) harness.JSON {
+func Encode(value any) message.JSON {
 	raw, _ := json.Marshal(value, json.Deterministic(true)) // Text that is not UTF-8 leaves it absent, which fits no schema.
-	return harness.JSON{Raw: raw}
+	return message.JSON{Raw: raw}
 }
 
 type builder struct {
-	root         harness.JSON
+	root         message.JSON
 	everything   bool
 	built        int
 	read, copied int
 	// targets holds what the references seen so far lead to.
-	targets map[string]harness.JSON
+	targets map[string]message.JSON
 }
 
 func (b *builder) within() bool { return b.read <= maxRead && b.copied <= maxBytes }
 
-func (b *builder) target(pointer string) harness.JSON {
+func (b *builder) target(pointer string) message.JSON {
 	target, known := b.targets[pointer]
 	if !known {
 		target = b.root
 		for name := range strings.SplitSeq(pointer, "/") {
 			// One pass is a small part of what value spends on as many bytes.
 			if b.read += len(target.Raw) / 16; !b.within() || !target.Exists() {
-				return harness.JSON{}
+				return message.JSON{}
 			}
 			target = target.Get(name)
 		}
@@ -103,11 +103,11 @@ func (b *builder) target(pointer string) harness.JSON {
 	return target
 }
 
-func newBuilder(root harness.JSON, everything bool) *builder {
-	return &builder{root: root, everything: everything, targets: map[string]harness.JSON{}}
+func newBuilder(root message.JSON, everything bool) *builder {
+	return &builder{root: root, everything: everything, targets: map[string]message.JSON{}}
 }
 
-func (b *builder) value(schema harness.JSON) any {
+func (b *builder) value(schema message.JSON) any {
 	if b.built++; b.built > maxValues {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (b *builder) value(schema harness.JSON) any {
 	if kind.Text() == "object" {
 		return b.object(schema)
 	}
-	for _, given := range []harness.JSON{schema.Get("const"), schema.Get("examples").At(0), schema.Get("default"), schema.Get("enum").At(0)} {
+	for _, given := range []message.JSON{schema.Get("const"), schema.Get("examples").At(0), schema.Get("default"), schema.Get("enum").At(0)} {
 		if given.Exists() && given.Type() != "null" {
 			b.copied += len(given.Raw)
 			return given
@@ -152,7 +152,7 @@ func (b *builder) value(schema harness.JSON) any {
 	return text(schema)
 }
 
-func (b *builder) object(schema harness.JSON) harness.Object {
+func (b *builder) object(schema message.JSON) message.Object {
 	var names []string
 	for _, name := range schema.Get("required").Items() {
 		names = append(names, name.Text())
@@ -161,7 +161,7 @@ func (b *builder) object(schema harness.JSON) harness.Object {
 	if b.everything {
 		names = append(names, listed...)
 	}
-	members := harness.Object{}
+	members := message.Object{}
 	for _, name := range names {
 		if b.built < maxValues {
 			members[name] = b.value(properties[name])
@@ -170,9 +170,9 @@ func (b *builder) object(schema harness.JSON) harness.Object {
 	return members
 }
 
-func bounded(count harness.JSON) int { return min(max(count.Int(), 0), maxLength) }
+func bounded(count message.JSON) int { return min(max(count.Int(), 0), maxLength) }
 
-func number(schema harness.JSON) float64 {
+func number(schema message.JSON) float64 {
 	low, high := math.Inf(-1), math.Inf(1)
 	if bound := schema.Get("minimum"); bound.Type() == "number" {
 		low = bound.Number()
@@ -189,7 +189,7 @@ func number(schema harness.JSON) float64 {
 	return min(max(1, low), high)
 }
 
-func text(schema harness.JSON) string {
+func text(schema message.JSON) string {
 	if sample, known := formatted[schema.Get("format").Text()]; known {
 		return sample
 	}

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // list joins pieces with commas. Each has its number for %[1]d, and the next for %[2]d.
@@ -149,7 +149,7 @@ var _ = Describe("The work on a schema", func() {
 
 	for _, in := range large() {
 		It("gives a verdict for "+in.name, func() {
-			Expect(toolschema.Valid(raw(in.schema), harness.V20260728)).To(Succeed())
+			Expect(toolschema.Valid(raw(in.schema), message.V20260728)).To(Succeed())
 			Expect(toolschema.Check(raw(in.schema), raw(in.value))).To(Succeed())
 		})
 	}
@@ -175,7 +175,7 @@ var _ = Describe("The work on a schema", func() {
 
 	DescribeTable("is not begun if its dialect would take too much to check", func(schema string) {
 		endsWithin(128, func() {
-			Expect(toolschema.Valid(raw(schema), harness.V20250618)).To(MatchError(toolschema.ErrUndecided))
+			Expect(toolschema.Valid(raw(schema), message.V20250618)).To(MatchError(toolschema.ErrUndecided))
 		})
 	},
 		Entry("for errors", `{"allOf":[`+list(300_000, "1")+`]}`),
@@ -186,12 +186,12 @@ var _ = Describe("The work on a schema", func() {
 
 	It("does not compile patterns to check a dialect", func() {
 		schema := `{"allOf":[` + list(100, `{"pattern":"`+strings.Repeat("a{1000}", 500)+`"}`) + `]}`
-		endsWithin(32, func() { Expect(toolschema.Valid(raw(schema), harness.V20250618)).To(Succeed()) })
+		endsWithin(32, func() { Expect(toolschema.Valid(raw(schema), message.V20250618)).To(Succeed()) })
 	})
 
 	It("takes one budget for all the arguments that are tried", func() {
 		schema := raw(`{"type":"object","properties":{` + list(16, `"p%[1]d":{}`) + `},` + fanOut("allOf", `{}`)[1:])
-		endsWithin(64, func() { Expect(toolschema.WrongArguments(schema, harness.Object{})).To(BeEmpty()) })
+		endsWithin(64, func() { Expect(toolschema.WrongArguments(schema, message.Object{})).To(BeEmpty()) })
 		endsWithin(64, func() {
 			_, ok := toolschema.Arguments(schema)
 			Expect(ok).To(BeFalse())
@@ -216,7 +216,7 @@ func BenchmarkLarge(b *testing.B) {
 	for _, in := range large() {
 		b.Run("Valid/"+in.name, func(b *testing.B) {
 			for b.Loop() {
-				if err := toolschema.Valid(raw(in.schema), harness.V20260728); err != nil {
+				if err := toolschema.Valid(raw(in.schema), message.V20260728); err != nil {
 					b.Fatal(err)
 				}
 			}

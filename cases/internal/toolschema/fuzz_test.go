@@ -7,7 +7,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // Any schema gives arguments of a bounded size, in a bounded number of steps.
@@ -15,7 +15,7 @@ func FuzzBuild(f *testing.F) {
 	f.Add([]byte(`{"type":"object","required":["a"],"properties":{"a":{"$ref":"#/properties/b"},"b":{"type":["array"],"minItems":2,"items":{"minLength":9,"maxLength":8}}}}`))
 	f.Add([]byte(`{"type":"object","properties":{"a":{"anyOf":[{"$ref":"#/properties/a"}]},"b":{"type":"integer","exclusiveMinimum":1e400}}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		schema := harness.JSON{Raw: text}
+		schema := message.JSON{Raw: text}
 		if !schema.Raw.IsValid() {
 			return
 		}
@@ -43,7 +43,7 @@ func FuzzCheck(f *testing.F) {
 		f.Add([]byte(seed[0]), []byte(seed[1]))
 	}
 	f.Fuzz(func(t *testing.T, schema, value []byte) {
-		verdict := Check(harness.JSON{Raw: schema}, harness.JSON{Raw: value})
+		verdict := Check(message.JSON{Raw: schema}, message.JSON{Raw: value})
 		if errors.Is(verdict, ErrUndecided) {
 			return
 		}

@@ -3,7 +3,7 @@ package toolschema
 import (
 	"slices"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const maxDepth = 32
@@ -11,15 +11,15 @@ const maxDepth = 32
 // Annotation is one x-mcp-header in an input schema.
 type Annotation struct {
 	// Name is the value of the annotation, and Type that of the property beside it.
-	Name, Type harness.JSON
+	Name, Type message.JSON
 	// Path holds the property names that lead to it. It is empty if anything else does.
 	Path []string
 }
 
 // Annotations finds x-mcp-header wherever a subschema can stand, and not in data such as a default.
-func Annotations(schema harness.JSON) (found []Annotation) {
-	var visit func(schema harness.JSON, path []string, reachable bool, depth int)
-	visit = func(schema harness.JSON, path []string, reachable bool, depth int) {
+func Annotations(schema message.JSON) (found []Annotation) {
+	var visit func(schema message.JSON, path []string, reachable bool, depth int)
+	visit = func(schema message.JSON, path []string, reachable bool, depth int) {
 		if depth > maxDepth {
 			return
 		}

@@ -5,16 +5,16 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 // membersOf reads an object in one pass, where Get takes one for each name. A name that is given twice is listed
 // once, with its last value, or a walk would double at each level.
-func membersOf(object harness.JSON) (names []string, values map[string]harness.JSON) {
+func membersOf(object message.JSON) (names []string, values map[string]message.JSON) {
 	if object.Type() != "object" {
 		return nil, nil
 	}
-	values = map[string]harness.JSON{}
+	values = map[string]message.JSON{}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(object.Raw),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	_, _ = decoder.ReadToken() // It is the brace that Type saw.
@@ -29,7 +29,7 @@ func membersOf(object harness.JSON) (names []string, values map[string]harness.J
 			names = append(names, name)
 		}
 		end := int(decoder.InputOffset())
-		values[name] = harness.JSON{Raw: object.Raw[end-len(value) : end : end]}
+		values[name] = message.JSON{Raw: object.Raw[end-len(value) : end : end]}
 	}
 	return names, values
 }

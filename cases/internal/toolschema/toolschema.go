@@ -12,7 +12,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -60,12 +60,12 @@ var metaSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
 
 // Valid returns the reason that a schema breaks the rules of its dialect.
 // Before 2025-11-25 there was no default dialect, so a schema that names none may follow any.
-func Valid(schema harness.JSON, revision harness.Revision) error {
+func Valid(schema message.JSON, revision message.Revision) error {
 	dialects := []string{draft2020}
 	if declared := schema.Get("$schema"); declared.Exists() {
 		_, name, _ := strings.Cut(strings.TrimSuffix(declared.Text(), "#"), "://")
 		dialects = []string{name}
-	} else if revision < harness.V20251125 {
+	} else if revision < message.V20251125 {
 		dialects = []string{draft4, draft7, draft2020}
 	}
 	return guarded(func() error {
@@ -86,7 +86,7 @@ func Valid(schema harness.JSON, revision harness.Revision) error {
 }
 
 // Check returns the reason that a value does not fit a schema.
-func Check(schema, value harness.JSON) error { return newChecker(schema).check(value) }
+func Check(schema, value message.JSON) error { return newChecker(schema).check(value) }
 
 // Broken reports whether an error of Valid or Check is a verdict.
 func Broken(err error) bool { return err != nil && !errors.Is(err, ErrUndecided) }
@@ -98,7 +98,7 @@ type checker struct {
 	schema *jsonschema.Schema
 }
 
-func newChecker(schema harness.JSON) *checker {
+func newChecker(schema message.JSON) *checker {
 	c := &checker{budget: newBudget()}
 	// Whatever the cause, a schema that does not compile gives no verdict.
 	_ = guarded(func() (err error) {
@@ -108,7 +108,7 @@ func newChecker(schema harness.JSON) *checker {
 	return c
 }
 
-func compile(b *budget, schema harness.JSON) (*jsonschema.Schema, error) {
+func compile(b *budget, schema message.JSON) (*jsonschema.Schema, error) {
 	document, err := decode(b, schema)
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func compile(b *budget, schema harness.JSON) (*jsonschema.Schema, error) {
 	return root, nil
 }
 
-func (c *checker) check(value harness.JSON) error {
+func (c *checker) check(value message.JSON) error {
 	if c.schema == nil {
 		return ErrUndecided
 	}
@@ -150,7 +150,7 @@ func (c *checker) check(value harness.JSON) error {
 	return err
 }
 
-func decode(b *budget, value harness.JSON) (any, error) {
+func decode(b *budget, value message.JSON) (any, error) {
 	if len(value.Raw) > maxBytes {
 		return nil, ErrUndecided
 	}

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func TestToolSchema(t *testing.T) {
@@ -15,18 +15,18 @@ func TestToolSchema(t *testing.T) {
 	RunSpecs(t, "toolschema")
 }
 
-func raw(text string) harness.JSON { return harness.JSON{Raw: []byte(text)} }
+func raw(text string) message.JSON { return message.JSON{Raw: []byte(text)} }
 
-var _ = DescribeTable("Valid", func(schema string, revision harness.Revision, broken bool) {
+var _ = DescribeTable("Valid", func(schema string, revision message.Revision, broken bool) {
 	Expect(toolschema.Broken(toolschema.Valid(raw(schema), revision))).To(Equal(broken))
 },
-	Entry("refuses an unknown type", `{"properties":{"a":{"type":"text"}}}`, harness.V20260728, true),
-	Entry("takes a lookahead", `{"$schema":"http://json-schema.org/draft-07/schema#","pattern":"^(?!x)"}`, harness.V20260728, false),
-	Entry("takes a lookahead by default", `{"pattern":"^(?!x)"}`, harness.V20260728, false),
-	Entry("takes a tuple in draft-07", `{"$schema":"http://json-schema.org/draft-07/schema#","items":[{}]}`, harness.V20260728, false),
-	Entry("refuses that tuple in the default dialect", `{"items":[{}]}`, harness.V20251125, true),
-	Entry("takes it where there is no default", `{"items":[{}]}`, harness.V20250618, false),
-	Entry("does not judge an unknown dialect", `{"$schema":"https://example.invalid/s","type":1}`, harness.V20260728, false),
+	Entry("refuses an unknown type", `{"properties":{"a":{"type":"text"}}}`, message.V20260728, true),
+	Entry("takes a lookahead", `{"$schema":"http://json-schema.org/draft-07/schema#","pattern":"^(?!x)"}`, message.V20260728, false),
+	Entry("takes a lookahead by default", `{"pattern":"^(?!x)"}`, message.V20260728, false),
+	Entry("takes a tuple in draft-07", `{"$schema":"http://json-schema.org/draft-07/schema#","items":[{}]}`, message.V20260728, false),
+	Entry("refuses that tuple in the default dialect", `{"items":[{}]}`, message.V20251125, true),
+	Entry("takes it where there is no default", `{"items":[{}]}`, message.V20250618, false),
+	Entry("does not judge an unknown dialect", `{"$schema":"https://example.invalid/s","type":1}`, message.V20260728, false),
 )
 
 var _ = DescribeTable("Check gives no verdict", func(schema string) {

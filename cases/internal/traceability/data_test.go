@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const root = "../../.."
@@ -27,16 +28,16 @@ type party struct {
 	Only, Omit   []string
 	Requirements []requirement
 	// Others are the keywords that bind someone else, or only point to another page.
-	Others map[harness.Revision]sections
+	Others map[message.Revision]sections
 }
 
 type requirement struct {
 	Says              string
-	At                map[harness.Revision]sections
+	At                map[message.Revision]sections
 	Cases             []string
 	Unseen, Unchecked string
 	// RunsAt is the revision of the peer that the cases need, where it is not the one that states the requirement.
-	RunsAt harness.Revision `yaml:"runsAt"`
+	RunsAt message.Revision `yaml:"runsAt"`
 }
 
 type officialSuite struct {
@@ -46,7 +47,7 @@ type officialSuite struct {
 
 type scenario struct {
 	Name     string
-	Required []harness.Revision
+	Required []message.Revision
 	Cases    []string
 	Differs  string
 }
@@ -74,8 +75,8 @@ func official() officialSuite {
 }
 
 // revisions returns those that the party's requirements name, newest first.
-func (p party) revisions() []harness.Revision {
-	return slices.DeleteFunc(harness.Revisions(), func(revision harness.Revision) bool {
+func (p party) revisions() []message.Revision {
+	return slices.DeleteFunc(message.Revisions(), func(revision message.Revision) bool {
 		return !slices.ContainsFunc(p.Requirements, func(r requirement) bool { return r.At[revision] != nil })
 	})
 }
@@ -88,7 +89,7 @@ var catalogue = func() map[string]harness.Case {
 	return byID
 }()
 
-func anyRunsAt(ids []string, revision harness.Revision) bool {
+func anyRunsAt(ids []string, revision message.Revision) bool {
 	return slices.ContainsFunc(ids, func(id string) bool {
 		needs := catalogue[id].Needs
 		return revision >= needs.Since && (needs.Until == "" || revision <= needs.Until)

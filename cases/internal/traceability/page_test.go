@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const introduction = `# Traceability
@@ -70,7 +71,7 @@ func render(all []party, suite officialSuite) string {
 	return p.String() + strings.ReplaceAll(editing, "~", "`")
 }
 
-func (p party) totals(revision harness.Revision) []string {
+func (p party) totals(revision message.Revision) []string {
 	var checked, unseen, unchecked int
 	for _, r := range p.Requirements {
 		switch {
@@ -113,7 +114,7 @@ func (p *page) requirements(party party) {
 	}
 }
 
-func links(revision harness.Revision, places sections) string {
+func links(revision message.Revision, places sections) string {
 	var all []string
 	for _, place := range slices.Sorted(maps.Keys(places)) {
 		name, _, _ := strings.Cut(place, "#")

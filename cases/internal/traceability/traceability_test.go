@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const specification = root + "/../shared/mcp-spec/"
@@ -81,7 +81,7 @@ var _ = Describe("the official scenarios", func() {
 		Expect(os.ReadFile(root + "/testdata/interop/package.json")).To(ContainSubstring(`/conformance": "%s"`, official().Version))
 	})
 
-	DescribeTable("are all that the suite requires or runs unscored", func(revision harness.Revision) {
+	DescribeTable("are all that the suite requires or runs unscored", func(revision message.Revision) {
 		text, err := os.ReadFile(root + "/testdata/interop/node_modules/@modelcontextprotocol/conformance/requirements/" + string(revision) + ".yaml")
 		if err != nil {
 			Skip("needs `npm ci` in testdata/interop")
@@ -103,7 +103,7 @@ var _ = Describe("the official scenarios", func() {
 				Expect(all).To(ContainElement(unscored.Scenario))
 			}
 		}
-	}, Entry(nil, harness.V20260728), Entry(nil, harness.V20251125))
+	}, Entry(nil, message.V20260728), Entry(nil, message.V20251125))
 })
 
 var _ = It("keeps docs/traceability.md current", func() {
@@ -124,7 +124,7 @@ var (
 )
 
 // keywords counts MUST in the prose of each section of the party's pages.
-func (p party) keywords(revision harness.Revision) sections {
+func (p party) keywords(revision message.Revision) sections {
 	counts, pages := sections{}, os.DirFS(specification+string(revision))
 	Expect(fs.WalkDir(pages, ".", func(path string, _ fs.DirEntry, err error) error {
 		page, isPage := strings.CutSuffix(path, ".mdx")

@@ -182,12 +182,17 @@ func (c *conn) read() {
 func closure(err error) wire.Event {
 	frame, ok := errors.AsType[*websocket.CloseError](err)
 	if !ok {
-		return wire.Broken(wire.Closed, 0, err)
+		event := wire.Broken(wire.Closed, 0, err)
+		// The library gives a code that no frame may hold only in its words.
+		_, _ = fmt.Sscanf(event.Reason, "websocket: bad close code %d", &event.Status)
+		return event
 	}
 	event := wire.Event{Kind: wire.Closed, Status: frame.Code}
 	switch text := fmt.Sprintf("close code %d", frame.Code); frame.Code {
 	case websocket.CloseAbnormalClosure: // The library's word for an end with no close frame.
 		event.Status = 0
+	case websocket.CloseNoStatusReceived: // Its word for a close frame with no code.
+		event.Status, event.Reason = 0, text
 	case websocket.CloseProtocolError, websocket.CloseUnsupportedData, websocket.CloseInvalidFramePayloadData,
 		websocket.ClosePolicyViolation, websocket.CloseMessageTooBig, websocket.CloseTryAgainLater:
 		event.Refusal = text
