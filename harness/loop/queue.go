@@ -6,19 +6,22 @@ import (
 	"sync/atomic"
 )
 
-// Queue carries events from other goroutines to a loop. It holds one, and a sender waits for room, so a peer cannot
-// make it grow. It may outlive a case and be attached to the loop of the next.
+// Queue carries events from other goroutines to a loop. A sender waits until the loop takes its event, so a peer cannot
+// make it grow, and nothing that the sender does next can overtake it. It may outlive a case and be attached to the
+// loop of the next.
 type Queue[Event any] struct {
 	events chan Event
-	closed chan struct{}
-	close  sync.Once
-	loop   atomic.Pointer[Loop]
-	handle func(Event)
+	// waiting counts the senders whose events have not been taken.
+	waiting atomic.Int64
+	closed  chan struct{}
+	close   sync.Once
+	loop    atomic.Pointer[Loop]
+	handle  func(Event)
 }
 
 // NewQueue returns a queue that is attached to no loop.
 func NewQueue[Event any]() *Queue[Event] {
-	return &Queue[Event]{events: make(chan Event, 1), closed: make(chan struct{})}
+	return &Queue[Event]{events: make(chan Event), closed: make(chan struct{})}
 }
 
 // Attach has the loop handle the events from now on. Only that loop's goroutine may call it.
@@ -34,11 +37,12 @@ func (q *Queue[Event]) Detach() { q.loop.Store(nil) }
 
 // Put adds an event, or drops it once the queue is closed.
 func (q *Queue[Event]) Put(event Event) {
+	q.waiting.Add(1)
+	if l := q.loop.Load(); l != nil {
+		l.Wake()
+	}
 	select {
 	case q.events <- event:
-		if l := q.loop.Load(); l != nil {
-			l.Wake()
-		}
 	case <-q.closed:
 	}
 }
@@ -52,11 +56,15 @@ func (q *Queue[Event]) Close() {
 func (q *Queue[Event]) attachedTo(l *Loop) bool { return q.loop.Load() == l }
 
 func (q *Queue[Event]) deliver() bool {
+	if q.waiting.Load() == 0 {
+		return false
+	}
 	select {
 	case event := <-q.events:
+		q.waiting.Add(-1)
 		q.handle(event)
 		return true
-	default:
+	case <-q.closed:
 		return false
 	}
 }
