@@ -17,6 +17,14 @@ func TestLayout(t *testing.T) {
 	RunSpecs(t, "layout")
 }
 
+// The layers of the harness, from the bottom.
+var (
+	belowTrial = []string{"harness/hosts", "harness/limits", "harness/loop", "harness/message", "harness/monitor",
+		"harness/secret", "harness/verdict", "harness/wire", "reports"}
+	belowInstance = slices.Clip(append(belowTrial, "harness/trial", "harness/target"))
+	belowEnds     = slices.Clip(append(belowInstance, "harness/instance"))
+)
+
 // mayImport gives, for the first folder that holds a package, the folders of ours that its code may import.
 // The reference and the harness share no parser or framer, or one bug would pass on both sides.
 var mayImport = []struct {
@@ -26,10 +34,27 @@ var mayImport = []struct {
 	{"cmd", []string{"cmd", "cases", "harness", "refimpl", "reports"}},
 	{"cases", []string{"cases", "attacks", "harness", "reports"}},
 	{"attacks", []string{"attacks", "harness/wire"}},
+	{"harness/hosts", []string{"harness/limits", "reports"}},
 	{"harness/limits", nil},
 	{"harness/shape", nil},
+	{"harness/loop", nil},
+	{"harness/message", nil},
 	{"harness/wire", []string{"harness/wire"}},
-	{"harness/target", []string{"harness/wire", "harness/limits", "harness/target"}},
+	{"harness/listen", []string{"harness/wire"}},
+	{"harness/target", []string{"harness/wire"}},
+	{"harness/secret", []string{"harness/target"}},
+	{"harness/monitor", []string{"harness/message", "harness/shape"}},
+	{"harness/verdict", []string{"harness/loop", "harness/message", "reports"}},
+	{"harness/trial", belowTrial},
+	{"harness/instance", belowInstance},
+	{"harness/auth", append(belowEnds, "harness/auth")},
+	{"harness/asclient", append(belowEnds, "harness/auth")},
+	// The scripted server knows nothing of how a client is made to act, nor of the target's process.
+	{"harness/asserver/contract", append(belowEnds, "harness/asserver", "harness/listen")},
+	{"harness/asserver", append(belowTrial, "harness/trial", "harness/listen")},
+	// The runner knows no role.
+	{"harness/internal/run", belowEnds},
+	{"harness/match", append(belowEnds, "harness/asserver")},
 	{"harness", []string{"harness", "reports"}},
 	{"refimpl", []string{"refimpl", "harness/limits"}},
 	{"reports", []string{"reports"}},

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/refimpl/fixtures"
@@ -28,7 +29,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-var oneRequest = harness.Case{ID: "one", Needs: harness.Needs{Once: true}, Run: func(t *harness.T) { t.Given(t.Open().Sync()) }}
+var oneRequest = harness.Case{ID: "one", Needs: harness.Needs{Once: true}, Run: func(t *harness.T) { t.Expect(t.Open().Sync()).To(match.BeServed()) }}
 
 func serverWithFixtures() *server.Server {
 	srv := server.New(server.Options{Info: protocol.Implementation{Name: "local", Version: "1"}, Cache: protocol.CacheHints{Scope: protocol.CachePublic}})
@@ -148,7 +149,9 @@ var _ = Describe("the typed service", func() {
 		}
 		Expect(runOne(ctx, options, harness.Case{ID: "call", Run: func(t *harness.T) {
 			s := t.Server().OpenWith(message.Object{"sampling": message.Object{}, "roots": message.Object{}, "elicitation": message.Object{}})
-			result = string(t.Given(s.Call(method, params)).Result.Raw)
+			reply := s.Call(method, params)
+			t.Expect(reply.Result.Exists()).To(BeTrue())
+			result = string(reply.Result.Raw)
 		}}).Verdict).To(Equal(reports.Pass))
 		return result
 	}
