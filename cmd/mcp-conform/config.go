@@ -89,16 +89,33 @@ func (c configRun) testAll(servers []hostconfig.Server) error {
 	var running errgroup.Group
 	running.SetLimit(atOnce)
 	announce := announcer(len(servers))
-	for i, server := range servers {
+	for _, queue := range c.queues(servers) {
 		running.Go(func() error {
-			report.Targets[i] = c.test(server, c.optionsFor(server, shared), chosen)
-			if c.command.Context().Err() == nil {
-				announce(report.Targets[i])
+			for _, i := range queue {
+				report.Targets[i] = c.test(servers[i], c.optionsFor(servers[i], shared), chosen)
+				if c.command.Context().Err() == nil {
+					announce(report.Targets[i])
+				}
 			}
 			return nil
 		})
 	}
 	return errors.Join(running.Wait(), c.finish(c.command, report))
+}
+
+// queues groups the indexes of the servers that must take turns. Entries with the same command in the same directory
+// are copies of one server, and would race on its files.
+func (c configRun) queues(servers []hostconfig.Server) (queues [][]int) {
+	queueOf := map[string]int{}
+	for i, server := range servers {
+		launch := fmt.Sprintf("%q %q", server.Spec.Dir, server.Spec.Command)
+		if queue, found := queueOf[launch]; found && server.Spec.Launched() && !c.command.Flags().Changed("parallel") {
+			queues[queue] = append(queues[queue], i)
+		} else {
+			queueOf[launch], queues = len(queues), append(queues, []int{i})
+		}
+	}
+	return queues
 }
 
 // choose returns the named entries, or else all that are enabled.

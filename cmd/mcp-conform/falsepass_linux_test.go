@@ -95,6 +95,7 @@ var _ = Describe("exit 0", func() {
 		Entry("a command that ends", "--", "false"),
 		Entry("a missing config", "--config", "no-such-config.json"),
 		Entry("a missing variable", "--header", "X-Key: ${NO_SUCH_VARIABLE}", "http://127.0.0.1:{port}/", "--", "false"),
+		Entry("another report that cannot be written", "--html", "no-such-folder/r.html", "--", "false"),
 		Entry("a selector that matches nothing", "--run", "no-such-case", "--", "false"),
 	)
 
@@ -129,6 +130,11 @@ var _ = Describe("exit 0", func() {
 	It("is not given when the bad tool is on a late page", func() {
 		_, all := results(flags("--run", "tools/input-schemas"), notesCommand("pages=1500,bad-schemas=late"))
 		Expect(all).To(ConsistOf(haveResult(reports.Fail, `"late"`)))
+	})
+
+	It("is not given for a list that leads back to its start", func() {
+		_, all := results(flags("--run", "tools/input-schemas,payload/tool-count"), notesCommand("looping-pages"))
+		Expect(all).To(And(HaveLen(2), HaveEach(haveResult(reports.Blocked, "led back to an earlier one"))))
 	})
 
 	It("is not given for a list that has no end", func() {

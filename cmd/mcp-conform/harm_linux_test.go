@@ -113,6 +113,14 @@ var _ = Describe("a server of a config", func() {
 			Not(ContainSubstring("UNRELATED"))))
 	})
 
+	It("takes turns with an entry that has the same command", func() {
+		state := written("state.json", `["a note"]`)
+		entry := configEntry{Command: self, Args: []string{actAs, "notes", "save-takes=300ms,state=" + state}}
+		config := written("mcp.json", configEntries{"a": entry, "b": entry}.text())
+		Expect(run("server", "--run", "ids/string", "--config", config).Status).To(Equal(0))
+		Expect(state + ".raced").NotTo(BeAnExistingFile())
+	})
+
 	It("gets them all with --inherit-env", func() {
 		Expect(environment("--inherit-env")).To(ContainSubstring("\nUNRELATED=mine\n"))
 	})
@@ -123,8 +131,9 @@ var _ = DescribeTable("no output replaces an input or another output", func(argu
 	files := map[string]string{"mcp.json": `{"servers": {"a": {"command": "./server.sh", "envFile": "a.env"}}}`, "a.env": "A=1",
 		"limits.yaml": "json_max_depth: 64", "token": "abcdef", "server.sh": "exit", "known.yaml": "format: 1"}
 	for name, content := range files {
-		Expect(os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(folder, name), []byte(content), 0o700)).To(Succeed())
 	}
+	GinkgoT().Setenv("PATH", folder+":"+os.Getenv("PATH"))
 	Expect(os.Symlink("mcp.json", filepath.Join(folder, "link"))).To(Succeed())
 	Expect(os.Link(filepath.Join(folder, "limits.yaml"), filepath.Join(folder, "hard"))).To(Succeed())
 	Expect(os.Symlink(".", filepath.Join(folder, "here"))).To(Succeed())
@@ -146,6 +155,7 @@ var _ = DescribeTable("no output replaces an input or another output", func(argu
 	Entry("the baseline", "server", "--baseline", "known.yaml", "--write-baseline", "known.yaml", "--json", "here/known.yaml", "--", "true"),
 	Entry("a secret's file", "server", "--header", "X-Key: @token", "--markdown", "token", "http://127.0.0.1:{port}/", "--", "true"),
 	Entry("the server's script", "server", "--json", "server.sh", "--", "sh", "server.sh"),
+	Entry("the server's program, on PATH", "server", "--cwd", "/", "--json", "server.sh", "--", "server.sh"),
 	Entry("a driver's data", "client", "--json", "a.env", "--", "true", "--state=a.env"),
 	Entry("an input to replay", "fuzz", "--replay", "token", "--json", "token", "--", "true"),
 	Entry("a saved report", "report", "mcp.json", "--json", "link"),

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -47,7 +48,13 @@ func flagInputs(command *cobra.Command) (inputs []input) {
 
 // targetInputs returns the files that a target's command and settings name: its program, its script, its data.
 func targetInputs(spec target.Spec) (inputs []input) {
-	for _, text := range slices.Concat(spec.Command, spec.Env) {
+	texts := slices.Concat(spec.Command, spec.Env)
+	if spec.Launched() {
+		if program, err := exec.LookPath(spec.Command[0]); err == nil {
+			texts = append(texts, program)
+		}
+	}
+	for _, text := range texts {
 		_, value, _ := strings.Cut(text, "=")
 		for _, path := range append(pathBoundary.Split(text, -1), text, value) {
 			if !filepath.IsAbs(path) {
@@ -70,10 +77,16 @@ func (o *output) checkPaths(inputs []input) error {
 				return fmt.Errorf("%s and %s both name %s", other.what, d.flag, d.path)
 			}
 		}
+		inputs = append(slices.Clip(inputs), input{d.flag, d.path})
+	}
+	return nil
+}
+
+func (o *output) checkWritable() error {
+	for _, d := range o.destinations() {
 		if err := reports.CheckWritable(d.path); err != nil {
 			return fmt.Errorf("%s: %w", d.flag, err)
 		}
-		inputs = append(slices.Clip(inputs), input{d.flag, d.path})
 	}
 	return nil
 }

@@ -231,6 +231,8 @@ func (n *notes) toolPage(cursor string) object {
 	page, _ := strconv.Atoi(cursor)
 	tools := []object{tool(fmt.Sprint("note_", page))}
 	switch {
+	case n.has("looping-pages"):
+		return object{"tools": tools, "nextCursor": strconv.Itoa((page + 1) % 3)}
 	case n.has("empty-pages") && page > 0:
 		return object{"tools": []object{}, "nextCursor": strconv.Itoa(page + 1)}
 	case n.has("empty-pages"), page+1 < n.number("pages"):

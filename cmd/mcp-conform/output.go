@@ -83,14 +83,22 @@ func (o *output) guard(inputs []input, untested reports.Target, run func() error
 	if err := o.checkPaths(inputs); err != nil {
 		return err
 	}
+	if err := o.checkWritable(); err != nil {
+		_ = o.writeUntested(untested, err) // It fails for the same file, and writes the others.
+		return err
+	}
 	err := run()
 	if err == nil || o.published {
 		return err
 	}
-	untested.Unreachable = err.Error()
+	return errors.Join(err, o.writeUntested(untested, err))
+}
+
+func (o *output) writeUntested(untested reports.Target, cause error) error {
+	untested.Unreachable = cause.Error()
 	report := newReport(0)
 	report.Targets, o.writeBaseline = []reports.Target{untested}, ""
-	return errors.Join(err, o.writeFiles(report))
+	return o.writeFiles(report)
 }
 
 // prepare finds a bad baseline before the run, not after it.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -35,7 +36,7 @@ func (f *runFlags) guarded(command *cobra.Command, spec target.Spec, untested re
 	}
 	inputs := slices.Concat(flagInputs(command), targetInputs(spec), further)
 	if f.dryRun {
-		if err := f.checkPaths(inputs); err != nil {
+		if err := cmp.Or(f.checkPaths(inputs), f.checkWritable()); err != nil {
 			return err
 		}
 		return hidden()

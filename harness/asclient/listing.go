@@ -42,6 +42,8 @@ func (l Listing) gap(method string) string {
 	switch last := len(l.Pages) - 1; {
 	case l.Endless != "":
 		return fmt.Sprintf("%s had %s", method, l.Endless)
+	case l.Looped:
+		return fmt.Sprintf("page %d of %s led back to an earlier one", len(l.Pages), method)
 	case last > 0 && l.Pages[last].Outcome != message.Served:
 		return fmt.Sprintf("page %d of %s got %s", len(l.Pages), method, l.Pages[last])
 	}

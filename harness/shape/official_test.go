@@ -14,7 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-const specFolder = "../../../shared/mcp-spec"
+var specFolder = os.Getenv("MCP_SPEC_DIR")
 
 type node = map[string]any
 
@@ -42,8 +42,8 @@ func readSpecJSON(path string) any {
 
 func loadOfficial(revision string) *official {
 	GinkgoHelper()
-	if _, err := os.Stat(specFolder); err != nil {
-		Skip("needs the MCP specification in ../shared/mcp-spec, beside the checkout")
+	if specFolder == "" {
+		Skip("needs a copy of the MCP specification, in the folder that MCP_SPEC_DIR names")
 	}
 	if loaded[revision] != nil {
 		return loaded[revision]
