@@ -68,9 +68,16 @@ func actAsServer(kind string, arguments []string) {
 	}
 }
 
+// slow marks the specs that wait for a timeout or start many processes, which -short leaves out.
+var slow = Label("slow")
+
 func TestCommand(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "mcp-conform")
+	config, _ := GinkgoConfiguration()
+	if testing.Short() {
+		config.LabelFilter = "!slow"
+	}
+	RunSpecs(t, "mcp-conform", config)
 }
 
 var _ = BeforeSuite(func() {

@@ -34,7 +34,7 @@ func attached(habits string) string {
 	return "http://" + address.String() + "/mcp"
 }
 
-var _ = Describe("exit 0", func() {
+var _ = Describe("exit 0", slow, func() {
 	It("is not given when every case is skipped", func() {
 		outcome, all := results(flags("--run", "resources/read-text"), notesCommand(""))
 		Expect(all).To(ConsistOf(HaveField("Verdict", reports.Skip)))
@@ -143,7 +143,7 @@ var _ = Describe("exit 0", func() {
 	})
 })
 
-var _ = It("takes the blame when it runs out of descriptors", func() {
+var _ = It("takes the blame when it runs out of descriptors", slow, func() {
 	path := scratch("r.json")
 	command := exec.Command("sh", "-c", `ulimit -n 100 && exec "$@"`, "sh", binary, "server", "--json", path, "--revision", "2025-11-25",
 		"--run", "flood/unfinished-heads,flood/requests,limits/http.max_connections/*,ids/string", attached(""))

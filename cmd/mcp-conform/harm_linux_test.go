@@ -28,7 +28,7 @@ func haveResult(verdict reports.Verdict, observed string) OmegaMatcher {
 	return And(HaveField("Verdict", verdict), HaveField("Observed", ContainSubstring(observed)))
 }
 
-var _ = Describe("a default run on somebody's own server", func() {
+var _ = Describe("a default run on somebody's own server", slow, func() {
 	DescribeTable("leaves its state file whole", func(command func(habits string) []string, habits string) {
 		state := written("state.json", `["a note"]`)
 		outcome, _ := results(flags("--run", "ids/*,stdio/exits-after-session", "--revision", "2025-11-25", "--timeout", "1s",
@@ -83,7 +83,7 @@ var _ = Describe("a default run on somebody's own server", func() {
 		Entry("processes", "forks", "--process-budget=4", "more than 4 processes"),
 	)
 
-	It("sizes its floods to a slow server", Label("slow"), func() {
+	It("sizes its floods to a slow server", func() {
 		requests, sessions := scratch("requests.json"), scratch("sessions.json")
 		// Each would take minutes, and start waits only for two.
 		first := start(append(flags("server", "--json", requests, "--run", "flood/requests"), notesCommand("delay=300ms")...)...)
@@ -95,7 +95,7 @@ var _ = Describe("a default run on somebody's own server", func() {
 	})
 })
 
-var _ = Describe("a server of a config", func() {
+var _ = Describe("a server of a config", slow, func() {
 	environment := func(further ...string) string {
 		seen, folder := scratch("environment"), GinkgoT().TempDir()
 		Expect(os.WriteFile(filepath.Join(folder, ".env"), []byte("FROM_FILE=ab$CD9x\n"), 0o600)).To(Succeed())

@@ -31,7 +31,7 @@ func processesOf(program string) (pids []int32) {
 	return pids
 }
 
-var _ = DescribeTable("under a memory cap, a hostile server gets a true report and leaves no process",
+var _ = DescribeTable("under a memory cap, a hostile server gets a true report and leaves no process", slow,
 	func(behaviour string, overHTTP bool, caseID string, verdict reports.Verdict, observed string) {
 		hostile, err := buildHostile()
 		Expect(err).NotTo(HaveOccurred())
@@ -41,10 +41,10 @@ var _ = DescribeTable("under a memory cap, a hostile server gets a true report a
 		}
 		timeout := "30s"
 		if verdict == reports.Fail {
-			timeout = "2s" // These wait it out.
+			timeout = "1500ms" // These wait it out.
 		}
 		arguments := slices.Concat([]string{"-c", memoryCap, "sh", binary, "server", "--json", path,
-			"--run", caseID, "--revision", "2025-11-25", "--timeout", timeout}, server)
+			"--run", caseID, "--revision", "2025-11-25", "--timeout", timeout, "--stop-timeout", "500ms"}, server)
 		session, err := gexec.Start(exec.Command("sh", arguments...), GinkgoWriter, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(session.Wait(hangLimit).ExitCode()).To(BeElementOf(0, 1))

@@ -70,7 +70,7 @@ func judged(path string) reports.Target {
 	return target
 }
 
-var _ = Describe("--shard", func() {
+var _ = Describe("--shard", slow, func() {
 	It("gives, once merged, the results and the exit status of one run", func() {
 		folder := GinkgoT().TempDir()
 		test := func(name string, flags ...string) int {

@@ -91,7 +91,7 @@ var _ = Describe("mcp-conform server", func() {
 		Expect(strings.ToLower(fixed.Stdout)).To(ContainSubstring("stale"))
 	})
 
-	It("holds a server to a limits file", func() {
+	It("holds a server to a limits file", slow, func() {
 		limited := func(actual string) int {
 			return run("server", "--run", "limits/http.max_body_bytes/*", "--limits", written("limits.yaml", "\ufeffHTTP.max_body_bytes: 64 KiB # as deployed\r\n"),
 				"http://127.0.0.1:{port}/mcp", "--", binary, "ref", "serve", "http://127.0.0.1:{port}/mcp", "--set", "http.max_body_bytes="+actual).Status
@@ -111,7 +111,7 @@ var _ = Describe("mcp-conform server", func() {
 		Expect(run("server", "--dry-run", "--", "no-such-command-anywhere").Stdout).To(ContainSubstring("64 MiB"))
 	})
 
-	It("writes a partial report on an interrupt, and leaves no process behind", func() {
+	It("writes a partial report on an interrupt, and leaves no process behind", slow, func() {
 		if runtime.GOOS == "windows" {
 			Skip("Windows cannot send an interrupt to one process")
 		}

@@ -83,12 +83,12 @@ func actAsEchoingServer(port string) {
 	_ = http.ListenAndServe("127.0.0.1:"+port, &echoer{origin: "http://127.0.0.1:" + port})
 }
 
-var _ = DescribeTable("no output holds a secret that the target repeats",
+var _ = DescribeTable("no output holds a secret that the target repeats", slow,
 	func(arguments ...string) {
 		GinkgoT().Setenv("INHERITED_TOKEN", planted+"-inherited")
 		GinkgoT().Setenv("PLAIN_NAME", planted+"-variable")
 		files := []string{scratch("report.json"), scratch("report.xml"), scratch("known.yaml")}
-		outcome := run(append(arguments, "--verbose", "--strict", "--json", files[0], "--junit", files[1], "--write-baseline", files[2],
+		outcome := run(append(arguments, "--verbose", "--strict", "--timeout", "2s", "--json", files[0], "--junit", files[1], "--write-baseline", files[2],
 			"--header", "X-Key: "+planted+"-header", "--env", "SETTING="+planted+"-environment", "--", self, actAs, "echoing", "{port}")...)
 		Expect(outcome.Status).To(BeNumerically("<", 2), outcome.Stderr)
 		outputs := []string{outcome.Stdout, outcome.Stderr}

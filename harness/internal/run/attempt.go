@@ -105,7 +105,7 @@ func (r *runner) attempt(ctx context.Context, w *worker, j Job) (found Outcome, 
 	}
 	t.RunCleanups()
 	// A target that is still working through the input of a case that was cut short would seem to hang.
-	if ctx.Err() == nil && (outOfTime == 0 || on.Exited()) {
+	if ctx.Err() == nil && t.Excess() == "" && (outOfTime == 0 || on.Exited()) {
 		t.Guard(on.FinalCheckup)
 	}
 	on.LogStderr()
