@@ -8,8 +8,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-// MaxFaults is how many faults a result names.
-const MaxFaults = 20
+// maxFaults is how many faults a result names.
+const maxFaults = 20
 
 // Judgement is a verdict with its words.
 type Judgement struct {
@@ -142,8 +142,8 @@ func (j *Judgement) addFaults(findings []Finding, deciding string) {
 		}
 	}
 	count := fmt.Sprint(len(faults))
-	if len(faults) > MaxFaults {
-		faults, count = append(faults[:MaxFaults], "further faults, which are not listed"), fmt.Sprint("over ", MaxFaults)
+	if len(faults) > maxFaults {
+		faults, count = append(faults[:maxFaults], "further faults, which are not listed"), fmt.Sprint("over ", maxFaults)
 	}
 	if len(faults) > 1 {
 		j.Faults, j.Observed = faults, j.Observed+"; "+count+" faults in all"

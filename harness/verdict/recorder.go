@@ -168,7 +168,7 @@ func (r *Recorder) find(finding Finding) {
 	alike := slices.DeleteFunc(slices.Clone(r.facts.Findings), func(f Finding) bool {
 		return f.Basis != finding.Basis || f.Connection != finding.Connection
 	})
-	if len(alike) <= MaxFaults && !slices.ContainsFunc(alike, func(f Finding) bool { return f.Text == finding.Text }) {
+	if len(alike) <= maxFaults && !slices.ContainsFunc(alike, func(f Finding) bool { return f.Text == finding.Text }) {
 		r.facts.Findings = append(r.facts.Findings, finding)
 	}
 }
