@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -9,15 +10,34 @@ import (
 	"strings"
 )
 
+const (
+	hostForm  = `(\[[0-9a-f:.]+\]|[a-z0-9][\w.-]*)`
+	databases = `postgres|mysql|mariadb|mssql|sqlserver|oracle|mongodb|redis|clickhouse|neo4j|bolt|amqp|nats`
+)
+
 var (
-	urlHost = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*):(?://|\\/\\/)(?:[^/\s"']*@)?(\[[0-9a-f:.]+\]|[\w.-]+)(:[\d{])?`)
-	// hostAndPort also takes socat's TCP:HOST:PORT and ssh's USER@HOST.
-	hostAndPort = regexp.MustCompile(`(?i)^(?:(tcp|tcp4|tcp6|udp|ssl|openssl)(?:-connect)?:)?(?:[\w.-]+@)?` +
-		`(\[[0-9a-f:.]+\]|[a-z0-9][a-z0-9.-]*)(?::(\d+)(/.*)?)?$`)
-	domainName   = regexp.MustCompile(`(?i)\.(com|net|org|io|dev|ai|cloud|internal|local|lan|example|invalid)$`)
-	dottedName   = regexp.MustCompile(`(?i)\.[a-z]{2,}$`)
-	hostOption   = regexp.MustCompile(`(?i)(^|[-_])host(name)?$`)
-	wordBoundary = regexp.MustCompile(`[\s,;"'=]+`)
+	urlHost = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*):(?://|\\/\\/)([^/\s"']*@)?(\[[0-9a-f:.]+\]|[\w.-]+)(:[\d{])?`)
+	// In the URL of a database, a password may hold a slash.
+	databaseLogin  = regexp.MustCompile(`(?i)\b((?:` + databases + `)[\w+]*://)[\w-]+:[^\s"'=,;@]*@`)
+	databaseScheme = regexp.MustCompile(`^(` + databases + `)`)
+	// dsnHost finds the host in MySQL's tcp(HOST:PORT), and in a connection string's Server=HOST.
+	dsnHost = regexp.MustCompile(`(?i)\btcp[46]?\(` + hostForm +
+		`|(?:^|[;="'])\s*(?:server|data source)\s*=\s*(?:tcp:)?` + hostForm + `[^;]*;` +
+		`|;\s*(?:server|data source)\s*=\s*(?:tcp:)?` + hostForm)
+	// bareAddress also takes socat's TCP:HOST:PORT, and a login before the host.
+	bareAddress = regexp.MustCompile(`(?i)^(?:(tcp|tcp4|tcp6|udp|ssl|openssl)(?:-connect)?:)?(?:\S+@)?` + hostForm +
+		`(?::(\d+))?(/.*)?$`)
+	// A capital after the last dot is the mark of a class or a project.
+	domainName = regexp.MustCompile(`\.(com|net|org|io|dev|ai|cloud|internal|local|lan|example|invalid|COM|NET|ORG)$` +
+		`|\..+\.(app|[a-z]{2})$`)
+	dottedName = regexp.MustCompile(`(?i)\.[a-z]{2,}$`)
+	fileName   = regexp.MustCompile(`(?i)\.(py|[cm]?[jt]sx?|rb|sh|go|rs|md|db|cs|kt|so|gz|xz|php|jar|dll|exe|json|` +
+		`ya?ml|toml|txt|log|sock|sqlite|wasm)$`)
+	hostOption    = regexp.MustCompile(`(?i)(^|[-_])host(name)?$`)
+	addressOption = regexp.MustCompile(`-(server|upstream|ur[li]|connect|endpoint|remote|target|backend|proxy|` +
+		`addr(ess)?)$|(^|_)(SERVER|UPSTREAM|UR[LI]|ENDPOINT|REMOTE|BACKEND|ADDR(ESS)?)$`)
+	shellBoundary = regexp.MustCompile(`[\s"']+`)
+	wordBoundary  = regexp.MustCompile(`[\s,;=]+`)
 
 	networkSchemes = strings.Fields("http https ws wss sse sses grpc grpcs tcp ssh")
 	// connectors take a host as their first operand, whatever it looks like.
@@ -30,22 +50,45 @@ var (
 // that its command or its own environment entries name. Such a command may be only a bridge to them.
 func (s Spec) RemoteHosts() []string {
 	hosts := []string{s.Host()}
-	texts := slices.Concat(s.Command, s.Env)
-	for _, text := range texts {
-		for _, match := range urlHost.FindAllStringSubmatch(text, -1) {
-			scheme, host := strings.ToLower(match[1]), match[2]
-			elsewhere := strings.ContainsAny(host, ".[") || match[3] != "" || slices.Contains(networkSchemes, scheme)
-			// A package's source is fetched once, and takes no load.
-			if elsewhere && !strings.HasPrefix(scheme, "git") && !slices.Contains([]string{"file", "unix", "sqlite"}, scheme) {
+	for _, text := range slices.Concat(s.Command, s.Env) {
+		hosts = append(hosts, urlHosts(text)...)
+		for _, match := range dsnHost.FindAllStringSubmatch(text, -1) {
+			if host := cmp.Or(match[1:]...); !fileName.MatchString(host) {
 				hosts = append(hosts, host)
 			}
 		}
 	}
-	hosts = append(hosts, s.bareHosts(wordBoundary.Split(strings.Join(texts, " "), -1))...)
+	for _, text := range append([]string{strings.Join(s.Command, " ")}, s.Env...) {
+		hosts = append(hosts, s.bareHosts(wordsBesidePackages(text))...)
+	}
 	for i, host := range hosts {
 		hosts[i] = strings.ToLower(strings.Trim(host, "[]"))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(hosts, isLoopback))))
+}
+
+func urlHosts(text string) (hosts []string) {
+	for _, match := range urlHost.FindAllStringSubmatch(databaseLogin.ReplaceAllString(text, "${1}@"), -1) {
+		scheme, user, host, port := strings.ToLower(match[1]), match[2], match[3], match[4]
+		elsewhere := strings.ContainsAny(host, ".[") || user != "" || port != "" ||
+			slices.Contains(networkSchemes, scheme) || databaseScheme.MatchString(scheme)
+		// A package's source is fetched once, and takes no load.
+		if elsewhere && !strings.HasPrefix(scheme, "git") && !slices.Contains([]string{"file", "unix", "sqlite"}, scheme) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+func wordsBesidePackages(line string) []string {
+	words := shellBoundary.Split(line, -1)
+	for _, at := range PackageWords(words) {
+		// The program may be a connector, and a placeholder keeps a flag from taking the next word.
+		if !slices.Contains(connectors, words[at]) {
+			words[at] = "_"
+		}
+	}
+	return wordBoundary.Split(strings.Join(words, " "), -1)
 }
 
 // bareHosts finds the hosts that stand in no URL.
@@ -53,14 +96,12 @@ func (s Spec) bareHosts(words []string) (hosts []string) {
 	previous, connecting := "", false
 	for _, word := range words {
 		operand := connecting && !strings.HasPrefix(word, "-") && !sshValueFlag.MatchString(previous)
-		_, notAddress := netip.ParseAddr(word)
-		if match := hostAndPort.FindStringSubmatch(word); notAddress == nil && strings.Contains(word, ":") {
+		if match := bareAddress.FindStringSubmatch(word); isAddress(word) {
 			hosts, connecting = append(hosts, word), false
-		} else if match != nil && !s.isFile(word) {
+		} else if match != nil && !strings.Contains(word, "://") && !s.isFile(word) {
 			host, port, path := strings.Trim(match[2], "[]"), match[3], match[4]
-			_, notAddress := netip.ParseAddr(host)
-			named := port != "" && path == "" && dottedName.MatchString(host) || domainName.MatchString(host)
-			if operand || match[1] != "" || notAddress == nil || named || hostOption.MatchString(previous) {
+			told := path == "" && (operand || hostOption.MatchString(previous)) || match[1] != ""
+			if told || looksLikeHost(host, port, addressOption.MatchString(previous)) {
 				hosts, connecting = append(hosts, host), false
 			}
 		}
@@ -68,6 +109,25 @@ func (s Spec) bareHosts(words []string) (hosts []string) {
 		previous, connecting = word, connecting || slices.Contains(connectors, program)
 	}
 	return hosts
+}
+
+// looksLikeHost asks less of a name that follows an option such as --server.
+func looksLikeHost(name, port string, afterOption bool) bool {
+	switch {
+	case isAddress(name):
+		return true
+	case fileName.MatchString(name) && port == "", strings.Trim(name, "0123456789.") == "":
+		return false
+	case dottedName.MatchString(name):
+		return port != "" || afterOption || domainName.MatchString(name)
+	}
+	// Two digits are more often a version, as in node:22.
+	return len(port) > 2 || port != "" && afterOption
+}
+
+func isAddress(text string) bool {
+	_, err := netip.ParseAddr(text)
+	return err == nil
 }
 
 func (s Spec) isFile(path string) bool {
