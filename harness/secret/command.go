@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/harness/target"
 )
 
 var (
@@ -22,6 +24,14 @@ var (
 	authScheme = regexp.MustCompile(`(?i)^(Bearer|Basic|Token) +`)
 	// passwordFlags are the short flags that commonly take a credential.
 	passwordFlags = []string{"-p", "-P", "-k", "-u"}
+	// joinedPassword is MySQL's -pPASSWORD, unless it is one of the flagsWithP.
+	joinedPassword = regexp.MustCompile(`^-p[^-=][^=]{3,}$`)
+	flagsWithP     = regexp.MustCompile(`^-(p\d{1,5}|(package|parallel|pass(word)?|paths?|pidfile|plugins?|policy|poll|pool|` +
+		`ports?|pprof|prefix|pretty|print|private|prod|production|profile|project|prompts?|protocol|provider|proxy|public)([-_.].*)?)$`)
+	// programForm is a name or a path, with no room for an assignment or for further words.
+	programForm = regexp.MustCompile(`^[a-z][a-z0-9._-]*$|^([A-Za-z]:)?[\w.~-]*[/\\][\w.~/\\-]*$`)
+	pathStart   = regexp.MustCompile(`^([/\\~.{$]|[A-Za-z]:)`)
+	localHost   = regexp.MustCompile(`^(localhost|[\d.]+|\[[\w:.]+\]):(\d+|\{port\})/`)
 )
 
 // Part is a stretch of an argument.
@@ -86,14 +96,31 @@ type Judge struct {
 
 // Command splits each word of a command.
 func (j Judge) Command(command []string) (words []Word) {
+	packages := target.PackageWords(command)
 	for i, argument := range command {
-		if i == 0 {
-			words = append(words, Shown(argument))
-		} else {
+		switch {
+		case i == 0:
+			words = append(words, j.program(argument))
+		case slices.Contains(packages, i):
+			words = append(words, j.withoutKnown(Shown(argument)))
+		default:
 			words = append(words, j.withoutKnown(j.argument(command[i-1], argument)))
 		}
 	}
 	return words
+}
+
+// program judges the first word, which by mistake may be an assignment or a whole line. Errors repeat it unquoted,
+// where only a credential is looked for.
+func (j Judge) program(text string) Word {
+	if programForm.MatchString(text) || isProgram(text) {
+		return Shown(text)
+	}
+	word := j.withoutKnown(j.argument("", text))
+	for i := range word {
+		word[i].credential = word[i].Hidden
+	}
+	return word
 }
 
 // withoutKnown hides what looks plain, but holds the value of a variable that is named as a credential.
@@ -133,6 +160,8 @@ func (j Judge) argument(previous, text string) Word {
 		return credentialOrSwitch(flag, text)
 	case slices.Contains(passwordFlags, flag) && !isNumber(text) && !strings.ContainsAny(text, "./{") && !isCommon(text):
 		return Credential(flag, text)
+	case joinedPassword.MatchString(text) && !flagsWithP.MatchString(text):
+		return append(Shown("-p"), Credential("password", text[len("-p"):])...)
 	case strings.HasPrefix(text, "-") && assignment.MatchString(text):
 		name, value, _ := strings.Cut(text, "=")
 		return append(Shown(name+"="), j.argument(name, value)...)
@@ -158,10 +187,19 @@ func (j Judge) item(flag, text string) Word {
 		return j.Setting(text)
 	case assigns && isName(name):
 		return append(Shown(name+"="), j.argument("--"+name, value)...)
+	case isLogin(text):
+		return j.login(text)
 	case j.isPlain(text), flagForm.MatchString(text) && isName(text), j.isVariable(text), isProgram(text):
 		return Shown(text)
 	}
 	return unknown(flag, text)
+}
+
+func (j Judge) login(text string) Word {
+	if match := login.FindStringSubmatch(text); j.isPlain(match[2]) {
+		return append(Credential("login", match[1]), Shown("@"+match[2])...)
+	}
+	return Credential("login", text)
 }
 
 // isName reports whether a text is made of words, in any letter case, as the name of a flag or a variable is.
@@ -179,11 +217,13 @@ func (j Judge) isVariable(text string) bool {
 // list judges several items in one argument, as in a shell's script or a connection string. Since a secret may hold
 // delimiters too, a value with a name is hidden to the end, and one with none hides the whole.
 func (j Judge) list(flag, text string) Word {
-	previous := ""
-	for _, at := range listItem.FindAllStringIndex(text, -1) {
+	previous, packages := "", target.PackageWords(listItem.FindAllString(text, -1))
+	for i, at := range listItem.FindAllStringIndex(text, -1) {
 		item := text[at[0]:at[1]]
 		word := j.argument(previous, item)
-		if authScheme.MatchString(previous + " ") {
+		if slices.Contains(packages, i) {
+			word = Shown(item)
+		} else if authScheme.MatchString(previous + " ") {
 			word = Credential(previous, item)
 		}
 		if previous = item; !word.hides() {
@@ -219,14 +259,20 @@ func (j Judge) setting(name, value string) Word {
 		return credentialOrSwitch(name, value)
 	case urlForm.MatchString(value):
 		return j.URL(value)
+	case isLogin(value) && !j.isPath(value):
+		return j.login(value)
 	case len(bare) < minLength, isCommon(value), isSetting(name) && !j.argument("", value).hides(),
-		strings.ContainsAny(value, `/\{`) && j.isPlain(value), filepath.IsAbs(paths[0]) && !slices.ContainsFunc(paths, j.isNoPath):
+		strings.ContainsAny(value, `/\{`) && (bare != value || pathStart.MatchString(value) || j.isPath(value)) && j.isPlain(value),
+		!slices.ContainsFunc(paths, func(path string) bool { return !j.isListedPath(name, path) }):
 		return Shown(value)
 	}
 	return unknown(name, value)
 }
 
-func (j Judge) isNoPath(text string) bool { return !filepath.IsAbs(text) || !j.isPlain(text) }
+// isListedPath judges an entry of a list of paths. Only the name of the list can vouch for a relative one.
+func (j Judge) isListedPath(name, path string) bool {
+	return (filepath.IsAbs(path) || strings.HasSuffix(name, "PATH")) && j.isPlain(path)
+}
 
 // Header splits a header line, NAME: VALUE.
 func (j Judge) Header(line string) Word {
@@ -252,9 +298,17 @@ func (j Judge) URL(text string) Word {
 		return unknown("url", text)
 	}
 	word, rest := Shown(match[1]), match[2]
-	// A password may hold any character, so where the URL does not begin with a host, the last @ ends the user.
-	if at := strings.LastIndex(rest, "@"); at > 0 && !afterUser.MatchString(rest) {
-		word, rest = slices.Concat(word, Credential("url user", rest[:at]), Shown("@")), rest[at+1:]
+	// A password may hold any character, so the last @ ends the user. Even USER:123/ABC@HOST begins like a host.
+	if at := strings.LastIndex(rest, "@"); at > 0 {
+		host := afterUser.FindStringSubmatch(rest)
+		switch {
+		case host != nil && (!strings.Contains(host[1], ":") || localHost.MatchString(rest)):
+		case host != nil && (strings.Contains(rest[:at], "=") || !j.isPlain(pathItem.FindString(rest[at+1:]))):
+			// Either side of the @ may be the secret.
+			return append(word, Credential("url", rest)...)
+		default:
+			word, rest = slices.Concat(word, Credential("url user", rest[:at]), Shown("@")), rest[at+1:]
+		}
 	}
 	if match = afterUser.FindStringSubmatch(rest); match == nil {
 		return unknown("url", text)

@@ -28,20 +28,55 @@ func (s *Set) Hide(text string) string {
 // HideInSentence is Hide for a sentence of the harness that may quote a target. A secret that is an ordinary word
 // is left in the words before the first quotation, where a mask would garble the sentence and give the word away.
 func (s *Set) HideInSentence(text string) string {
-	quotedFrom := len(text)
-	if at := quotation.FindStringIndex(text); at != nil {
-		quotedFrom = at[0]
-	}
-	return mask(text, append(s.find(text), likelyCredentials(text)...), quotedFrom)
+	return mask(text, append(s.find(text), likelyCredentials(text)...), firstQuotation(text))
+}
+
+// HideSent is Hide for a message of the harness. Words that it shares with an inherited variable are there by chance.
+func (s *Set) HideSent(text string) string { return mask(text, s.findSent(text), 0) }
+
+// HideSentInSentence is HideSent for a sentence that describes such a message.
+func (s *Set) HideSentInSentence(text string) string {
+	return mask(text, s.findSent(text), firstQuotation(text))
 }
 
 // HideKnown masks only the credentials of the set, for a text that must still work, such as the address of a login.
 func (s *Set) HideKnown(text string) string { return mask(text, s.find(text), len(text)) }
 
-func (s *Set) find(text string) []span {
+// HideURIs masks the URIs of real resources, for a text that is no finding about one of them.
+func (s *Set) HideURIs(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.findEncoded(text, maxEncodings)
+	return mask(text, s.uris.findEncoded(text, maxEncodings), 0)
+}
+
+func firstQuotation(text string) int {
+	if at := quotation.FindStringIndex(text); at != nil {
+		return at[0]
+	}
+	return len(text)
+}
+
+func (s *Set) find(text string) []span { return append(s.findOwn(text), s.inherited.findOwn(text)...) }
+
+func (s *Set) findSent(text string) []span {
+	// The harness may hand a target's own text back to it, as with a cursor.
+	echoed := slices.DeleteFunc(s.inherited.findOwn(text), func(at span) bool { return !looksRandom(text[at.start:at.end]) })
+	return slices.Concat(s.findOwn(text), echoed, likelyCredentials(text))
+}
+
+func (s *Set) findOwn(text string) []span {
+	if s == nil {
+		return nil
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	found := s.index.findEncoded(text, maxEncodings)
+	for _, form := range s.labelled {
+		for _, at := range form.FindAllStringSubmatchIndex(text, -1) {
+			found = append(found, span{at[2], at[3], anywhere})
+		}
+	}
+	return outsideProtocolWords(text, found)
 }
 
 func mask(text string, found []span, quotedFrom int) string {

@@ -24,11 +24,18 @@ var (
 		http https info json latest local localhost main mcp none null off prod production quiet readonly server silent sse
 		staging stdio streamable-http streamablehttp test text trace true unix utf-8 utf8 verbose warn warning websocket yes`)
 	// publicNames are variables that systems, package managers and CI servers set, and that hold no secret.
-	publicNames = regexp.MustCompile(`(?i)^(_|(OLD)?PWD|PATH|PATHEXT|HOME|USER|USERNAME|LOGNAME|HOSTNAME|SHELL|SHLVL|TERM\w*|` +
-		`COLORTERM|LS_COLORS|COLUMNS|LINES|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|EDITOR|PAGER|XDG_\w+|OS|PROCESSOR_\w+|` +
+	// Each is spelt out, since a name that only begins like one of them may be anybody's.
+	publicNames = regexp.MustCompile(`(?i)^(_|OLDPWD|PATH|PATHEXT|HOME|USER|USERNAME|LOGNAME|HOSTNAME|SHELL|SHLVL|` +
+		`TERM|TERMINFO|TERM_PROGRAM(_VERSION)?|COLORTERM|LS_COLORS|COLUMNS|LINES|LANG|LANGUAGE|TZ|TMPDIR|TEMP|TMP|` +
+		`LC_(ALL|ADDRESS|COLLATE|CTYPE|IDENTIFICATION|MEASUREMENT|MESSAGES|MONETARY|NAME|NUMERIC|PAPER|TELEPHONE|TIME)|` +
+		`XDG_((CACHE|CONFIG|DATA|STATE)_HOME|(CONFIG|DATA)_DIRS|RUNTIME_DIR|CURRENT_DESKTOP|MENU_PREFIX|SEAT|` +
+		`SESSION_(CLASS|DESKTOP|ID|TYPE))|EDITOR|PAGER|OS|PROCESSOR_(ARCHITECTURE|IDENTIFIER|LEVEL|REVISION)|` +
 		`RUNNER_(OS|ARCH|NAME)|GITHUB_(ACTION|ACTOR|EVENT_NAME|JOB|(BASE_|HEAD_)?REF(_NAME|_TYPE)?|REPOSITORY(_OWNER)?|` +
 		`RUN_NUMBER|WORKFLOW)|CI_(COMMIT|JOB|PROJECT)_(NAME|REF_NAME|BRANCH|STAGE|TITLE)|npm_(command|lifecycle_event|` +
 		`package_name)|MCP_CONFORM_LIMITS)$`)
+	// Words are often run together in the name of a variable, as in PYTHONPATH and DBPW.
+	settingEnd    = regexp.MustCompile(`(path|home|dir)$`)
+	credentialEnd = regexp.MustCompile(`pwd?$`)
 
 	// placeholder is filled in by the harness or by the command, and is no value yet.
 	placeholder = regexp.MustCompile(`\{(port|dir)\}|\$\{\w+\}`)
@@ -37,11 +44,15 @@ var (
 	separators  = regexp.MustCompile(`^[-_.:@/\\~*^\[\]]*$`)
 	// wordForm is a word, words in camel case, an acronym, or a short name such as v2.
 	wordForm      = regexp.MustCompile(`^([A-Z]?[a-z]+([A-Z][a-z]{2,})*|[A-Z]{1,4}|[a-z]{1,2}\d{1,2}|[a-z]\d[a-z]|x\d+)$`)
-	digraph       = regexp.MustCompile(`[cgpst]h|ck|ng|sql|[mh]q|ql`)
+	digraph       = regexp.MustCompile(`[cgpst]h|ck|ng|sql|[mh]q|ql|mcp`)
 	unspoken      = regexp.MustCompile(`[^aeiouy]{5}|q[^u]|j[^aeious]|[fghjkmqvwxz][jqxz]|[jqvxz][bfgjkqvw]`)
 	numbered      = regexp.MustCompile(`^([a-z]+)\d{1,2}$`)
 	scopedPackage = regexp.MustCompile(`^@[a-z][a-z0-9-]*/[a-z][a-z0-9._-]*(@[a-z0-9.^~-]+)?$`)
-	plainDate     = regexp.MustCompile(`\b20\d\d[-.]\d\d?[-.]\d\d?\b`)
+	quantity      = regexp.MustCompile(`^(\d{1,4}x\d{1,4}|(X(m[nsx]|ss))?\d{1,4}([kmgKMG]i?[bB]?|ms|[sh]))$`)
+	// login is Oracle's USER/PASSWORD@HOST, unless a version stands in the place of the host.
+	login     = regexp.MustCompile(`^(\w[\w.$-]*/\S*[^/\s])@([^@\s]+)$`)
+	version   = regexp.MustCompile(`^([v^~]?\d+(\.\d+){0,2}(-[\w.]+)?|latest|next|main|master)$`)
+	plainDate = regexp.MustCompile(`\b20\d\d[-.]\d\d?[-.]\d\d?\b`)
 )
 
 const (
@@ -60,13 +71,17 @@ func wordsOf(name string) []string {
 // isSetting reports whether a name is that of a value which says how or where to run.
 func isSetting(name string) bool {
 	words := wordsOf(name)
-	return len(words) > 0 && slices.Contains(settingWords, words[len(words)-1])
+	if len(words) == 0 {
+		return false
+	}
+	last := words[len(words)-1]
+	return slices.Contains(settingWords, last) || settingEnd.MatchString(last) && !credentialStem.MatchString(last)
 }
 
 // isSensitive reports whether a name is that of a credential.
 func isSensitive(name string) bool {
 	return !isSetting(name) && slices.ContainsFunc(wordsOf(name), func(word string) bool {
-		return slices.Contains(credentialWords, word) || credentialStem.MatchString(word)
+		return slices.Contains(credentialWords, word) || credentialStem.MatchString(word) || credentialEnd.MatchString(word)
 	})
 }
 
@@ -94,6 +109,22 @@ func (j Judge) isPath(path string) bool {
 	return err == nil
 }
 
+func isLogin(text string) bool {
+	match := login.FindStringSubmatch(text)
+	return match != nil && !version.MatchString(match[2])
+}
+
+// isProse reports whether at least half of a text is words with spaces between them.
+func isProse(text string) bool {
+	fields, words := strings.Fields(text), 0
+	for _, field := range fields {
+		if isWord(strings.Trim(field, `.,:;!?()"'`)) {
+			words++
+		}
+	}
+	return len(fields) > 1 && 2*words >= len(fields)
+}
+
 func isProgram(name string) bool {
 	_, err := exec.LookPath(name)
 	return err == nil
@@ -107,6 +138,9 @@ func (j Judge) isPlain(text string) bool {
 	}
 	if scopedPackage.MatchString(text) {
 		return true
+	}
+	if isLogin(text) {
+		return false
 	}
 	// Of a file that is yet to be made, only the name is in doubt.
 	if folder, name := filepath.Split(text); len(folder) > 1 && j.isPath(folder) {
@@ -126,6 +160,7 @@ func (j Judge) isPlain(text string) bool {
 		switch {
 		case isNumber(part) && len(part) <= maxDigits:
 			large += len(part) / 4
+		case quantity.MatchString(part):
 		case !isWord(part), len(part) > maxLoneWordLength && part == strings.ToLower(part) && !strings.Contains(text, "/"):
 			return false
 		}

@@ -37,12 +37,18 @@ type Set struct {
 	mu           sync.RWMutex
 	index        index
 	contentBytes int
+	// labelled finds, after its name, a credential that is too short to be looked for alone.
+	labelled []*regexp.Regexp
+	// inherited holds what is in the harness's own environment and is not named as a credential.
+	inherited *Set
+	// uris are those of real resources.
+	uris index
 }
 
 // Of collects all that a target is given and that is not known to be harmless: in its URL, headers, command and
 // environment. The harness's own environment counts even where the target does not inherit it.
 func Of(spec target.Spec) *Set {
-	s, judge := &Set{}, Judge{Dir: spec.Dir, Env: spec.Env}
+	s, judge := &Set{inherited: &Set{}}, Judge{Dir: spec.Dir, Env: spec.Env}
 	for _, value := range spec.Secrets {
 		s.addHidden(judge, Part{Text: value, Hidden: true, credential: true})
 	}
@@ -50,8 +56,17 @@ func Of(spec target.Spec) *Set {
 	for _, field := range spec.Header {
 		words = append(words, judge.Header(field.Name+": "+field.Value))
 	}
-	for _, entry := range slices.Concat(os.Environ(), spec.Env) {
+	for _, entry := range spec.Env {
 		words = append(words, judge.Setting(entry))
+	}
+	for _, entry := range os.Environ() {
+		for _, part := range judge.Setting(entry) {
+			if part.credential {
+				s.addHidden(judge, part)
+			} else {
+				s.inherited.addHidden(judge, part)
+			}
+		}
 	}
 	for _, part := range slices.Concat(words...) {
 		s.addHidden(judge, part)
@@ -94,8 +109,15 @@ func (s *Set) addHidden(judge Judge, part Part) {
 		s.add(part.Text, inQuotes)
 		return
 	}
-	s.Add(part.Text)
-	if document := jsontext.Value(part.Text); document.IsValid() && strings.ContainsAny(part.Text, "{[") {
+	if part.credential && len(part.Text) < minLength && part.Name != "" {
+		name, value := regexp.QuoteMeta(strings.ToValidUTF8(part.Name, "")), regexp.QuoteMeta(strings.ToValidUTF8(part.Text, ""))
+		s.labelled = append(s.labelled, regexp.MustCompile(`(?i)`+name+`(?: is |\W{1,6})(`+value+`)(?:\W|$)`))
+	}
+	document := jsontext.Value(part.Text)
+	isDocument := document.IsValid() && strings.ContainsAny(part.Text, "{[")
+	// Prose, such as the message of a commit, shares its words with any log.
+	prose := !part.credential && !isDocument && isProse(part.Text)
+	if s.addWithLines(part.Text, anywhere, prose); isDocument {
 		eachScalar(document, func(name, value string) {
 			for _, inner := range judge.setting(name, value) {
 				s.addHidden(judge, inner)
@@ -109,6 +131,7 @@ func (s *Set) addHidden(judge Judge, part Part) {
 		assigned := strings.ContainsAny(part.Text[max(0, at[0]-3):at[0]], "=:") || strings.HasPrefix(previous, "-")
 		switch {
 		case token == part.Text:
+		case prose && (!assigned || !isSensitive(previous)) && (!looksRandom(token) || !strings.ContainsAny(token, "0123456789")):
 		case assigned && isSensitive(previous), !isOrdinary(strings.TrimLeft(token, "$-")) && !judge.isPlain(token):
 			s.Add(token)
 		case part.credential && !authScheme.MatchString(token+" "):
@@ -141,6 +164,13 @@ func (s *Set) AddContent(document jsontext.Value) {
 			s.addWithLines(value, inQuotes, true)
 		}
 	})
+}
+
+// AddURI registers the URI of a real resource, which may say as much as its content.
+func (s *Set) AddURI(uri string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.uris.add(uri[:min(len(uri), contentEndBytes)], anywhere, true)
 }
 
 // eachScalar visits the strings and numbers of a JSON value, each with the name of the nearest member.

@@ -69,3 +69,37 @@ func TestANameIsNotHiddenBecauseContentMentionsIt(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestInheritedProseDoesNotGarbleALog(t *testing.T) {
+	t.Setenv("CI_MERGE_REQUEST_TITLE", "notifications/initialized is not handled")
+	t.Setenv("CI_COMMIT_MESSAGE", "fix: catch JSONDecodeError in the reader\n\nThe old code was Zk3abc9, password: tiger")
+	t.Setenv("STAGE", "result")
+	for text, want := range map[string]string{
+		`{"method":"notifications/initialized"}`:      `{"method":"notifications/initialized"}`,
+		`{"result":{}}`:                               `{"result":{}}`,
+		"json.decoder.JSONDecodeError: no value":      "json.decoder.JSONDecodeError: no value",
+		"on notifications/initialized is not handled": "on ***",
+		"got Zk3abc9 and tiger":                       "got *** and ***",
+	} {
+		if got := Of(target.Spec{}).Hide(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOfAMessageOfTheHarnessOnlySecretsAreMasked(t *testing.T) {
+	t.Setenv("PROJECT", "mcp-conform")
+	t.Setenv("SHOP", "Zk3abc9")
+	got := Of(target.Spec{Secrets: []string{"tiger"}}).HideSent(`{"name":"mcp-conform","cursor":"Zk3abc9","as":"tiger"}`)
+	if got != `{"name":"mcp-conform","cursor":"***","as":"***"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAShortCredentialIsHiddenAfterItsName(t *testing.T) {
+	t.Setenv("DB_PIN", "42")
+	got := Of(target.Spec{}).Hide(`line 42: DB_PIN=42, DB_PIN is 42, {'DB_PIN': '42'}`)
+	if got != `line 42: DB_PIN=***, DB_PIN is ***, {'DB_PIN': '***'}` {
+		t.Errorf("got %s", got)
+	}
+}
