@@ -83,13 +83,14 @@ func hideSecrets(report *reports.Target, secrets *secret.Set) {
 	report.Implementation = secrets.Hide(report.Implementation)
 	for i := range report.Results {
 		r := &report.Results[i]
+		hideURIs(r, secrets)
 		// What was not run has only the harness's words.
 		if r.Verdict == reports.Skip && r.Aftermath == "" {
 			continue
 		}
-		for _, text := range []*string{&r.Sent, &r.Observed, &r.Reference} {
-			inSentence(text)
-		}
+		r.Sent = secrets.HideSentInSentence(r.Sent)
+		inSentence(&r.Observed)
+		inSentence(&r.Reference)
 		if r.Expected != r.Title {
 			inSentence(&r.Expected)
 		}
@@ -98,12 +99,26 @@ func hideSecrets(report *reports.Target, secrets *secret.Set) {
 		}
 		r.Stderr = secrets.Hide(r.Stderr)
 		for _, lines := range [][]reports.Line{r.Transcript, r.ReferenceTranscript} {
-			for j := range lines {
-				lines[j].Text = secrets.Hide(lines[j].Text)
+			for j, line := range lines {
+				if line.Direction == string(verdict.Sent) {
+					lines[j].Text = secrets.HideSent(line.Text)
+				} else {
+					lines[j].Text = secrets.Hide(line.Text)
+				}
 			}
 		}
 	}
 	for i := range report.Limits {
 		inSentence(&report.Limits[i].Beyond)
+	}
+}
+
+// hideURIs leaves the URI of a real resource only in the words of a finding.
+func hideURIs(r *reports.Result, secrets *secret.Set) {
+	if r.Verdict != reports.Fail && r.Verdict != reports.Warn {
+		r.Sent, r.Observed = secrets.HideURIs(r.Sent), secrets.HideURIs(r.Observed)
+	}
+	for i, line := range r.Transcript {
+		r.Transcript[i].Text = secrets.HideURIs(line.Text)
 	}
 }

@@ -1,6 +1,7 @@
 package asclient
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ var (
 	describingMethods = strings.Fields(`initialize server/discover ping tools/list prompts/list resources/templates/list
 		skills/list skills/get logging/setLevel subscriptions/listen`)
 	contentMembers = []string{"content", "contents", "messages", "structuredContent"}
+	madeUp         = regexp.MustCompile(`^(skill://)?mcp-conform[-:/]`)
 )
 
 // asksForContent reports whether the answer to a request may hold what a real resource, prompt or tool gives.
@@ -31,6 +33,40 @@ func (s *Server) asksForContent(r *Request) bool {
 		return s.mayHoldContent()
 	}
 	return false
+}
+
+// guardContent keeps what a request may bring to light out of the reports. It must run before the request is sent.
+func (s *Server) guardContent(r *Request) {
+	if uri, _ := r.Params["uri"].(string); s.isRealResource(uri) {
+		s.t.Secrets().AddURI(uri)
+	}
+	if !s.asksForContent(r) || r.Method == "resources/list" {
+		return
+	}
+	s.askedForContent.Store(true)
+	// A log may spell content in any way, so no filter would do. A new process gives the next case its stderr back.
+	if process := s.instance.Process(); process != nil && !s.testServer && !asksForNothingReal(r) {
+		process.WithholdStderr()
+		s.instance.RequireRestart()
+	}
+}
+
+func (s *Server) isRealResource(uri string) bool {
+	return uri != "" && !s.testServer && !isFixtureURI(uri) && s.profile != nil && s.profile.Resources[uri].Exists()
+}
+
+// asksForNothingReal reports whether a request names nothing, or what the harness has made up to draw an error.
+func asksForNothingReal(r *Request) bool {
+	params := r.Params
+	if ref, ok := params["ref"].(message.Object); ok {
+		params = ref
+	}
+	for _, member := range []string{"name", "uri", "taskId"} {
+		if text, _ := params[member].(string); text != "" && !madeUp.MatchString(text) {
+			return false
+		}
+	}
+	return r.Method != "tasks/list" && r.Method != "tools/call"
 }
 
 // mayHoldContent reports whether a message that answers no known request may hold a user's content.

@@ -123,9 +123,7 @@ func (s *Session) Start(r *Request) *Exchange {
 	m := r.wireMessage()
 	x := &Exchange{session: s, method: r.Method, id: r.id, sent: r.describe(), size: m.Body.Size, started: time.Now(),
 		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, private: s.server.asksForContent(r)}
-	if x.private && r.Method != "resources/list" {
-		s.server.askedForContent.Store(true)
-	}
+	s.server.guardContent(r)
 	s.mu.Lock()
 	s.lastNumber++
 	x.number = s.lastNumber

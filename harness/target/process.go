@@ -175,6 +175,9 @@ func (p *Process) StderrOffset() int64 { return p.stderr.offset() }
 // StderrSince returns the last lines that the process wrote to stderr after the mark.
 func (p *Process) StderrSince(offset int64) string { return p.stderr.since(offset) }
 
+// WithholdStderr keeps nothing more of the process's stderr. It lasts, since a buffer may hold a line back for long.
+func (p *Process) WithholdStderr() { p.stderr.seal() }
+
 func (p *Process) closePipes() {
 	_ = p.input.Close()
 	if p.output != nil {

@@ -9,6 +9,7 @@ const (
 	tailBytes     = 16 << 10
 	tailLines     = 16
 	tailLineBytes = 300
+	withheldLine  = "(further output withheld: the server had been asked for real content)"
 )
 
 // tail drains a stream and keeps the start of each of its last lines.
@@ -17,11 +18,18 @@ type tail struct {
 	kept    []byte
 	total   int64
 	lineLen int
+	// Once sealed, the stream is only counted, in withheld.
+	sealed   bool
+	withheld int64
 }
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.sealed {
+		t.withheld += int64(len(data))
+		return len(data), nil
+	}
 	before := len(t.kept)
 	for line := range strings.Lines(string(data)) {
 		text, ended := strings.CutSuffix(line, "\n")
@@ -42,16 +50,25 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+func (t *tail) seal() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sealed = true
+}
+
 func (t *tail) offset() int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.total
+	return t.total + t.withheld
 }
 
 func (t *tail) since(offset int64) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := string(t.kept[max(0, int64(len(t.kept))-(t.total-offset)):])
+	text := string(t.kept[max(0, int64(len(t.kept))-max(0, t.total-offset)):])
+	if t.total+t.withheld > max(offset, t.total) {
+		text = strings.TrimSpace(text) + "\n" + withheldLine
+	}
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
