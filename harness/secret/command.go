@@ -27,10 +27,11 @@ var (
 	// joinedPassword is MySQL's -pPASSWORD, unless it is one of the flagsWithP.
 	joinedPassword = regexp.MustCompile(`^-p[^-=][^=]{3,}$`)
 	flagsWithP     = regexp.MustCompile(`^-(p\d{1,5}|(package|parallel|pass(word)?|paths?|pidfile|plugins?|policy|poll|pool|` +
-		`ports?|pprof|prefix|pretty|print|private|prod|production|profile|project|prompts?|protocol|provider|proxy|public)([-_.].*)?)$`)
+		`ports?|pprof|prefix|pretty|print|private|prod|production|profile|project|prompts?|protocol|provider|proxy|` +
+		`public)([-_.].*)?)$`)
 	// programForm is a name or a path, with no room for an assignment or for further words.
 	programForm = regexp.MustCompile(`^[a-z][a-z0-9._-]*$|^([A-Za-z]:)?[\w.~-]*[/\\][\w.~/\\-]*$`)
-	pathStart   = regexp.MustCompile(`^([/\\~.{$]|[A-Za-z]:)`)
+	pathStart   = regexp.MustCompile(`^([/\\~.]|[A-Za-z]:)`)
 	localHost   = regexp.MustCompile(`^(localhost|[\d.]+|\[[\w:.]+\]):(\d+|\{port\})/`)
 )
 
@@ -262,11 +263,16 @@ func (j Judge) setting(name, value string) Word {
 	case isLogin(value) && !j.isPath(value):
 		return j.login(value)
 	case len(bare) < minLength, isCommon(value), isSetting(name) && !j.argument("", value).hides(),
-		strings.ContainsAny(value, `/\{`) && (bare != value || pathStart.MatchString(value) || j.isPath(value)) && j.isPlain(value),
+		(bare != value || j.isSpeltAsPath(value)) && j.isPlain(value),
 		!slices.ContainsFunc(paths, func(path string) bool { return !j.isListedPath(name, path) }):
 		return Shown(value)
 	}
 	return unknown(name, value)
+}
+
+// isSpeltAsPath takes two words around a slash for a path only if it exists.
+func (j Judge) isSpeltAsPath(text string) bool {
+	return strings.ContainsAny(text, `/\`) && (pathStart.MatchString(text) || j.isPath(text))
 }
 
 // isListedPath judges an entry of a list of paths. Only the name of the list can vouch for a relative one.
@@ -279,11 +285,11 @@ func (j Judge) Header(line string) Word {
 	name, value, _ := strings.Cut(line, ":")
 	value = strings.TrimSpace(value)
 	value = value[len(authScheme.FindString(value)):]
-	shown := Shown(line[:strings.LastIndex(line, value)])
+	start := strings.LastIndex(line, value)
 	if name = strings.TrimSpace(name); slices.Contains([]string{"accept", "content-type", "user-agent"}, strings.ToLower(name)) {
 		return Shown(line)
 	}
-	return append(shown, Credential(name, value)...)
+	return slices.Concat(Shown(line[:start]), Credential(name, value), Shown(line[start+len(value):]))
 }
 
 // URL splits a URL. Its scheme and host are shown, and so are the plain words of its path.

@@ -121,6 +121,7 @@ func TestAFirstWordThatIsNoProgramIsJudged(t *testing.T) {
 // The parts of a word must spell it, or a rerun line would run something else.
 func FuzzCommand(f *testing.F) {
 	f.Add("--header", "X-Key: Bearer a b")
+	f.Add("", "A: 0 ")
 	f.Add("-c", "exec a --token=b c")
 	f.Add("", "https://a:b@c/d?e=f&g#h")
 	f.Fuzz(func(t *testing.T, flag, argument string) {

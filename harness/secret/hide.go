@@ -60,7 +60,9 @@ func (s *Set) find(text string) []span { return append(s.findOwn(text), s.inheri
 
 func (s *Set) findSent(text string) []span {
 	// The harness may hand a target's own text back to it, as with a cursor.
-	echoed := slices.DeleteFunc(s.inherited.findOwn(text), func(at span) bool { return !looksRandom(text[at.start:at.end]) })
+	echoed := slices.DeleteFunc(s.inherited.findOwn(text), func(at span) bool {
+		return !looksRandom(text[at.start:at.end])
+	})
 	return slices.Concat(s.findOwn(text), echoed, likelyCredentials(text))
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -109,8 +110,8 @@ func (s *Set) addHidden(judge Judge, part Part) {
 		s.add(part.Text, inQuotes)
 		return
 	}
-	if part.credential && len(part.Text) < minLength && part.Name != "" {
-		name, value := regexp.QuoteMeta(strings.ToValidUTF8(part.Name, "")), regexp.QuoteMeta(strings.ToValidUTF8(part.Text, ""))
+	if part.credential && len(part.Text) < minLength && part.Name != "" && utf8.ValidString(part.Name+" "+part.Text) {
+		name, value := regexp.QuoteMeta(part.Name), regexp.QuoteMeta(part.Text)
 		s.labelled = append(s.labelled, regexp.MustCompile(`(?i)`+name+`(?: is |\W{1,6})(`+value+`)(?:\W|$)`))
 	}
 	document := jsontext.Value(part.Text)
@@ -131,8 +132,10 @@ func (s *Set) addHidden(judge Judge, part Part) {
 		assigned := strings.ContainsAny(part.Text[max(0, at[0]-3):at[0]], "=:") || strings.HasPrefix(previous, "-")
 		switch {
 		case token == part.Text:
-		case prose && (!assigned || !isSensitive(previous)) && (!looksRandom(token) || !strings.ContainsAny(token, "0123456789")):
-		case assigned && isSensitive(previous), !isOrdinary(strings.TrimLeft(token, "$-")) && !judge.isPlain(token):
+		case assigned && isSensitive(previous):
+			s.Add(token)
+		case prose && (!looksRandom(token) || !strings.ContainsAny(token, "0123456789")):
+		case !isOrdinary(strings.TrimLeft(token, "$-")) && !judge.isPlain(token):
 			s.Add(token)
 		case part.credential && !authScheme.MatchString(token+" "):
 			s.add(token, inQuotes)

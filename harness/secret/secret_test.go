@@ -103,3 +103,15 @@ func TestAShortCredentialIsHiddenAfterItsName(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheURIOfARealResourceIsHiddenOnlyOnRequest(t *testing.T) {
+	var secrets Set
+	const uri = "file:///home/jane/medical/diagnosis.txt"
+	secrets.AddURI(uri)
+	if got := secrets.HideURIs("read " + uri + " and " + uri[:28] + ellipsis); got != "read *** and ***…" {
+		t.Errorf("got %s", got)
+	}
+	if got := secrets.HideInSentence("cannot read " + uri); got != "cannot read "+uri {
+		t.Errorf("got %s", got)
+	}
+}
