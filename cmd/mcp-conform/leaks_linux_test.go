@@ -163,6 +163,34 @@ var _ = Describe("the reports of a run", func() {
 		Entry("on stdout too", "structured,prints-content"),
 	)
 
+	It("withhold stderr after a request for real content, and show it in a later case", func() {
+		told := scratch("told")
+		Expect(os.WriteFile(told, []byte("the parser gave up"), 0o600)).To(Succeed())
+		output, report := allOutput(append(flags("--run", "resources/read-listed,malformed/not-json"),
+			notesCommand("tells-all="+told)...)...)
+		Expect(report.Targets[0].Results).To(ContainElements(
+			HaveField("Transcript", ContainElement(HaveField("Text", ContainSubstring("further output withheld")))),
+			HaveField("Stderr", "the parser gave up")))
+		Expect(output).NotTo(ContainSubstring("serving"))
+	})
+
+	It("name a real resource only in a finding", func() {
+		_, report := allOutput(append(flags("--run", "resources/read-listed"), notesCommand("")...)...)
+		finding := report.Targets[0].Results[0]
+		Expect(finding.Sent).To(ContainSubstring("notes://diary"))
+		Expect(finding.Transcript).To(ContainElement(HaveField("Text", ContainSubstring(`"uri":"***"`))))
+		Expect(finding.Transcript).NotTo(ContainElement(HaveField("Text", ContainSubstring("notes://diary"))))
+	})
+
+	DescribeTable("hold no secret of a first word that is no program", func(command ...string) {
+		output, report := allOutput(append(flags("--"), command...)...)
+		Expect(report.Targets[0].Unreachable).To(ContainSubstring("cannot start"))
+		Expect(output).NotTo(ContainSubstring("G4hijk"))
+	},
+		Entry("an assignment", "API_KEY=G4hijk", "true"),
+		Entry("a whole line", "true --token G4hijk"),
+	)
+
 	It("call the target what --name says", func() {
 		output, report := allOutput(append(flags("--name", "my notes", "--run", "malformed/not-json"), notesCommand("crashes")...)...)
 		Expect(report.Targets[0].Name).To(Equal("my notes"))
