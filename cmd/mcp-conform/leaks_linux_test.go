@@ -123,7 +123,7 @@ func traces(spelt string) (all []string) {
 	return all
 }
 
-var _ = Describe("the reports of a run", func() {
+var _ = Describe("the reports of a run", slow, func() {
 	seed := uint64(0)
 	for _, name := range slices.Sorted(maps.Keys(spellings)) {
 		seed++
@@ -198,7 +198,7 @@ var _ = Describe("the reports of a run", func() {
 	})
 })
 
-var _ = Describe("a rerun line, pasted into a shell", func() {
+var _ = Describe("a rerun line, pasted into a shell", slow, func() {
 	paste := func(line string, env ...string) *gexec.Session {
 		shell := exec.Command("sh", "-c", line)
 		shell.Env = slices.Concat(os.Environ(), env, flags("PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH")))

@@ -44,10 +44,9 @@ func (s *Server) guardContent(r *Request) {
 		return
 	}
 	s.askedForContent.Store(true)
-	// A log may spell content in any way, so no filter would do. A new process gives the next case its stderr back.
+	// A log may spell content in any way, so no filter would do.
 	if process := s.instance.Process(); process != nil && !s.testServer && !asksForNothingReal(r) {
 		process.WithholdStderr()
-		s.instance.RequireRestart()
 	}
 }
 
