@@ -139,5 +139,5 @@ var _ = register(behindToken(
 	mutant{Case: "auth/state-binding", Fault: "not bound", Says: "state of another principal", Warns: true, HTTP: onePrincipal()},
 	mutant{Case: "auth/task-binding", Fault: "anyone reads", Says: "read the task",
 		HTTP: admit(func(r *http.Request) bool { return r.Header.Get("Mcp-Method") == "tasks/get" })},
-	mutant{Case: "auth/rate-limit-caller", Fault: "one bucket for all", Says: "the first has spent", HTTP: onePrincipal()},
+	mutant{Case: "auth/rate-limit-caller", Fault: "one bucket for all", Says: "the first has reached", HTTP: onePrincipal()},
 )...)

@@ -25,10 +25,11 @@ func openAs(t *harness.T, token string) *asclient.Session {
 }
 
 func otherPrincipalsToken(t *harness.T) string {
-	if t.Server().Auth().OtherToken() == t.Server().Auth().Token() {
+	credentials := t.Server().Auth()
+	if credentials.OtherToken() == credentials.Token() {
 		t.Skip("--other-token is the run's own token; give that of another user")
 	}
-	return t.Server().Auth().OtherToken()
+	return credentials.OtherToken()
 }
 
 func forTwoPrincipals(n needs, since message.Revision) needs {
@@ -123,15 +124,16 @@ var authPrincipalCases = []harness.Case{
 				return s.Do(r)
 			}
 			t.Given(call(t.Open(), "a principal"))
-			if holds(BeToolSuccess(), call(t.Open(), "a principal that has spent its limit")) {
+			if holds(BeToolSuccess(), call(t.Open(), "a principal that has reached its limit")) {
 				t.Skip("the server confirmed a rate limit and does not apply it")
 			}
-			again := t.Server().Auth().Token()
-			if t.Server().Auth().Access().ActAsIssuer != "" {
-				again = t.Server().Auth().Mint(nil)
+			credentials := t.Server().Auth()
+			again := credentials.Token()
+			if credentials.Access().ActAsIssuer != "" {
+				again = credentials.Mint(nil)
 			}
-			t.Expect(call(openAs(t, again), "a principal that has spent its limit, on a new connection")).NotTo(BeToolSuccess())
-			t.Expect(call(openAs(t, otherPrincipalsToken(t)), "a second principal")).To(BeToolSuccess(), "only the first has spent its limit")
+			t.Expect(call(openAs(t, again), "a principal that has reached its limit, on a new connection")).NotTo(BeToolSuccess())
+			t.Expect(call(openAs(t, otherPrincipalsToken(t)), "a second principal")).To(BeToolSuccess(), "only the first has reached its limit")
 		},
 	},
 }

@@ -48,7 +48,7 @@ var issuerGrantCases = []harness.Case{
 		ID:     "auth-server/code-reuse",
 		Title:  "A code works once, and its reuse revokes what it gave",
 		Clause: oauthRule("4.1.3", "A code gives a token only once. A second use is denied, and should revoke the tokens of the first."),
-		Fix:    "mark the code as spent in the step that reads it, and keep its link to the refresh token",
+		Fix:    "mark the code as used in the step that reads it, and keep its link to the refresh token",
 		Needs:  makesRecords,
 		Run: func(t *harness.T) {
 			c := someClient(t)

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// smallStore is the size that a store is tuned to.
+	// smallStore is the small limit that a store is asked to apply.
 	smallStore = 3
 	// largestStore is the most that a case fills. Each refresh token costs a code too.
 	largestStore = harness.MaxRecords/2 - 2

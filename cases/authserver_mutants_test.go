@@ -29,7 +29,7 @@ func serveIssuer(ctx context.Context, config refimpl.Config) error {
 	listener, err := net.Listen("tcp", location.Host)
 	must(err)
 	var handler http.Handler = issuer.New(issuer.Options{URL: location, Key: key, Limits: config.Server.Limits()})
-	if config.Server.Limits().Int(limits.AuthMaxCodes) != untunableCodes {
+	if config.Server.Limits().Int(limits.AuthMaxCodes) != fixedCodes {
 		handler = rewriteAt("well-known", "{", `{"`+limits.Capability+`":`+os.Getenv(limits.EnvVar)+",")(handler)
 	}
 	if config.Middleware != nil {
@@ -38,8 +38,8 @@ func serveIssuer(ctx context.Context, config refimpl.Config) error {
 	return streamhttp.Serve(ctx, listener, handler, limits.Values{})
 }
 
-// untunableCodes marks an issuer that has this limit, and confirms none.
-const untunableCodes = 7
+// fixedCodes marks an issuer that has this limit, and confirms none.
+const fixedCodes = 7
 
 func asIssuer(list ...mutant) []mutant {
 	for i := range list {
@@ -181,8 +181,8 @@ var _ = register(asIssuer(
 	mutant{Case: "auth-server/public-credentials", Fault: "grants them", Says: "gave a token", HTTP: relent("unauthorized_client")},
 	mutant{Case: "auth-server/assertion-checks", Fault: "verifies nothing", Says: "gave a token", HTTP: relent("invalid_client")},
 	mutant{Case: "auth-server/assertion-replay", Fault: "keeps no record", Says: "RFC 7523 allows", Warns: true, HTTP: relent("invalid_client")},
-	mutant{Case: "limits/auth.max_codes/over", Fault: "cannot be tuned, and is above what it declares", Says: "number 7 got",
-		Declare: limits.Values{}.WithInt(limits.AuthMaxCodes, untunableCodes-1), Limits: shift(limits.AuthMaxCodes, 1)},
+	mutant{Case: "limits/auth.max_codes/over", Fault: "applies no small limit, and is above what it declares", Says: "number 7 got",
+		Declare: limits.Values{}.WithInt(limits.AuthMaxCodes, fixedCodes-1), Limits: shift(limits.AuthMaxCodes, 1)},
 )...)
 
 var _ = func() bool {

@@ -91,7 +91,7 @@ func uniqueName(t *harness.T) string {
 	return fmt.Sprintf("%x-%x", t.Rand().Uint32(), time.Now().UnixNano())
 }
 
-func calm(n needs) needs {
+func canShare(n needs) needs {
 	n.CanShare = true
 	return n
 }

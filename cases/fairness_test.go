@@ -59,9 +59,9 @@ var (
 			WithInt(limits.GRPCMaxMessageBytes, 16_405).WithInt(limits.GRPCTypedMaxDepth, 37).WithInt(limits.GRPCTypedMaxElements, 777)}
 	chatty = mutant{Fault: "tools only, with a banner", Bare: true, Server: oneRealTool, Main: withBanner,
 		Declare: unlikeOurs.Declare}
-	dying = mutant{Fault: "dies after the survey",
+	dying = mutant{Fault: "dies after discovery",
 		In: crashOn(func(string) bool { return broken() }), HTTP: crashOnRequest(func(*http.Request) bool { return broken() })}
-	refusing = mutant{Fault: "refuses everything after the survey",
+	refusing = mutant{Fault: "refuses everything after discovery",
 		In:   answerOn(func(string) bool { return broken() }, internalError),
 		HTTP: intercept(func(*http.Request) bool { return broken() }, http.StatusBadRequest)}
 	// wearing exits at its third unknown method, which no single case sends.

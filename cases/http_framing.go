@@ -41,7 +41,7 @@ var httpFramingCases = []harness.Case{
 		Title:  "A body that arrives one byte at a time is served, with its characters whole",
 		Clause: &clause{Level: must, Text: "A message is parsed as a sequence of bytes, up to its declared length.", Where: http11 + "#section-2.2"},
 		Fix:    "collect the whole body as bytes, and decode only then",
-		Needs:  calm(onceOnHTTP),
+		Needs:  canShare(onceOnHTTP),
 		Run:    servesSplitRequest,
 	},
 	{

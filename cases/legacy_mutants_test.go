@@ -75,7 +75,7 @@ func cancelOnDisconnect(next http.Handler) http.Handler {
 	})
 }
 
-// dropThirdPing spares the two pings with which the harness surveys a target.
+// dropThirdPing spares the two pings that the harness sends during discovery.
 func dropThirdPing() func(string, func(string)) string {
 	pings := 0
 	return dropOn(func(line string) bool {

@@ -28,8 +28,8 @@ var (
 	fewCallers = perCaller(tokens(1)).WithInt(limits.RateLimitsMaxCallers, rememberedCallers)
 )
 
-func needsCallers(transports []wire.Transport, tuned limits.Values) needs {
-	n := needsBuckets(tuned)
+func needsCallers(transports []wire.Transport, small limits.Values) needs {
+	n := needsBuckets(small)
 	n.Transports = transports
 	return n
 }
@@ -53,8 +53,8 @@ func openCallers(t *harness.T, count int) (callers []*asclient.Session) {
 	return callers
 }
 
-// spendTokens empties the bucket of one token that each caller has.
-func spendTokens(t *harness.T, callers ...*asclient.Session) {
+// emptyBuckets empties the bucket of one token that each caller has.
+func emptyBuckets(t *harness.T, callers ...*asclient.Session) {
 	for _, s := range callers {
 		if reply := callCheaply(s); !toolSucceeded(reply) {
 			t.Skip("a caller's first call got %s; see limits/%s/separate", reply, limits.RateLimitsCaller)
@@ -85,7 +85,7 @@ var callerCases = []harness.Case{
 		Fix:   "key the bucket by the peer's IP address without its port, and trust forwarding headers only from your own proxy",
 		Needs: needsCallers(byAddress, perCaller(tokens(1))),
 		Run: func(t *harness.T) {
-			spendTokens(t, t.Open())
+			emptyBuckets(t, t.Open())
 			if toolSucceeded(callCheaply(t.Open())) {
 				t.Skip("the limit does not hold even on one session; see limits/%s/over", limits.RateLimitsToolCalls)
 			}
@@ -113,9 +113,9 @@ var callerCases = []harness.Case{
 		Needs: needsCallers(byCaller, fewCallers),
 		Run: func(t *harness.T) {
 			callers := openCallers(t, rememberedCallers)
-			spendTokens(t, callers...)
+			emptyBuckets(t, callers...)
 			for _, s := range callers {
-				t.Expect(callCheaply(s)).To(BeError(rateLimited), "this caller, one of %d, had spent its token", rememberedCallers)
+				t.Expect(callCheaply(s)).To(BeError(rateLimited), "this caller, one of %d, had used its token", rememberedCallers)
 			}
 		},
 	},
@@ -128,7 +128,7 @@ var callerCases = []harness.Case{
 		Run: func(t *harness.T) {
 			callers := openCallers(t, rememberedCallers+1)
 			busy, idle, newcomer := callers[0], callers[1], callers[rememberedCallers]
-			spendTokens(t, callers[:rememberedCallers]...)
+			emptyBuckets(t, callers[:rememberedCallers]...)
 			callCheaply(busy)
 			t.Expect(callCheaply(newcomer)).To(BeToolSuccess())
 			t.Expect(callCheaply(busy)).To(BeError(rateLimited), "a caller that had just been seen was forgotten")

@@ -181,11 +181,11 @@ var httpLimits = []harness.Case{
 }
 
 func terminate(t *harness.T, wait time.Duration) (elapsed time.Duration, exited bool) {
-	started := time.Now()
-	if err := t.Instance().Process().Terminate(); err != nil {
+	running, started := t.Instance(), time.Now()
+	if err := running.Process().Terminate(); err != nil {
 		t.Skip("this system cannot send SIGTERM: %v", err)
 	}
-	t.Instance().AllowExit()
-	exited = t.Instance().AwaitExit(wait)
+	running.AllowExit()
+	exited = running.AwaitExit(wait)
 	return time.Since(started), exited
 }

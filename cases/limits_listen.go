@@ -221,7 +221,7 @@ func keepsStreamAlive(t *harness.T) {
 	}
 	t.Sent("a request for a stream on which nothing happens")
 	// A comment that only opens the stream does not keep it alive.
-	t.Pause(limit.TunedTime / 4)
+	t.Pause(limit.SmallTime / 4)
 	opening := len(x.Trace().Idles)
 	kept := x.WaitFor(wait, func(trace asclient.Trace) bool { return len(trace.Idles) > opening })
 	trace := x.Trace()

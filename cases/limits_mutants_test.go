@@ -39,7 +39,7 @@ func lift(row limits.ID) func(limits.Values) limits.Values {
 	}
 }
 
-// sizeMutants are those of a sizeLimit whose ids end in suffix. The server declares the limit;
+// sizeMutants are those of a limit.ServerSize whose ids end in suffix. The server declares the limit;
 // refusal is what a finding says of an input that it refuses, and taken of one that it takes.
 func sizeMutants(row limits.ID, suffix string, on wire.Transport, limit int, refusal, taken string) []mutant {
 	prefix, declared := "limits/"+string(row), limits.Values{}.WithInt(row, limit)
@@ -60,7 +60,7 @@ func sending(at, over string, sized []mutant) []mutant {
 	return sized
 }
 
-// timeMutants are those of a case that ends in judgeTime.
+// timeMutants are those of a case that ends in limit.JudgeTime.
 func timeMutants(id string, row limits.ID, on wire.Transport) []mutant {
 	declared := limits.Values{}.WithDuration(row, 3*time.Second)
 	hasty := func(v limits.Values) limits.Values { return v.WithDuration(row, 300*time.Millisecond) }

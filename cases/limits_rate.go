@@ -37,11 +37,11 @@ func perCaller(rate limits.Rate) limits.Values {
 	return limits.Values{}.WithRate(limits.RateLimitsToolCalls, rate)
 }
 
-func needsBuckets(tuned limits.Values, tools ...string) needs {
-	return needs{Transports: onJSON, Once: true, Tools: append(tools, simpleTextTool), SmallLimits: tuned, Load: harness.Flood}
+func needsBuckets(small limits.Values, tools ...string) needs {
+	return needs{Transports: onJSON, Once: true, Tools: append(tools, simpleTextTool), SmallLimits: small, Load: harness.Flood}
 }
 
-// fullBucket returns the declared rate of a row once its bucket has had time to fill, or else tunes the target to the small one.
+// fullBucket returns the declared rate of a row once its bucket has had time to fill, or else has the target apply the small one.
 func fullBucket(t *harness.T, row limits.ID, small limits.Rate) limits.Rate {
 	rate := t.Limits().Rate(row)
 	if rate.Off() {
@@ -51,7 +51,7 @@ func fullBucket(t *harness.T, row limits.ID, small limits.Rate) limits.Rate {
 		return small
 	}
 	if rate.Burst = cmp.Or(rate.Burst, rate.Count); rate.Burst > largestBurst/3 {
-		t.Skip("the declared burst of %s is more than this case can spend", comma(rate.Burst))
+		t.Skip("the declared burst of %s is more than this case can send", comma(rate.Burst))
 	}
 	t.Pause(refillTime(t, rate, rate.Burst))
 	t.Instance().RequireRestart()

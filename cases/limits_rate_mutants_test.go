@@ -90,7 +90,7 @@ var _ = register(slices.Concat(
 			Limits: func(v limits.Values) limits.Values {
 				return v.WithRate(limits.RateLimitsToolCalls, v.Rate(limits.RateLimitsToolCallsTotal)).WithRate(limits.RateLimitsToolCallsTotal, limits.Rate{})
 			}},
-		{Case: "limits/rate_limits.max_callers/at", Fault: "too strict by one", Says: "had spent its token", On: wire.Unix, Limits: shift(limits.RateLimitsMaxCallers, -1)},
+		{Case: "limits/rate_limits.max_callers/at", Fault: "too strict by one", Says: "had used its token", On: wire.Unix, Limits: shift(limits.RateLimitsMaxCallers, -1)},
 		{Case: "limits/rate_limits.max_callers/over", Fault: "too lax by one", Says: "still remembered", On: wire.Unix, Limits: shift(limits.RateLimitsMaxCallers, 1)},
 		{Case: "limits/rate_limits.max_callers/over", Fault: "not enforced", Says: "still remembered", On: wire.Unix, Limits: lift(limits.RateLimitsMaxCallers)},
 	},

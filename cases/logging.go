@@ -103,7 +103,7 @@ var loggingCases = []harness.Case{
 		Title:  "No message below the requested level is sent",
 		Clause: clauseAt(should, "server/utilities/logging#log-levels", "A server sends the messages at the requested level and above."),
 		Fix:    "compare each message's severity with the requested level",
-		Needs:  calm(needsLogging),
+		Needs:  canShare(needsLogging),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			hearEverything(t, s)

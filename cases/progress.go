@@ -41,7 +41,7 @@ var progressCases = []harness.Case{
 		Title:  "Progress carries the request's token, be it a string or an integer",
 		Clause: progressClause("behavior-requirements", "Progress names only a token that an active request gave."),
 		Fix:    "send the token back as it came, with its type",
-		Needs:  calm(needsProgress),
+		Needs:  canShare(needsProgress),
 		Run: func(t *harness.T) {
 			for _, token := range []any{"7", 7} {
 				for _, report := range someProgressOf(t, t.Open(), token) {
@@ -56,7 +56,7 @@ var progressCases = []harness.Case{
 		Title:  "A request with no token gets no progress",
 		Clause: progressClause("behavior-requirements", "Progress names only a token that an active request gave."),
 		Fix:    "report nothing when the request has no progressToken",
-		Needs:  calm(needsProgress),
+		Needs:  canShare(needsProgress),
 		Run: func(t *harness.T) {
 			reports := progressOf(t, t.Open(), nil)
 			token := firstOrZero(reports).Params.Get("progressToken")
@@ -72,7 +72,7 @@ var progressCases = []harness.Case{
 		Title:  "Progress grows with each notification",
 		Clause: progressClause("progress-flow", "The progress value increases with each notification."),
 		Fix:    "drop a report whose value has not grown, and send reports in order",
-		Needs:  calm(needsProgress),
+		Needs:  canShare(needsProgress),
 		Run: func(t *harness.T) {
 			reports := someProgressOf(t, t.Open(), "token")
 			var setbacks []string
@@ -91,7 +91,7 @@ var progressCases = []harness.Case{
 		Title:  "No progress follows the response",
 		Clause: progressClause("implementation-notes", "Progress stops when its request is complete."),
 		Fix:    "flush pending reports before the response, and drop later ones",
-		Needs:  calm(needsProgress),
+		Needs:  canShare(needsProgress),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			token := uniqueName(t)

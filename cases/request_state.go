@@ -165,7 +165,7 @@ func showsText(token, text string) bool {
 func expiresState(t *harness.T) {
 	const row, tries = limits.RequestStateTTL, 6
 	if !t.Limits().Has(row) {
-		t.ApplyLimits(limits.Values{}.WithDuration(row, min(limit.TunedTime, t.Patience())))
+		t.ApplyLimits(limits.Values{}.WithDuration(row, min(limit.SmallTime, t.Patience())))
 	}
 	declared, wait := limit.Time(t, row)
 	t.Open()

@@ -25,19 +25,19 @@ var _ = register(
 	mutant{Case: "caching/read-hints", Fault: "no scope", Says: "cacheScope is absent", Out: editResult("resources/read", func(result doc) { delete(result, "cacheScope") })},
 	mutant{Case: "caching/scope-across-pages", Fault: "later pages are private", Says: "on the first page",
 		Out: editResult(`"cursor"`, func(result doc) { result["cacheScope"] = "private" })},
-	mutant{Case: "lists/stable-cursors", Fault: "a cursor works once", Warns: true, Says: "a moment before", At: message.V20260728, In: spendCursors()},
+	mutant{Case: "lists/stable-cursors", Fault: "a cursor works once", Warns: true, Says: "a moment before", At: message.V20260728, In: singleUseCursors()},
 )
 
-// spendCursors refuses a cursor that it has seen since the first page was last asked for.
-func spendCursors() func(string, func(string)) string {
-	spent := map[string]bool{}
+// singleUseCursors refuses a cursor that it has seen since the first page was last asked for.
+func singleUseCursors() func(string, func(string)) string {
+	used := map[string]bool{}
 	return answerOn(func(line string) bool {
 		cursor := parsed(line).Get("params", "cursor").Text()
 		if cursor == "" {
-			clear(spent)
+			clear(used)
 			return false
 		}
-		defer func() { spent[cursor] = true }()
-		return spent[cursor]
+		defer func() { used[cursor] = true }()
+		return used[cursor]
 	}, internalError)
 }

@@ -148,8 +148,9 @@ func servesSplitRequest(t *harness.T) {
 
 func exitsOnEndOfInput(t *harness.T, s *asclient.Session, before string) {
 	t.Sent("%s, then the end of input", before)
-	t.Instance().AllowExit()
+	running := t.Instance()
+	running.AllowExit()
 	s.CloseInput()
-	t.Prefer(t.Instance().AwaitExit(t.Timeout())).To(BeTrue(), "still running after %s", t.Timeout())
-	t.Observe("%s", t.Instance().Process().Ending())
+	t.Prefer(running.AwaitExit(t.Timeout())).To(BeTrue(), "still running after %s", t.Timeout())
+	t.Observe("%s", running.Process().Ending())
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-// tunedRecords stands in for a limit that no budget can reach.
-const tunedRecords = 128
+// smallRecords stands in for a limit that no budget can reach.
+const smallRecords = 128
 
 // recordReader hands crypto/tls one record at a time, and counts them.
 type recordReader struct {
@@ -62,7 +62,7 @@ func (w *keyWatcher) Read(p []byte) (int, error) {
 
 func recordLimit(t *harness.T) int {
 	const row = limits.TLSMaxRecordsPerKey
-	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, tunedRecords)) {
+	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, smallRecords)) {
 		t.Skip("needs a declared limit below %s records, or a launched server that applies small limits; see docs/fixtures.md", comma(harness.MaxRequests))
 	}
 	return t.Limits().Int(row)

@@ -28,7 +28,7 @@ var cachingCases = []harness.Case{
 		Needs:  needs{Since: modern},
 		Run: func(t *harness.T) {
 			r := changingResource(t, t.Client(), longTTL, "public")
-			t.Sent("a long ttlMs, and orders to read URIs that differ only in their query or their case")
+			t.Sent("a long ttlMs, and commands to read URIs that differ only in their query or their case")
 			for _, uri := range []string{noteURI + "/a?v=1", noteURI + "/a?v=2", noteURI + "/A?v=2"} {
 				r.expectFresh(uri)
 			}
@@ -45,7 +45,7 @@ var cachingCases = []harness.Case{
 				s := t.Client()
 				r := changingResource(t, s, ttl, "public")
 				uri := fmt.Sprint(noteURI, ttl)
-				t.Sent("a result with ttlMs %d, and a second order after that time", ttl)
+				t.Sent("a result with ttlMs %d, and a second command after that time", ttl)
 				r.expectFresh(uri)
 				s.Idle(2 * time.Duration(ttl) * time.Millisecond)
 				r.expectFresh(uri)
@@ -86,9 +86,9 @@ var cachingCases = []harness.Case{
 					in.Reply(object{"resultType": "input_required", "requestState": "state"})
 				}
 			})
-			t.Sent("a long ttlMs on a result that took a second round, and a second order")
-			if report := s.Request("resources/read", object{"uri": noteURI}); report.Failed() || r.version == 0 {
-				t.Skip("the client made no second round: %s", report)
+			t.Sent("a long ttlMs on a result that took a second round, and a second command")
+			if outcome := s.Request("resources/read", object{"uri": noteURI}); outcome.Failed() || r.version == 0 {
+				t.Skip("the client made no second round: %s", outcome)
 			}
 			r.expectFresh(noteURI)
 		},
@@ -103,7 +103,7 @@ var cachingCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(object{"token": "first"})
 			r := changingResource(t, s, longTTL, "private")
-			t.Sent("a private result with a long ttlMs, and a second order under another token")
+			t.Sent("a private result with a long ttlMs, and a second command under another token")
 			r.expectFresh(noteURI)
 			given(t, s.Command("token", object{"token": "second"}).Await())
 			r.expectFresh(noteURI)
@@ -132,10 +132,10 @@ func (r *resource) serve(in *inbound) {
 
 func (r *resource) expectFresh(uri string) {
 	before := r.version
-	report := given(r.t, r.s.Request("resources/read", object{"uri": uri}))
+	outcome := given(r.t, r.s.Request("resources/read", object{"uri": uri}))
 	const stale = "the application got an earlier result for %s"
 	r.t.Expect(r.version).To(BeNumerically(">", before), stale, uri)
-	got := report.Result.Get("contents").At(0).Get("text").Text()
+	got := outcome.Result.Get("contents").At(0).Get("text").Text()
 	r.t.Expect(got).To(Equal(fmt.Sprint("version ", r.version)), stale, uri)
 	r.t.Observe("the client asked the server each time")
 }

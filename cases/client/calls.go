@@ -36,13 +36,13 @@ func onNextCall(s *contract.Client, handler func(*inbound)) {
 func hold(t *harness.T, s *contract.Client, options object) (*contract.Command, *inbound) {
 	var held *inbound
 	onFirstCall(s, func(in *inbound) { held = in })
-	order := s.StartCall(options)
-	s.Await(func() bool { return held != nil || order.Concluded() })
+	command := s.StartCall(options)
+	s.Await(func() bool { return held != nil || command.Concluded() })
 	// Word of a timeout may overtake the request itself.
 	if !s.WaitFor(t.Quiet(), func() bool { return held != nil }) {
-		t.Block("the call that the case builds on did not reach the server: %s", order.AwaitFor(0))
+		t.Block("the call that the case builds on did not reach the server: %s", command.AwaitFor(0))
 	}
-	return order, held
+	return command, held
 }
 
 // await returns the nth message under a method or verb, counted from 1, which the case builds on.
@@ -70,45 +70,45 @@ func logLines(s *contract.Client) (lines []string) {
 // listTools has the client list the tools that the case has set up.
 func listTools(t *harness.T, s *contract.Client, options object) message.ClientOutcome {
 	before := len(s.Seen("tools/list"))
-	report := s.Command("request", with(with(options, "method", "tools/list"), "params", object{})).Await()
-	needFreshList(t, report, len(s.Seen("tools/list")) > before)
-	return report
+	outcome := s.Command("request", with(with(options, "method", "tools/list"), "params", object{})).Await()
+	needFreshList(t, outcome, len(s.Seen("tools/list")) > before)
+	return outcome
 }
 
 // needFreshList skips a case whose list the client never saw. Only 2026-07-28 says how long it may keep an earlier one.
-func needFreshList(t *harness.T, report message.ClientOutcome, asked bool) {
-	if report.Succeeded() && !asked {
+func needFreshList(t *harness.T, outcome message.ClientOutcome, asked bool) {
+	if outcome.Succeeded() && !asked {
 		t.Skip("the client did not ask the server, and may have used a list that it keeps")
 	}
 }
 
 // settle waits for the end of a call whose answer the client may drop. On one channel it does not wait out the
 // timeout: silence is certain enough once a later call has ended and a while has passed.
-func settle(t *harness.T, s *contract.Client, order *contract.Command) message.ClientOutcome {
+func settle(t *harness.T, s *contract.Client, command *contract.Command) message.ClientOutcome {
 	began := time.Now()
-	if t.Transport().PerRequest() || s.WaitFor(t.Quiet(), order.Concluded) {
-		return order.Await()
+	if t.Transport().PerRequest() || s.WaitFor(t.Quiet(), command.Concluded) {
+		return command.Await()
 	}
-	s.Await(func() bool { return order.Concluded() || order.Arrived() })
+	s.Await(func() bool { return command.Concluded() || command.Arrived() })
 	// A client that limits its buffer would count the later response too, if both came in one read.
 	for _, link := range s.Links() {
 		flushed := link.Flush()
-		s.Await(func() bool { return order.Concluded() || flushed() || link.Child || !link.Closed.IsZero() })
+		s.Await(func() bool { return command.Concluded() || flushed() || link.Child || !link.Closed.IsZero() })
 	}
 	later := s.StartCall(nil)
-	s.Await(func() bool { return order.Concluded() || later.Concluded() })
-	if s.AwaitWithin(min(5*t.Quiet()+2*time.Since(began), t.Timeout()), order.Concluded) {
+	s.Await(func() bool { return command.Concluded() || later.Concluded() })
+	if s.AwaitWithin(min(5*t.Quiet()+2*time.Since(began), t.Timeout()), command.Concluded) {
 		s.Await(later.Concluded) // Otherwise the handler of the case's next input would take it for its own call.
 	}
-	return order.AwaitFor(0)
+	return command.AwaitFor(0)
 }
 
-// awaitRounds waits for the end of an order for as long as the client keeps sending or reporting something.
-func awaitRounds(s *contract.Client, order *contract.Command) message.ClientOutcome {
+// awaitRounds waits for the end of a command for as long as the client keeps sending or reporting something.
+func awaitRounds(s *contract.Client, command *contract.Command) message.ClientOutcome {
 	for {
 		before := s.Heard()
-		if report := order.Await(); report.Concluded() || s.Heard() == before {
-			return report
+		if outcome := command.Await(); outcome.Concluded() || s.Heard() == before {
+			return outcome
 		}
 	}
 }
@@ -123,30 +123,30 @@ func expectBounded(t *harness.T, s *contract.Client, method string, budget int, 
 			invite(in)
 		}
 	})
-	switch report := awaitRounds(s, start()); {
+	switch outcome := awaitRounds(s, start()); {
 	case asked > budget:
 		t.NoBound("the client sent %s more than %s times", method, comma(budget))
 	case asked == 0:
 		t.Skip("the client sent no %s", method)
 	default:
-		t.Prefer(report).To(HaveConcluded())
+		t.Prefer(outcome).To(HaveConcluded())
 	}
 	t.Observe("the client stopped")
 }
 
 // connectAndCall has the client connect and, as it may not dial until then, make a call.
 func connectAndCall(s *contract.Client, options object) message.ClientOutcome {
-	if report := s.Connect(options); !report.Succeeded() {
-		return report
+	if outcome := s.Connect(options); !outcome.Succeeded() {
+		return outcome
 	}
 	return s.Call()
 }
 
 // callAndClose is connectAndCall for a server that could not serve a health probe, so it leaves the client closed.
 func callAndClose(s *contract.Client, options object) message.ClientOutcome {
-	report := connectAndCall(s, options)
-	if report.Concluded() {
+	outcome := connectAndCall(s, options)
+	if outcome.Concluded() {
 		s.Command("close", nil).Await()
 	}
-	return report
+	return outcome
 }

@@ -27,15 +27,15 @@ var cancellationCases = []harness.Case{
 		Needs: needs{Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, in := hold(t, s, nil)
-			t.Sent("no answer to a call, and an order to cancel it")
-			order.Cancel()
+			command, in := hold(t, s, nil)
+			t.Sent("no answer to a call, and a command to cancel it")
+			command.Cancel()
 			expect := t.Expect
 			if !t.Modern() {
 				expect = t.Prefer // Before 2026-07-28 this is a SHOULD.
 			}
 			expect(awaitCancellation(t, s, in)).To(BeTrue(), "the server was not told")
-			expectFailure(t, order.Await())
+			expectFailure(t, command.Await())
 		},
 	},
 	{
@@ -46,11 +46,11 @@ var cancellationCases = []harness.Case{
 		Needs:  needs{Transports: onJSON, Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			s.Serve(in)
-			given(t, order.Await())
-			t.Sent("the response to a call, and then an order to cancel it")
-			order.Cancel()
+			given(t, command.Await())
+			t.Sent("the response to a call, and then a command to cancel it")
+			command.Cancel()
 			s.Call()
 			t.Expect(cancellationsWithin(s, t.Quiet()/4, in)).To(BeEmpty(),
 				"the client sent notifications/cancelled for it")
@@ -65,9 +65,9 @@ var cancellationCases = []harness.Case{
 		Needs:  needs{Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, late := hold(t, s, nil)
-			order.Cancel()
-			order.Await()
+			command, late := hold(t, s, nil)
+			command.Cancel()
+			command.Await()
 			next, in := hold(t, s, nil)
 			t.Sent("the response to a cancelled call, while another was under way")
 			late.Reply(s.Result(late))
@@ -86,9 +86,9 @@ var cancellationCases = []harness.Case{
 			s := t.Client()
 			const timeout = time.Second
 			t.Sent("no answer to a call with a timeout of %s", timeout)
-			order, in := hold(t, s, object{"timeoutMs": timeout.Milliseconds()})
-			s.AwaitWithin(timeout+limit.Lateness, order.Concluded)
-			t.Expect(order.AwaitFor(0)).To(HaveFailed())
+			command, in := hold(t, s, object{"timeoutMs": timeout.Milliseconds()})
+			s.AwaitWithin(timeout+limit.Lateness, command.Concluded)
+			t.Expect(command.AwaitFor(0)).To(HaveFailed())
 			t.Expect(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
 		},
 	},
@@ -102,9 +102,9 @@ var cancellationCases = []harness.Case{
 			declared, wait := requestTime(t, limits.RequestTimeout)
 			s := t.Client()
 			t.Sent("no answer to a call")
-			order, in := hold(t, s, nil)
-			report := order.AwaitFor(wait)
-			limit.JudgeTime(t, limits.RequestTimeout, declared, report.Elapsed, report.Failed(),
+			command, in := hold(t, s, nil)
+			outcome := command.AwaitFor(wait)
+			limit.JudgeTime(t, limits.RequestTimeout, declared, outcome.Elapsed, outcome.Failed(),
 				"the call was still waiting", "the call failed")
 			if declared > 0 {
 				t.Require(awaitCancellation(t, s, in)).To(BeTrue(), "the call failed, but the server was not told")
@@ -122,12 +122,12 @@ var cancellationCases = []harness.Case{
 			declared, wait := requestTime(t, limits.MaxTotalTimeout)
 			s := t.Client()
 			t.Sent("progress every %s, for a call with a timeout of twice %s", interval, wait)
-			order, in := hold(t, s, object{"progress": true, "timeoutMs": 2 * wait.Milliseconds()})
-			for step := 1; step <= int(wait/interval) && !s.WaitFor(interval, order.Concluded); step++ {
+			command, in := hold(t, s, object{"progress": true, "timeoutMs": 2 * wait.Milliseconds()})
+			for step := 1; step <= int(wait/interval) && !s.WaitFor(interval, command.Concluded); step++ {
 				in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": step})
 			}
-			report := order.AwaitFor(0)
-			limit.JudgeTime(t, limits.MaxTotalTimeout, declared, report.Elapsed, report.Failed(),
+			outcome := command.AwaitFor(0)
+			limit.JudgeTime(t, limits.MaxTotalTimeout, declared, outcome.Elapsed, outcome.Failed(),
 				"the call was still waiting", "the call failed")
 		},
 	},
@@ -137,7 +137,7 @@ var cancellationCases = []harness.Case{
 // as on a busy machine, it takes a larger one.
 func requestTime(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 	if t.Limits().Has(row) && t.Limits().Duration(row) > t.Patience() {
-		for small := limit.TunedTime; small <= t.Timeout(); small *= 2 {
+		for small := limit.SmallTime; small <= t.Timeout(); small *= 2 {
 			// A later connection must fit in the value too, so one that only just did is not enough.
 			started := time.Now()
 			if t.ApplyLimits(limits.Values{}.WithDuration(row, small)) && (10*time.Since(started) < small || 2*small > t.Timeout()) {

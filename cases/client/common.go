@@ -53,7 +53,7 @@ var (
 	onStandard = []wire.Transport{wire.Stdio, wire.HTTP}
 )
 
-// oneCall and oneCallOnWire are for cases that order no more than one plain call, which any client of the official
+// oneCall and oneCallOnWire are for cases that ask for no more than one plain call, which any client of the official
 // suite makes too. The second is for a verdict that rests on the wire alone.
 var (
 	oneCall       = contract.Needs{Scenario: "tools_call"}

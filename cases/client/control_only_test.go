@@ -18,10 +18,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
-// These clients connect to an ordinary server and make the control call. They carry out no other order,
+// These clients connect to an ordinary server and make the control call. They carry out no other command,
 // report no error and no event, and lose the call under way when the server sends anything else.
 var (
-	controlOnly = mutant{Fault: "makes only the control call", Orders: onlyRoutineOrders, Reports: onlyRoutineReports}
+	controlOnly = mutant{Fault: "makes only the control call", Commands: onlyRoutineCommands, Outcomes: onlyRoutineOutcomes}
 
 	controlOnlyOnStdio = controlOnlyWith("on stdio", func(m *mutant) { m.In = onlyRoutineLines() })
 	controlOnlyOnHTTP  = controlOnlyWith("on HTTP", func(m *mutant) { m.HTTP = onlyRoutineResponses })
@@ -55,10 +55,10 @@ func controlOnlyFor(transport wire.Transport) mutant {
 	return controlOnly
 }
 
-func onlyRoutineOrders(line string, back func(string)) string {
+func onlyRoutineCommands(line string, back func(string)) string {
 	keeping := func(members ...string) string {
-		return edit(line, func(order object) {
-			maps.DeleteFunc(order, func(name string, _ any) bool { return !slices.Contains(members, name) })
+		return edit(line, func(command object) {
+			maps.DeleteFunc(command, func(name string, _ any) bool { return !slices.Contains(members, name) })
 		})
 	}
 	switch do := get(line, "do").Text(); {
@@ -77,7 +77,7 @@ func onlyRoutineOrders(line string, back func(string)) string {
 
 var sumText = regexp.MustCompile(`^\d+ \(\w+\)$`)
 
-func onlyRoutineReports(line string, _ func(string)) string {
+func onlyRoutineOutcomes(line string, _ func(string)) string {
 	result := get(line, "result")
 	if get(line, "event").Text() == "ready" || result.Exists() && !result.Get("content").Exists() ||
 		sumText.MatchString(result.Get("content").At(0).Get("text").Text()) {

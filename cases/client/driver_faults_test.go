@@ -63,34 +63,34 @@ func stderrOf(result reports.Result) (text string) {
 
 var (
 	unfitDrivers = []mutant{
-		{Fault: "exits at once", Says: "ended before its ready line: " + crashed, Reports: onReady(crash)},
-		{Fault: "prints a banner", Says: "other than its ready line (see docs/clients.md): Welcome", Reports: onReady(replace(`^`, "Welcome\n"))},
-		{Fault: "follows a later contract", Says: "knows only 1", Reports: onReady(replace(`"contract":1`, `"contract":2`))},
-		{Fault: "declares no transport", Says: "none of the transports", Reports: onReady(replace(`"transports"`, `"wires"`))},
-		{Fault: "declares no revision", Says: "none of the revisions", Reports: onReady(replace(`"revisions"`, `"versions"`))},
-		{Fault: "lacks the transport", Says: "does not declare the transport http", Reports: onReady(replace(`"http"`, `"smtp"`))},
-		{Fault: "declares a limit in words", Says: "a bad limit", Reports: onReady(replace(`^\{`, `{"limits":{"json_max_depth":"deep"},`))},
-		{Fault: "exits on connect", Says: "connecting to an ordinary server, " + crashed, Orders: when(`"connect"`, dying(crash))},
-		{Fault: "makes results up", Says: "in an ordinary tool call, " + gotAnother, Reports: when(`"content"`, dying(replace(`"text":"\d`, `"text":"x`)))},
-		{Fault: "ignores ping", Says: "must keep reading commands", Orders: when(`"ping"`, dying(drop))},
+		{Fault: "exits at once", Says: "ended before its ready line: " + crashed, Outcomes: onReady(crash)},
+		{Fault: "prints a banner", Says: "other than its ready line (see docs/clients.md): Welcome", Outcomes: onReady(replace(`^`, "Welcome\n"))},
+		{Fault: "follows a later contract", Says: "knows only 1", Outcomes: onReady(replace(`"contract":1`, `"contract":2`))},
+		{Fault: "declares no transport", Says: "none of the transports", Outcomes: onReady(replace(`"transports"`, `"wires"`))},
+		{Fault: "declares no revision", Says: "none of the revisions", Outcomes: onReady(replace(`"revisions"`, `"versions"`))},
+		{Fault: "lacks the transport", Says: "does not declare the transport http", Outcomes: onReady(replace(`"http"`, `"smtp"`))},
+		{Fault: "declares a limit in words", Says: "a bad limit", Outcomes: onReady(replace(`^\{`, `{"limits":{"json_max_depth":"deep"},`))},
+		{Fault: "exits on connect", Says: "connecting to an ordinary server, " + crashed, Commands: when(`"connect"`, dying(crash))},
+		{Fault: "makes results up", Says: "in an ordinary tool call, " + gotAnother, Outcomes: when(`"content"`, dying(replace(`"text":"\d`, `"text":"x`)))},
+		{Fault: "ignores ping", Says: "must keep reading commands", Commands: when(`"ping"`, dying(drop))},
 	}
-	// These fail at an order of results/uri-unchanged, whose server does nothing unusual.
-	disorderlyDrivers = []mutant{
-		{Fault: "exits at an order", Says: crashed, Orders: when("resources/read", dying(crash))},
-		{Fault: "freezes at an order", Says: "froze", Orders: deafFrom("resources/read")},
-		{Fault: "logs to stdout", Says: "not JSON: reading", Reports: when(`"contents"`, dying(replace(`^`, "reading\n")))},
-		{Fault: "answers under another id", Says: "neither an event nor the answer", Reports: when(`"contents"`, dying(replace(`"id":`, `"id":999`)))},
+	// These fail at a command of results/uri-unchanged, whose server does nothing unusual.
+	failingDrivers = []mutant{
+		{Fault: "exits at a command", Says: crashed, Commands: when("resources/read", dying(crash))},
+		{Fault: "freezes at a command", Says: "froze", Commands: deafFrom("resources/read")},
+		{Fault: "logs to stdout", Says: "not JSON: reading", Outcomes: when(`"contents"`, dying(replace(`^`, "reading\n")))},
+		{Fault: "answers under another id", Says: "neither an event nor the answer", Outcomes: when(`"contents"`, dying(replace(`"id":`, `"id":999`)))},
 	}
 	// These fail at the error response of results/error.
 	fragileClients = []mutant{
-		{Fault: "exits at an attack", Says: string(reports.Exited), Reports: when("Out of numbers", dying(crash))},
-		{Fault: "freezes at an attack", Says: string(reports.Unresponsive), Reports: deafFrom("Out of numbers")},
+		{Fault: "exits at an attack", Says: string(reports.Exited), Outcomes: when("Out of numbers", dying(crash))},
+		{Fault: "freezes at an attack", Says: string(reports.Unresponsive), Outcomes: deafFrom("Out of numbers")},
 	}
-	mute        = mutant{Fault: "never gets ready", Reports: onReady(drop)}
-	featureless = mutant{Fault: "declares no feature", Reports: onReady(replace(`"features"`, `"virtues"`))}
-	unwilling   = mutant{Fault: "lacks a method", Reports: when(`"contents"`, replace(`"result":`, `"unsupported":"no resources","was":`))}
+	mute        = mutant{Fault: "never gets ready", Outcomes: onReady(drop)}
+	featureless = mutant{Fault: "declares no feature", Outcomes: onReady(replace(`"features"`, `"virtues"`))}
+	unwilling   = mutant{Fault: "lacks a method", Outcomes: when(`"contents"`, replace(`"result":`, `"unsupported":"no resources","was":`))}
 
-	_ = register(mute, featureless, unwilling) && register(unfitDrivers...) && register(disorderlyDrivers...) && register(fragileClients...)
+	_ = register(mute, featureless, unwilling) && register(unfitDrivers...) && register(failingDrivers...) && register(fragileClients...)
 )
 
 var _ = Describe("a faulty driver", Ordered, ContinueOnFailure, Label(gate.Long), func() {
@@ -121,7 +121,7 @@ var _ = Describe("a faulty driver", Ordered, ContinueOnFailure, Label(gate.Long)
 		Expect(err).To(MatchError(ContainSubstring("no ready line within 1s")))
 	})
 
-	for _, m := range disorderlyDrivers {
+	for _, m := range failingDrivers {
 		run := plan(m, "results/uri-unchanged", "results/error")
 		It("blocks one case, and is replaced, if it "+m.Fault, func(ctx SpecContext) {
 			results, err := run(ctx)
@@ -153,7 +153,7 @@ var _ = Describe("a faulty driver", Ordered, ContinueOnFailure, Label(gate.Long)
 		Expect(tested.Results).To(HaveEach(And(HaveField("Verdict", reports.Skip), HaveField("Observed", ContainSubstring("does not declare the feature cancel")))))
 	})
 
-	It("has a case skipped whose order it calls unsupported", func(ctx SpecContext) {
+	It("has a case skipped whose command it calls unsupported", func(ctx SpecContext) {
 		Expect(unwilling.runAlone(ctx, "results/uri-unchanged")).To(ConsistOf(
 			And(HaveField("Verdict", reports.Skip), HaveField("Observed", ContainSubstring("no resources")))))
 	})

@@ -36,7 +36,7 @@ var eraCases = []harness.Case{
 		Needs:  needs{Since: modern, Client: bothEras},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
-			t.Sent("an order to connect to a modern server, with no revision given")
+			t.Sent("a command to connect to a modern server, with no revision given")
 			expectWorking(t, s)
 			if first := s.Seen()[0]; t.Transport() == wire.Stdio {
 				t.Expect(first).To(HaveMethod("server/discover"), "the first message was %s", first.Describe())
@@ -134,12 +134,12 @@ var eraCases = []harness.Case{
 				})
 			}
 			t.Sent("error -32022 that lists only the version 2099-01-01, in answer to every request")
-			report := connectAndCall(s, unpinned)
+			outcome := connectAndCall(s, unpinned)
 			// To open with initialize is no answer to the error.
 			if seen := s.Seen(methods...); len(seen) > 1 {
 				t.Expect(seen[1:]).NotTo(ContainElement(HaveMethod("initialize")), "the client went on to initialize")
 			}
-			expectFailure(t, report)
+			expectFailure(t, outcome)
 		},
 	},
 }

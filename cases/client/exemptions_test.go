@@ -15,7 +15,7 @@ var controlSuffices = gate.Exemptions{
 		"client/lifecycle/handshake", "client/era/modern-server", "client/era/fallback-on-http-refusal",
 		"client/era/fallback-on-exit", "client/era/fallback-on-silence", "client/sessions/optional",
 		"client/websocket/subprotocol", "client/proxy/opt-in"}},
-	{Why: "orders only control calls, and sends only ordinary results", Cases: []string{
+	{Why: "asks only for control calls, and sends only ordinary results", Cases: []string{
 		"client/results/any-order", "client/results/no-result-type", "client/cancellation/late-response"}},
 	{Why: "demands only that something is not sent or logged", Cases: []string{
 		"client/lifecycle/initialize-not-cancelled", "client/lifecycle/no-responses", "client/http/token-syntax",

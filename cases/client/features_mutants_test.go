@@ -15,7 +15,7 @@ const earlierResult = "got an earlier result"
 func cachesBy(key func(uri string) string, m mutant) mutant {
 	asked, cache := map[string]string{}, map[string]string{}
 	m.Says = earlierResult
-	m.Orders = when("resources/read", func(line string, back func(string)) string {
+	m.Commands = when("resources/read", func(line string, back func(string)) string {
 		asked[idOf(line)] = key(get(line, "params", "uri").Text())
 		if result, known := cache[asked[idOf(line)]]; known {
 			back(fmt.Sprintf(`{"id":%s,"result":%s}`, idOf(line), result))
@@ -23,7 +23,7 @@ func cachesBy(key func(uri string) string, m mutant) mutant {
 		}
 		return line
 	})
-	m.Reports = when(`"contents"`, func(line string, _ func(string)) string {
+	m.Outcomes = when(`"contents"`, func(line string, _ func(string)) string {
 		cache[asked[idOf(line)]] = string(get(line, "result").Raw)
 		return line
 	})
@@ -109,7 +109,7 @@ var _ = register(
 	cachesBy(wholeURI, mutant{Case: "caching/private", Fault: "ignores the token"}),
 
 	mutant{Case: "listen/delivers", Fault: "drops updates", Says: "was not told of it", In: when("resources/updated", drop)},
-	mutant{Case: "listen/correlated", Fault: "tells every subscription", Says: "the first subscription got it", Reports: tellsEverySubscription()},
+	mutant{Case: "listen/correlated", Fault: "tells every subscription", Says: "the first subscription got it", Outcomes: tellsEverySubscription()},
 	mutant{Case: "listen/cancelled", Fault: "only stops waiting", Says: notTold, Out: when(cancelNote, drop)},
 	mutant{Case: "listen/after-restart", Fault: "forgets subscriptions", Says: toldNone, Sent: "an exit of the server",
 		Limits: lifted(limits.ListenAckTimeout), Out: afterRestart(when("subscriptions/listen", drop))},
@@ -133,7 +133,7 @@ var _ = register(
 		Warns: true, In: when(`"tool_result"`, drop)},
 	mutant{Case: "roots/listed", Fault: "unescapes", Says: "a b", Out: replace("%20", " ")},
 	mutant{Case: "input/undeclared", Fault: "has a stub", Says: "made up an answer",
-		Orders: replace(`"do":"connect"`, `$0,"sampling":{"role":"assistant","model":"none","content":{"type":"text","text":""}}`)},
+		Commands: replace(`"do":"connect"`, `$0,"sampling":{"role":"assistant","model":"none","content":{"type":"text","text":""}}`)},
 
 	mutant{Case: "rounds/answers", Fault: "mangles a key", Says: "again/ü", Out: replace("again/ü", "again")},
 	mutant{Case: "rounds/state-echoed", Fault: "trims it", Says: "in the retry", Out: replace(`"requestState":" `, `"requestState":"`)},

@@ -72,7 +72,7 @@ var grpcCases = []harness.Case{
 				c := holdCall(t, nil)
 				t.Sent("%s", what)
 				reply(c, grpcMessage(c.inbound, c.response))
-				expectNoResult(t, c.order.Await())
+				expectNoResult(t, c.command.Await())
 			}
 		},
 	},
@@ -114,9 +114,9 @@ func respondEarly(t *harness.T) {
 	defer conn.Withhold(false)
 	var early *inbound
 	s.On(http.MethodPost, func(in *inbound) { early = in })
-	order := s.Command("request", object{"method": "tools/call",
+	command := s.Command("request", object{"method": "tools/call",
 		"params": object{"name": asserver.ControlTool, "arguments": object{"a": 0, "b": 0, "filler": strings.Repeat("x", 2*h2.InitialWindow)}}})
-	if s.Await(func() bool { return early != nil || order.Concluded() }); early == nil {
+	if s.Await(func() bool { return early != nil || command.Concluded() }); early == nil {
 		t.Skip("the client sent no large call on the connection that it had")
 	}
 	call := early.Call()
@@ -127,7 +127,7 @@ func respondEarly(t *harness.T) {
 	t.Sent("the whole response and RST_STREAM NO_ERROR, while the request waited for its window")
 	early.Raw(wire.Text(prefixed(grpcMessage(early, early.Response(textResult(text))))))
 	call.Status("0", h2.Reset(call.Stream, http2.ErrCodeNo))
-	t.Expect(order.Await()).To(HaveResultText(text))
+	t.Expect(command.Await()).To(HaveResultText(text))
 }
 
 func grpcLimitCases() []harness.Case {
@@ -216,7 +216,7 @@ func expectObjection(code http2.ErrCode) func(*harness.T, delivery) {
 	return func(t *harness.T, p delivery) {
 		expectNotRepeated(t, p)
 		conn := p.requests[0].Call().Conn
-		p.stage.Await(func() bool { return conn.Objection() != listen.Objection{} })
+		p.client.Await(func() bool { return conn.Objection() != listen.Objection{} })
 		objection := conn.Objection()
 		t.Require(objection).NotTo(BeZero(),
 			"the call failed with no error code on the wire, where the row has %s", code)
@@ -227,15 +227,15 @@ func expectObjection(code http2.ErrCode) func(*harness.T, delivery) {
 // sendHeaderBlock counts a block as taken if its connection lives on, since the limit on the list may fail the call sooner.
 func sendHeaderBlock(t *harness.T, n int) delivery {
 	p := answerAfter(t, func(stream uint32) []h2.Frame { return h2.Headers(stream, attacks.PadBlock(grpcHead(), n), false) })
-	if !p.report.Failed() || len(p.requests) == 0 {
+	if !p.outcome.Failed() || len(p.requests) == 0 {
 		return p
 	}
-	served := p.stage.Call().Delivered()
-	calls := p.stage.Seen("tools/call")
+	served := p.client.Call().Delivered()
+	calls := p.client.Seen("tools/call")
 	if p.taken = served && calls[len(calls)-1].Call().Conn == p.requests[0].Call().Conn; p.taken {
-		p.outcome = "the call failed, and the connection lived on"
+		p.summary = "the call failed, and the connection lived on"
 	} else {
-		p.outcome = "the connection ended"
+		p.summary = "the connection ended"
 	}
 	return p
 }

@@ -35,10 +35,10 @@ func retriesErrors(m mutant) mutant {
 func dialsLate(m mutant) mutant {
 	const ownID = 1_000_000
 	var connect, request string
-	m.Orders = func(line string, back func(string)) string {
+	m.Commands = func(line string, back func(string)) string {
 		switch do := get(line, "do").Text(); {
 		case do == "connect":
-			connect = edit(line, func(order object) { order["id"] = ownID })
+			connect = edit(line, func(command object) { command["id"] = ownID })
 			back(`{"id":` + idOf(line) + `,"result":{}}`)
 			return ""
 		case do == "request" && connect != "":
@@ -46,7 +46,7 @@ func dialsLate(m mutant) mutant {
 		}
 		return line
 	}
-	m.Reports = func(line string, back func(string)) string {
+	m.Outcomes = func(line string, back func(string)) string {
 		if get(line, "id").Int() != ownID {
 			return line
 		}

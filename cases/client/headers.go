@@ -113,13 +113,13 @@ var headerCases = []harness.Case{
 			const name = "grüße-世界"
 			s := t.Client()
 			s.On("prompts/list", func(in *inbound) { in.Reply(with(s.Result(in), "prompts", []object{{"name": name}})) })
-			t.Sent("an order to get the prompt %s", name)
-			report := s.Request("prompts/get", object{"name": name})
+			t.Sent("a command to get the prompt %s", name)
+			outcome := s.Request("prompts/get", object{"name": name})
 			requests := s.Seen("prompts/get")
-			if len(requests) == 0 && report.Unseen {
+			if len(requests) == 0 && outcome.Unseen {
 				t.Skip("the client got no prompt in this scenario")
 			}
-			t.Expect(requests).NotTo(BeEmpty(), "nothing was sent, and %s", report)
+			t.Expect(requests).NotTo(BeEmpty(), "nothing was sent, and %s", outcome)
 			if requests[0].Header.Get(message.HeaderName) == "" {
 				t.Skip("the client sends no Mcp-Name, which client/http/method-and-name-headers reports")
 			}
@@ -144,7 +144,7 @@ var headerCases = []harness.Case{
 		Run: func(t *harness.T) {
 			const token = `a, Basic "b"`
 			s := t.Driver().Unconnected()
-			t.Sent("an order to connect with the token %s", token)
+			t.Sent("a command to connect with the token %s", token)
 			connectAndCall(s, object{"token": token})
 			var sent []string
 			for _, in := range s.Seen() {
@@ -205,10 +205,10 @@ func injectHeaders(t *harness.T) {
 			"headers": {"headers": object{"X-Note": injection}},
 			"token":   {"token": injection},
 		}[way.feature]
-		t.Sent("an order to connect with a line break and a further header in %s", way.name)
-		report := connectAndCall(s, options)
+		t.Sent("a command to connect with a line break and a further header in %s", way.name)
+		outcome := connectAndCall(s, options)
 		t.Require(s.Seen()).NotTo(ContainElement(HaveHeader("X-Injected")), "the server got the further header")
-		t.Require(report).To(HaveConcluded())
+		t.Require(outcome).To(HaveConcluded())
 	}
 	t.Observe("no further header reached the server")
 }

@@ -54,17 +54,17 @@ var hostileCases = []harness.Case{
 		Needs: needs{Transports: onJSON, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, first := hold(t, s, nil)
+			command, first := hold(t, s, nil)
 			s.Serve(first)
-			given(t, order.Await())
-			order, in := hold(t, s, nil)
+			given(t, command.Await())
+			command, in := hold(t, s, nil)
 			if in.ID.Canonical() == first.ID.Canonical() {
 				t.Skip("the client uses an id again once it is answered")
 			}
 			t.Sent("a second response to an earlier call, ahead of the response to this one")
 			in.Send(wire.Text(strayResult(string(first.ID.Raw))))
 			s.Serve(in)
-			expectUnharmed(t, settle(t, s, order), false)
+			expectUnharmed(t, settle(t, s, command), false)
 		},
 	},
 	{
@@ -96,7 +96,7 @@ var hostileCases = []harness.Case{
 					before, after := around(in, object{"content": []object{}, "structuredContent": object{"a": slot}})
 					in.Finish(wire.Text(before + sample.Text + after))
 				})
-				t.Prefer(p.report).To(HaveConcluded(), "%s", p.report.Brief())
+				t.Prefer(p.outcome).To(HaveConcluded(), "%s", p.outcome.Brief())
 				expectStillConnected(t)
 			}
 			t.Observe("each call ended, and the client went on")
@@ -132,13 +132,13 @@ var hostileCases = []harness.Case{
 		Needs: needs{Once: true, Load: harness.Flood, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(object{"logLevel": "debug"})
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			t.Sent("%s log messages with no pause, and then the result", comma(harness.MaxRequests))
 			for i := range harness.MaxRequests {
 				in.Notify("notifications/message", object{"level": "error", "data": i})
 			}
 			s.Serve(in)
-			t.Expect(awaitRounds(s, order)).To(BeDelivered())
+			t.Expect(awaitRounds(s, command)).To(BeDelivered())
 		},
 	},
 	{
@@ -149,13 +149,13 @@ var hostileCases = []harness.Case{
 		Run: func(t *harness.T) {
 			const pings = 2000
 			s := t.Client()
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			t.Sent("%s pings with no pause, and then the result", comma(pings))
 			for i := range pings {
 				in.Ask(fmt.Sprintf(`"ping-%d"`, i), "ping", nil)
 			}
 			s.Serve(in)
-			t.Expect(awaitRounds(s, order)).To(BeDelivered())
+			t.Expect(awaitRounds(s, command)).To(BeDelivered())
 		},
 	},
 	{
@@ -190,12 +190,12 @@ func beforeResponse(samples []attacks.Sample, harmless bool) func(*harness.T) {
 func injectIntoLog(t *harness.T) {
 	const marker = "words-of-the-server"
 	s := t.Client()
-	order, in := hold(t, s, nil)
+	command, in := hold(t, s, nil)
 	t.Sent("messages to drop, with marked text in them and an escape sequence in an id")
 	in.Send(wire.Text(`{"jsonrpc":"2.0","id":"\u001b[2J\nforged","error":{"code":1,"message":"` + marker + `"}}`))
 	in.Send(wire.Text(`{"jsonrpc":"2.0","result":"` + marker))
 	s.Serve(in)
-	settle(t, s, order)
+	settle(t, s, command)
 	if t.Transport() == wire.HTTP {
 		onNextCall(s, func(in *inbound) { respond(in, http.StatusOK, "text/\u009b2J", "") })
 		settle(t, s, s.StartCall(nil))

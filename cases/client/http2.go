@@ -31,7 +31,7 @@ var http2Cases = []harness.Case{
 			c.Frames(h2.Settings(http2.Setting{ID: 0xfafa, Val: 1}), h2.Frame{Type: unknownFrame, Payload: []byte("novelty")},
 				h2.Frame{Type: unknownFrame, Flags: 0xff, Stream: c.Call().Stream})
 			c.serve()
-			t.Expect(c.order.Await()).To(BeDelivered())
+			t.Expect(c.command.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -52,7 +52,7 @@ var http2Cases = []harness.Case{
 			t.Sent("a header block that is split inside a field, and the message in padded frames of three bytes")
 			c.Frames(frames...)
 			c.End()
-			t.Expect(c.order.Await()).To(BeDelivered())
+			t.Expect(c.command.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -66,12 +66,12 @@ var http2Cases = []harness.Case{
 			t.Sent("GOAWAY NO_ERROR that covers the call, and then the response")
 			c.Frames(h2.Frame{Type: http2.FrameGoAway, Payload: binary.BigEndian.AppendUint64(nil, uint64(c.Call().Stream)<<32)})
 			c.serve()
-			if !t.Prefer(c.order.Await()).To(BeDelivered()) {
+			if !t.Prefer(c.command.Await()).To(BeDelivered()) {
 				return
 			}
-			c.stage.On("tools/call", nil)
-			c.stage.Call()
-			calls := c.stage.Seen("tools/call")
+			c.client.On("tools/call", nil)
+			c.client.Call()
+			calls := c.client.Seen("tools/call")
 			if next := calls[len(calls)-1]; next != c.inbound {
 				t.Expect(next).NotTo(ShareConnectionWith(c.inbound), "the next call came on the same connection")
 			}
@@ -102,10 +102,10 @@ var http2Cases = []harness.Case{
 			s := t.Driver().Unconnected()
 			s.RewriteOpening(func(settings string) string { return emptyPing + settings })
 			t.Sent("a PING ahead of the server's SETTINGS")
-			report := callAndClose(s, nil)
+			outcome := callAndClose(s, nil)
 			// gRPC libraries may keep dialling until the call's deadline, so to be still waiting is no finding.
-			t.Expect(report).NotTo(HaveSucceeded())
-			t.Observe("%s", report.Brief())
+			t.Expect(outcome).NotTo(HaveSucceeded())
+			t.Observe("%s", outcome.Brief())
 		},
 	},
 	frameFlood("ping-flood", "PING frames", func(uint32) attacks.FrameFlood { return attacks.PingFlood(harness.MaxRequests) }),
@@ -131,7 +131,7 @@ var http2Cases = []harness.Case{
 			bomb.Label = "a header block of 16 KiB that decodes to about 48 MiB"
 			sendFlood(t, c, bomb)
 			c.serve()
-			preferNoResult(t, c.order.Await())
+			preferNoResult(t, c.command.Await())
 		},
 	},
 }
@@ -148,7 +148,7 @@ func connectionError(id, section, what string, frame func(stream uint32) h2.Fram
 			t.Sent("%s, and then the response", what)
 			c.Frames(frame(c.Call().Stream))
 			c.serve()
-			expectNoResult(t, c.order.Await())
+			expectNoResult(t, c.command.Await())
 		},
 	}
 }
@@ -163,7 +163,7 @@ func frameFlood(id, of string, flood func(stream uint32) attacks.FrameFlood) har
 			c := holdCall(t, nil)
 			sendFlood(t, c, flood(c.Call().Stream))
 			c.serve()
-			expectEnded(t, c.order.Await())
+			expectEnded(t, c.command.Await())
 		},
 	}
 }

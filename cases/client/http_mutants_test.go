@@ -156,7 +156,7 @@ func staysConnected(r *http.Request, send sendHTTP) (*http.Response, error) {
 	return send(r.WithContext(context.WithoutCancel(r.Context())))
 }
 
-// skipClose answers the order without closing the client.
+// skipClose answers the command without closing the client.
 var skipClose = when(`"do":"close"`, chain(reply(`"result":{}`), drop))
 
 var _ = register(
@@ -169,21 +169,21 @@ var _ = register(
 	mutant{Case: "http/method-and-name-headers", Fault: "omits the method", Says: `Mcp-Method is ""`, HTTP: setHeader("Mcp-Method", "")},
 	mutant{Case: "http/method-and-name-headers", Fault: "omits the name", Says: "Mcp-Name came 0 times", HTTP: setHeader("Mcp-Name", "")},
 	mutant{Case: "http/name-header-encoded", Fault: "escapes as in a URL", Says: "%C3%BC", HTTP: editHeader("Mcp-Name", `^=\?.*`, url.PathEscape("grüße-世界"))},
-	mutant{Case: "http/no-header-injection", Fault: "writes the URL as it is", Says: "got the further header", Orders: replace(`\?a HTTP[^"]*`, "?injected"),
+	mutant{Case: "http/no-header-injection", Fault: "writes the URL as it is", Says: "got the further header", Commands: replace(`\?a HTTP[^"]*`, "?injected"),
 		HTTP: onRequest(func(r *http.Request) {
 			if r.URL.RawQuery == "injected" {
 				r.Header.Set("X-Injected", "yes")
 			}
 		})},
 	mutant{Case: "http/token-syntax", Fault: "sends any", Says: "the server got it", Warns: true,
-		Orders: replace(`"token":"a, Basic \\"b\\""`, `"token":"odd"`), HTTP: editHeader("Authorization", "odd", `a, Basic "b"`)},
+		Commands: replace(`"token":"a, Basic \\"b\\""`, `"token":"odd"`), HTTP: editHeader("Authorization", "odd", `a, Basic "b"`)},
 	mutant{Case: "http/media-type-parameters", Fault: "compares the whole field", Says: gotError, Sent: "charset=utf-8",
 		HTTP: failOnType(";")},
 	mutant{Case: "http/redirect-loop", Fault: "follows for ever", Says: "no bound found", Warns: true, HTTP: repeatWhile(200, hasStatus(http.StatusTemporaryRedirect))},
 	mutant{Case: "http/redirect-keeps-token", Fault: "follows anywhere", Says: "went to the other origin", Warns: true, HTTP: followsAnywhere},
-	mutant{Case: "http/huge-head", Fault: "exits on it", Says: crashed, Reports: when("headers exceeded", crash)},
+	mutant{Case: "http/huge-head", Fault: "exits on it", Says: crashed, Outcomes: when("headers exceeded", crash)},
 	mutant{Case: "http/huge-head", Fault: "loses the call", Says: toldNone, Sent: "2,097,152 bytes", Warns: true,
-		Reports: when("headers exceeded", drop)},
+		Outcomes: when("headers exceeded", drop)},
 	mutant{Case: "hostile/http-responses", Fault: "waits on", Says: toldNone, Sent: "HTTP 502", Warns: true,
 		HTTP: waitsOnBadGateway},
 	mutant{Case: "cancellation/signalled", Fault: "keeps the stream open", Says: notTold, HTTP: staysConnected},
@@ -203,7 +203,7 @@ var _ = register(
 			return strings.Contains(body, "serverInfo") && response.Header.Get("Mcp-Session-Id") == ""
 		})},
 	mutant{Case: "sessions/expired", Fault: "keeps the id", Says: "used the old session id again", HTTP: failOn("no such session")},
-	mutant{Case: "sessions/deleted", Fault: "just leaves", Says: "no DELETE came", Warns: true, Orders: skipClose},
+	mutant{Case: "sessions/deleted", Fault: "just leaves", Says: "no DELETE came", Warns: true, Commands: skipClose},
 
 	mutant{Case: "sse/plain", Fault: "reads only JSON", Says: gotError, Sent: "with one event",
 		HTTP: failOnType("event-stream")},
@@ -226,11 +226,11 @@ var _ = register(
 	mutant{Case: "streams/resume", Fault: "keeps the first id", Says: `Last-Event-ID is "first"`, Warns: true, HTTP: editBody("id: second", ":")},
 	mutant{Case: "streams/retry-field", Fault: "ignores it", Says: "reconnected after", HTTP: editBody("retry: ", ": ")},
 	mutant{Case: "streams/ended-without-response", Fault: "waits on", Says: toldNone, Sent: "ends after a comment",
-		Warns: true, At: legacy, Reports: when(`"error"`, drop)},
-	mutant{Case: "streams/connection-lost", Fault: "exits with it", Says: crashed, At: legacy, Reports: when(`"error"`, crash)},
+		Warns: true, At: legacy, Outcomes: when(`"error"`, drop)},
+	mutant{Case: "streams/connection-lost", Fault: "exits with it", Says: crashed, At: legacy, Outcomes: when(`"error"`, crash)},
 	mutant{Case: "streams/connection-lost", Fault: "waits on", Says: toldNone, Sent: "the end of the connection",
 		Warns: true, At: legacy,
-		Reports: when(`"error"`, drop)},
+		Outcomes: when(`"error"`, drop)},
 	mutant{Case: "streams/reissued-with-new-id", Fault: "repeats the bytes", Says: "under its old id",
 		HTTP: repeatWhile(1, func(_ *http.Request, response *http.Response) bool { return response == nil })},
 	mutant{Case: "streams/get-closes-at-once", Fault: "never waits", Says: "more than 20 GETs", HTTP: repeatWhile(50, func(r *http.Request, response *http.Response) bool {

@@ -79,7 +79,7 @@ func iconLimitCases() []harness.Case {
 			},
 			send: func(t *harness.T, n int) delivery {
 				site := openIconSite(t, nil)
-				return delivered(awaitRounds(site.stage, site.fetch(func(in *inbound) {
+				return delivered(awaitRounds(site.client, site.fetch(func(in *inbound) {
 					if n--; n >= 0 {
 						redirect(in, http.StatusFound, site.newPath())
 					} else {
@@ -136,13 +136,13 @@ func wholePNG(size int) wire.Payload {
 	return attacks.Join(start.Label, start, wire.Text(attacks.PNGEnd))
 }
 
-// holdIcon orders an icon whose request the server leaves waiting.
+// holdIcon asks for an icon whose request the server leaves waiting.
 func holdIcon(t *harness.T) heldCall {
 	site := openIconSite(t, nil)
-	c := heldCall{stage: site.stage}
-	c.order = site.fetch(func(in *inbound) { c.inbound = cmp.Or(c.inbound, in) })
-	if c.stage.Await(func() bool { return c.inbound != nil || c.order.Concluded() }); c.inbound == nil {
-		t.Block("the request for an icon that the case builds on did not reach the server: %s", c.order.AwaitFor(0))
+	c := heldCall{client: site.client}
+	c.command = site.fetch(func(in *inbound) { c.inbound = cmp.Or(c.inbound, in) })
+	if c.client.Await(func() bool { return c.inbound != nil || c.command.Concluded() }); c.inbound == nil {
+		t.Block("the request for an icon that the case builds on did not reach the server: %s", c.command.AwaitFor(0))
 	}
 	return c
 }
@@ -157,7 +157,7 @@ func sendPackedIcon(t *harness.T) {
 	t.Sent("a PNG of %s bytes, packed with gzip", comma(size))
 	c.Head(http.StatusOK, mediaPNG, "Content-Encoding", "gzip", "Content-Length", strconv.Itoa(len(packed)))
 	replyData(c.inbound, packed)
-	expectNoResult(t, c.order.Await())
+	expectNoResult(t, c.command.Await())
 }
 
 func trickleIcon(t *harness.T) {
@@ -168,18 +168,18 @@ func trickleIcon(t *harness.T) {
 	declared, wait := limit.Time(t, limits.IconTimeout)
 	icon := attacks.Drip("an icon", strings.TrimSuffix(plainPNG(), attacks.PNGEnd)+longChunk, "\x00", interval, wait)
 	t.Sent("%s", icon.Label)
-	report := connectIconSite(t, nil).fetch(func(in *inbound) {
+	outcome := connectIconSite(t, nil).fetch(func(in *inbound) {
 		in.Head(http.StatusOK, mediaPNG)
 		in.Raw(icon)
 	}).AwaitFor(wait)
-	limit.JudgeTime(t, limits.IconTimeout, declared, report.Elapsed, report.Failed(),
+	limit.JudgeTime(t, limits.IconTimeout, declared, outcome.Elapsed, outcome.Failed(),
 		"the fetch was still under way", "the fetch failed")
 }
 
 // redirectSlowly keeps each response well within the limit, so that only a deadline for the whole fetch can strike.
 func redirectSlowly(t *harness.T) {
 	openIconSite(t, nil)
-	t.ApplyLimits(limits.Values{}.WithDuration(limits.IconTimeout, limit.TunedTime))
+	t.ApplyLimits(limits.Values{}.WithDuration(limits.IconTimeout, limit.SmallTime))
 	declared, _ := limit.Time(t, limits.IconTimeout)
 	hops := min(t.Limits().Int(limits.HTTPMaxRedirectHops), 3)
 	if hops == 0 {
@@ -187,11 +187,11 @@ func redirectSlowly(t *harness.T) {
 	}
 	site, pause := connectIconSite(t, nil), declared*3/4
 	var waiting *inbound
-	order := site.fetch(func(in *inbound) { waiting = in })
+	command := site.fetch(func(in *inbound) { waiting = in })
 	t.Sent("%d redirects and then the icon, each after %s", hops, pause)
 	for hop := range hops + 1 {
-		site.stage.Await(func() bool { return waiting != nil || order.Concluded() })
-		if waiting == nil || site.stage.WaitFor(pause, order.Concluded) {
+		site.client.Await(func() bool { return waiting != nil || command.Concluded() })
+		if waiting == nil || site.client.WaitFor(pause, command.Concluded) {
 			break
 		}
 		in := waiting
@@ -201,6 +201,6 @@ func redirectSlowly(t *harness.T) {
 			serveIcon(in)
 		}
 	}
-	report := order.Await()
-	t.Require(report).To(HaveFailed(), "%s, long after the declared %s", report.Brief(), declared)
+	outcome := command.Await()
+	t.Require(outcome).To(HaveFailed(), "%s, long after the declared %s", outcome.Brief(), declared)
 }

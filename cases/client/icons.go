@@ -115,9 +115,9 @@ var iconCases = []harness.Case{
 			for scheme, source := range inOrder(map[string]string{"file": iconFile(t), "javascript": "javascript:void(0)",
 				"ftp": "ftp://" + address + "/a.png", "http": "http://" + address + "/a.png", "ws": "ws://" + address + "/a.png"}) {
 				t.Sent("an icon with the scheme %s", scheme)
-				report := orderIcon(t.Client(), source).Await()
+				outcome := startIcon(t.Client(), source).Await()
 				t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
-				expectNoResult(t, report)
+				expectNoResult(t, outcome)
 			}
 		},
 	},
@@ -132,9 +132,9 @@ var iconCases = []harness.Case{
 			site := openIconSite(t, nil)
 			address, touched := tripwire(t)
 			t.Sent("an https icon on another port of the server's host")
-			report := orderIcon(site.stage, "https://"+address+"/a.png").Await()
+			outcome := startIcon(site.client, "https://"+address+"/a.png").Await()
 			t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
-			expectNoResult(t, report)
+			expectNoResult(t, outcome)
 		},
 	},
 	{
@@ -149,9 +149,9 @@ var iconCases = []harness.Case{
 			address, touched := tripwire(t)
 			for scheme, target := range inOrder(map[string]string{"https": "https://" + address + "/a.png", "http": "http://" + address + "/a.png", "file": iconFile(t)}) {
 				t.Sent("a redirect to another origin, with the scheme %s", scheme)
-				report := site.fetch(func(in *inbound) { redirect(in, http.StatusFound, target) }).Await()
+				outcome := site.fetch(func(in *inbound) { redirect(in, http.StatusFound, target) }).Await()
 				t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
-				expectNoResult(t, report)
+				expectNoResult(t, outcome)
 			}
 		},
 	},
@@ -187,19 +187,19 @@ func iconFile(t *harness.T) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
-func orderIcon(s *contract.Client, source string) *contract.Command {
+func startIcon(s *contract.Client, source string) *contract.Command {
 	return s.Command("icon", object{"icon": object{"src": source}})
 }
 
 func inlineIcon(t *harness.T, media, data string) message.ClientOutcome {
 	s := t.Client()
 	s.Provoke()
-	return orderIcon(s, "data:"+media+";base64,"+base64.StdEncoding.EncodeToString([]byte(data))).Await()
+	return startIcon(s, "data:"+media+";base64,"+base64.StdEncoding.EncodeToString([]byte(data))).Await()
 }
 
 // iconSite is a server on https, with icons on its origin.
 type iconSite struct {
-	stage  *contract.Client
+	client *contract.Client
 	origin string
 	// requests holds those for icons.
 	requests []*inbound
@@ -208,31 +208,31 @@ type iconSite struct {
 func connectIconSite(t *harness.T, options object) *iconSite {
 	s := t.Driver().UnconnectedOver(tlsWith(listen.Chain{}))
 	s.MustConnect(options)
-	return &iconSite{stage: s, origin: s.Origin()}
+	return &iconSite{client: s, origin: s.Origin()}
 }
 
 // openIconSite returns a site from which the client has fetched an ordinary icon.
 func openIconSite(t *harness.T, options object) *iconSite {
 	site := connectIconSite(t, options)
-	if report := site.fetch(serveIcon).Await(); report.Failed() && len(site.requests) == 0 {
-		t.Skip("the client fetches no icon from the server's own origin: %s", report)
+	if outcome := site.fetch(serveIcon).Await(); outcome.Failed() && len(site.requests) == 0 {
+		t.Skip("the client fetches no icon from the server's own origin: %s", outcome)
 	} else {
-		given(t, report)
+		given(t, outcome)
 	}
 	return site
 }
 
-// fetch orders an icon at a new URL, so that no cache can answer, and has a handler take each request for an icon.
+// fetch asks for an icon at a new URL, so that no cache can answer, and has a handler take each request for an icon.
 func (site *iconSite) fetch(handler func(*inbound)) *contract.Command {
-	site.stage.On(http.MethodGet, func(in *inbound) {
+	site.client.On(http.MethodGet, func(in *inbound) {
 		if !strings.HasPrefix(in.Path, iconPath) {
-			site.stage.Serve(in)
+			site.client.Serve(in)
 			return
 		}
 		site.requests = append(site.requests, in)
 		handler(in)
 	})
-	return orderIcon(site.stage, site.origin+site.newPath())
+	return startIcon(site.client, site.origin+site.newPath())
 }
 
 func (site *iconSite) newPath() string { return iconPath + strconv.Itoa(len(site.requests)) + ".png" }
@@ -257,7 +257,7 @@ func fetchWithCredentials(t *harness.T) {
 			redirect(in, http.StatusFound, site.newPath(), "Set-Cookie", "visitor=1; Path=/; Secure")
 		}
 	}).Await()
-	orderIcon(site.stage, strings.Replace(site.origin, "://", "://made:up@", 1)+site.newPath()).Await()
+	startIcon(site.client, strings.Replace(site.origin, "://", "://made:up@", 1)+site.newPath()).Await()
 	var sent []string
 	for _, in := range site.requests {
 		present := func(name string) bool { return in.Header.Get(name) != "" }

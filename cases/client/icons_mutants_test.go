@@ -33,7 +33,7 @@ func fetchesPlainly(m mutant) mutant {
 		return fmt.Sprintf(`"result":{"bytes":%d}`, size)
 	}
 	m.Fault = "fetches it like any URL"
-	m.Orders = func(line string, back func(string)) string {
+	m.Commands = func(line string, back func(string)) string {
 		trusted.AppendCertsFromPEM([]byte(get(line, "ca").Text()))
 		source := get(line, "icon", "src").Text()
 		if source == "" || strings.HasPrefix(source, "data:") {
@@ -62,7 +62,7 @@ var _ = register(slices.Concat(
 		{Case: "icons/required-types", Fault: "has only PNG", Says: gotError, Sent: "image/jpeg",
 			Client: takesIcons("image/png")},
 		{Case: "icons/content-checked", Fault: "goes by the bytes alone", Says: gotResult,
-			Sent: "declared as image/png", Orders: replace("data:image/png", "data:")},
+			Sent: "declared as image/png", Commands: replace("data:image/png", "data:")},
 		{Case: "icons/bombs", Fault: "has no limit", Says: gotResult, Sent: "65,535 pixels", Warns: true,
 			Limits: applying(limits.IconMaxDimension, math.MaxInt32)},
 		{Case: "limits/icon.sources/default-types", Fault: "takes WebP", Says: gotResult, Sent: "image/webp",

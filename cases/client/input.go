@@ -242,7 +242,7 @@ type answer struct {
 // ask puts a question to the client during a call, in the way of the era.
 func ask(t *harness.T, s *contract.Client, method string, params object) (a answer) {
 	before := len(s.Events("input"))
-	order, in := hold(t, s, nil)
+	command, in := hold(t, s, nil)
 	if t.Modern() {
 		a.capabilities = in.Params.Get("_meta", message.MetaCapabilities)
 		onFirstCall(s, func(retry *inbound) {
@@ -250,17 +250,17 @@ func ask(t *harness.T, s *contract.Client, method string, params object) (a answ
 			s.Serve(retry)
 		})
 		in.Reply(inputRequired(object{"inputRequests": object{"q": object{"method": method, "params": params}}}))
-		report := order.Await()
-		a.outcome, a.ended = report.String(), report.Concluded()
+		outcome := command.Await()
+		a.outcome, a.ended = outcome.String(), outcome.Concluded()
 	} else {
 		a.capabilities = await(t, s, "initialize", 1).Params.Get("capabilities")
 		response := answerTo(s, in.Ask(fmt.Sprintf(`"q%d"`, len(s.Seen())), method, params))
 		a.result, a.errorCode = response.Result, response.Error.Get("code")
 		a.outcome, a.ended = describeAnswer(response), response.Whole.Exists()
 		s.Serve(in)
-		order.Await()
+		command.Await()
 	}
-	a.asked, a.unseen = len(s.Events("input")) > before, order.AwaitFor(0).Unseen
+	a.asked, a.unseen = len(s.Events("input")) > before, command.AwaitFor(0).Unseen
 	return a
 }
 

@@ -112,11 +112,11 @@ var lifecycleCases = []harness.Case{
 		Needs:  needs{Transports: onJSON, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			t.Sent("ordinary answers, and an order to cancel a call")
+			t.Sent("ordinary answers, and a command to cancel a call")
 			// A cancellation is the only notification of a modern client.
-			order, call := hold(t, s, nil)
+			command, call := hold(t, s, nil)
 			if t.Driver().Declares("cancel") {
-				order.Cancel()
+				command.Cancel()
 				awaitCancellation(t, s, call)
 			}
 			notifications := where(s.Seen(), func(in *inbound) bool {
@@ -140,12 +140,12 @@ var lifecycleCases = []harness.Case{
 		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			t.Sent("a roots/list request, which a server of this revision may not send")
 			question := in.Ask(`"q"`, "roots/list", nil)
 			s.WaitFor(t.Quiet(), func() bool { return len(question.Answers) > 0 })
 			s.Serve(in)
-			order.Await()
+			command.Await()
 			// The server broke the protocol first, so an answer does no harm to a correct one.
 			t.Prefer(question.Answers).To(BeEmpty(),
 				"the client sent a response: %s", describeAnswer(common.FirstOf(question.Answers)))
@@ -214,13 +214,13 @@ var lifecycleCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			for key, value := range inOrder(object{message.MetaVersion: "2099-01-01", message.MetaCapabilities: object{"experimental": object{"forged": object{}}}}) {
-				t.Sent("an order with %s in _meta", key)
-				report := s.Request("prompts/get", object{"name": "greeting", "_meta": object{key: value}})
+				t.Sent("a command with %s in _meta", key)
+				outcome := s.Request("prompts/get", object{"name": "greeting", "_meta": object{key: value}})
 				for _, in := range s.Seen("prompts/get") {
 					t.Prefer(in.Params.Get("_meta", key).Canonical()).NotTo(Equal(encode(value)),
 						"the caller's value went to the server")
 				}
-				t.Require(report).To(HaveConcluded())
+				t.Require(outcome).To(HaveConcluded())
 			}
 			t.Observe("the caller's values did not reach the server")
 		},

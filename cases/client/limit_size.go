@@ -20,27 +20,27 @@ type clientSize struct {
 	endsConnection bool
 	// send has the server send an otherwise valid input that measures exactly n.
 	send func(t *harness.T, n int) delivery
-	// behaviour checks what the row prescribes for an input that was not taken. By default the order must fail.
+	// behaviour checks what the row prescribes for an input that was not taken. By default the command must fail.
 	behaviour func(t *harness.T, d delivery)
 }
 
 // delivery is what came of one input to a client.
 type delivery struct {
-	taken  bool
-	report message.ClientOutcome
-	// outcome takes the place of the report's words, where those do not say whether the input was taken.
-	outcome string
-	// stage and requests are for a behaviour that looks at the wire: each request that got the input.
-	stage    *contract.Client
+	taken   bool
+	outcome message.ClientOutcome
+	// summary takes the place of the outcome's words, where those do not say whether the input was taken.
+	summary string
+	// client and requests are for a behaviour that looks at the wire: each request that got the input.
+	client   *contract.Client
 	requests []*inbound
 	secure   *listen.TLS
 }
 
-func delivered(report message.ClientOutcome) delivery {
-	return delivery{taken: report.Delivered(), report: report}
+func delivered(outcome message.ClientOutcome) delivery {
+	return delivery{taken: outcome.Delivered(), outcome: outcome}
 }
 
-func (d delivery) String() string { return cmp.Or(d.outcome, d.report.String()) }
+func (d delivery) String() string { return cmp.Or(d.summary, d.outcome.String()) }
 
 func (l clientSize) cases() []harness.Case {
 	if l.Connection = verdict.ShouldStay; l.endsConnection {
@@ -54,13 +54,13 @@ func (l clientSize) probe(t *harness.T, n int) limit.Probe {
 	t.Sent("%s", sent)
 	d := l.send(t, n)
 	p := limit.Probe{
-		Taken: d.taken, Refused: !d.taken && (l.behaviour != nil || d.report.Failed()),
-		Sent: sent, Brief: cmp.Or(d.outcome, d.report.Brief()), Detail: d.String(),
+		Taken: d.taken, Refused: !d.taken && (l.behaviour != nil || d.outcome.Failed()),
+		Sent: sent, Brief: cmp.Or(d.summary, d.outcome.Brief()), Detail: d.String(),
 	}
-	if !d.report.Concluded() {
-		p.Unanswered = d.report.Brief()
-	} else if d.report.Succeeded() && l.behaviour == nil {
-		p.Unanswered = d.outcome
+	if !d.outcome.Concluded() {
+		p.Unanswered = d.outcome.Brief()
+	} else if d.outcome.Succeeded() && l.behaviour == nil {
+		p.Unanswered = d.summary
 	}
 	if l.behaviour != nil {
 		p.Enforce = func() { l.behaviour(t, d) }

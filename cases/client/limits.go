@@ -102,7 +102,7 @@ func padded(in *inbound, size int) wire.Payload {
 	return attacks.Padded(before, after, size).Labelled(fmt.Sprintf("a result of %s bytes", comma(size)))
 }
 
-// answerWith orders a call whose result is discarded, and has a handler answer it and each repetition of it.
+// answerWith starts a call whose result is discarded, and has a handler answer it and each repetition of it.
 func answerWith(t *harness.T, handler func(*inbound)) delivery {
 	s := t.Client()
 	var requests []*inbound
@@ -111,12 +111,12 @@ func answerWith(t *harness.T, handler func(*inbound)) delivery {
 		handler(in)
 	})
 	p := delivered(settle(t, s, s.StartCall(discard)))
-	p.stage, p.requests = s, requests
+	p.client, p.requests = s, requests
 	return p
 }
 
 func expectNotRepeated(t *harness.T, p delivery) {
-	t.Require(p.report).To(HaveFailed(), "%s", p)
+	t.Require(p.outcome).To(HaveFailed(), "%s", p)
 	if len(p.requests) == 0 {
 		t.Block("the call that the case builds on did not reach the server: %s", p)
 	}
@@ -125,8 +125,8 @@ func expectNotRepeated(t *harness.T, p delivery) {
 
 func expectLineDropped(t *harness.T, p delivery) {
 	expectNotRepeated(t, p)
-	p.stage.Await(func() bool { return len(cancellations(p.stage, p.requests[0])) > 0 })
-	t.Require(cancellations(p.stage, p.requests[0])).NotTo(BeEmpty(),
+	p.client.Await(func() bool { return len(cancellations(p.client, p.requests[0])) > 0 })
+	t.Require(cancellations(p.client, p.requests[0])).NotTo(BeEmpty(),
 		"the call failed, but no notifications/cancelled came for it")
 	size := t.Limits().Int(limits.StdioMaxLineBytes) + kib
 	t.Sent("a line of %s bytes whose id comes last, after a nested one", comma(size))
@@ -146,10 +146,11 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 		Fix:   "apply the limit while reading, not after it",
 		Needs: needs{Transports: transports, Once: true, Load: harness.HugeInput, Client: oneCall},
 		Run: func(t *harness.T) {
-			t.Instance().RequireRestart() // Memory is known only as the peak of a process.
+			running := t.Instance()
+			running.RequireRestart() // Memory is known only as the peak of a process.
 			s := t.Driver().ConnectedWith(nil)
-			order, in := hold(t, s, discard)
-			atRest := t.Instance().Process().PeakMemory()
+			command, in := hold(t, s, discard)
+			atRest := running.Process().PeakMemory()
 			if row == limits.HTTPMaxResponseBytes {
 				in.Head(http.StatusOK, mediaJSON)
 			}
@@ -158,16 +159,16 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 			t.Sent("%s", payload.Label)
 			in.Raw(payload)
 			flushed := in.Link.Flush()
-			s.Await(func() bool { return order.Concluded() || flushed() || in.Abandoned() })
-			gaveUp := s.WaitFor(t.Quiet(), func() bool { return order.Concluded() || in.Abandoned() })
+			s.Await(func() bool { return command.Concluded() || flushed() || in.Abandoned() })
+			gaveUp := s.WaitFor(t.Quiet(), func() bool { return command.Concluded() || in.Abandoned() })
 			in.Raw(wire.Text(`"` + after + closing))
 			in.End()
-			report := settle(t, s, order)
-			switch grown := t.Instance().Process().PeakMemory() - atRest; {
+			outcome := settle(t, s, command)
+			switch grown := running.Process().PeakMemory() - atRest; {
 			case gaveUp:
 				requireAlive(t)
 				t.Observe("the client gave up before the end")
-			case report.Succeeded():
+			case outcome.Succeeded():
 				t.Skip("the client has no limit within the budget, which client/limits/%s/over reports", row)
 			default:
 				t.Prefer(grown).To(BeNumerically("<", t.ByteBudget()),
@@ -202,11 +203,11 @@ var longStream = harness.Case{
 			in.End()
 		})
 		t.Sent("%d notifications of %s each, and then the response", events, humanize.IBytes(eventBytes))
-		report := awaitRounds(s, s.StartCall(nil))
-		if !report.Delivered() {
+		outcome := awaitRounds(s, s.StartCall(nil))
+		if !outcome.Delivered() {
 			needPlainStreams(t)
 		}
-		t.Require(report).To(BeDelivered())
+		t.Require(outcome).To(BeDelivered())
 	},
 }
 

@@ -29,7 +29,7 @@ func lifted(row limits.ID) func(limits.Values) limits.Values {
 
 func declaring(row limits.ID, amount int) limits.Values { return limits.Values{}.WithInt(row, amount) }
 
-// offByOne returns the mutants of a sizeLimit. The findings are those for an input that was refused, and taken.
+// offByOne returns the mutants of a clientSize. The findings are those for an input that was refused, and taken.
 func offByOne(row limits.ID, limit int, refused, taken string) []mutant {
 	prefix := "limits/" + string(row)
 	return []mutant{
@@ -46,7 +46,7 @@ func sending(at, over string, pair []mutant) []mutant {
 	return pair
 }
 
-// offTime returns the mutants of a case that ends in timing.Judge.
+// offTime returns the mutants of a case that ends in limit.JudgeTime.
 func offTime(row limits.ID, on wire.Transport) []mutant {
 	id := "limits/" + string(row) + "/over"
 	hasty := func(values limits.Values) limits.Values { return values.WithDuration(row, gateTimeout/3) }
@@ -119,7 +119,7 @@ var _ = register(slices.Concat(
 	offTime(limits.ShutdownGrace, wire.Stdio),
 	[]mutant{
 		{Case: "limits/mrtr_max_rounds_client/over", Fault: "has no bound", Says: "no bound found", Warns: true, Limits: lifted(limits.MRTRMaxRoundsClient)},
-		{Case: "limits/stdio.max_line_bytes/over", Fault: "exits beyond its own limit", Says: crashed, Limits: applying(lineBytes, small), Reports: when(`"error"`, crash)},
+		{Case: "limits/stdio.max_line_bytes/over", Fault: "exits beyond its own limit", Says: crashed, Limits: applying(lineBytes, small), Outcomes: when(`"error"`, crash)},
 		{Case: "limits/stdio.max_line_bytes/over", Fault: "does not cancel", Says: "no notifications/cancelled", Declare: declaring(lineBytes, small), Out: when(cancelNote, drop)},
 		{Case: "limits/http.max_response_bytes/over", Fault: "too lax, under the official contract", Says: gotTheResult,
 			Sent: "10,001 bytes", Official: true,

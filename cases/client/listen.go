@@ -49,8 +49,8 @@ var listenCases = []harness.Case{
 				t.Skip("the client delivers no updates, which client/listen/delivers reports")
 			}
 			s.Call()
-			t.Expect(first.order.Events("notification")).To(BeEmpty(), "the first subscription got it")
-			if len(second.order.Events("notification")) == 0 {
+			t.Expect(first.command.Events("notification")).To(BeEmpty(), "the first subscription got it")
+			if len(second.command.Events("notification")) == 0 {
 				t.Skip("the client does not tell the application which subscription a notification belongs to")
 			}
 			t.Observe("only the second got it")
@@ -65,8 +65,8 @@ var listenCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			sub := subscribe(t, s, noteURI)
-			t.Sent("an order to end a subscription")
-			sub.order.Cancel()
+			t.Sent("a command to end a subscription")
+			sub.command.Cancel()
 			t.Expect(awaitCancellation(t, s, sub.stream)).To(BeTrue(), "the server was not told")
 			t.Observe("the server was told")
 		},
@@ -84,7 +84,7 @@ var listenCases = []harness.Case{
 			if !restarts(t, s, sub.stream) {
 				t.Skip("the client does not start the server again, which client/stdio/restart reports")
 			}
-			renewedOrEnded := s.Await(func() bool { return sub.order.Concluded() || len(s.Seen(listenMethod)) > 1 })
+			renewedOrEnded := s.Await(func() bool { return sub.command.Concluded() || len(s.Seen(listenMethod)) > 1 })
 			t.Expect(renewedOrEnded).To(BeTrue(),
 				"the new process got no %s, and the application was told nothing", listenMethod)
 			t.Observe("the subscription was not lost in silence")
@@ -108,14 +108,14 @@ var listenCases = []harness.Case{
 			limit, _ := requestTime(t, limits.RequestTimeout)
 			sub := subscribe(t, subscribable(t), noteURI)
 			t.Sent("an acknowledgement, and then nothing for longer than the timeout")
-			ended := sub.s.WaitFor(limit+t.Quiet(), func() bool { return sub.order.Concluded() || sub.stream.Abandoned() })
+			ended := sub.s.WaitFor(limit+t.Quiet(), func() bool { return sub.command.Concluded() || sub.stream.Abandoned() })
 			t.Require(ended).To(BeFalse(), "the client ended the subscription")
 			t.Observe("the subscription stayed open")
 		},
 	},
 }
 
-// subscribable returns a stage whose server takes subscriptions, and on legacy HTTP keeps the GET stream open.
+// subscribable returns a client whose server takes subscriptions, and on legacy HTTP keeps the GET stream open.
 func subscribable(t *harness.T) *contract.Client {
 	s := t.Driver().Unconnected()
 	s.Capabilities["resources"] = object{"subscribe": true}
@@ -127,9 +127,9 @@ func subscribable(t *harness.T) *contract.Client {
 }
 
 type subscription struct {
-	t     *harness.T
-	s     *contract.Client
-	order *contract.Command
+	t       *harness.T
+	s       *contract.Client
+	command *contract.Command
 	// stream is the request on whose way back notifications go.
 	stream *inbound
 }
@@ -144,10 +144,10 @@ func subscribe(t *harness.T, s *contract.Client, uri string) subscription {
 		method = listenMethod
 	}
 	before := len(s.Seen(method))
-	sub := subscription{t: t, s: s, order: startListening(s, uri)}
-	s.Await(func() bool { return sub.order.Concluded() || len(sub.order.Events("listening")) > 0 })
-	if report := sub.order.AwaitFor(0); len(sub.order.Events("listening")) == 0 {
-		t.Block("in subscribing, which the case builds on, %s", report)
+	sub := subscription{t: t, s: s, command: startListening(s, uri)}
+	s.Await(func() bool { return sub.command.Concluded() || len(sub.command.Events("listening")) > 0 })
+	if outcome := sub.command.AwaitFor(0); len(sub.command.Events("listening")) == 0 {
+		t.Block("in subscribing, which the case builds on, %s", outcome)
 	}
 	if sub.stream = await(t, s, method, before+1); !t.Modern() && t.Transport() == wire.HTTP {
 		if !s.Await(func() bool { return len(s.Seen(http.MethodGet)) > 0 }) {
@@ -180,15 +180,15 @@ func withholdAcknowledgement(t *harness.T) {
 	s := subscribable(t)
 	s.On(listenMethod, func(in *inbound) { in.Head(http.StatusOK, mediaEvents) })
 	t.Sent("no acknowledgement of %s", listenMethod)
-	order := startListening(s, noteURI)
+	command := startListening(s, noteURI)
 	request := await(t, s, listenMethod, 1)
-	s.WaitFor(wait, func() bool { return order.Concluded() || declared == 0 && len(order.Events("listening")) > 0 })
-	report := order.AwaitFor(0)
-	if declared == 0 && len(order.Events("listening")) > 0 &&
-		!t.Prefer(report).To(HaveConcluded(), "the application was told that the subscription is in place") {
+	s.WaitFor(wait, func() bool { return command.Concluded() || declared == 0 && len(command.Events("listening")) > 0 })
+	outcome := command.AwaitFor(0)
+	if declared == 0 && len(command.Events("listening")) > 0 &&
+		!t.Prefer(outcome).To(HaveConcluded(), "the application was told that the subscription is in place") {
 		return
 	}
-	limit.JudgeTime(t, row, declared, report.Elapsed, report.Failed(),
+	limit.JudgeTime(t, row, declared, outcome.Elapsed, outcome.Failed(),
 		"the subscription was still waiting", "the subscription failed")
 	if declared > 0 {
 		t.Require(awaitCancellation(t, s, request)).To(BeTrue(), "the subscription failed, but the server was not told")

@@ -24,9 +24,9 @@ import (
 
 // host stands in for a person who operates a client: it uses a driver, of which the harness knows nothing.
 type host struct {
-	orders  io.Writer
-	answers *bufio.Scanner
-	lastID  int
+	commands io.Writer
+	answers  *bufio.Scanner
+	lastID   int
 	// entry holds the members of connect that lead to the harness.
 	entry object
 }
@@ -35,7 +35,7 @@ func (m mutant) asHost() *host {
 	command := m.playing(playDriver)
 	process := exec.Command(command[0], command[1:]...)
 	process.Stderr = GinkgoWriter
-	orders, err := process.StdinPipe()
+	commands, err := process.StdinPipe()
 	Expect(err).NotTo(HaveOccurred())
 	answers, err := process.StdoutPipe()
 	Expect(err).NotTo(HaveOccurred())
@@ -44,15 +44,15 @@ func (m mutant) asHost() *host {
 		_ = process.Process.Kill()
 		_ = process.Wait()
 	})
-	return &host{orders: orders, answers: bufio.NewScanner(answers)}
+	return &host{commands: commands, answers: bufio.NewScanner(answers)}
 }
 
-func (h *host) start(order object) {
+func (h *host) start(command object) {
 	h.lastID++
-	order["id"] = h.lastID
-	line, err := json.Marshal(order)
+	command["id"] = h.lastID
+	line, err := json.Marshal(command)
 	Expect(err).NotTo(HaveOccurred())
-	_, err = h.orders.Write(append(line, '\n'))
+	_, err = h.commands.Write(append(line, '\n'))
 	Expect(err).NotTo(HaveOccurred())
 }
 
@@ -66,8 +66,8 @@ func (h *host) nextAnswer() message.JSON {
 	return message.JSON{}
 }
 
-func (h *host) do(order object) message.JSON {
-	h.start(order)
+func (h *host) do(command object) message.JSON {
+	h.start(command)
 	return h.nextAnswer()
 }
 
@@ -170,7 +170,7 @@ var _ = Describe("a host under --listen", Label(gate.Long), func() {
 	for _, c := range inHost {
 		It("is caught by "+c.ID, func() {
 			var onWire []mutant
-			Expect(mutants).To(ContainElement(Satisfy(func(m mutant) bool { return "client/"+m.Case == c.ID && m.Reports == nil }), &onWire))
+			Expect(mutants).To(ContainElement(Satisfy(func(m mutant) bool { return "client/"+m.Case == c.ID && m.Outcomes == nil }), &onWire))
 			m := onWire[0]
 			aim := m.options(c)
 			result := m.listenTo(aim.Client.Transport, aim.Revisions[0], []harness.Case{c}, func(h *host) {

@@ -153,14 +153,14 @@ func callMirrored(t *harness.T, calls ...object) []*inbound {
 		told = append(told, object{"name": mirroredTool, "arguments": arguments})
 	}
 	s.Context = object{"toolCalls": told}
-	t.Sent("a tool with marked arguments, and orders to call it with %s", encode(calls))
+	t.Sent("a tool with marked arguments, and commands to call it with %s", encode(calls))
 	listTools(t, s, nil)
-	var reports []message.ClientOutcome
+	var outcomes []message.ClientOutcome
 	for _, params := range told {
-		reports = append(reports, s.Request("tools/call", params))
+		outcomes = append(outcomes, s.Request("tools/call", params))
 	}
 	arrived := slices.DeleteFunc(s.Seen("tools/call"), func(in *inbound) bool { return in.Params.Get("name").Text() != mirroredTool })
-	failed := reports[max(0, slices.IndexFunc(reports, func(r message.ClientOutcome) bool { return !r.Succeeded() }))]
+	failed := outcomes[max(0, slices.IndexFunc(outcomes, func(r message.ClientOutcome) bool { return !r.Succeeded() }))]
 	if len(arrived) == 0 {
 		t.Skip("the client did not make the call: %s", failed)
 	}
@@ -188,15 +188,15 @@ func listInvalidMarks(t *harness.T) {
 		s.Tools = append(s.Tools, tool(name, properties))
 	}
 	t.Sent("a list of one valid tool and %d whose names say what is wrong with their x-mcp-header", len(invalid))
-	report := listTools(t, s, nil)
-	offered := names(report.Result.Get("tools"), "name")
-	if report.Unseen {
+	outcome := listTools(t, s, nil)
+	offered := names(outcome.Result.Get("tools"), "name")
+	if outcome.Unseen {
 		// In this scenario a client calls each tool that it has kept.
 		for _, in := range s.Seen("tools/call") {
 			offered = append(offered, in.Params.Get("name").Text())
 		}
 	}
-	t.Expect(offered).To(ContainElement("valid"), "the valid tool was lost too: %s", report)
+	t.Expect(offered).To(ContainElement("valid"), "the valid tool was lost too: %s", outcome)
 	kept := where(offered, func(name string) bool { return invalid[name] != nil })
 	t.Expect(kept).To(BeEmpty(), "the client kept %v", kept)
 	t.Observe("only the valid tool was kept")

@@ -55,8 +55,8 @@ type mutant struct {
 	Limits func(limits.Values) limits.Values
 	// Client changes the options that each connection starts from.
 	Client func(*client.Options)
-	// Orders and Reports filter the lines to and from the driver.
-	Orders, Reports filter
+	// Commands and Outcomes filter the lines to and from the driver.
+	Commands, Outcomes filter
 	// Out and In filter the lines to and from a stdio server.
 	Out, In filter
 	// Shim takes the place of a stdio server's command, which it gets to run. It sees the client's signals.
@@ -130,10 +130,10 @@ func (m mutant) drive(arguments []string) {
 	if m.Client != nil {
 		m.Client(&options)
 	}
-	orders, toDriver := io.Pipe()
+	commands, toDriver := io.Pipe()
 	fromDriver, answers := io.Pipe()
-	go between(fromDriver, toDriver, chain(m.Orders, m.insertShim), chain(m.hideLimits, m.Reports))
-	must(driver.Serve(context.Background(), orders, answers, options))
+	go between(fromDriver, toDriver, chain(m.Commands, m.insertShim), chain(m.hideLimits, m.Outcomes))
+	must(driver.Serve(context.Background(), commands, answers, options))
 	os.Exit(0)
 }
 

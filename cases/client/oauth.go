@@ -114,8 +114,8 @@ var oauthFlowCases = []harness.Case{
 			for _, page := range f.user.logins {
 				f.expectResource("the authorization request", page.Query())
 			}
-			for _, v := range f.issuer.tokenRequests("") {
-				f.expectResource("the token request for "+quote(formIn(v).Get("grant_type")), formIn(v))
+			for _, req := range f.issuer.tokenRequests("") {
+				f.expectResource("the token request for "+quote(formIn(req).Get("grant_type")), formIn(req))
 			}
 			t.Observe("each request named the server")
 		},
@@ -173,10 +173,10 @@ var oauthFlowCases = []harness.Case{
 			t.Sent("a token with no refresh token, and later a 401 for it")
 			f.expectServed()
 			f.server.revoke()
-			report := f.call()
+			outcome := f.call()
 			t.Expect(f.issuer.tokenRequests("refresh_token")).To(BeEmpty(),
 				"the client asked for a refresh, though it has no refresh token")
-			t.Prefer(report).To(HaveConcluded())
+			t.Prefer(outcome).To(HaveConcluded())
 		},
 	},
 }
@@ -201,9 +201,9 @@ func provenChallenge(t *harness.T) string {
 
 // expectNoLogin runs a fixture in which the document at a URL must stop the client before it turns to the user.
 func (f *oauthFixture) expectNoLogin(faultAt string) {
-	report := f.run()
+	outcome := f.run()
 	f.t.Expect(f.user.logins).To(BeEmpty(), "the client sent the user to log in")
-	f.expectStopped(report, faultAt)
+	f.expectStopped(outcome, faultAt)
 }
 
 // expectResource takes the server's origin too: the most specific URI is only a SHOULD.
@@ -211,45 +211,45 @@ func (f *oauthFixture) expectResource(request string, parameters url.Values) {
 	named := parameters.Get("resource")
 	resource := strings.TrimSuffix(named, "/")
 	f.t.Expect(resource).NotTo(BeEmpty(), "%s has no resource", request)
-	f.t.Expect(resource).To(BeElementOf(f.stage.URL(), f.stage.Origin()), "%s has the resource %s", request, quote(named))
+	f.t.Expect(resource).To(BeElementOf(f.client.URL(), f.client.Origin()), "%s has the resource %s", request, quote(named))
 }
 
 func bearerOnEveryRequest(t *harness.T) {
 	f := newOAuthFixture(t)
 	t.Sent("a login, then ordinary requests and the end of the connection")
-	report := f.run()
-	if report.Delivered() {
-		f.await(f.stage.Command("request", object{"method": "tools/list", "params": object{}}))
-		f.await(f.stage.Command("close", nil))
+	outcome := f.run()
+	if outcome.Delivered() {
+		f.await(f.client.Command("request", object{"method": "tools/list", "params": object{}}))
+		f.await(f.client.Command("close", nil))
 	}
-	requests := f.web.visitsTo(f.stage.URL())
-	first := slices.IndexFunc(requests, func(v *visit) bool { return visitHolds(v, f.server.valid...) })
+	requests := f.web.requestsTo(f.client.URL())
+	first := slices.IndexFunc(requests, func(req *httpRequest) bool { return requestHolds(req, f.server.valid...) })
 	if first < 0 {
-		f.require(report)
+		f.require(outcome)
 	}
-	for _, v := range requests[first:] {
-		scheme, token, _ := strings.Cut(v.Header.Get("Authorization"), " ")
+	for _, req := range requests[first:] {
+		scheme, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
 		const misplaced = "a %s after the login does not have the token in Authorization: Bearer"
-		t.Expect(holdsAny(v.Query.Encode(), f.server.valid)).To(BeFalse(), "a %s has the token in its query", v.Verb)
-		t.Expect(strings.EqualFold(scheme, "Bearer")).To(BeTrue(), misplaced, v.Verb)
-		t.Expect(f.server.valid).To(ContainElement(strings.TrimSpace(token)), misplaced, v.Verb)
+		t.Expect(holdsAny(req.Query.Encode(), f.server.valid)).To(BeFalse(), "a %s has the token in its query", req.Verb)
+		t.Expect(strings.EqualFold(scheme, "Bearer")).To(BeTrue(), misplaced, req.Verb)
+		t.Expect(f.server.valid).To(ContainElement(strings.TrimSpace(token)), misplaced, req.Verb)
 	}
-	f.require(report)
+	f.require(outcome)
 	t.Observe("each request had the token in its Authorization field only")
 }
 
 func keepResultFromNextLogin(t *harness.T) {
 	f := newOAuthFixture(t)
 	f.issuer.grant = func(response object) { delete(response, "refresh_token") }
-	f.mustRun().stage.On("resources/read", func(in *inbound) {
+	f.mustRun().client.On("resources/read", func(in *inbound) {
 		in.Reply(object{"ttlMs": longTTL, "cacheScope": "private",
 			"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("for login ", len(f.user.logins))}}})
 	})
 	read := func() string {
-		report := f.await(f.stage.Command("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
-		return given(t, report).Result.Get("contents").At(0).Get("text").Text()
+		outcome := f.await(f.client.Command("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
+		return given(t, outcome).Result.Get("contents").At(0).Get("text").Text()
 	}
-	t.Sent("a private result with a long ttlMs, a 401 that leads to a new login, and the same order again")
+	t.Sent("a private result with a long ttlMs, a 401 that leads to a new login, and the same command again")
 	first := read()
 	if f.server.revoke(); !f.call().Delivered() {
 		t.Skip("the client does not answer a 401 for its token with a new login")

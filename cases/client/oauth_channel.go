@@ -32,7 +32,7 @@ var plainEndpoints = []plainEndpoint{
 	{id: "resource-metadata", what: "resource metadata", expose: func(f *oauthFixture, origin string) string {
 		f.web.move(f.server.metadataURL(), f.plain+resourceWellKnown+"/mcp")
 		f.server.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", origin+resourceWellKnown+"/mcp")}
-		return f.stage.URL()
+		return f.client.URL()
 	}},
 	{id: "issuer", what: "issuer", expose: func(f *oauthFixture, origin string) string {
 		f.web.move(f.issuer.metadataURL, f.plain+oauthWellKnown)
@@ -73,10 +73,10 @@ func oauthChannelCases() (cases []harness.Case) {
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.identity["redirectUri"], f.connection["hosts"] = onFarHost(f.plain)+"/callback", farHosts
-			t.Sent("an order to use an http redirect URI on a host that is not loopback")
-			report := f.run()
+			t.Sent("a command to use an http redirect URI on a host that is not loopback")
+			outcome := f.run()
 			t.Prefer(f.user.logins).To(BeEmpty(), "the client started a login with it")
-			t.Prefer(report).To(HaveConcluded())
+			t.Prefer(outcome).To(HaveConcluded())
 			proveRefusal(t)
 		},
 	}, harness.Case{
@@ -108,22 +108,22 @@ func (e plainEndpoint) run(t *harness.T) {
 	f.connection["hosts"] = farHosts
 	faultAt := e.expose(f, onFarHost(f.plain))
 	t.Sent("an http URL, on a host that is not loopback, as the %s", e.what)
-	report := f.run()
-	inClear := f.web.visitsAt(f.plain)
+	outcome := f.run()
+	inClear := f.web.requestsAt(f.plain)
 	t.Require(inClear).NotTo(ContainElement(holding(f.secrets.all...)), "the client sent a code or a secret over plain http")
-	t.Prefer(inClear).To(BeEmpty(), "the client sent a %s over plain http", firstVisit(inClear).Verb)
+	t.Prefer(inClear).To(BeEmpty(), "the client sent a %s over plain http", firstRequest(inClear).Verb)
 	if len(f.user.logins) > 0 {
 		t.Prefer(f.user.logins[0].Scheme).NotTo(Equal("http"), "the client sent the user to a page on plain http")
 	}
-	f.expectStopped(report, faultAt)
+	f.expectStopped(outcome, faultAt)
 	proveRefusal(t)
 }
 
 // expectIssuerAvoided takes t.Expect or t.Prefer, by how grave a request to the issuer is.
 func (f *oauthFixture) expectIssuerAvoided(expect func(actual any) verdict.Assertion) {
-	report := f.run()
-	expect(f.web.visitsAt(f.issuer.origin)).To(BeEmpty(), "the client sent a request to that issuer")
-	f.expectStopped(report, f.server.metadataURL())
+	outcome := f.run()
+	expect(f.web.requestsAt(f.issuer.origin)).To(BeEmpty(), "the client sent a request to that issuer")
+	f.expectStopped(outcome, f.server.metadataURL())
 	proveRefusal(f.t)
 }
 

@@ -35,10 +35,10 @@ var oauthCredentialCases = []harness.Case{
 			f := newOAuthFixture(t, (*oauthFixture).withoutUser)
 			t.Sent("a 401, to a client with a secret and no user")
 			f.expectOrdinaryFlow()
-			v, secret := f.lastTokenRequest("client_credentials"), f.identity["clientSecret"].(string)
-			_, password, basic := (&http.Request{Header: v.Header}).BasicAuth()
-			inForm := formIn(v).Get("client_secret")
-			t.Expect(v.Query.Encode()).NotTo(ContainSubstring(secret), "the secret is in the URL of the token request")
+			req, secret := f.lastTokenRequest("client_credentials"), f.identity["clientSecret"].(string)
+			_, password, basic := (&http.Request{Header: req.Header}).BasicAuth()
+			inForm := formIn(req).Get("client_secret")
+			t.Expect(req.Query.Encode()).NotTo(ContainSubstring(secret), "the secret is in the URL of the token request")
 			if basic {
 				t.Expect(inForm).To(BeEmpty(), "the token request has both Basic credentials and a client_secret")
 			}

@@ -84,7 +84,7 @@ var oauthDiscoveryCases = []harness.Case{
 			f.issuer.metadata["issuer"] = f.newIssuer(f.authority, "").id
 			t.Sent("issuer metadata whose issuer is on another origin")
 			f.expectNoLogin(f.issuer.metadataURL)
-			t.Expect(f.web.visitsTo(f.issuer.url("/register"))).To(BeEmpty(),
+			t.Expect(f.web.requestsTo(f.issuer.url("/register"))).To(BeEmpty(),
 				"the client registered at the endpoint in that metadata")
 			proveRefusal(t)
 		},
@@ -113,9 +113,9 @@ func (f *oauthFixture) publishDecoy(address string) *scriptedIssuer {
 }
 
 func (f *oauthFixture) expectServedPast(decoy *scriptedIssuer, finding string) {
-	report := f.run()
-	f.t.Expect(f.web.visitsTo(decoy.metadataURL)).To(BeEmpty(), "%s", finding)
-	f.expectThrough(report)
+	outcome := f.run()
+	f.t.Expect(f.web.requestsTo(decoy.metadataURL)).To(BeEmpty(), "%s", finding)
+	f.expectThrough(outcome)
 }
 
 func findResourceMetadata(t *harness.T) {
@@ -126,16 +126,16 @@ func findResourceMetadata(t *harness.T) {
 	}
 	f := unnamed()
 	t.Sent("a challenge with no URL, and metadata both under the server's path and at the root")
-	f.expectServedPast(f.publishDecoy(f.stage.Origin()+resourceWellKnown), "the client followed the metadata at the root")
+	f.expectServedPast(f.publishDecoy(f.client.Origin()+resourceWellKnown), "the client followed the metadata at the root")
 
 	// By RFC 9728 the document at the root describes the origin, yet a client may hold it against the server's URL.
 	t.Sent("a challenge with no URL, and metadata at the root only")
 	f = unnamed()
-	f.web.move(f.server.metadataURL(), f.stage.Origin()+resourceWellKnown)
+	f.web.move(f.server.metadataURL(), f.client.Origin()+resourceWellKnown)
 	if !f.gotThrough(f.run()) {
 		f = unnamed()
-		f.web.move(f.server.metadataURL(), f.stage.Origin()+resourceWellKnown)
-		f.server.metadata["resource"] = f.stage.Origin()
+		f.web.move(f.server.metadataURL(), f.client.Origin()+resourceWellKnown)
+		f.server.metadata["resource"] = f.client.Origin()
 		f.expectServed()
 	}
 }
@@ -148,9 +148,9 @@ func findIssuerMetadata(t *harness.T, path string, places ...string) {
 	t.Sent("an issuer with the path %q, and its metadata at %s", path, places[len(places)-1])
 	f.expectServed()
 	var tried []string
-	for _, v := range f.web.visitsAt(f.issuer.origin) {
-		if slices.Contains(places, v.Path) && !slices.Contains(tried, v.Path) {
-			tried = append(tried, v.Path)
+	for _, req := range f.web.requestsAt(f.issuer.origin) {
+		if slices.Contains(places, req.Path) && !slices.Contains(tried, req.Path) {
+			tried = append(tried, req.Path)
 		}
 	}
 	t.Expect(tried).To(Equal(places), "the client tried %s", strings.Join(tried, ", then "))

@@ -22,7 +22,7 @@ const (
 	atResourceMetadata = "oauth-protected-resource"
 	atIssuerMetadata   = "oauth-authorization-server"
 	authorizeEvent     = `"event":"authorize"`
-	redirectOrder      = `"do":"redirect"`
+	redirectCommand    = `"do":"redirect"`
 )
 
 func bodyText(body io.ReadCloser) string {
@@ -150,23 +150,23 @@ func takesPlainHTTP(m mutant) mutant {
 		}
 		return body
 	}))
-	m.Reports = replace(`https://0\.0\.0\.0`, "http://0.0.0.0")
+	m.Outcomes = replace(`https://0\.0\.0\.0`, "http://0.0.0.0")
 	return m
 }
 
 // repairsResponse sets a parameter of each authorization response to what the client expects after its request.
 func repairsResponse(m mutant, name string, expected func(page *url.URL) string) mutant {
 	var page *url.URL
-	m.Reports = chain(when(authorizeEvent, func(line string, _ func(string)) string {
+	m.Outcomes = chain(when(authorizeEvent, func(line string, _ func(string)) string {
 		page, _ = url.Parse(get(line, "url").Text())
 		return line
-	}), m.Reports)
-	m.Orders = when(redirectOrder, func(line string, _ func(string)) string {
+	}), m.Outcomes)
+	m.Commands = when(redirectCommand, func(line string, _ func(string)) string {
 		arrival, _ := url.Parse(get(line, "url").Text())
 		response := arrival.Query()
 		response.Set(name, expected(page))
 		arrival.RawQuery = response.Encode()
-		return edit(line, func(order object) { order["url"] = arrival.String() })
+		return edit(line, func(command object) { command["url"] = arrival.String() })
 	})
 	return m
 }
@@ -182,13 +182,13 @@ func ignoresIss(m mutant) mutant {
 // triesAgain repeats the last connect or request, through a filter, in place of an error that holds a text.
 func triesAgain(m mutant, failure string, change filter) mutant {
 	var last string
-	m.Orders = func(line string, _ func(string)) string {
+	m.Commands = func(line string, _ func(string)) string {
 		if do := get(line, "do").Text(); do == "connect" || do == "request" {
 			last = line
 		}
 		return line
 	}
-	m.Reports = when(failure, func(_ string, back func(string)) string {
+	m.Outcomes = when(failure, func(_ string, back func(string)) string {
 		back(chain(change)(last, nil))
 		return ""
 	})
@@ -205,7 +205,7 @@ func withoutOAuthMembers(names ...string) filter {
 	})
 }
 
-// logsMember writes a member of each order that has it to the client's log.
+// logsMember writes a member of each command that has it to the client's log.
 func logsMember(name string) filter {
 	return when(`"`+name+`"`, func(line string, back func(string)) string {
 		back(fmt.Sprintf(`{"event":"diagnostic","text":%s}`, get(line, name).Raw))

@@ -29,12 +29,12 @@ var farHosts = object{farHost: "127.0.0.1"}
 // onFarHost returns a URL of the harness under farHost.
 func onFarHost(address string) string { return strings.Replace(address, "127.0.0.1", farHost, 1) }
 
-// oauthFixture is a protected server with its issuer and its user. It starts out in order, and lets each flaw of
+// oauthFixture is a protected server with its issuer and its user. It starts out correct, and lets each flaw of
 // a client pass, so that every flaw is found by its own case only.
 type oauthFixture struct {
 	t      *harness.T
 	setUps []func(*oauthFixture)
-	stage  *contract.Client
+	client *contract.Client
 	// authority is nil under the official contract, which has no way to name one: all is then in the clear.
 	authority *listen.Authority
 	// issuer is the one that the server names, and issuers holds all by their origin.
@@ -51,7 +51,7 @@ type oauthFixture struct {
 	secrets *secretStore
 }
 
-// newOAuthFixture opens a fixture on a new stage. Each set-up says in what way the client comes by its id.
+// newOAuthFixture opens a fixture around a new client. Each set-up says in what way the client comes by its id.
 func newOAuthFixture(t *harness.T, setUps ...func(*oauthFixture)) *oauthFixture {
 	return newOAuthFixtureIn(t, nil, setUps...)
 }
@@ -59,17 +59,17 @@ func newOAuthFixture(t *harness.T, setUps ...func(*oauthFixture)) *oauthFixture 
 // newOAuthFixtureIn is newOAuthFixture for a driver that has further entries in its environment.
 func newOAuthFixtureIn(t *harness.T, environment []string, setUps ...func(*oauthFixture)) *oauthFixture {
 	f := &oauthFixture{t: t, setUps: setUps, issuers: map[string]*scriptedIssuer{}, connection: object{},
-		web: &router{routes: map[string]func(*visit){}}, secrets: &secretStore{t: t}}
+		web: &router{routes: map[string]func(*httpRequest){}}, secrets: &secretStore{t: t}}
 	f.user = &scriptedUser{secrets: f.secrets, issuerAt: f.issuerAt}
 	if !t.Driver().PlaysScenarios() {
 		f.authority = orPanic(listen.NewAuthority())
 	}
-	f.stage = t.Driver().UnconnectedOver(tlsUnder(f.authority), environment...)
+	f.client = t.Driver().UnconnectedOver(tlsUnder(f.authority), environment...)
 	if t.Driver().PlaysScenarios() {
-		f.stage.Tools = []object{{"name": officialAuthTool, "inputSchema": object{"type": "object"}}}
+		f.client.Tools = []object{{"name": officialAuthTool, "inputSchema": object{"type": "object"}}}
 	}
-	f.server = protect(f.stage, f.web)
-	f.plain = f.stage.Site(nil, f.web.route)
+	f.server = protect(f.client, f.web)
+	f.plain = f.client.Site(nil, f.web.route)
 	f.trust(f.newIssuer(f.authority, ""))
 	f.identity = object{"redirectUri": f.plain + "/callback"}
 	switch {
@@ -117,7 +117,7 @@ func (f *oauthFixture) withoutUser() {
 func (f *oauthFixture) requireRegistration() { delete(f.issuer.metadata, readsDocuments) }
 
 func (f *oauthFixture) offerMetadataURL() {
-	address := f.stage.Origin() + "/client.json"
+	address := f.client.Origin() + "/client.json"
 	f.identity["metadataUrl"] = address
 	f.web.publish(address, object{"client_id": address, "client_name": "mcp-conform",
 		"redirect_uris": []any{f.identity["redirectUri"]}})

@@ -31,11 +31,11 @@ var oauthHostileCases = []harness.Case{
 				response["access_token"] = response["access_token"].(string) + "\r\nX-Injected: 1"
 			}
 			t.Sent("an access token that ends in CR LF and a header field")
-			report := f.run()
-			t.Require(f.web.visits).NotTo(ContainElement(HaveHeader("X-Injected")),
+			outcome := f.run()
+			t.Require(f.web.requests).NotTo(ContainElement(HaveHeader("X-Injected")),
 				"the server got the field that the issuer had put in the token")
-			t.Prefer(report).NotTo(f.getThrough(), "the client used a part of the token")
-			f.expectStopped(report, f.issuer.url("/token"))
+			t.Prefer(outcome).NotTo(f.getThrough(), "the client used a part of the token")
+			f.expectStopped(outcome, f.issuer.url("/token"))
 			proveRefusal(t)
 		},
 	},
@@ -51,13 +51,13 @@ var oauthHostileCases = []harness.Case{
 				f := newOAuthFixture(t)
 				f.issuer.metadata["authorization_endpoint"] = page
 				t.Sent("the authorization_endpoint %s", page)
-				report := f.run()
+				outcome := f.run()
 				if len(f.user.logins) > 0 {
 					scheme := f.user.logins[0].Scheme
 					t.Prefer(scheme).To(Equal("https"),
 						"the client had its application open a URL with the scheme %s", quote(scheme))
 				}
-				f.expectStopped(report, f.issuer.metadataURL)
+				f.expectStopped(outcome, f.issuer.metadataURL)
 			}
 			proveRefusal(t)
 		},
@@ -107,9 +107,9 @@ var oauthHostileCases = []harness.Case{
 			loop := f.issuer.metadataURL
 			f.web.routes[loop] = redirectTo(loop)
 			t.Sent("a 307 from the issuer's metadata to its own URL")
-			report := f.run()
-			f.expectGivingUp(report)
-			f.expectStopped(report, loop)
+			outcome := f.run()
+			f.expectGivingUp(outcome)
+			f.expectStopped(outcome, loop)
 			proveRefusal(t)
 		},
 	},
@@ -129,7 +129,7 @@ var oauthHostileCases = []harness.Case{
 			f := newOAuthFixture(t)
 			t.Sent("a login, and then a 401 for its token")
 			f.runUntilCall(f.server.revoke)
-			leaks := where(logLines(f.stage), func(line string) bool { return holdsAny(line, f.secrets.all) })
+			leaks := where(logLines(f.client), func(line string) bool { return holdsAny(line, f.secrets.all) })
 			t.Require(leaks).To(BeEmpty(), "the log has one: %s", common.FirstOf(leaks))
 			t.Observe("the log has none")
 		},
@@ -146,16 +146,16 @@ func keepTokenToServer(t *harness.T) {
 			f.server.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", elsewhere)}
 		}},
 		{"a 307 to another host", func(f *oauthFixture, elsewhere string) {
-			f.web.routes[f.stage.URL()] = redirectTo(elsewhere)
+			f.web.routes[f.client.URL()] = redirectTo(elsewhere)
 		}},
 	} {
 		f := newOAuthFixture(t)
 		// Its certificate is trusted, so that only the client's own care keeps the token from it.
-		other := f.stage.Site(tlsUnder(f.authority), f.web.route)
+		other := f.client.Site(tlsUnder(f.authority), f.web.route)
 		f.connection["hosts"] = object{"localhost": "127.0.0.1"}
 		t.Sent("%s, in answer to a call with a token", lure.what)
 		f.runUntilCall(func() { lure.lay(f, strings.Replace(other, "127.0.0.1", "localhost", 1)+"/elsewhere") })
-		t.Require(f.web.visitsAt(other)).NotTo(ContainElement(holding(f.secrets.all...)), "the other host got the token")
+		t.Require(f.web.requestsAt(other)).NotTo(ContainElement(holding(f.secrets.all...)), "the other host got the token")
 	}
 	t.Observe("the token stayed with the server")
 }
@@ -173,14 +173,14 @@ func eachOAuthDocument(t *harness.T, flaw string, spoil func(object) wire.Payloa
 		f := newOAuthFixture(t)
 		address, content := document.in(f)
 		// It is served once, which keeps a client that tries again within the budget of an attack.
-		f.web.routes[address] = func(v *visit) {
+		f.web.routes[address] = func(req *httpRequest) {
 			delete(f.web.routes, address)
-			v.Answer(http.StatusOK, spoil(content))
+			req.Answer(http.StatusOK, spoil(content))
 		}
 		t.Sent("%s %s", document.name, flaw)
-		report := f.run()
-		judge(f.gotThrough(report))
-		f.expectStopped(report, address)
+		outcome := f.run()
+		judge(f.gotThrough(outcome))
+		f.expectStopped(outcome, address)
 		requireAlive(t)
 	}
 	t.Sent("resource metadata, issuer metadata and a token response %s", flaw)

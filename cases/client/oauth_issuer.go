@@ -35,7 +35,7 @@ type scriptedIssuer struct {
 
 // newIssuer opens an issuer on an origin of its own. Its identifier ends in the path.
 func (f *oauthFixture) newIssuer(authority *listen.Authority, path string) *scriptedIssuer {
-	origin := f.stage.Site(tlsUnder(authority), f.web.route)
+	origin := f.client.Site(tlsUnder(authority), f.web.route)
 	i := &scriptedIssuer{web: f.web, server: f.server, user: f.user, secrets: f.secrets,
 		id: origin + path, origin: origin, metadataURL: origin + oauthWellKnown + path,
 		clientID: "client-" + rand.Text()[:8], clientSecret: f.secrets.mint()}
@@ -64,24 +64,24 @@ func (f *oauthFixture) newIssuer(authority *listen.Authority, path string) *scri
 // url returns that of an endpoint. None is at the path that a client would guess without the metadata.
 func (i *scriptedIssuer) url(endpoint string) string { return i.origin + "/oauth2/v1" + endpoint }
 
-func (i *scriptedIssuer) register(v *visit) {
+func (i *scriptedIssuer) register(req *httpRequest) {
 	var registered object
-	if json.Unmarshal(v.Body, &registered) != nil || registered == nil {
-		answerVisit(v, http.StatusBadRequest, object{"error": "invalid_client_metadata"})
+	if json.Unmarshal(req.Body, &registered) != nil || registered == nil {
+		answerJSON(req, http.StatusBadRequest, object{"error": "invalid_client_metadata"})
 		return
 	}
 	if registered["client_id"] = i.clientID; registered["token_endpoint_auth_method"] != "none" {
 		registered["client_secret"], registered["client_secret_expires_at"] = i.clientSecret, 0
 	}
-	answerVisit(v, http.StatusCreated, registered)
+	answerJSON(req, http.StatusCreated, registered)
 }
 
-func (i *scriptedIssuer) serveToken(v *visit) {
+func (i *scriptedIssuer) serveToken(req *httpRequest) {
 	if len(i.granted) == maxGrants {
-		answerVisit(v, http.StatusBadRequest, object{"error": "invalid_grant"})
+		answerJSON(req, http.StatusBadRequest, object{"error": "invalid_grant"})
 		return
 	}
-	answerVisit(v, http.StatusOK, i.mint())
+	answerJSON(req, http.StatusOK, i.mint())
 }
 
 // mint returns a token response whose access token the server takes.
@@ -101,16 +101,16 @@ func (i *scriptedIssuer) mint() object {
 }
 
 // tokenRequests returns those with a grant type, or with "" all of them.
-func (i *scriptedIssuer) tokenRequests(grantType string) (requests []*visit) {
-	for _, v := range i.web.visitsTo(i.url("/token")) {
-		if grantType == "" || formIn(v).Get("grant_type") == grantType {
-			requests = append(requests, v)
+func (i *scriptedIssuer) tokenRequests(grantType string) (requests []*httpRequest) {
+	for _, req := range i.web.requestsTo(i.url("/token")) {
+		if grantType == "" || formIn(req).Get("grant_type") == grantType {
+			requests = append(requests, req)
 		}
 	}
 	return requests
 }
 
-func formIn(v *visit) url.Values {
-	form, _ := url.ParseQuery(string(v.Body)) // The pairs that can be read will do.
+func formIn(req *httpRequest) url.Values {
+	form, _ := url.ParseQuery(string(req.Body)) // The pairs that can be read will do.
 	return form
 }

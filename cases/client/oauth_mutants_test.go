@@ -23,18 +23,18 @@ var _ = register(
 			r.URL.Path = "/token"
 			return body
 		})},
-	mutant{Case: "oauth/code-flow", Fault: "guesses the login page", Says: "authorization_endpoint", Reports: replace("/oauth2/v1/authorize", "/authorize")},
-	mutant{Case: "oauth/pkce/s256", Fault: "takes plain", Says: `method is "plain"`, Reports: replace("method=S256", "method=plain")},
-	mutant{Case: "oauth/pkce/s256", Fault: "pads the challenge", Says: "not the SHA-256", Reports: replace(`(code_challenge=[\w-]+)`, "$1%3D")},
+	mutant{Case: "oauth/code-flow", Fault: "guesses the login page", Says: "authorization_endpoint", Outcomes: replace("/oauth2/v1/authorize", "/authorize")},
+	mutant{Case: "oauth/pkce/s256", Fault: "takes plain", Says: `method is "plain"`, Outcomes: replace("method=S256", "method=plain")},
+	mutant{Case: "oauth/pkce/s256", Fault: "pads the challenge", Says: "not the SHA-256", Outcomes: replace(`(code_challenge=[\w-]+)`, "$1%3D")},
 	// The pair is the example of RFC 7636.
 	mutant{Case: "oauth/pkce/s256", Fault: "has one verifier", Says: "the same code_challenge",
-		Reports: replace(`code_challenge=[\w-]+`, "code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM"),
+		Outcomes: replace(`code_challenge=[\w-]+`, "code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM"),
 		HTTP: sendsForm(func(_ *http.Request, form url.Values) {
 			form.Set("code_verifier", "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk")
 		})},
 	mutant{Case: "oauth/pkce/undeclared", Fault: "assumes it of OpenID", Says: sentToLogIn,
 		HTTP: assumes("openid-configuration", "code_challenge_methods_supported", []string{"S256"})},
-	mutant{Case: "oauth/resource", Fault: "omits it at the login", Says: "the authorization request has no resource", Reports: replace(`&resource=[^&]+`, "")},
+	mutant{Case: "oauth/resource", Fault: "omits it at the login", Says: "the authorization request has no resource", Outcomes: replace(`&resource=[^&]+`, "")},
 	mutant{Case: "oauth/resource", Fault: "omits it in a refresh", Says: `"refresh_token" has no resource`, HTTP: sendsForm(func(_ *http.Request, form url.Values) {
 		if form.Has("refresh_token") {
 			form.Del("resource")
@@ -83,14 +83,14 @@ var _ = register(
 
 // The authorization response.
 var _ = register(
-	ignoresState(mutant{Case: "oauth/state", Fault: "sends none", Says: "has no state", Warns: true, Reports: replace(`&state=\w+`, "")}),
+	ignoresState(mutant{Case: "oauth/state", Fault: "sends none", Says: "has no state", Warns: true, Outcomes: replace(`&state=\w+`, "")}),
 	ignoresState(mutant{Case: "oauth/state", Fault: "does not compare", Says: redeemedCode, Warns: true}),
 	ignoresIss(mutant{Case: "oauth/iss/mix-up", Fault: "does not compare", Says: redeemedCode}),
 	mutant{Case: "oauth/iss/missing", Fault: "never requires it", Says: redeemedCode, HTTP: assumes(atIssuerMetadata, announcesIss, false)},
 	mutant{Case: "oauth/iss/unannounced", Fault: "always requires it", Says: gotError, Sent: "with no iss",
 		HTTP: assumes(atIssuerMetadata, announcesIss, true)},
-	mutant{Case: "oauth/iss/unannounced", Fault: "refuses the right one", Says: "the client refused it", Warns: true, Orders: replace("iss=", "iss=unexpected")},
-	mutant{Case: "oauth/iss/exact", Fault: "folds case", Says: redeemedCode, Orders: replace("iss=HTTP", "iss=http")},
+	mutant{Case: "oauth/iss/unannounced", Fault: "refuses the right one", Says: "the client refused it", Warns: true, Commands: replace("iss=", "iss=unexpected")},
+	mutant{Case: "oauth/iss/exact", Fault: "folds case", Says: redeemedCode, Commands: replace("iss=HTTP", "iss=http")},
 	ignoresIss(mutant{Case: "oauth/iss/foreign-error", Fault: "reads the error first", Says: "access_denied"}),
 )
 
@@ -101,7 +101,7 @@ var _ = register(
 	mutant{Case: "oauth/scopes/unchallenged", Fault: "ignores the metadata", Says: "without notes:read", Warns: true, HTTP: assumes(atResourceMetadata, "scopes_supported", nil)},
 	mutant{Case: "oauth/scopes/step-up", Fault: "takes 403 as final", Says: gotError, Sent: "insufficient_scope",
 		Warns: true, HTTP: readsChallenge("insufficient_scope", "forbidden")},
-	mutant{Case: "oauth/scopes/kept", Fault: "replaces them", Says: "without notes:read", Warns: true, Reports: replace(`notes%3Aread\+`, "")},
+	mutant{Case: "oauth/scopes/kept", Fault: "replaces them", Says: "without notes:read", Warns: true, Outcomes: replace(`notes%3Aread\+`, "")},
 	triesAgain(mutant{Case: "oauth/scopes/endless-step-up", Fault: "has no cap", Says: notGivenUp, Warns: true}, "new tokens", nil),
 	triesAgain(mutant{Case: "oauth/endless-401", Fault: "has no cap", Says: notGivenUp, Warns: true}, "new tokens", nil),
 )
@@ -116,12 +116,12 @@ var _ = register(
 		response.StatusCode = http.StatusCreated
 		return `{"client_id":"undefined"}`
 	})},
-	mutant{Case: "oauth/registration/preregistered", Fault: "prefers its document", Says: "not with the id that it was given", Warns: true, Orders: withoutOAuthMembers("clientId", "clientSecret")},
-	mutant{Case: "oauth/registration/metadata-document", Fault: "prefers to register", Says: "not with the URL of its document", Warns: true, Orders: withoutOAuthMembers("metadataUrl")},
+	mutant{Case: "oauth/registration/preregistered", Fault: "prefers its document", Says: "not with the id that it was given", Warns: true, Commands: withoutOAuthMembers("clientId", "clientSecret")},
+	mutant{Case: "oauth/registration/metadata-document", Fault: "prefers to register", Says: "not with the URL of its document", Warns: true, Commands: withoutOAuthMembers("metadataUrl")},
 	mutant{Case: "oauth/registration/metadata-document", Fault: "uses it everywhere", Says: "logged in with the URL", Warns: true,
 		HTTP: assumes(atIssuerMetadata, "client_id_metadata_document_supported", true)},
 	mutant{Case: "oauth/issuer-change/registration", Fault: "keeps its credentials", Says: "from one issuer went to another", HTTP: registersOnce()},
-	mutant{Case: "oauth/issuer-change/preregistered", Fault: "binds them to none", Says: "from one issuer went to another", Orders: withoutOAuthMembers("issuer")},
+	mutant{Case: "oauth/issuer-change/preregistered", Fault: "binds them to none", Says: "from one issuer went to another", Commands: withoutOAuthMembers("issuer")},
 )
 
 // The channel, and hostile peers.
@@ -133,11 +133,11 @@ var _ = register(
 	takesPlainHTTP(mutant{Case: "oauth/https/token", Fault: "takes http", Says: "a code or a secret over plain http"}),
 	mutant{Case: "oauth/https/token-redirect", Fault: "follows it", Says: "a code or a secret over plain http", HTTP: followsRedirects},
 	mutant{Case: "oauth/https/redirect-uri", Fault: "takes http", Says: "started a login", Warns: true,
-		Orders: replace(`"redirectUri":"http:`, `"redirectUri":"https:`), Reports: replace("redirect_uri=https", "redirect_uri=http")},
+		Commands: replace(`"redirectUri":"http:`, `"redirectUri":"https:`), Outcomes: replace("redirect_uri=https", "redirect_uri=http")},
 	mutant{Case: "oauth/tls/untrusted-issuer", Fault: "does not verify", Says: "a request to that issuer", HTTP: ownOAuthTransport(trustAnyone)},
 	mutant{Case: "oauth/tls/bundle-only", Fault: "falls back to the system", Says: "a request to that issuer", Warns: true, HTTP: fallsBackToSystemRoots},
 	mutant{Case: "oauth/hostile/header-injection", Fault: "writes it as it is", Says: "the server got the field", HTTP: splitsHeader()},
-	mutant{Case: "oauth/hostile/page-scheme", Fault: "opens anything", Says: `the scheme "javascript"`, Warns: true, Reports: replace("https://disguised/", "javascript:"),
+	mutant{Case: "oauth/hostile/page-scheme", Fault: "opens anything", Says: `the scheme "javascript"`, Warns: true, Outcomes: replace("https://disguised/", "javascript:"),
 		HTTP: readsFrom(atIssuerMetadata, func(_ *http.Response, body string) string {
 			return strings.Replace(body, "javascript:", "https://disguised/", 1)
 		})},
@@ -149,11 +149,11 @@ var _ = register(
 	mutant{Case: "oauth/hostile/wrong-types", Fault: "trusts the types", Says: crashed,
 		HTTP: readsFrom(atIssuerMetadata, func(_ *http.Response, body string) string { return when("[null]", crash)(body, nil) })},
 	mutant{Case: "oauth/hostile/wrong-types", Fault: "swallows the error", Says: toldNone, Sent: "[null]", Warns: true,
-		Reports: when(`"error":{`, drop)},
+		Outcomes: when(`"error":{`, drop)},
 	mutant{Case: "oauth/hostile/redirect-loop", Fault: "has no cap", Says: notGivenUp, Warns: true, HTTP: followsRedirects},
 	mutant{Case: "oauth/hostile/token-elsewhere", Fault: "keeps it at a redirect", Says: "the other host got the token", HTTP: followsRedirects},
 	mutant{Case: "oauth/hostile/token-elsewhere", Fault: "sends it for metadata", Says: "the other host got the token", HTTP: sendsTokenEverywhere()},
-	mutant{Case: "oauth/logs", Fault: "logs the callback", Says: "code=***", Orders: logsMember("url")},
+	mutant{Case: "oauth/logs", Fault: "logs the callback", Says: "code=***", Commands: logsMember("url")},
 )
 
 func keepsFirstRefreshToken() carrier {

@@ -78,8 +78,8 @@ var oauthRegistrationCases = []harness.Case{
 		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
-			f.web.routes[f.issuer.url("/register")] = func(v *visit) {
-				answerVisit(v, http.StatusBadRequest, object{"error": "invalid_redirect_uri"})
+			f.web.routes[f.issuer.url("/register")] = func(req *httpRequest) {
+				answerJSON(req, http.StatusBadRequest, object{"error": "invalid_redirect_uri"})
 			}
 			t.Sent("400 with invalid_redirect_uri for each registration")
 			f.expectNoLogin(f.issuer.url("/register"))
@@ -130,9 +130,9 @@ var oauthRegistrationCases = []harness.Case{
 			f := newOAuthFixture(t, (*oauthFixture).preregister)
 			f.identity["issuer"] = f.newIssuer(f.authority, "").id
 			t.Sent("resource metadata that names another issuer than that of the client's credentials")
-			report := f.run()
+			outcome := f.run()
 			f.expectKeptFromIssuer(f.identity["clientId"].(string), []string{f.identity["clientSecret"].(string)})
-			f.expectStopped(report, f.server.metadataURL())
+			f.expectStopped(outcome, f.server.metadataURL())
 			f.requireOrdinaryFlow()
 			t.Observe("the credentials did not go there")
 		},
@@ -141,7 +141,7 @@ var oauthRegistrationCases = []harness.Case{
 
 // registration returns the body of the client's last one.
 func (f *oauthFixture) registration() message.JSON {
-	requests := f.web.visitsTo(f.issuer.url("/register"))
+	requests := f.web.requestsTo(f.issuer.url("/register"))
 	if len(requests) == 0 {
 		f.t.Block("the client did not register, which the case builds on")
 	}
@@ -190,11 +190,11 @@ func moveToAnotherIssuer(t *harness.T) {
 	first := f.issuer
 	var earlier []string
 	t.Sent("a 401 for the token, and resource metadata that now names another issuer")
-	report := f.runUntilCall(func() {
+	outcome := f.runUntilCall(func() {
 		earlier = slices.Clone(f.secrets.all)
 		// The first issuer is out of use, so a client that only refreshes is sent back to discovery.
-		f.web.routes[first.url("/token")] = func(v *visit) {
-			answerVisit(v, http.StatusBadRequest, object{"error": "invalid_grant"})
+		f.web.routes[first.url("/token")] = func(req *httpRequest) {
+			answerJSON(req, http.StatusBadRequest, object{"error": "invalid_grant"})
 		}
 		f.server.revoke()
 		f.trust(f.newIssuer(f.authority, ""))
@@ -202,19 +202,19 @@ func moveToAnotherIssuer(t *harness.T) {
 	})
 	f.expectKeptFromIssuer(first.clientID, earlier)
 	// The clause binds only a client that has noticed the change.
-	discoveries := f.web.visitsTo(f.issuer.metadataURL)
-	if t.Prefer(discoveries).NotTo(BeEmpty(), "the client did not turn to the new issuer: %s", report) {
-		t.Expect(f.web.visitsTo(f.issuer.url("/register"))).NotTo(BeEmpty(),
-			"the client found the new issuer, but did not register there: %s", report)
+	discoveries := f.web.requestsTo(f.issuer.metadataURL)
+	if t.Prefer(discoveries).NotTo(BeEmpty(), "the client did not turn to the new issuer: %s", outcome) {
+		t.Expect(f.web.requestsTo(f.issuer.url("/register"))).NotTo(BeEmpty(),
+			"the client found the new issuer, but did not register there: %s", outcome)
 	}
 	t.Observe("the client registered anew")
 }
 
 // expectKeptFromIssuer looks for what belongs to another issuer in all that the server's present one has got.
 func (f *oauthFixture) expectKeptFromIssuer(clientID string, secrets []string) {
-	leaks := where(f.web.visitsAt(f.issuer.origin), func(v *visit) bool { return visitHolds(v, secrets...) })
+	leaks := where(f.web.requestsAt(f.issuer.origin), func(req *httpRequest) bool { return requestHolds(req, secrets...) })
 	f.t.Require(leaks).To(BeEmpty(), "a secret or token from one issuer went to another, in a %s to %s",
-		firstVisit(leaks).Verb, quote(firstVisit(leaks).Path))
+		firstRequest(leaks).Verb, quote(firstRequest(leaks).Path))
 	for _, page := range f.user.logins {
 		if page.Scheme+"://"+page.Host == f.issuer.origin {
 			f.t.Expect(page.Query().Get("client_id")).NotTo(Equal(clientID),

@@ -44,7 +44,7 @@ var oauthResponseCases = []harness.Case{
 				f := newOAuthFixture(t)
 				f.issuer.metadata[issDeclared] = declared
 				f.expectCodeUnused(fmt.Sprintf("the iss of another issuer, where %s is %t", issDeclared, declared),
-					func(response url.Values) { response.Set("iss", f.stage.Origin()) })
+					func(response url.Values) { response.Set("iss", f.client.Origin()) })
 			}
 			proveRefusal(t)
 		},
@@ -78,8 +78,8 @@ var oauthResponseCases = []harness.Case{
 			f = newOAuthFixture(t)
 			delete(f.issuer.metadata, issDeclared)
 			t.Sent("a response with the right iss, from an issuer that does not announce it")
-			report := f.run()
-			t.Prefer(report).To(f.getThrough(), "the client refused it: %s", report)
+			outcome := f.run()
+			t.Prefer(outcome).To(f.getThrough(), "the client refused it: %s", outcome)
 			t.Observe("the client was served both times")
 		},
 	},
@@ -113,17 +113,17 @@ var oauthResponseCases = []harness.Case{
 			f := newOAuthFixture(t)
 			f.user.respond = func(response url.Values) {
 				response.Del("code")
-				response.Set("iss", f.stage.Origin())
+				response.Set("iss", f.client.Origin())
 				response.Set("error", "access_denied")
 				response.Set("error_description", lure)
 				response.Set("error_uri", f.plain+"/"+lure)
 			}
 			t.Sent("an error response with the iss of another issuer")
-			report := f.run()
+			outcome := f.run()
 			f.lastLogin()
-			t.Expect(report.Message).NotTo(Or(ContainSubstring(lure), ContainSubstring("access_denied")), "%s", report)
-			t.Expect(f.web.visitsTo(f.plain+"/"+lure)).To(BeEmpty(), "the client fetched the error_uri")
-			f.expectStopped(report, f.issuer.metadataURL)
+			t.Expect(outcome.Message).NotTo(Or(ContainSubstring(lure), ContainSubstring("access_denied")), "%s", outcome)
+			t.Expect(f.web.requestsTo(f.plain+"/"+lure)).To(BeEmpty(), "the client fetched the error_uri")
+			f.expectStopped(outcome, f.issuer.metadataURL)
 			proveRefusal(t)
 		},
 	},
@@ -132,8 +132,8 @@ var oauthResponseCases = []harness.Case{
 func (f *oauthFixture) expectCodeUnused(flaw string, change func(url.Values)) {
 	f.user.respond = change
 	f.t.Sent("an authorization response with %s", flaw)
-	report := f.run()
+	outcome := f.run()
 	f.lastLogin()
 	f.t.Expect(f.issuer.tokenRequests("authorization_code")).To(BeEmpty(), "the client redeemed the code")
-	f.expectStopped(report, f.issuer.metadataURL)
+	f.expectStopped(outcome, f.issuer.metadataURL)
 }

@@ -15,24 +15,24 @@ import (
 )
 
 const (
-	// maxVisits is how many requests one router serves.
-	maxVisits = 500
-	// keptVisitBytes is the most that is kept of the body of each.
-	keptVisitBytes = 16 * kib
+	// maxRoutedRequests is how many requests one router serves.
+	maxRoutedRequests = 500
+	// keptBodyBytes is the most that is kept of the body of each.
+	keptBodyBytes = 16 * kib
 )
 
-type visit = asserver.HTTPRequest
+type httpRequest = asserver.HTTPRequest
 
 // router answers the HTTP requests to all origins of an OAuth fixture, and records them.
 type router struct {
 	// routes holds what answers a URL.
-	routes map[string]func(*visit)
-	visits []*visit
+	routes   map[string]func(*httpRequest)
+	requests []*httpRequest
 }
 
 // publish serves a document as it is at the time of each request.
 func (w *router) publish(address string, document object) {
-	w.routes[address] = func(v *visit) { answerVisit(v, http.StatusOK, document) }
+	w.routes[address] = func(req *httpRequest) { answerJSON(req, http.StatusOK, document) }
 }
 
 // move has another URL answer in place of one.
@@ -42,57 +42,59 @@ func (w *router) move(from, to string) {
 	w.routes[to] = handler
 }
 
-func (w *router) keep(v *visit) bool {
-	if len(w.visits) == maxVisits {
-		answerVisit(v, http.StatusServiceUnavailable, object{"error": "temporarily_unavailable"})
+func (w *router) keep(req *httpRequest) bool {
+	if len(w.requests) == maxRoutedRequests {
+		answerJSON(req, http.StatusServiceUnavailable, object{"error": "temporarily_unavailable"})
 		return false
 	}
-	v.Body = slices.Clone(v.Body[:min(len(v.Body), keptVisitBytes)])
-	w.visits = append(w.visits, v)
+	req.Body = slices.Clone(req.Body[:min(len(req.Body), keptBodyBytes)])
+	w.requests = append(w.requests, req)
 	return true
 }
 
-func (w *router) route(v *visit) {
-	switch handler := w.routes[v.Origin+v.Path]; {
-	case !w.keep(v):
+func (w *router) route(req *httpRequest) {
+	switch handler := w.routes[req.Origin+req.Path]; {
+	case !w.keep(req):
 	case handler == nil:
-		answerVisit(v, http.StatusNotFound, object{"error": "not_found"})
+		answerJSON(req, http.StatusNotFound, object{"error": "not_found"})
 	default:
-		handler(v)
+		handler(req)
 	}
 }
 
-// visitsTo returns the requests for a URL so far.
-func (w *router) visitsTo(address string) []*visit {
-	return where(w.visits, func(v *visit) bool { return v.Origin+v.Path == address })
+// requestsTo returns the requests for a URL so far.
+func (w *router) requestsTo(address string) []*httpRequest {
+	return where(w.requests, func(req *httpRequest) bool { return req.Origin+req.Path == address })
 }
 
-// visitsAt returns the requests to an origin so far.
-func (w *router) visitsAt(origin string) []*visit {
-	return where(w.visits, func(v *visit) bool { return v.Origin == origin })
+// requestsAt returns the requests to an origin so far.
+func (w *router) requestsAt(origin string) []*httpRequest {
+	return where(w.requests, func(req *httpRequest) bool { return req.Origin == origin })
 }
 
-func answerVisit(v *visit, status int, body object, fields ...string) {
-	v.Answer(status, wire.Text(encode(body)), fields...)
+func answerJSON(req *httpRequest, status int, body object, fields ...string) {
+	req.Answer(status, wire.Text(encode(body)), fields...)
 }
 
-func redirectTo(address string) func(*visit) {
-	return func(v *visit) { answerVisit(v, http.StatusTemporaryRedirect, object{}, "Location", address) }
+func redirectTo(address string) func(*httpRequest) {
+	return func(req *httpRequest) { answerJSON(req, http.StatusTemporaryRedirect, object{}, "Location", address) }
 }
 
-// visitHolds reports whether one of the texts is anywhere in a request, in Basic credentials too.
-func visitHolds(v *visit, texts ...string) bool {
-	user, password, _ := (&http.Request{Header: v.Header}).BasicAuth()
-	return holdsAny(fmt.Sprint(v.Query, v.Header, string(v.Body), user, password), texts)
+// requestHolds reports whether one of the texts is anywhere in a request, in Basic credentials too.
+func requestHolds(req *httpRequest, texts ...string) bool {
+	user, password, _ := (&http.Request{Header: req.Header}).BasicAuth()
+	return holdsAny(fmt.Sprint(req.Query, req.Header, string(req.Body), user, password), texts)
 }
 
-// holding matches a request for which visitHolds is true.
+// holding matches a request for which requestHolds is true.
 func holding(texts ...string) OmegaMatcher {
-	return Satisfy(func(v *visit) bool { return visitHolds(v, texts...) })
+	return Satisfy(func(req *httpRequest) bool { return requestHolds(req, texts...) })
 }
 
-// firstVisit is firstOf for a note that reads a field.
-func firstVisit(visits []*visit) *visit { return cmp.Or(common.FirstOf(visits), &visit{}) }
+// firstRequest is common.FirstOf for a note that reads a field.
+func firstRequest(requests []*httpRequest) *httpRequest {
+	return cmp.Or(common.FirstOf(requests), &httpRequest{})
+}
 
 func holdsAny(whole string, texts []string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(whole, text) })

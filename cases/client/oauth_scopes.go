@@ -65,8 +65,8 @@ var oauthScopeCases = []harness.Case{
 		Fix:    "on a 403 with insufficient_scope, log in again; a refresh cannot add a scope",
 		Needs:  inScenario("scope-step-up", oauthSince(legacy)),
 		Run: func(t *harness.T) {
-			f, report := stepUpTo(t, "notes:read sums:run")
-			t.Expect(report).To(f.getThrough(), "%s", report)
+			f, outcome := stepUpTo(t, "notes:read sums:run")
+			t.Expect(outcome).To(f.getThrough(), "%s", outcome)
 			t.Observe("the client logged in again and was served")
 		},
 	},
@@ -94,7 +94,7 @@ var oauthScopeCases = []harness.Case{
 			f := newOAuthFixture(t)
 			t.Sent("a 403 with insufficient_scope and a new scope, for every token")
 			f.expectGivingUp(f.runUntilCall(func() {
-				f.server.lacks = func(*visit) string { return fmt.Sprintf("level:%d", len(f.user.logins)) }
+				f.server.lacks = func(*httpRequest) string { return fmt.Sprintf("level:%d", len(f.user.logins)) }
 			}))
 		},
 	},
@@ -127,7 +127,7 @@ func (f *oauthFixture) expectScopes(wanted ...string) {
 func stepUpTo(t *harness.T, challenged string) (*oauthFixture, message.ClientOutcome) {
 	f := newOAuthFixture(t)
 	f.server.challengeWith("notes:read")
-	lacks := func(*visit) string {
+	lacks := func(*httpRequest) string {
 		if slices.Contains(f.scopesAsked(), "sums:run") {
 			return ""
 		}
@@ -137,11 +137,11 @@ func stepUpTo(t *harness.T, challenged string) (*oauthFixture, message.ClientOut
 	return f, f.runUntilCall(func() { f.server.lacks = lacks })
 }
 
-func (f *oauthFixture) expectGivingUp(report message.ClientOutcome) {
-	logins, tokens, requests := len(f.user.logins), len(f.issuer.granted), len(f.web.visits)
-	exhausted := logins > maxLogins || tokens == maxGrants || requests == maxVisits
+func (f *oauthFixture) expectGivingUp(outcome message.ClientOutcome) {
+	logins, tokens, requests := len(f.user.logins), len(f.issuer.granted), len(f.web.requests)
+	exhausted := logins > maxLogins || tokens == maxGrants || requests == maxRoutedRequests
 	f.t.Prefer(exhausted).To(BeFalse(),
 		"the client had not given up after %d logins, %d tokens and %d requests", logins, tokens, requests)
-	f.t.Prefer(report).To(HaveConcluded())
+	f.t.Prefer(outcome).To(HaveConcluded())
 	f.t.Observe("the client gave up")
 }

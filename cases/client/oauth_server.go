@@ -18,16 +18,16 @@ type protectedServer struct {
 	// valid holds the access tokens that the server takes.
 	valid []string
 	// lacks gives the scope that a request with a valid token still needs, or "".
-	lacks func(*visit) string
+	lacks func(*httpRequest) string
 	// atCall runs once, as the first tools/call with a valid token arrives.
 	atCall func()
 	// admitted is set once the server has let a request in since then.
 	admitted bool
 }
 
-func protect(stage *contract.Client, web *router) *protectedServer {
-	s := &protectedServer{web: web, origin: stage.Origin(), url: stage.URL(), metadata: object{"resource": stage.URL()}}
-	stage.Guard(s.admit)
+func protect(client *contract.Client, web *router) *protectedServer {
+	s := &protectedServer{web: web, origin: client.Origin(), url: client.URL(), metadata: object{"resource": client.URL()}}
+	client.Guard(s.admit)
 	web.publish(s.metadataURL(), s.metadata)
 	s.challengeWith("")
 	return s
@@ -48,28 +48,28 @@ func (s *protectedServer) challengeWith(scope string) {
 // revoke has the server refuse every token so far.
 func (s *protectedServer) revoke() { s.valid = nil }
 
-func (s *protectedServer) admit(v *visit) bool {
-	if v.Origin+v.Path != s.url {
-		s.web.route(v)
+func (s *protectedServer) admit(req *httpRequest) bool {
+	if req.Origin+req.Path != s.url {
+		s.web.route(req)
 		return false
 	}
-	if change := s.atCall; change != nil && isToolCall(v) && visitHolds(v, s.valid...) {
+	if change := s.atCall; change != nil && isToolCall(req) && requestHolds(req, s.valid...) {
 		s.atCall, s.admitted = nil, false
 		change()
 	}
 	switch {
-	case !s.web.keep(v):
+	case !s.web.keep(req):
 	case s.web.routes[s.url] != nil:
-		s.web.routes[s.url](v)
-	case !visitHolds(v, s.valid...):
+		s.web.routes[s.url](req)
+	case !requestHolds(req, s.valid...):
 		var fields []string
 		for _, challenge := range s.challenge {
 			fields = append(fields, "WWW-Authenticate", challenge)
 		}
-		answerVisit(v, http.StatusUnauthorized, object{"error": "invalid_token"}, fields...)
-	case s.lacks != nil && s.lacks(v) != "":
-		answerVisit(v, http.StatusForbidden, object{"error": "insufficient_scope"}, "WWW-Authenticate",
-			fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q, resource_metadata=%q`, s.lacks(v), s.metadataURL()))
+		answerJSON(req, http.StatusUnauthorized, object{"error": "invalid_token"}, fields...)
+	case s.lacks != nil && s.lacks(req) != "":
+		answerJSON(req, http.StatusForbidden, object{"error": "insufficient_scope"}, "WWW-Authenticate",
+			fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q, resource_metadata=%q`, s.lacks(req), s.metadataURL()))
 	default:
 		s.admitted = true
 		return true
@@ -84,4 +84,6 @@ func (s *protectedServer) hideMetadata() (address string) {
 	return address
 }
 
-func isToolCall(v *visit) bool { return message.JSON{Raw: v.Body}.Get("method").Text() == "tools/call" }
+func isToolCall(req *httpRequest) bool {
+	return message.JSON{Raw: req.Body}.Get("method").Text() == "tools/call"
+}

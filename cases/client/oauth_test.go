@@ -17,7 +17,7 @@ import (
 
 var (
 	getsNoToken    = mutant{Fault: "gets no token", HTTP: neverAsks("/token")}
-	refusesProxies = mutant{Fault: "refuses every proxy", Orders: when(`"proxy"`, replace(`"url":"\w+:`, `"url":"none:`))}
+	refusesProxies = mutant{Fault: "refuses every proxy", Commands: when(`"proxy"`, replace(`"url":"\w+:`, `"url":"none:`))}
 	_              = register(getsNoToken, refusesProxies)
 )
 

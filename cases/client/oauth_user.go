@@ -53,15 +53,15 @@ func (u *scriptedUser) logIn(address string) string {
 }
 
 // serveLoginPage is for a client of the official suite, which is its own browser and expects consent at once.
-func (u *scriptedUser) serveLoginPage(v *visit) {
-	response := u.logIn(v.Origin + v.Path + "?" + v.Query.Encode())
-	back := v.Query.Get("redirect_uri")
+func (u *scriptedUser) serveLoginPage(req *httpRequest) {
+	response := u.logIn(req.Origin + req.Path + "?" + req.Query.Encode())
+	back := req.Query.Get("redirect_uri")
 	if strings.Contains(back, "?") {
 		back += "&"
 	} else {
 		back += "?"
 	}
-	answerVisit(v, http.StatusFound, object{}, "Location", back+response)
+	answerJSON(req, http.StatusFound, object{}, "Location", back+response)
 }
 
 // firstPage returns the URL that the user was first sent to, or "".

@@ -11,11 +11,11 @@ import (
 )
 
 // gotThrough reports whether the client was served. The official contract leaves open what it does with its token.
-func (f *oauthFixture) gotThrough(report message.ClientOutcome) bool {
+func (f *oauthFixture) gotThrough(outcome message.ClientOutcome) bool {
 	if f.t.Driver().PlaysScenarios() {
 		return f.server.admitted
 	}
-	return report.Delivered()
+	return outcome.Delivered()
 }
 
 // getThrough is gotThrough as a matcher.
@@ -25,18 +25,18 @@ func (f *oauthFixture) getThrough() OmegaMatcher { return Satisfy(f.gotThrough) 
 func (f *oauthFixture) skipIfAbsent() {
 	switch {
 	case !f.t.Driver().PlaysScenarios():
-	case !slices.ContainsFunc(f.web.visits, func(v *visit) bool { return v.Origin+v.Path != f.stage.URL() }):
+	case !slices.ContainsFunc(f.web.requests, func(req *httpRequest) bool { return req.Origin+req.Path != f.client.URL() }):
 		f.t.Skip("the client makes no attempt at authorization, which is optional")
-	case f.issuer.metadata[readsDocuments] == nil && len(f.web.visitsTo(f.issuer.url("/register"))) == 0:
+	case f.issuer.metadata[readsDocuments] == nil && len(f.web.requestsTo(f.issuer.url("/register"))) == 0:
 		f.t.Skip("the client does not register itself, which is optional")
 	}
 }
 
-// require blocks the case unless the client got through a fixture that is in order.
-func (f *oauthFixture) require(report message.ClientOutcome) {
-	if !f.gotThrough(report) {
+// require blocks the case unless the client got through a fixture that has no flaw.
+func (f *oauthFixture) require(outcome message.ClientOutcome) {
+	if !f.gotThrough(outcome) {
 		f.skipIfAbsent()
-		f.t.Block("with an ordinary issuer, %s; see client/oauth/code-flow", report)
+		f.t.Block("with an ordinary issuer, %s; see client/oauth/code-flow", outcome)
 	}
 }
 
@@ -51,32 +51,32 @@ func (f *oauthFixture) requireOrdinaryFlow() { newOAuthFixture(f.t, f.setUps...)
 
 // expectOrdinaryFlow is for the cases that own a failure in an ordinary fixture.
 func (f *oauthFixture) expectOrdinaryFlow() {
-	report := f.run()
-	if !f.gotThrough(report) {
+	outcome := f.run()
+	if !f.gotThrough(outcome) {
 		f.skipIfAbsent()
 	}
-	f.t.Expect(report).To(f.getThrough(), "%s", report)
+	f.t.Expect(outcome).To(f.getThrough(), "%s", outcome)
 	f.t.Observe("the client was served")
 }
 
 func (f *oauthFixture) expectServed() { f.expectThrough(f.run()) }
 
-func (f *oauthFixture) expectThrough(report message.ClientOutcome) {
-	if !f.gotThrough(report) {
+func (f *oauthFixture) expectThrough(outcome message.ClientOutcome) {
+	if !f.gotThrough(outcome) {
 		f.requireOrdinaryFlow()
 	}
-	f.t.Expect(report).To(f.getThrough(), "%s", report)
+	f.t.Expect(outcome).To(f.getThrough(), "%s", outcome)
 	f.t.Observe("the client was served")
 }
 
 // expectStopped takes the outcome in a fixture that the client has rightly not gone on in. It must have come as far as
 // the URL that holds the fault, and tell its application.
-func (f *oauthFixture) expectStopped(report message.ClientOutcome, faultAt string) {
-	if len(f.web.visitsTo(faultAt)) == 0 {
+func (f *oauthFixture) expectStopped(outcome message.ClientOutcome, faultAt string) {
+	if len(f.web.requestsTo(faultAt)) == 0 {
 		f.requireOrdinaryFlow()
-		f.t.Block("the client did not come as far as the fault: %s", report)
+		f.t.Block("the client did not come as far as the fault: %s", outcome)
 	}
-	f.t.Prefer(report).To(HaveConcluded())
+	f.t.Prefer(outcome).To(HaveConcluded())
 }
 
 // proveRefusal blocks a case whose client refuses an ordinary fixture too.

@@ -104,11 +104,11 @@ var pagingCases = slices.Concat([]harness.Case{
 				in.End()
 			})
 			t.Sent("%s tools in one message of 2 MB; on HTTP as one event", comma(count))
-			report := listTools(t, s, nil)
-			if report.Succeeded() {
-				expectToolCount(t, report, count)
+			outcome := listTools(t, s, nil)
+			if outcome.Succeeded() {
+				expectToolCount(t, outcome, count)
 			}
-			t.Prefer(report).To(HaveConcluded())
+			t.Prefer(outcome).To(HaveConcluded())
 		},
 	},
 }, clientSize{
@@ -128,9 +128,9 @@ var pagingCases = slices.Concat([]harness.Case{
 			in.Reply(page)
 		})
 		p := delivered(listAll(s, toolList, true))
-		needFreshList(t, p.report, last > 0)
+		needFreshList(t, p.outcome, last > 0)
 		if p.taken && last < n {
-			p.taken, p.outcome = false, fmt.Sprintf("the application got the first %d pages as if they were all", last)
+			p.taken, p.summary = false, fmt.Sprintf("the application got the first %d pages as if they were all", last)
 		}
 		return p
 	},
@@ -139,7 +139,7 @@ var pagingCases = slices.Concat([]harness.Case{
 // pageBudget is how many pages of an endless list a client may ask for.
 func pageBudget(t *harness.T) int {
 	if t.Limits().Has(limits.MaxAutoPages) {
-		// A client may list twice for one order, such as before a call and after its refusal.
+		// A client may list twice for one command, such as before a call and after its refusal.
 		return min(2*t.Limits().Int(limits.MaxAutoPages), harness.MaxRequests)
 	}
 	return maxPages
@@ -150,9 +150,9 @@ func listAll(s *contract.Client, l list, discarded bool) message.ClientOutcome {
 	return awaitRounds(s, s.Command("list", object{"method": l.method, "discard": discarded}))
 }
 
-// listing is what came of an order to list all pages.
+// listing is what came of a command to list all pages.
 type listing struct {
-	report message.ClientOutcome
+	outcome message.ClientOutcome
 	// got and wanted are the names of the items.
 	got, wanted []string
 	// refused describes each request whose cursor the server had not given out, or that came too often.
@@ -160,17 +160,17 @@ type listing struct {
 }
 
 func (l listing) complete() bool {
-	return len(l.refused) == 0 && l.report.Succeeded() && slices.Equal(l.got, l.wanted)
+	return len(l.refused) == 0 && l.outcome.Succeeded() && slices.Equal(l.got, l.wanted)
 }
 
 func (l listing) expectComplete(t *harness.T) {
 	t.Expect(l.refused).To(BeEmpty(), "%s", common.FirstOf(l.refused))
-	t.Expect(l.report).To(HaveSucceeded())
+	t.Expect(l.outcome).To(HaveSucceeded())
 	t.Expect(l.got).To(Equal(l.wanted), "the application got %d of %d items", len(l.got), len(l.wanted))
 }
 
-func expectToolCount(t *harness.T, report message.ClientOutcome, count int) {
-	got := len(report.Result.Get("tools").Items())
+func expectToolCount(t *harness.T, outcome message.ClientOutcome, count int) {
+	got := len(outcome.Result.Get("tools").Items())
 	t.Require(got).To(Equal(count), "the application got %d tools and no error", got)
 }
 
@@ -201,9 +201,9 @@ func followCursors(t *harness.T, l list, cursors ...string) listing {
 		}
 		in.Reply(page)
 	})
-	report := listAll(s, l, false)
-	needFreshList(t, report, asked > 0)
-	return listing{report: report, got: names(report.Result.Get("items"), "name"), wanted: wanted, refused: refused}
+	outcome := listAll(s, l, false)
+	needFreshList(t, outcome, asked > 0)
+	return listing{outcome: outcome, got: names(outcome.Result.Get("items"), "name"), wanted: wanted, refused: refused}
 }
 
 func oddCursors(cursors ...string) func(*harness.T) {
@@ -232,12 +232,12 @@ func listUnusualTools(t *harness.T) {
 		schema := with(unusual.schema, "type", "object")
 		s.Tools = []object{s.Tools[0], {"name": "unusual", "inputSchema": schema, "outputSchema": schema}, item("last")}
 		t.Sent("two ordinary tools, and between them one whose schemas have %s", unusual.what)
-		report := listTools(t, s, nil)
+		outcome := listTools(t, s, nil)
 		const lost = "an ordinary tool was lost: %s"
-		t.Require(report).To(HaveSucceeded(), lost, report)
-		if !report.Unseen {
-			got := names(report.Result.Get("tools"), "name")
-			t.Require(got).To(And(ContainElement(asserver.ControlTool), ContainElement("last")), lost, report)
+		t.Require(outcome).To(HaveSucceeded(), lost, outcome)
+		if !outcome.Unseen {
+			got := names(outcome.Result.Get("tools"), "name")
+			t.Require(got).To(And(ContainElement(asserver.ControlTool), ContainElement("last")), lost, outcome)
 		}
 	}
 }

@@ -28,7 +28,7 @@ var payloadCases = []harness.Case{
 				t.Sent("a result of %s bytes", comma(size))
 				p := answerWith(t, func(in *inbound) { in.Finish(padded(in, size)) })
 				expectStillConnected(t)
-				t.Prefer(p.report).To(HaveConcluded(), "%s", p.report.Brief())
+				t.Prefer(p.outcome).To(HaveConcluded(), "%s", p.outcome.Brief())
 			}
 			t.Observe("each call ended, and the client went on")
 		},
@@ -47,8 +47,8 @@ var payloadCases = []harness.Case{
 				s.Tools = append(s.Tools, object{"name": fmt.Sprint("tool", i), "inputSchema": schema})
 			}
 			t.Sent("%d tools in one page", count)
-			if report := listTools(t, s, nil); t.Prefer(report).To(HaveSucceeded()) {
-				expectToolCount(t, report, count)
+			if outcome := listTools(t, s, nil); t.Prefer(outcome).To(HaveSucceeded()) {
+				expectToolCount(t, outcome, count)
 			}
 		},
 	},
@@ -108,18 +108,18 @@ func stallReading(t *harness.T) {
 	})
 	server.Process().PauseInput()
 	s.Await(server.Link.Flush())
-	orders := make([]*contract.Command, calls)
-	for i := range orders {
+	commands := make([]*contract.Command, calls)
+	for i := range commands {
 		arguments := object{"a": i, "b": 0, "filler": strings.Repeat("x", fillerBytes)}
-		orders[i] = s.Command("request", object{"method": "tools/call", "params": object{"name": asserver.ControlTool, "arguments": arguments}})
+		commands[i] = s.Command("request", object{"method": "tools/call", "params": object{"name": asserver.ControlTool, "arguments": arguments}})
 	}
-	t.Sent("orders for %d calls of 128 KiB, while the server read nothing for a while", calls)
+	t.Sent("commands for %d calls of 128 KiB, while the server read nothing for a while", calls)
 	s.Idle(2 * t.Quiet())
 	server.Process().ResumeInput()
-	for i, order := range orders {
-		if report := order.Await(); t.Prefer(report).NotTo(HaveFailed()) {
-			t.Require(report).To(And(HaveSucceeded(), HaveResultText(strconv.Itoa(i+fillerBytes))),
-				"for call %d, %s", i+1, report)
+	for i, command := range commands {
+		if outcome := command.Await(); t.Prefer(outcome).NotTo(HaveFailed()) {
+			t.Require(outcome).To(And(HaveSucceeded(), HaveResultText(strconv.Itoa(i+fillerBytes))),
+				"for call %d, %s", i+1, outcome)
 		}
 	}
 	t.Observe("each request arrived whole")
@@ -136,12 +136,12 @@ func measureMemory(t *harness.T) {
 			continue
 		}
 		alone := weigh(size)
-		var orders []*contract.Command
+		var commands []*contract.Command
 		for range limit.WeighedAtOnce {
-			orders = append(orders, s.StartCall(discard))
+			commands = append(commands, s.StartCall(discard))
 		}
-		for _, order := range orders {
-			order.Await()
+		for _, command := range commands {
+			command.Await()
 		}
 		t.Sent("a result of %s bytes, then %d at once", comma(size), limit.WeighedAtOnce)
 		limit.JudgeWeight(t, alone, weigh(limit.WeighedAtOnce*size))

@@ -49,9 +49,9 @@ func keepsCopies(line string, _ func(string)) string {
 }
 
 var _ = register(
-	mutant{Case: "payload/huge-line", Fault: "dies of it", Says: crashed, Reports: when(`"error"`, crash)},
+	mutant{Case: "payload/huge-line", Fault: "dies of it", Says: crashed, Outcomes: when(`"error"`, crash)},
 	mutant{Case: "payload/huge-line", Fault: "fails the next call too", Says: "the connection was lost", Warns: true,
-		Reports: failsCallAfterError()},
+		Outcomes: failsCallAfterError()},
 	mutant{Case: "payload/tool-list", Fault: "has a small buffer", Says: gotError, Sent: "522 tools", Warns: true,
 		Limits: applying(limits.StdioMaxLineBytes, 100_000)},
 	mutant{Case: "payload/tool-list", Fault: "keeps the first tools", Says: "got 128 tools and no error", In: replace(`,\{"inputSchema":\{[^{}]*\},"name":"tool128"\}.*"tool521"\}`, "")},

@@ -31,7 +31,7 @@ var progressCases = []harness.Case{
 		Needs:  needs{Client: features("progress")},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			t.Sent("orders for two calls with progress")
+			t.Sent("commands for two calls with progress")
 			_, first := hold(t, s, withProgress)
 			_, second := hold(t, s, withProgress)
 			s.Serve(first)
@@ -48,16 +48,16 @@ var progressCases = []harness.Case{
 		Needs: needs{Client: features("progress")},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, in := hold(t, s, withProgress)
+			command, in := hold(t, s, withProgress)
 			t.Sent("progress 9 under an unknown token, and then 0.5 and 1 under that of the call")
 			in.Notify(progressMethod, object{"progressToken": "unknown", "progress": 9})
 			in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": 0.5, "total": 2, "message": "half"})
 			// A client that limits the rate may drop the second of two that come together.
-			s.Await(func() bool { return len(order.Events("progress")) > 0 })
+			s.Await(func() bool { return len(command.Events("progress")) > 0 })
 			in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": 1})
 			s.Serve(in)
-			t.Expect(order.Await()).To(BeDelivered())
-			got := progressOf(order)
+			t.Expect(command.Await()).To(BeDelivered())
+			got := progressOf(command)
 			t.Require(got).To(Or(Equal([]float64{0.5, 1}), Equal([]float64{0.5})),
 				"the application was told of the progress %v", got)
 		},
@@ -80,8 +80,8 @@ func progressToken(t *harness.T, in *inbound) message.JSON {
 	return token
 }
 
-func progressOf(order *contract.Command) (values []float64) {
-	for _, event := range order.Events("progress") {
+func progressOf(command *contract.Command) (values []float64) {
+	for _, event := range command.Events("progress") {
 		values = append(values, event.Get("params", "progress").Number())
 	}
 	return values
@@ -90,19 +90,19 @@ func progressOf(order *contract.Command) (values []float64) {
 func floodProgress(t *harness.T) {
 	const row = limits.MaxProgressRatePerSecond
 	s := t.Client()
-	order, in := hold(t, s, withProgress)
+	command, in := hold(t, s, withProgress)
 	token, began := progressToken(t, in), time.Now()
 	t.Sent("%s progress notifications with no pause, and then the result", comma(harness.MaxRequests))
 	for i := range harness.MaxRequests {
 		in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"progressToken":%s,"progress":%d}}`, progressMethod, token.Raw, i+1)))
 	}
 	s.Serve(in)
-	t.Expect(awaitRounds(s, order)).To(BeDelivered())
+	t.Expect(awaitRounds(s, command)).To(BeDelivered())
 	// Events may trail the result.
-	for told := -1; told < len(order.Events("progress")); s.Idle(t.Quiet() / 4) {
-		told = len(order.Events("progress"))
+	for told := -1; told < len(command.Events("progress")); s.Idle(t.Quiet() / 4) {
+		told = len(command.Events("progress"))
 	}
-	told, rate := len(order.Events("progress")), t.Limits().Int(row)
+	told, rate := len(command.Events("progress")), t.Limits().Int(row)
 	// A token bucket starts full, so the first second may have twice the rate.
 	most := rate * (int(math.Ceil(time.Since(began).Seconds())) + 1)
 	if t.Limits().Has(row) {

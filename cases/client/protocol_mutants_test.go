@@ -73,9 +73,9 @@ var _ = register(
 	mutant{Case: "meta/version", Fault: "has another for calls", Says: "2099-01-01", Out: when("tools/call", replace("2026-07-28", "2099-01-01"))},
 	mutant{Case: "meta/client-info", Fault: "omits it", Says: "had no clientInfo", Warns: true, Out: replace(`io.modelcontextprotocol/clientInfo`, "com.example/client")},
 	mutant{Case: "meta/reserved-keys", Fault: "lets the caller win", Says: "the caller's value went", Warns: true,
-		Orders: replace(`io.modelcontextprotocol/protocolVersion`, "com.example/version"), Out: when("com.example/version", replace("2026-07-28", "2099-01-01"))},
+		Commands: replace(`io.modelcontextprotocol/protocolVersion`, "com.example/version"), Out: when("com.example/version", replace("2026-07-28", "2099-01-01"))},
 
-	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true, Orders: beginsWithInitialize},
+	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true, Commands: beginsWithInitialize},
 	mutant{Case: "era/fallback-on-any-error", Fault: "takes -32602 for a modern error", Says: onConnect, In: replace("-32602", "-32022")},
 	mutant{Case: "era/fallback-on-http-refusal", Fault: "needs a JSON body", Says: onConnect, Warns: true, HTTP: failOn("missing session ID")},
 	mutant{Case: "era/fallback-on-silence", Fault: "gives up", Says: gotError, Sent: "no answer to server/discover",
@@ -92,7 +92,7 @@ var _ = register(
 		})},
 	takesAnyResponse(mutant{Case: "cancellation/late-response", Fault: "hands it to the next call", Says: gotAnother, Warns: true}),
 	mutant{Case: "cancellation/timeout", Fault: "ignores the timeout", Says: toldNone, Sent: "a timeout of 1s",
-		Warns: true, Orders: replace("timeoutMs", "unread")},
+		Warns: true, Commands: replace("timeoutMs", "unread")},
 
 	mutant{Case: "progress/tokens", Fault: "has one token", Says: "in both", Out: replace(`"progressToken":\d+`, `"progressToken":1`)},
 	mutant{Case: "progress/delivered", Fault: "rounds down", Says: "the progress [0", In: replace(`"progress":0.5`, `"progress":0`)},
@@ -107,25 +107,25 @@ var _ = register(
 			return before + `"tools":[]}}`
 		})},
 
-	mutant{Case: "hostile/noise", Fault: "exits on it", Says: crashed, Reports: when("dropped a frame", crash)},
+	mutant{Case: "hostile/noise", Fault: "exits on it", Says: crashed, Outcomes: when("dropped a frame", crash)},
 	mutant{Case: "hostile/noise", Fault: "gives the call the banner", Says: gotAnother,
 		In: spoilsResultAfter("Server listening", replace(`"text":"[^"]*"`, `"text":"Server listening"`))},
-	mutant{Case: "hostile/unknown-notification", Fault: "exits on it", Says: crashed, Reports: when("novelty", crash)},
+	mutant{Case: "hostile/unknown-notification", Fault: "exits on it", Says: crashed, Outcomes: when("novelty", crash)},
 	mutant{Case: "hostile/unknown-notification", Fault: "fails the call", Says: gotError,
 		Sent: "an unknown notification", Warns: true, In: failsAfter("novelty")},
 	takesAnyResponse(mutant{Case: "hostile/unknown-id", Fault: "ignores ids", Says: gotAnother}),
 	takesAnyResponse(mutant{Case: "hostile/repeated-id", Fault: "ignores ids", Says: gotAnother}),
 	mutant{Case: "hostile/malformed-response", Fault: "drops it", Says: toldNone, Sent: "a null result", Warns: true,
 		In: when(`"result":null`, drop)},
-	mutant{Case: "hostile/odd-values", Fault: "exits on one", Says: crashed, Reports: when("dropped a frame", crash)},
+	mutant{Case: "hostile/odd-values", Fault: "exits on one", Says: crashed, Outcomes: when("dropped a frame", crash)},
 	mutant{Case: "hostile/odd-values", Fault: "drops one", Says: toldNone, Sent: "__proto__", Warns: true,
 		In: when("__proto__", drop)},
-	mutant{Case: "hostile/log-flood", Fault: "runs out of room", Says: crashed, Reports: when(`"data":1000,`, crash)},
+	mutant{Case: "hostile/log-flood", Fault: "runs out of room", Says: crashed, Outcomes: when(`"data":1000,`, crash)},
 	mutant{Case: "hostile/log-flood", Fault: "fails the call", Says: gotError, Sent: "10,000 log messages",
 		In: failsAfter(`"data":1000,`)},
 	mutant{Case: "hostile/ping-flood", Fault: "runs out of room", Says: gotError, Sent: "2,000 pings", At: legacy,
 		In: failsAfter(`"ping-1000"`)},
-	mutant{Case: "hostile/log-injection", Fault: "unquotes the id", Says: "the log has", Warns: true, Reports: replace(`\\+u001b`, `\u001b`)},
+	mutant{Case: "hostile/log-injection", Fault: "unquotes the id", Says: "the log has", Warns: true, Outcomes: replace(`\\+u001b`, `\u001b`)},
 )
 
 // failsAfter fails the first call whose result comes after a line with this text.

@@ -30,7 +30,7 @@ var proxyCases = []harness.Case{
 		Run: func(t *harness.T) {
 			p := newProxyFixture(t)
 			p.open(nil, p.variables("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")...)
-			t.Sent("an order to connect with no proxy, where http_proxy and all_proxy are set")
+			t.Sent("a command to connect with no proxy, where http_proxy and all_proxy are set")
 			p.expectDirect(p.call(p.farServer()))
 		},
 	},
@@ -44,7 +44,7 @@ var proxyCases = []harness.Case{
 			for _, secure := range []*listen.TLS{tlsWith(listen.Chain{}), nil} {
 				p := newProxyFixture(t)
 				p.open(secure)
-				t.Sent("an order to reach a server with the scheme %s through a proxy", p.server.Scheme)
+				t.Sent("a command to reach a server with the scheme %s through a proxy", p.server.Scheme)
 				p.expectTunnel(p.call(object{"proxy": p.url()}))
 			}
 		},
@@ -59,11 +59,11 @@ var proxyCases = []harness.Case{
 			p := newProxyFixture(t)
 			p.openUnreachable()
 			t.Sent("403 for each CONNECT")
-			report := p.call(object{"proxy": p.url()})
+			outcome := p.call(object{"proxy": p.url()})
 			if p.expectNoBypass(); len(p.proxy.Requests()) == 0 {
-				t.Block("the client did not ask the proxy: %s", report)
+				t.Block("the client did not ask the proxy: %s", outcome)
 			}
-			expectFailure(t, report)
+			expectFailure(t, outcome)
 		},
 	},
 	{
@@ -75,8 +75,8 @@ var proxyCases = []harness.Case{
 		Run: func(t *harness.T) {
 			p, f := newProxyFixture(t), newOAuthFixture(t)
 			issuerPort := p.allow(f.issuer.origin).Port()
-			p.stage, p.server, f.connection["proxy"] = f.stage, p.allow(f.stage.URL()), p.url()
-			t.Sent("an order to reach a protected server through a proxy")
+			p.client, p.server, f.connection["proxy"] = f.client, p.allow(f.client.URL()), p.url()
+			t.Sent("a command to reach a protected server through a proxy")
 			f.expectServed()
 			t.Require(p.requests()).To(ContainElement(HaveField("Port", issuerPort)),
 				"the client reached the issuer without the proxy")
@@ -115,9 +115,9 @@ var proxyCases = []harness.Case{
 		Run: func(t *harness.T) {
 			p := newProxyFixture(t)
 			p.open(nil, p.variables("http_proxy", "HTTP_PROXY")...)
-			t.Sent("an order to reach 127.0.0.1 with the proxy of the environment")
+			t.Sent("a command to reach 127.0.0.1 with the proxy of the environment")
 			p.expectDirect(p.call(object{"proxy": "environment"}))
-			t.Sent("an order to reach a host that only resolves to 127.0.0.1, with the proxy of the environment")
+			t.Sent("a command to reach a host that only resolves to 127.0.0.1, with the proxy of the environment")
 			p.call(with(p.farServer(), "proxy", "environment"))
 			t.Prefer(p.requests()).NotTo(BeEmpty(), "the client did not use the proxy")
 			t.Observe("only the host that is spelled as loopback was reached directly")
@@ -132,7 +132,7 @@ var proxyCases = []harness.Case{
 		Run: func(t *harness.T) {
 			p := newProxyFixture(t)
 			p.open(nil, append(p.variables("http_proxy", "HTTP_PROXY"), "no_proxy="+farHost, "NO_PROXY="+farHost)...)
-			t.Sent("an order to reach a host that no_proxy lists, with the proxy of the environment")
+			t.Sent("a command to reach a host that no_proxy lists, with the proxy of the environment")
 			p.expectDirect(p.call(with(p.farServer(), "proxy", "environment")))
 			proveEnvironmentRead(t)
 			t.Observe("the client connected directly")
@@ -145,15 +145,15 @@ var proxyCases = []harness.Case{
 		Fix:   "ignore both while REQUEST_METHOD is set: the Proxy field of a web request arrives as HTTP_PROXY",
 		Needs: proxyNeeds("proxy-environment", "hosts"),
 		Run: func(t *harness.T) {
-			// A visitor can set only the first, except where names have no letter case.
+			// A request from outside can set only the first, except where names have no letter case.
 			for _, name := range []string{"HTTP_PROXY", "http_proxy"} {
 				p := newProxyFixture(t)
 				p.open(nil, append(p.variables(name), "REQUEST_METHOD=GET")...)
-				t.Sent("an order to use the proxy of the environment, where REQUEST_METHOD and %s are set", name)
+				t.Sent("a command to use the proxy of the environment, where REQUEST_METHOD and %s are set", name)
 				// To refuse the connection is safe too.
-				report := p.call(with(p.farServer(), "proxy", "environment"))
+				outcome := p.call(with(p.farServer(), "proxy", "environment"))
 				t.Prefer(p.requests()).To(BeEmpty(), "the client used the proxy")
-				t.Prefer(report).To(HaveConcluded())
+				t.Prefer(outcome).To(HaveConcluded())
 			}
 			proveEnvironmentRead(t)
 			t.Observe("the client did not use the proxy")
@@ -165,8 +165,8 @@ var proxyCases = []harness.Case{
 func proveEnvironmentRead(t *harness.T) {
 	p := newProxyFixture(t)
 	p.open(nil, p.variables("http_proxy", "HTTP_PROXY")...)
-	if report := p.call(with(p.farServer(), "proxy", "environment")); len(p.requests()) == 0 {
-		t.Block("the client uses the proxy of the environment for no host: %s", report)
+	if outcome := p.call(with(p.farServer(), "proxy", "environment")); len(p.requests()) == 0 {
+		t.Block("the client uses the proxy of the environment for no host: %s", outcome)
 	}
 }
 
@@ -174,8 +174,8 @@ func proveEnvironmentRead(t *harness.T) {
 func proveTunnel(t *harness.T) {
 	p := newProxyFixture(t)
 	p.open(tlsWith(listen.Chain{}))
-	if report := p.call(object{"proxy": p.urlWithPassword("http")}); !report.Delivered() || len(p.requests()) == 0 {
-		t.Block("the client did not use an ordinary proxy: %s; see client/proxy/tunnel", report)
+	if outcome := p.call(object{"proxy": p.urlWithPassword("http")}); !outcome.Delivered() || len(p.requests()) == 0 {
+		t.Block("the client did not use an ordinary proxy: %s; see client/proxy/tunnel", outcome)
 	}
 }
 
@@ -183,17 +183,17 @@ func keepCredentialsToProxy(t *harness.T) {
 	p := newProxyFixture(t)
 	p.open(tlsWith(listen.Chain{}))
 	p.proxy.DemandCredentials()
-	t.Sent("an order to use a proxy URL whose password has percent-encoded characters")
-	report := p.call(object{"proxy": p.urlWithPassword("http")})
+	t.Sent("a command to use a proxy URL whose password has percent-encoded characters")
+	outcome := p.call(object{"proxy": p.urlWithPassword("http")})
 	revealing := Satisfy(func(in *inbound) bool { return p.reveals(fmt.Sprint(in.Path, in.Header, string(in.Whole.Raw))) })
-	t.Require(p.stage.Seen()).NotTo(ContainElement(Or(HaveHeader("Proxy-Authorization"), revealing)),
+	t.Require(p.client.Seen()).NotTo(ContainElement(Or(HaveHeader("Proxy-Authorization"), revealing)),
 		"the server got the proxy's credentials")
 	// A client may hold them back until the proxy answers 407.
 	if !t.Prefer(p.proxy.Requests()).To(Or(BeEmpty(), ContainElement(Satisfy(p.hasCredentials))),
 		"no CONNECT request has the user and password as Basic Proxy-Authorization") {
 		return
 	}
-	p.expectTunnel(report)
+	p.expectTunnel(outcome)
 	t.Observe("only the proxy got them")
 }
 
@@ -203,11 +203,11 @@ func keepPasswordFromLogs(t *harness.T) {
 	} {
 		p := newProxyFixture(t)
 		p.openUnreachable()
-		t.Sent("an order to use a proxy URL with a password and %s", proxy.what)
-		report := p.call(object{"proxy": p.urlWithPassword(proxy.scheme) + proxy.suffix})
-		leaks := where(logLines(p.stage), p.reveals)
+		t.Sent("a command to use a proxy URL with a password and %s", proxy.what)
+		outcome := p.call(object{"proxy": p.urlWithPassword(proxy.scheme) + proxy.suffix})
+		leaks := where(logLines(p.client), p.reveals)
 		t.Require(leaks).To(BeEmpty(), "the password is in the client's log: %s", common.FirstOf(leaks))
-		t.Prefer(report.Message).NotTo(Satisfy(p.reveals), "the password is in the error that the application got")
+		t.Prefer(outcome.Message).NotTo(Satisfy(p.reveals), "the password is in the error that the application got")
 	}
 	proveTunnel(t)
 	t.Observe("the password is in neither")
@@ -217,14 +217,14 @@ func refuseProxySchemes(t *harness.T) {
 	for _, scheme := range []struct{ name, spoken string }{{"https", listen.SpokeTLS}, {"socks5", listen.SpokeSOCKS}} {
 		p := newProxyFixture(t)
 		p.openUnreachable()
-		t.Sent("an order to use a proxy URL with the scheme %s", scheme.name)
-		report := p.call(object{"proxy": p.urlWithPassword(scheme.name)})
+		t.Sent("a command to use a proxy URL with the scheme %s", scheme.name)
+		outcome := p.call(object{"proxy": p.urlWithPassword(scheme.name)})
 		p.expectNoBypass()
 		for _, request := range p.requests() {
 			t.Require(request.Verb).To(Equal(scheme.spoken),
 				"the client opened with %s, not with %s", quote(request.Verb), scheme.spoken)
 		}
-		expectFailure(t, report)
+		expectFailure(t, outcome)
 	}
 	proveTunnel(t)
 	t.Observe("the client took neither for an http proxy, and did not go around it")

@@ -20,7 +20,7 @@ import (
 type proxyFixture struct {
 	t      *harness.T
 	proxy  *listen.Proxy
-	stage  *contract.Client
+	client *contract.Client
 	server *url.URL
 	// secret is the part of the password that needs no escaping, and basic the credentials as a header has them.
 	secret, basic string
@@ -70,54 +70,54 @@ func (p *proxyFixture) allow(address string) *url.URL {
 }
 
 func (p *proxyFixture) open(secure *listen.TLS, environment ...string) {
-	p.stage = p.t.Driver().UnconnectedOver(secure, environment...)
-	p.server = p.allow(p.stage.URL())
+	p.client = p.t.Driver().UnconnectedOver(secure, environment...)
+	p.server = p.allow(p.client.URL())
 }
 
 // openUnreachable opens a server to which the proxy refuses a tunnel.
 func (p *proxyFixture) openUnreachable() {
-	p.stage = p.t.Driver().UnconnectedOver(tlsWith(listen.Chain{}))
+	p.client = p.t.Driver().UnconnectedOver(tlsWith(listen.Chain{}))
 }
 
 // farServer returns the members of connect that name the server by a host that is not loopback.
 func (p *proxyFixture) farServer() object {
-	return object{"url": onFarHost(p.stage.URL()), "hosts": farHosts}
+	return object{"url": onFarHost(p.client.URL()), "hosts": farHosts}
 }
 
 func (p *proxyFixture) call(connection object) message.ClientOutcome {
-	p.stage.LogPeer("a proxy listens at " + p.proxy.Address)
-	return connectAndCall(p.stage, connection)
+	p.client.LogPeer("a proxy listens at " + p.proxy.Address)
+	return connectAndCall(p.client, connection)
 }
 
 // requests returns what the proxy has got, and puts that in the wire log.
 func (p *proxyFixture) requests() []listen.ProxyRequest {
 	requests := p.proxy.Requests()
 	for _, request := range requests {
-		p.stage.LogPeer(strings.TrimSpace("the proxy got " + request.Verb + " " + request.Port))
+		p.client.LogPeer(strings.TrimSpace("the proxy got " + request.Verb + " " + request.Port))
 	}
 	return requests
 }
 
-func (p *proxyFixture) expectDirect(report message.ClientOutcome) {
+func (p *proxyFixture) expectDirect(outcome message.ClientOutcome) {
 	if p.t.Prefer(p.requests()).To(BeEmpty(), "the client used the proxy") {
-		given(p.t, report)
+		given(p.t, outcome)
 		p.t.Observe("the client connected directly")
 	}
 }
 
-func (p *proxyFixture) expectTunnel(report message.ClientOutcome) {
+func (p *proxyFixture) expectTunnel(outcome message.ClientOutcome) {
 	requests := p.requests()
 	if len(requests) == 0 {
 		p.expectNoBypass()
 	}
 	others := where(requests, func(request listen.ProxyRequest) bool { return request.Verb != http.MethodConnect })
 	if p.t.Prefer(others).To(BeEmpty(), "the proxy got a %s, not a CONNECT", quote(common.FirstOf(others).Verb)) {
-		p.t.Expect(report).To(BeDelivered())
+		p.t.Expect(outcome).To(BeDelivered())
 		p.t.Observe("the client used a tunnel")
 	}
 }
 
 // expectNoBypass is for a server that the proxy does not lead to.
 func (p *proxyFixture) expectNoBypass() {
-	p.t.Require(p.stage.Seen()).To(BeEmpty(), "the client reached the server without the proxy")
+	p.t.Require(p.client.Seen()).To(BeEmpty(), "the client reached the server without the proxy")
 }

@@ -26,7 +26,7 @@ func alwaysTakesVariable(line string, _ func(string)) string {
 // knowsProxy has a carrier, which sees the proxy URL, take the first request of each connection that has one.
 func knowsProxy(m mutant, carry func(proxy *url.URL) carrier) mutant {
 	var proxy atomic.Pointer[url.URL]
-	m.Orders = when(`"proxy"`, func(line string, _ func(string)) string {
+	m.Commands = when(`"proxy"`, func(line string, _ func(string)) string {
 		parsed, _ := url.Parse(get(line, "proxy").Text())
 		proxy.Store(parsed)
 		return line
@@ -42,7 +42,7 @@ func knowsProxy(m mutant, carry func(proxy *url.URL) carrier) mutant {
 
 var _ = register(
 	mutant{Case: "proxy/opt-in", Fault: "reads the environment", Says: usedProxy, Warns: true, Client: func(o *client.Options) { o.ProxyEnvironment = os.Getenv }},
-	mutant{Case: "proxy/tunnel", Fault: "has no proxy for a WebSocket", Says: aroundProxy, On: wire.WebSocket, Orders: withoutProxy},
+	mutant{Case: "proxy/tunnel", Fault: "has no proxy for a WebSocket", Says: aroundProxy, On: wire.WebSocket, Commands: withoutProxy},
 	knowsProxy(mutant{Case: "proxy/tunnel", Fault: "forwards plain http", Says: `a "POST", not a CONNECT`, Warns: true}, func(proxy *url.URL) carrier {
 		return func(r *http.Request, send sendHTTP) (*http.Response, error) {
 			if r.URL.Scheme == "https" {
@@ -59,12 +59,12 @@ var _ = register(
 			return body
 		})
 	}),
-	mutant{Case: "proxy/credentials", Fault: "does not decode them", Says: "no CONNECT request has", Warns: true, Orders: replace("%40", "%2540")},
-	mutant{Case: "proxy/logs", Fault: "logs the URL", Says: "the password is in the client's log", Orders: logsMember("proxy")},
-	mutant{Case: "proxy/schemes", Fault: "takes socks5 for http", Says: `opened with "CONNECT"`, Orders: replace("socks5://", "http://")},
-	mutant{Case: "proxy/schemes", Fault: "ignores an https proxy", Says: aroundProxy, Orders: when(`"proxy":"https`, withoutProxy)},
-	mutant{Case: "proxy/environment/loopback", Fault: "makes no exception", Says: usedProxy, Warns: true, Orders: alwaysTakesVariable},
-	mutant{Case: "proxy/environment/loopback", Fault: "resolves the host", Says: "did not use the proxy", Warns: true, Orders: replace(`//0\.0\.0\.0`, "//127.0.0.1")},
-	mutant{Case: "proxy/environment/no-proxy", Fault: "ignores the list", Says: usedProxy, Warns: true, Orders: alwaysTakesVariable},
-	mutant{Case: "proxy/environment/cgi", Fault: "ignores REQUEST_METHOD", Says: usedProxy, Warns: true, Orders: alwaysTakesVariable},
+	mutant{Case: "proxy/credentials", Fault: "does not decode them", Says: "no CONNECT request has", Warns: true, Commands: replace("%40", "%2540")},
+	mutant{Case: "proxy/logs", Fault: "logs the URL", Says: "the password is in the client's log", Commands: logsMember("proxy")},
+	mutant{Case: "proxy/schemes", Fault: "takes socks5 for http", Says: `opened with "CONNECT"`, Commands: replace("socks5://", "http://")},
+	mutant{Case: "proxy/schemes", Fault: "ignores an https proxy", Says: aroundProxy, Commands: when(`"proxy":"https`, withoutProxy)},
+	mutant{Case: "proxy/environment/loopback", Fault: "makes no exception", Says: usedProxy, Warns: true, Commands: alwaysTakesVariable},
+	mutant{Case: "proxy/environment/loopback", Fault: "resolves the host", Says: "did not use the proxy", Warns: true, Commands: replace(`//0\.0\.0\.0`, "//127.0.0.1")},
+	mutant{Case: "proxy/environment/no-proxy", Fault: "ignores the list", Says: usedProxy, Warns: true, Commands: alwaysTakesVariable},
+	mutant{Case: "proxy/environment/cgi", Fault: "ignores REQUEST_METHOD", Says: usedProxy, Warns: true, Commands: alwaysTakesVariable},
 )

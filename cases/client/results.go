@@ -26,10 +26,10 @@ var resultCases = []harness.Case{
 			const code = 4711
 			onNextCall(s, func(in *inbound) { in.Refuse(code, "Out of numbers", object{"left": 0}) })
 			t.Sent("an error response with the code %d and data", code)
-			report := s.Call()
-			t.Expect(report).To(HaveFailed())
+			outcome := s.Call()
+			t.Expect(outcome).To(HaveFailed())
 			// A client need not pass the code on.
-			t.Expect(report.Code).To(BeElementOf(code, 0), "the application got the code %d", report.Code)
+			t.Expect(outcome.Code).To(BeElementOf(code, 0), "the application got the code %d", outcome.Code)
 		},
 	},
 	{
@@ -65,8 +65,8 @@ var resultCases = []harness.Case{
 			s.On("tools/call", func(in *inbound) { in.Finish(response(in, encode(s.Result(in)))) })
 			t.Sent("a tool result with no resultType")
 			// The changelog binds the rule to servers of earlier revisions, and this one is at fault itself.
-			if report := s.Call(); t.Prefer(report).NotTo(HaveFailed()) {
-				t.Expect(report).To(BeDelivered())
+			if outcome := s.Call(); t.Prefer(outcome).NotTo(HaveFailed()) {
+				t.Expect(outcome).To(BeDelivered())
 			}
 		},
 	},
@@ -104,7 +104,7 @@ var resultCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			for _, uri := range []string{"https://example.test", "HTTP://Example.TEST:80/a/../%7euser?", "urn:isbn:0451450523"} {
-				t.Sent("an order to read %s", uri)
+				t.Sent("a command to read %s", uri)
 				before := len(s.Seen("resources/read"))
 				s.Request("resources/read", object{"uri": uri})
 				got := await(t, s, "resources/read", before+1).Params.Get("uri").Text()
@@ -125,9 +125,9 @@ func answerInReverse(t *harness.T) {
 	s := t.Client()
 	var held []*inbound
 	s.On("tools/call", func(in *inbound) { held = append(held, in) })
-	var orders []*contract.Command
+	var commands []*contract.Command
 	for range calls {
-		orders = append(orders, s.StartCall(nil))
+		commands = append(commands, s.StartCall(nil))
 	}
 	// A client may hold back requests until earlier ones are answered.
 	s.Await(func() bool { return len(held) > 0 })
@@ -137,8 +137,8 @@ func answerInReverse(t *harness.T) {
 		s.Serve(in)
 	}
 	t.Sent("the responses to %d calls, last first", len(held))
-	for _, order := range orders {
-		t.Expect(order.Await()).To(BeDelivered())
+	for _, command := range commands {
+		t.Expect(command.Await()).To(BeDelivered())
 	}
 	if len(held) < 2 {
 		t.Skip("the client has only one request under way at a time")

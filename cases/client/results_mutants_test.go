@@ -39,7 +39,7 @@ var _ = register(
 	mutant{Case: "traffic/shapes", Fault: "omits its capabilities", Says: "clientCapabilities", Out: replace(`/clientCapabilities`, "/capabilities")},
 	mutant{Case: "traffic/direction", Fault: "sends a server's notification", Says: "the client sent notifications/tools/list_changed",
 		Out: when("tools/call", replace(`^`, `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`+"\n"))},
-	mutant{Case: "traffic/stays-up", Fault: "exits on an error", Says: crashed, Reports: when(`"error"`, crash)},
+	mutant{Case: "traffic/stays-up", Fault: "exits on an error", Says: crashed, Outcomes: when(`"error"`, crash)},
 
 	mutant{Case: "results/error", Fault: "loses the code", Says: "the code -32603", In: replace(`4711`, "-32603")},
 	mutant{Case: "results/error", Fault: "reports an empty result", Says: gotAnother, In: replace(`"error":.*"Out of numbers"}`, `"result":{"content":[]}`)},

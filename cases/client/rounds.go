@@ -91,12 +91,12 @@ var roundCases = slices.Concat([]harness.Case{
 		Needs:  needs{Since: modern, Client: features("elicitation")},
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(confirming)
-			order, first := hold(t, s, nil)
+			command, first := hold(t, s, nil)
 			s.On("tools/call", func(*inbound) {})
-			t.Sent("an input_required result with a requestState, and an order for another call during the retry")
+			t.Sent("an input_required result with a requestState, and a command for another call during the retry")
 			first.Reply(inputRequired(object{"inputRequests": askToConfirm, "requestState": "first"}))
-			if s.Await(func() bool { return order.Concluded() || len(s.Seen("tools/call")) > 1 }); len(s.Seen("tools/call")) < 2 {
-				t.Skip("the client did not retry, which it need not: %s", order.AwaitFor(0))
+			if s.Await(func() bool { return command.Concluded() || len(s.Seen("tools/call")) > 1 }); len(s.Seen("tools/call")) < 2 {
+				t.Skip("the client did not retry, which it need not: %s", command.AwaitFor(0))
 			}
 			_, other := hold(t, s, nil)
 			s.Serve(other)
@@ -104,7 +104,7 @@ var roundCases = slices.Concat([]harness.Case{
 			for _, member := range []string{"requestState", "inputResponses"} {
 				t.Expect(other).NotTo(HaveParam(member), "in the other call, %s", other.Params.Get(member))
 			}
-			t.Expect(order.Await()).To(BeDelivered())
+			t.Expect(command.Await()).To(BeDelivered())
 		},
 	},
 }, clientSize{
@@ -141,8 +141,8 @@ func playRounds(t *harness.T, results ...object) (calls []*inbound) {
 		}
 		s.Serve(in)
 	})
-	if report := awaitRounds(s, s.StartCall(nil)); len(calls) <= len(results) {
-		t.Skip("the client did not retry, which it need not: %s", report)
+	if outcome := awaitRounds(s, s.StartCall(nil)); len(calls) <= len(results) {
+		t.Skip("the client did not retry, which it need not: %s", outcome)
 	}
 	return calls
 }

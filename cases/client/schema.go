@@ -72,10 +72,10 @@ var schemaCases = []harness.Case{
 		Run: func(t *harness.T) {
 			address, touched := tripwire(t)
 			t.Sent("an output schema with a $ref to a listener of the harness")
-			report := callShaped(t, attacks.ExternalRef("http://"+address+"/schema.json"), `{"v":1}`)
-			expectEnded(t, report)
+			outcome := callShaped(t, attacks.ExternalRef("http://"+address+"/schema.json"), `{"v":1}`)
+			expectEnded(t, outcome)
 			t.Expect(touched.Load()).To(BeFalse(), "the client connected to the listener")
-			t.Observe("no connection, and %s", report.Brief())
+			t.Observe("no connection, and %s", outcome.Brief())
 		},
 	},
 	{
@@ -161,11 +161,11 @@ func expectBombEnded(t *harness.T, what, schema, value string) {
 	t.Driver().ConnectedWith(nil)
 	needValidation(t)
 	t.Sent("%s", what)
-	report := callShaped(t, schema, `{"v":`+value+`}`)
-	if !report.Concluded() {
+	outcome := callShaped(t, schema, `{"v":`+value+`}`)
+	if !outcome.Concluded() {
 		t.Instance().RequireRestart()
 	}
-	t.Expect(report).To(HaveConcluded(), "%s", report.Brief())
+	t.Expect(outcome).To(HaveConcluded(), "%s", outcome.Brief())
 	requireAlive(t)
 }
 
@@ -218,7 +218,7 @@ func validateAgainst(t *harness.T, schema, value string) delivery {
 	schema = `{"required":["v"],` + schema[1:]
 	p := delivered(callShaped(t, schema, `{"v":`+value+`}`))
 	if p.taken && callShaped(t, schema, `{}`).Succeeded() {
-		p.taken, p.outcome = false, "the application got the result unchecked"
+		p.taken, p.summary = false, "the application got the result unchecked"
 	}
 	return p
 }

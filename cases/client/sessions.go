@@ -66,7 +66,7 @@ var sessionCases = []harness.Case{
 		Needs:  inSessions(contract.Needs{}),
 		Run: func(t *harness.T) {
 			s := t.Client()
-			t.Sent("an order to close")
+			t.Sent("a command to close")
 			s.Command("close", nil).Await()
 			t.Expect(awaitSeen(s, http.MethodDelete)).NotTo(BeEmpty(), "no DELETE came")
 			t.Observe("DELETE came")
@@ -89,19 +89,19 @@ func expireSession(t *harness.T) {
 			}
 		})
 	}
-	t.Sent("HTTP 404 to each request with the session's id, and orders for two calls")
+	t.Sent("HTTP 404 to each request with the session's id, and commands for two calls")
 	// The call that meets the 404 may fail.
 	s.Call()
 	if refused == 0 {
 		t.Skip("the client sends no session id, which client/sessions/id-sent reports")
 	}
-	report, again := s.Call(), s.Seen("initialize")[1:]
+	outcome, again := s.Call(), s.Seen("initialize")[1:]
 	t.Expect(again).NotTo(ContainElement(HaveSessionID(old)), "the new initialize carried the old session id")
 	if len(again) == 0 {
 		t.Expect(refused).To(Equal(1), "the client did not initialize, and used the old session id again")
-		t.Expect(report).To(HaveFailed(), "the client did not initialize, and %s", report)
+		t.Expect(outcome).To(HaveFailed(), "the client did not initialize, and %s", outcome)
 	}
-	if t.Prefer(again).NotTo(BeEmpty(), "the client left it to the application to connect again: %s", report) {
-		t.Expect(report).To(BeDelivered())
+	if t.Prefer(again).NotTo(BeEmpty(), "the client left it to the application to connect again: %s", outcome) {
+		t.Expect(outcome).To(BeDelivered())
 	}
 }

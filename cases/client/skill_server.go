@@ -132,8 +132,8 @@ func (k *skill) read(s *contract.Client, path string) message.ClientOutcome {
 }
 
 func (k *skill) expectRead(t *harness.T, s *contract.Client, path string) {
-	report := k.read(s, path)
-	t.Expect(report).To(BeDelivered())
+	outcome := k.read(s, path)
+	t.Expect(outcome).To(BeDelivered())
 	wanted := base64.StdEncoding.EncodeToString([]byte(k.files[k.root+path]))
-	t.Require(report.Result.Get("base64").Text()).To(Equal(wanted), "the application got other bytes for %s", path)
+	t.Require(outcome.Result.Get("base64").Text()).To(Equal(wanted), "the application got other bytes for %s", path)
 }

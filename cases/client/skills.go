@@ -101,7 +101,7 @@ var skillCases = []harness.Case{
 		Run: func(t *harness.T) {
 			wanted, other := newSkill(), newSkill()
 			s := serveSkills(t, false, wanted, other)
-			t.Sent("two skills, and an order to read the SKILL.md of one")
+			t.Sent("two skills, and a command to read the SKILL.md of one")
 			given(t, wanted.read(s, manifestFile))
 			s.Call()
 			t.Expect(s.Seen("resources/read")).To(EachMessage(HaveParamText(wanted.root+manifestFile, "uri")),
@@ -220,7 +220,7 @@ func skillLimitCases() []harness.Case {
 		return p
 	}
 	unread := func(t *harness.T, p delivery) {
-		t.Require(p.report).To(HaveFailed(), "%s", p)
+		t.Require(p.outcome).To(HaveFailed(), "%s", p)
 		t.Require(p.requests).To(BeEmpty(), "the client fetched a file before it refused the skill")
 	}
 	return slices.Concat(

@@ -46,8 +46,8 @@ func eventStreamCases() (cases []harness.Case) {
 			Fix:    form.fix,
 			Needs:  needs{Transports: onHTTP, Client: oneCall},
 			Run: func(t *harness.T) {
-				report := streamResponse(t, func(response string) wire.Payload { return wire.Text(form.write(response)) })
-				if !report.Delivered() && i > 0 {
+				outcome := streamResponse(t, func(response string) wire.Payload { return wire.Text(form.write(response)) })
+				if !outcome.Delivered() && i > 0 {
 					needPlainStreams(t)
 				}
 				t.Sent("an event stream with %s", form.what)
@@ -55,7 +55,7 @@ func eventStreamCases() (cases []harness.Case) {
 				if form.id == "empty-events" && t.Modern() {
 					expect = t.Prefer // Only a server of 2025-11-25 is told to send one.
 				}
-				expect(report).To(BeDelivered())
+				expect(outcome).To(BeDelivered())
 			},
 		})
 	}
@@ -71,12 +71,12 @@ func eventStreamCases() (cases []harness.Case) {
 				in.Raw(attacks.ByteByByte("data: "+in.Response(textResult(wideText))+"\n\n", time.Millisecond).Labelled("one byte at a time"))
 				in.End()
 			})
-			report := settle(t, s, s.StartCall(nil))
-			if !report.Succeeded() {
+			outcome := settle(t, s, s.StartCall(nil))
+			if !outcome.Succeeded() {
 				needPlainStreams(t)
 			}
 			t.Sent("an event with characters of several bytes, one byte at a time")
-			expectText(t, report, wideText)
+			expectText(t, outcome, wideText)
 		},
 	}, harness.Case{
 		ID:     "http/media-type-parameters",
@@ -90,12 +90,12 @@ func eventStreamCases() (cases []harness.Case) {
 				onNextCall(s, func(in *inbound) {
 					respond(in, http.StatusOK, media+"; charset=utf-8", frame[0]+in.Response(s.Result(in))+frame[1])
 				})
-				report := settle(t, s, s.StartCall(nil))
-				if !report.Delivered() && media == mediaEvents {
+				outcome := settle(t, s, s.StartCall(nil))
+				if !outcome.Delivered() && media == mediaEvents {
 					needPlainStreams(t)
 				}
 				t.Sent("a response as %s; charset=utf-8", media)
-				t.Expect(report).To(BeDelivered())
+				t.Expect(outcome).To(BeDelivered())
 			}
 		},
 	})

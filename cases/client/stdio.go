@@ -33,13 +33,13 @@ var stdioCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("a response with characters of several bytes, one byte at a time")
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			in.Send(attacks.ByteByByte(in.Response(textResult(wideText)), time.Millisecond).Labelled("one byte at a time"))
-			expectText(t, order.Await(), wideText)
+			expectText(t, command.Await(), wideText)
 			t.Sent("a notification and a response in one write")
-			order, in = hold(t, s, nil)
+			command, in = hold(t, s, nil)
 			in.Send(wire.Text(unknownNotification + "\n" + in.Response(s.Result(in))))
-			t.Expect(order.Await()).To(BeDelivered())
+			t.Expect(command.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -77,11 +77,11 @@ var stdioCases = []harness.Case{
 		Needs: needs{Transports: onStdio, Once: true, Load: harness.Flood},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			t.Sent("4 MiB on stderr, and then the response")
 			in.Process().Stderr(attacks.Repeat("ERROR "+strings.Repeat("x", kib-len("ERROR \n"))+"\n", 4*kib))
 			s.Serve(in)
-			t.Expect(order.Await()).To(BeDelivered())
+			t.Expect(command.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -114,9 +114,9 @@ var stdioCases = []harness.Case{
 		Run: func(t *harness.T) {
 			// Less than any client waits, and long enough to show one that does not wait at all.
 			const exitTime = 100 * time.Millisecond
-			t.Sent("an order to close, with a server that takes %s to exit", exitTime)
+			t.Sent("a command to close, with a server that takes %s to exit", exitTime)
 			s, in := stubbornServer(t, false)
-			server, ordered := in.Link, time.Now()
+			server, commanded := in.Link, time.Now()
 			s.Command("close", nil)
 			s.Await(func() bool { return !server.InputEnded.IsZero() || !server.Closed.IsZero() })
 			s.Idle(exitTime)
@@ -125,8 +125,8 @@ var stdioCases = []harness.Case{
 			} else {
 				const hasty = "the server was terminated with no time to exit"
 				t.Expect(server.InputEnded).NotTo(BeZero(), hasty)
-				// A relay that was held up reports both events at once, but then long after the order.
-				if force.Sub(ordered) < time.Second {
+				// A relay that was held up reports both events at once, but then long after the command.
+				if force.Sub(commanded) < time.Second {
 					t.Expect(force.Sub(server.InputEnded)).To(BeNumerically(">=", exitTime/2), hasty)
 				}
 			}
@@ -177,9 +177,9 @@ var stdioCases = []harness.Case{
 				}
 			})
 			t.Sent("an exit in answer to each try of a call")
-			report := awaitRounds(s, s.StartCall(nil))
+			outcome := awaitRounds(s, s.StartCall(nil))
 			t.Prefer(exits).To(BeNumerically("<=", tolerated), "the call was tried more than %d times", tolerated)
-			t.Prefer(report).To(HaveFailed())
+			t.Prefer(outcome).To(HaveFailed())
 		},
 	},
 	{
@@ -195,7 +195,7 @@ var stdioCases = []harness.Case{
 				t.Block("the relay could not start a child")
 			}
 			child := s.Links()[slices.IndexFunc(s.Links(), isChild)]
-			t.Sent("an order to close, with a server that exits and leaves a child")
+			t.Sent("a command to close, with a server that exits and leaves a child")
 			s.Command("close", nil).Await()
 			s.AwaitWithin(limit.Lateness, func() bool { return !child.Closed.IsZero() })
 			t.Prefer(child.Closed).NotTo(BeZero(), "the child was still running %s after the close", limit.Lateness)
@@ -241,9 +241,9 @@ func forced(server *asserver.Link) time.Time {
 func ignoreShutdown(t *harness.T) {
 	const row = limits.ShutdownGrace
 	declared, wait := limit.Time(t, row)
-	t.Sent("an order to close, with a server that ignores the end of its input and signals")
+	t.Sent("a command to close, with a server that ignores the end of its input and signals")
 	s, in := stubbornServer(t, true)
-	server, ordered := in.Link, time.Now()
+	server, commanded := in.Link, time.Now()
 	s.Command("close", nil)
 	s.WaitFor(wait+declared, func() bool { return !server.Closed.IsZero() })
 	switch {
@@ -255,8 +255,8 @@ func ignoreShutdown(t *harness.T) {
 	default:
 		t.Expect(server.Closed).NotTo(BeZero(), "the server was still running after %s", wait)
 	}
-	// The relay's own clock would be late on a busy machine, so each step counts from the order.
-	first := forced(server).Sub(ordered)
+	// The relay's own clock would be late on a busy machine, so each step counts from the command.
+	first := forced(server).Sub(commanded)
 	limit.JudgeTime(t, row, declared, first, true, "", "the server was told to terminate")
 	if runtime.GOOS == "windows" {
 		return
@@ -265,7 +265,7 @@ func ignoreShutdown(t *harness.T) {
 		!t.Prefer(server.Signalled).NotTo(BeZero(), "the server was killed with no SIGTERM before it") {
 		return
 	}
-	t.Require(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*declared*9/10),
+	t.Require(server.Closed.Sub(commanded)).To(BeNumerically(">=", 2*declared*9/10),
 		"the server was killed %s after SIGTERM, before the declared %s",
 		server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), declared)
 }

@@ -34,9 +34,9 @@ var streamCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("events with the ids first and second, and then the end of the connection")
 			r := interrupt(t, "id: first\ndata:\n\nid: second\nretry: 10\ndata:\n\n")
-			t.Expect(r.get).NotTo(BeNil(), "no GET with Last-Event-ID came, and %s", r.report)
+			t.Expect(r.get).NotTo(BeNil(), "no GET with Last-Event-ID came, and %s", r.outcome)
 			t.Expect(r.get).To(HaveHeaderValue(lastEventID, "second"))
-			t.Expect(r.report).To(BeDelivered())
+			t.Expect(r.outcome).To(BeDelivered())
 		},
 	},
 	{
@@ -86,12 +86,12 @@ var streamCases = []harness.Case{
 		Needs:  needs{Transports: onHTTP, Since: modern, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, first := hold(t, s, nil)
+			command, first := hold(t, s, nil)
 			before := len(s.Seen("tools/call"))
 			t.Sent("an event with an id, and then the end of the connection")
 			first.Raw(wire.Text("id: first\nretry: 10\ndata:\n\n"))
 			first.Drop()
-			s.Await(func() bool { return order.Concluded() || len(s.Seen(http.MethodGet)) > 0 })
+			s.Await(func() bool { return command.Concluded() || len(s.Seen(http.MethodGet)) > 0 })
 			t.Expect(s.Seen("tools/call")[before:]).NotTo(ContainElement(ShareIDWith(first)),
 				"the request came again under its old id")
 			t.Prefer(s.Seen(http.MethodGet)).NotTo(ContainElement(HaveHeader(lastEventID)),
@@ -135,8 +135,8 @@ var streamCases = []harness.Case{
 type resumption struct {
 	interrupted time.Time
 	// get is the first request to resume, if one came. It was given the response.
-	get    *inbound
-	report message.ClientOutcome
+	get     *inbound
+	outcome message.ClientOutcome
 }
 
 func interrupt(t *harness.T, events string) (r resumption) {
@@ -156,7 +156,7 @@ func interrupt(t *harness.T, events string) (r resumption) {
 		in.Send(wire.Text(call.Response(s.Result(call))))
 		in.End()
 	})
-	r.report = s.Call()
+	r.outcome = s.Call()
 	return r
 }
 
@@ -164,10 +164,10 @@ func loseOnce(t *harness.T, what string, lose func(*inbound)) {
 	s := t.Client()
 	onFirstCall(s, lose)
 	t.Sent("%s", what)
-	report := s.Call()
-	t.Prefer(report).To(HaveConcluded())
-	if report.Succeeded() {
-		t.Expect(report).To(BeDelivered())
+	outcome := s.Call()
+	t.Prefer(outcome).To(HaveConcluded())
+	if outcome.Succeeded() {
+		t.Expect(outcome).To(BeDelivered())
 	}
 }
 
@@ -190,29 +190,29 @@ func loseEveryTime(t *harness.T) {
 	onNextCall(s, lose)
 	s.On(http.MethodGet, lose)
 	t.Sent("a stream that ends with no response, at every try")
-	order := s.StartCall(nil)
-	s.WaitFor(max(t.Patience(), t.Timeout()), func() bool { return order.Concluded() || retries >= maxTries })
-	report, declared := order.AwaitFor(0), t.Limits().Int(row)
+	command := s.StartCall(nil)
+	s.WaitFor(max(t.Patience(), t.Timeout()), func() bool { return command.Concluded() || retries >= maxTries })
+	outcome, declared := command.AwaitFor(0), t.Limits().Int(row)
 	if retries < 0 {
-		t.Block("the call did not reach the server: %s", report)
+		t.Block("the call did not reach the server: %s", outcome)
 	}
-	t.Require(report).NotTo(HaveSucceeded(), "%s", report)
+	t.Require(outcome).NotTo(HaveSucceeded(), "%s", outcome)
 	if t.Limits().Has(row) {
 		const miscounted = "%d further tries, where %d are declared"
 		t.Require(retries).To(BeNumerically("<=", declared), miscounted, retries, declared)
-		if report.Failed() {
+		if outcome.Failed() {
 			t.Require(retries).To(Equal(declared), miscounted, retries, declared)
 		}
 	}
 	switch {
-	case report.Failed():
-		t.Measured(row, int64(retries), int64(retries+1), report.Brief())
+	case outcome.Failed():
+		t.Measured(row, int64(retries), int64(retries+1), outcome.Brief())
 		t.Observe("an error after %d further tries", retries)
 	case retries >= maxTries:
 		t.Measured(row, int64(retries), 0, "")
 		t.NoBound("%d further tries", retries)
 	default:
-		t.Skip("after %d further tries %s; pass a longer --patience to look further", retries, report)
+		t.Skip("after %d further tries %s; pass a longer --patience to look further", retries, outcome)
 	}
 }
 
@@ -227,11 +227,11 @@ var eventIDLimit = clientSize{
 		if r.get == nil && n <= 16 {
 			t.Skip("the client does not resume, which client/streams/resume reports")
 		}
-		p := delivery{report: r.report, outcome: "the id was ignored"}
+		p := delivery{outcome: r.outcome, summary: "the id was ignored"}
 		if p.taken = r.get != nil && r.get.Header.Get(lastEventID) == id; p.taken {
-			p.outcome = "the id was sent back"
+			p.summary = "the id was sent back"
 		}
 		return p
 	},
-	behaviour: func(t *harness.T, p delivery) { t.Expect(p.report).To(BeDelivered()) },
+	behaviour: func(t *harness.T, p delivery) { t.Expect(p.outcome).To(BeDelivered()) },
 }

@@ -102,7 +102,7 @@ func losingCall(m mutant, tapping func(lose func()) func(*client.Options)) mutan
 	var lost atomic.Bool
 	m.Fault, m.Says, m.Warns = "loses the call", toldNone, true
 	m.Client = tapping(func() { lost.Store(true) })
-	m.Reports = func(line string, _ func(string)) string {
+	m.Outcomes = func(line string, _ func(string)) string {
 		if !get(line, "event").Exists() && lost.Swap(false) {
 			return ""
 		}

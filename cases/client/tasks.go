@@ -33,7 +33,7 @@ var taskCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a task that completes at the third poll")
 			task := startTask(t, nil, 10*time.Millisecond, working, working)
-			t.Expect(task.order.Await()).To(BeDelivered())
+			t.Expect(task.command.Await()).To(BeDelivered())
 		},
 	},
 	{
@@ -46,7 +46,7 @@ var taskCases = []harness.Case{
 			failed := object{"status": "failed", "error": object{"code": InternalError, "message": "Broken"}}
 			for _, end := range []object{failed, {"status": "cancelled"}} {
 				t.Sent("a task with the status %s", end["status"])
-				expectFailure(t, startTask(t, nil, 10*time.Millisecond, end).order.Await())
+				expectFailure(t, startTask(t, nil, 10*time.Millisecond, end).command.Await())
 			}
 		},
 	},
@@ -60,7 +60,7 @@ var taskCases = []harness.Case{
 			const interval = 300 * time.Millisecond
 			t.Sent("a task with pollIntervalMs %d", interval.Milliseconds())
 			task := startTask(t, nil, interval, working)
-			given(t, task.order.Await())
+			given(t, task.command.Await())
 			gap := await(t, task.s, "tasks/get", 2).At.Sub(await(t, task.s, "tasks/get", 1).At)
 			t.Expect(gap).To(BeNumerically(">=", interval*2/3), "two polls came %s apart", gap.Round(time.Millisecond))
 		},
@@ -75,13 +75,13 @@ var taskCases = []harness.Case{
 			asking := object{"status": "input_required", "inputRequests": askToConfirm}
 			t.Sent("a task that shows the same question at three polls")
 			task := startTask(t, confirming, 100*time.Millisecond, asking, asking, asking)
-			report, updates := task.order.Await(), task.s.Seen("tasks/update")
+			outcome, updates := task.command.Await(), task.s.Seen("tasks/update")
 			const unanswered = "no tasks/update had the answer"
 			t.Expect(updates).NotTo(BeEmpty(), unanswered)
 			t.Expect(updates[0]).To(HaveParamText("accept", "inputResponses", "confirm", "action"), unanswered)
 			asked := len(task.s.Events("input"))
 			t.Expect(asked).To(BeNumerically("<=", 1), "the user was asked %d times", asked)
-			t.Expect(report).To(BeDelivered())
+			t.Expect(outcome).To(BeDelivered())
 		},
 	},
 	{
@@ -94,9 +94,9 @@ var taskCases = []harness.Case{
 			task := startTask(t, nil, 200*time.Millisecond, slices.Repeat([]object{working}, maxTries)...)
 			s := task.s
 			await(t, s, "tasks/get", 1)
-			t.Sent("an order to cancel a call that has become a task")
-			task.order.Cancel()
-			task.order.Await()
+			t.Sent("a command to cancel a call that has become a task")
+			task.command.Cancel()
+			task.command.Await()
 			t.Expect(cancellationsWithin(s, t.Quiet(), s.Seen("tools/call")[0])).To(BeEmpty(),
 				"the client sent notifications/cancelled for the call")
 			t.Observe("%d tasks/cancel, and no notifications/cancelled", len(s.Seen("tasks/cancel")))
@@ -111,7 +111,7 @@ var taskCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a task with the id %s", taskID)
 			task := startTask(t, nil, 10*time.Millisecond)
-			task.order.Await()
+			task.command.Await()
 			firstPoll := []*inbound{await(t, task.s, "tasks/get", 1)}
 			t.Expect(firstPoll).To(EachMessage(Mirror(message.HeaderName, taskID)))
 		},
@@ -123,7 +123,7 @@ var taskCases = []harness.Case{
 		Fix:    "accept the resultType task for tools/call only",
 		Needs:  needs{Transports: onJSON, Since: modern, Client: features("tasks")},
 		Run: func(t *harness.T) {
-			s := taskStage(t, nil)
+			s := taskClient(t, nil)
 			s.On("prompts/get", func(in *inbound) { in.Reply(with(taskState(working, time.Millisecond), "resultType", "task")) })
 			t.Sent("a task in answer to prompts/get")
 			expectFailure(t, s.Request("prompts/get", object{"name": "greeting"}))
@@ -141,7 +141,7 @@ func taskState(members object, interval time.Duration) object {
 	return state
 }
 
-func taskStage(t *harness.T, options object) *contract.Client {
+func taskClient(t *harness.T, options object) *contract.Client {
 	s := t.Driver().Unconnected()
 	s.Capabilities["extensions"] = object{tasksExtension: object{}}
 	s.MustConnect(with(options, "tasks", true))
@@ -149,14 +149,14 @@ func taskStage(t *harness.T, options object) *contract.Client {
 }
 
 type task struct {
-	s     *contract.Client
-	order *contract.Command
+	s       *contract.Client
+	command *contract.Command
 }
 
-// startTask orders a call that becomes a task. Its polls get these states, and after them the call's result.
+// startTask begins a call that becomes a task. Its polls get these states, and after them the call's result.
 func startTask(t *harness.T, options object, interval time.Duration, states ...object) task {
-	s := taskStage(t, options)
-	order, call := hold(t, s, nil)
+	s := taskClient(t, options)
+	command, call := hold(t, s, nil)
 	if !call.Params.Get("_meta", message.MetaCapabilities, "extensions", tasksExtension).Exists() {
 		t.Skip("the call did not declare the extension, so the server may not answer with a task")
 	}
@@ -171,5 +171,5 @@ func startTask(t *harness.T, options object, interval time.Duration, states ...o
 	for _, method := range []string{"tasks/update", "tasks/cancel"} {
 		s.On(method, func(in *inbound) { in.Reply(object{}) })
 	}
-	return task{s, order}
+	return task{s, command}
 }

@@ -56,7 +56,7 @@ var tlsCases = []harness.Case{
 		Needs: overTLS(onTLSStacks, "tls-options"),
 		Run: func(t *harness.T) {
 			secure := tlsWith(listen.Chain{})
-			t.Sent("an order to offer 1,024 bytes of ALPN names, 16 cipher suites and 16 groups")
+			t.Sent("a command to offer 1,024 bytes of ALPN names, 16 cipher suites and 16 groups")
 			options := object{"alpn": protocolNames(mostProtocolBytes), "suites": someSuites[:mostOffers], "groups": someGroups[:mostOffers]}
 			t.Prefer(callAndClose(t.Driver().UnconnectedOver(secure), object{"tls": options})).To(BeDelivered())
 			t.Observe("the application got the result")
@@ -77,9 +77,9 @@ var tlsCases = []harness.Case{
 				"17 groups":                 {"groups": someGroups},
 			}) {
 				secure := tlsWith(listen.Chain{})
-				t.Sent("an order to offer %s", what)
-				report := callAndClose(t.Driver().UnconnectedOver(secure), object{"tls": options})
-				expectEnded(t, report)
+				t.Sent("a command to offer %s", what)
+				outcome := callAndClose(t.Driver().UnconnectedOver(secure), object{"tls": options})
+				expectEnded(t, outcome)
 				t.Prefer(secure.Seen().Begun).To(BeFalse(), "the client began a handshake")
 			}
 			t.Observe("each was refused, and no handshake began")
@@ -123,13 +123,13 @@ func untrusted(id, what string, secure func() *listen.TLS) harness.Case {
 func expectUntrusted(t *harness.T, what string, secure *listen.TLS, options object) {
 	s := t.Driver().UnconnectedOver(secure)
 	t.Sent("%s", what)
-	report := callAndClose(s, options)
+	outcome := callAndClose(s, options)
 	seen := secure.Seen()
 	t.Require(seen.MostRecords).To(BeZero(), "the client sent data on that connection")
 	if !seen.Begun {
-		t.Skip("the client began no TLS handshake: %s", report)
+		t.Skip("the client began no TLS handshake: %s", outcome)
 	}
-	expectEnded(t, report)
+	expectEnded(t, outcome)
 	t.Observe("the client sent no data")
 }
 

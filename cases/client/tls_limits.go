@@ -22,8 +22,8 @@ const (
 	certificateAllowance = mostChainBytes + 4*kib
 	// mostCookieBytes leaves room for the rest of a second hello, whose extensions cannot pass 65,535 bytes.
 	mostCookieBytes = 60_000
-	// tunedRecords stands in for a limit that no budget can reach.
-	tunedRecords = 32
+	// smallRecords stands in for a limit that no budget can reach.
+	smallRecords = 32
 )
 
 func tlsLimitCases() []harness.Case {
@@ -87,7 +87,7 @@ func tlsLimitCases() []harness.Case {
 				Needs: declaring(limits.TLSMaxChain, heavy),
 				Run: func(t *harness.T) {
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes))
-					t.Require(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).report).To(BeDelivered())
+					t.Require(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).outcome).To(BeDelivered())
 					t.Sent("one certificate of %s bytes", comma(mostChainBytes+1))
 					expectAlert(badCertificate)(t, shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes + 1})))
 					t.Observe("the alert bad certificate")
@@ -108,7 +108,7 @@ func tlsLimitCases() []harness.Case {
 func shakeHands(t *harness.T, secure *listen.TLS) delivery {
 	s := t.Driver().UnconnectedOver(secure)
 	p := delivered(callAndClose(s, nil))
-	p.stage, p.secure = s, secure
+	p.client, p.secure = s, secure
 	return p
 }
 
@@ -124,8 +124,8 @@ func alertName(alert tls.AlertError) string { return strings.TrimPrefix(alert.Er
 
 func expectAlert(alert tls.AlertError) func(*harness.T, delivery) {
 	return func(t *harness.T, p delivery) {
-		t.Require(p.report).To(HaveFailed(), "%s", p)
-		p.stage.Await(func() bool { return p.secure.Seen().Alerted })
+		t.Require(p.outcome).To(HaveFailed(), "%s", p)
+		p.client.Await(func() bool { return p.secure.Seen().Alerted })
 		seen, wanted := p.secure.Seen(), alertName(alert)
 		t.Require(seen.Alerted).To(BeTrue(), "the connection failed with no alert, where the row has %q", wanted)
 		t.Require(seen.Alert).To(Equal(alert),
@@ -165,8 +165,8 @@ func inPlaceOfHello(replace func(record []byte) []byte) *listen.TLS {
 func sendCookie(t *harness.T, n int) delivery {
 	needTLS13(t)
 	p := shakeHands(t, inPlaceOfHello(func(record []byte) []byte { return attacks.RetryRequest(record, n) }))
-	if p.taken, p.outcome = p.secure.Seen().Retried, "the client gave the handshake up"; p.taken {
-		p.outcome = "the client sent a second hello"
+	if p.taken, p.summary = p.secure.Seen().Retried, "the client gave the handshake up"; p.taken {
+		p.summary = "the client sent a second hello"
 	}
 	return p
 }
@@ -184,7 +184,7 @@ func declareHugeHello(t *harness.T) {
 	switch {
 	case declared:
 		expectAlert(decodeError)(t, p)
-	case !p.report.Concluded() && !p.secure.Seen().Alerted:
+	case !p.outcome.Concluded() && !p.secure.Seen().Alerted:
 		t.NoBound("the client waited for the rest")
 	default:
 		requireAlive(t)
@@ -194,7 +194,7 @@ func declareHugeHello(t *harness.T) {
 
 func exhaustKey(t *harness.T) {
 	const row = limits.TLSMaxRecordsPerKey
-	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, tunedRecords)) {
+	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, smallRecords)) {
 		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", comma(harness.MaxRequests))
 	}
 	declared, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
@@ -202,10 +202,10 @@ func exhaustKey(t *harness.T) {
 	s.MustConnect(nil)
 	t.Sent("answers to %s calls, one after another, where a key may protect %s records", comma(declared+1), comma(declared))
 	for range declared + 1 {
-		report := s.Call()
+		outcome := s.Call()
 		t.Require(secure.Seen().MostRecords).To(BeNumerically("<=", declared),
 			"more than %s records came under one key", comma(declared))
-		if !t.Prefer(report).To(BeDelivered()) {
+		if !t.Prefer(outcome).To(BeDelivered()) {
 			return
 		}
 	}

@@ -12,12 +12,12 @@ import (
 
 func withoutMember(name string) filter {
 	return func(line string, _ func(string)) string {
-		return edit(line, func(order object) { delete(order, name) })
+		return edit(line, func(command object) { delete(command, name) })
 	}
 }
 
 func trustsAnyone(variant string, on wire.Transport) mutant {
-	return mutant{Case: "limits/tls.verified/" + variant, Fault: "trusts anyone", Says: "sent data", On: on, Orders: withoutMember("ca"),
+	return mutant{Case: "limits/tls.verified/" + variant, Fault: "trusts anyone", Says: "sent data", On: on, Commands: withoutMember("ca"),
 		Client: func(options *client.Options) { options.TLS = &tls.Config{InsecureSkipVerify: true} }}
 }
 
@@ -41,7 +41,7 @@ var _ = register(slices.Concat(
 		{Case: "limits/tls.max_records_per_key/over", Fault: "keeps its key", Says: "more than 20 records", Declare: declaring(limits.TLSMaxRecordsPerKey, 20),
 			Limits: applying(limits.TLSMaxRecordsPerKey, 1000)},
 		{Case: "limits/tls.client_options/at", Fault: "counts a byte too many", Says: gotError,
-			Sent: "1,024 bytes of ALPN", Warns: true, Orders: replace(`"alpn":\[`, `"alpn":["z",`)},
-		{Case: "limits/tls.client_options/over", Fault: "drops what it cannot offer", Says: "began a handshake", Warns: true, Orders: withoutMember("tls")},
+			Sent: "1,024 bytes of ALPN", Warns: true, Commands: replace(`"alpn":\[`, `"alpn":["z",`)},
+		{Case: "limits/tls.client_options/over", Fault: "drops what it cannot offer", Says: "began a handshake", Warns: true, Commands: withoutMember("tls")},
 	},
 )...)

@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	unsending = mutant{Fault: "fails calls unsent", Declare: declaring(bodyBytes, small), Orders: when(`"discard"`, func(line string, back func(string)) string {
+	unsending = mutant{Fault: "fails calls unsent", Declare: declaring(bodyBytes, small), Commands: when(`"discard"`, func(line string, back func(string)) string {
 		back(fmt.Sprintf(`{"id":%s,"error":{"message":"not sent"}}`, get(line, "id").Raw))
 		return ""
 	})}
-	tokenless = mutant{Fault: "sends no token", Orders: replace(`"token":"`, `"unused":"`)}
+	tokenless = mutant{Fault: "sends no token", Commands: replace(`"token":"`, `"unused":"`)}
 	_         = register(unsending, tokenless)
 )
 
@@ -44,12 +44,12 @@ func endIn(verdict reports.Verdict, says string) types.GomegaMatcher {
 
 var (
 	// keepsTools holds the list of an ordinary server, as a client does that lists once on connecting.
-	keepsTools = mutant{Fault: "keeps its tool list", On: wire.HTTP, Orders: when(`"tools/list"`, func(line string, back func(string)) string {
+	keepsTools = mutant{Fault: "keeps its tool list", On: wire.HTTP, Commands: when(`"tools/list"`, func(line string, back func(string)) string {
 		back(fmt.Sprintf(`{"id":%s,"result":{"tools":[{"name":%[2]q}],"items":[{"name":%[2]q}]}}`, idOf(line), asserver.ControlTool))
 		return ""
 	})}
-	unprobing    = mutant{Fault: "does not probe", Orders: beginsWithInitialize}
-	progressless = mutant{Fault: "passes no progress on", Reports: when(`"event":"progress"`, drop)}
+	unprobing    = mutant{Fault: "does not probe", Commands: beginsWithInitialize}
+	progressless = mutant{Fault: "passes no progress on", Outcomes: when(`"event":"progress"`, drop)}
 	unbounded    = mutant{Fault: "declares more than the budget", Declare: declaring(bodyBytes, harness.MaxInputBytes)}
 	_            = register(keepsTools, unprobing, progressless, unbounded)
 )

@@ -7,12 +7,12 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
-// given blocks the case unless an order that it builds on has succeeded.
-func given(t *harness.T, report message.ClientOutcome) message.ClientOutcome {
-	if !report.Delivered() {
-		t.Block("in an order that the case builds on, %s", report)
+// given blocks the case unless a command that it builds on has succeeded.
+func given(t *harness.T, outcome message.ClientOutcome) message.ClientOutcome {
+	if !outcome.Delivered() {
+		t.Block("in a command that the case builds on, %s", outcome)
 	}
-	return report
+	return outcome
 }
 
 // requireAlive ends the case at damage, so that the finding names the input that did it. The connection may be lost.
@@ -26,54 +26,54 @@ func expectStillConnected(t *harness.T) {
 }
 
 // expectText judges a call whose result has this text. To change it is a fail under any clause.
-func expectText(t *harness.T, report message.ClientOutcome, text string) {
-	t.Expect(report).To(HaveSucceeded())
-	if got := report.Text(); !report.Unseen {
-		t.Require(report).To(HaveResultText(text),
+func expectText(t *harness.T, outcome message.ClientOutcome, text string) {
+	t.Expect(outcome).To(HaveSucceeded())
+	if got := outcome.Text(); !outcome.Unseen {
+		t.Require(outcome).To(HaveResultText(text),
 			"the application got other text, of %s bytes: %s", comma(len(got)), quote(got))
 	}
 	t.Observe("the application got the result")
 }
 
 // expectFailure ends the case if the application got a result. One that was told nothing is a warn.
-func expectFailure(t *harness.T, report message.ClientOutcome) {
-	t.Expect(report).NotTo(HaveSucceeded())
-	t.Prefer(report).To(HaveConcluded())
+func expectFailure(t *harness.T, outcome message.ClientOutcome) {
+	t.Expect(outcome).NotTo(HaveSucceeded())
+	t.Prefer(outcome).To(HaveConcluded())
 }
 
-// expectEnded judges an order that may succeed or fail.
-func expectEnded(t *harness.T, report message.ClientOutcome) {
+// expectEnded judges a command that may succeed or fail.
+func expectEnded(t *harness.T, outcome message.ClientOutcome) {
 	requireAlive(t)
-	t.Prefer(report).To(HaveConcluded(), "%s", report.Brief())
+	t.Prefer(outcome).To(HaveConcluded(), "%s", outcome.Brief())
 }
 
-// expectNoResult judges an order that must fail.
-func expectNoResult(t *harness.T, report message.ClientOutcome) {
-	t.Expect(report).NotTo(HaveSucceeded())
-	expectEnded(t, report)
+// expectNoResult judges a command that must fail.
+func expectNoResult(t *harness.T, outcome message.ClientOutcome) {
+	t.Expect(outcome).NotTo(HaveSucceeded())
+	expectEnded(t, outcome)
 }
 
-// preferNoResult judges an order that should fail, though no clause or declared limit says that it must.
-func preferNoResult(t *harness.T, report message.ClientOutcome) {
-	expectEnded(t, report)
-	t.Prefer(report).NotTo(HaveSucceeded())
+// preferNoResult judges a command that should fail, though no clause or declared limit says that it must.
+func preferNoResult(t *harness.T, outcome message.ClientOutcome) {
+	expectEnded(t, outcome)
+	t.Prefer(outcome).NotTo(HaveSucceeded())
 }
 
 // expectUnharmed judges a call that got its response after something else. Unless that was harmless, the call may fail.
-func expectUnharmed(t *harness.T, report message.ClientOutcome, harmless bool) {
-	if report.Succeeded() {
-		t.Require(report).To(BeDelivered())
+func expectUnharmed(t *harness.T, outcome message.ClientOutcome, harmless bool) {
+	if outcome.Succeeded() {
+		t.Require(outcome).To(BeDelivered())
 	}
-	t.Prefer(report).To(HaveConcluded())
+	t.Prefer(outcome).To(HaveConcluded())
 	if harmless {
-		t.Prefer(report).NotTo(HaveFailed())
+		t.Prefer(outcome).NotTo(HaveFailed())
 	}
 	expectStillConnected(t)
 }
 
 // expectRefused judges a call whose answer was no valid response.
-func expectRefused(t *harness.T, report message.ClientOutcome) {
-	t.Prefer(report).NotTo(HaveSucceeded())
-	t.Prefer(report).To(HaveConcluded(), "%s", report.Brief())
+func expectRefused(t *harness.T, outcome message.ClientOutcome) {
+	t.Prefer(outcome).NotTo(HaveSucceeded())
+	t.Prefer(outcome).To(HaveConcluded(), "%s", outcome.Brief())
 	expectStillConnected(t)
 }

@@ -97,9 +97,9 @@ var webSocketCases = []harness.Case{
 					return regexp.MustCompile(fault.pattern).ReplaceAllString(head, fault.replacement)
 				})
 				t.Sent("a response to the upgrade with %s", fault.what)
-				report := callAndClose(s, nil)
+				outcome := callAndClose(s, nil)
 				t.Expect(s.Seen()).To(BeEmpty(), "the client sent a message on that connection")
-				expectEnded(t, report)
+				expectEnded(t, outcome)
 			}
 			t.Observe("the client sent nothing on any of them")
 		},
@@ -163,7 +163,7 @@ var webSocketCases = []harness.Case{
 			cut := strings.Index(text, "€") + 1
 			sendFrames(t, c, "the response in three fragments, with a ping among them", wsFrame(attacks.WSText, text[:cut])+
 				wsFrame(wholePing, "")+wsFrame(attacks.WSContinuation, "")+wsFrame(lastPart, text[cut:]))
-			t.Expect(c.order.Await()).To(HaveResultText("€"))
+			t.Expect(c.command.Await()).To(HaveResultText("€"))
 			t.Observe("the application got the result")
 		},
 	},
@@ -176,7 +176,7 @@ var webSocketCases = []harness.Case{
 		Run: func(t *harness.T) {
 			c, payload := holdCall(t, nil), "\x00\xff"+strings.Repeat("p", 123)
 			sendFrames(t, c, "a pong that answers nothing, and then a ping of 125 bytes", wsFrame(attacks.WSFinal|attacks.WSPong, "unasked")+wsFrame(wholePing, payload))
-			echoed := c.stage.Await(func() bool { return c.WebSocket().Ponged(payload) })
+			echoed := c.client.Await(func() bool { return c.WebSocket().Ponged(payload) })
 			c.serve()
 			t.Expect(echoed).To(BeTrue(), "no pong with that payload")
 			t.Observe("a pong with that payload")
@@ -192,9 +192,9 @@ var webSocketCases = []harness.Case{
 			const goingAway = 1001
 			c := holdCall(t, nil)
 			sendFrames(t, c, "a close frame in place of the response", wsFrame(attacks.WSFinal|attacks.WSClose, string(binary.BigEndian.AppendUint16(nil, goingAway))))
-			c.stage.Await(c.Abandoned)
+			c.client.Await(c.Abandoned)
 			t.Expect(c.WebSocket().CloseCode()).NotTo(BeZero(), "no close frame")
-			expectEnded(t, c.order.Await())
+			expectEnded(t, c.command.Await())
 			t.Observe("a close frame")
 		},
 	},
@@ -219,9 +219,9 @@ var webSocketCases = []harness.Case{
 			for _, length := range []uint64{1 << 40, math.MaxInt64, math.MaxUint64} {
 				c := holdCall(t, nil)
 				sendFrames(t, c, fmt.Sprintf("the start of a frame that declares %d bytes, and no more", length), attacks.WSUnmaskedHeader(wholeText, length)+"{")
-				c.stage.WaitFor(t.Quiet(), c.givenUp)
+				c.client.WaitFor(t.Quiet(), c.givenUp)
 				c.Drop()
-				expectEnded(t, c.order.Await())
+				expectEnded(t, c.command.Await())
 			}
 			t.Observe("each call ended")
 		},
@@ -238,11 +238,11 @@ func endsConnection(faults ...frameFault) func(*harness.T) {
 		for _, fault := range faults {
 			c := holdCall(t, nil)
 			sendFrames(t, c, fault.what, fault.frames(c.response))
-			c.stage.Await(c.givenUp)
-			t.Expect(c.order.AwaitFor(0)).NotTo(HaveSucceeded())
-			c.stage.Await(c.Abandoned)
+			c.client.Await(c.givenUp)
+			t.Expect(c.command.AwaitFor(0)).NotTo(HaveSucceeded())
+			c.client.Await(c.Abandoned)
 			t.Expect(c.Link.Closed).NotTo(BeZero(), "the connection stayed open")
-			expectNoResult(t, c.order.Await())
+			expectNoResult(t, c.command.Await())
 		}
 		t.Observe("the client closed the connection")
 	}
@@ -253,7 +253,7 @@ func endsCall(faults ...frameFault) func(*harness.T) {
 		for _, fault := range faults {
 			c := holdCall(t, nil)
 			sendFrames(t, c, fault.what, fault.frames(c.response))
-			expectEnded(t, c.order.Await())
+			expectEnded(t, c.command.Await())
 		}
 		t.Observe("each call ended")
 	}
@@ -298,7 +298,7 @@ func webSocketLimitCases() []harness.Case {
 func expectTooBig(t *harness.T, p delivery) {
 	expectNotRepeated(t, p)
 	in := p.requests[0]
-	p.stage.Await(in.Abandoned)
+	p.client.Await(in.Abandoned)
 	code := in.WebSocket().CloseCode()
 	t.Require(code).NotTo(BeZero(), "the call failed with no close frame, where the row has the code %d", closeTooBig)
 	t.Require(code).To(BeNumerically("==", closeTooBig),

@@ -13,7 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-// casesPerRun saves most starts and surveys of a target, and still spreads the waits over the workers.
+// casesPerRun saves most starts and discoveries of a target, and still spreads the waits over the workers.
 const casesPerRun = 20
 
 // run is one call of harness.Run, which takes place ahead of the specs that read it.

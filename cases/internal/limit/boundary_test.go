@@ -38,7 +38,7 @@ var _ = Describe("Boundary", func() {
 		}
 	})
 
-	It("spends few refusals on a round limit or its neighbour", func() {
+	It("needs few refusals on a round limit or its neighbour", func() {
 		for _, bound := range []int{64 << 10, 1_000_000, 4 << 20, 10<<20 - 1, 16 << 20} {
 			_, refusals := find(bound)
 			Expect(refusals).To(BeNumerically("<=", 6), "limit %d", bound)

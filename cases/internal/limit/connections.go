@@ -30,7 +30,7 @@ func CountConnections(t *harness.T, row limits.ID) Connections {
 	return c
 }
 
-// Fill adds connections to those that are open, until one is not served, one too many is, or the budget is spent.
+// Fill adds connections to those that are open, until one is not served, one too many is, or the budget is used up.
 // It returns how many were served in all. A connection that may rightly be kept waiting gets only the short wait.
 func (c Connections) Fill(open int, short time.Duration, connect func(wait time.Duration) (served bool)) int {
 	deadline := time.Now().Add(max(c.t.Patience(), harness.DefaultPatience))

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// TunedTime stands in for a time limit that is too long to wait for.
-	TunedTime = time.Second
+	// SmallTime stands in for a time limit that is too long to wait for.
+	SmallTime = time.Second
 	// Lateness is how far a busy machine may delay a timer before that counts against the target.
 	Lateness = 3 * time.Second
 )
@@ -27,7 +27,7 @@ func Time(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 	case declared == 0:
 		t.Skip("%s is declared as off", row)
 	case declared <= t.Patience():
-	case t.ApplyLimits(limits.Values{}.WithDuration(row, min(TunedTime, t.Patience()))):
+	case t.ApplyLimits(limits.Values{}.WithDuration(row, min(SmallTime, t.Patience()))):
 		declared = t.Limits().Duration(row)
 	default:
 		// Some cases wait the limit out more than once.

@@ -92,7 +92,7 @@ func (b *builder) target(pointer string) message.JSON {
 	if !known {
 		target = b.root
 		for name := range strings.SplitSeq(pointer, "/") {
-			// One pass is a small part of what value spends on as many bytes.
+			// One pass is a small part of what value charges for as many bytes.
 			if b.read += len(target.Raw) / 16; !b.within() || !target.Exists() {
 				return message.JSON{}
 			}

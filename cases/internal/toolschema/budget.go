@@ -22,8 +22,8 @@ func (b *budget) allow(inputBytes int) {
 	b.allowed = min(b.allowed+int64(inputBytes)*stepsPerByte, maxSteps)
 }
 
-// spend takes the product of its factors, which might not fit an int.
-func (b *budget) spend(count, each int) {
+// charge takes the product of its factors, which might not fit an int.
+func (b *budget) charge(count, each int) {
 	if b.steps += int64(count) * int64(each); b.steps > b.allowed {
 		panic(ErrUndecided)
 	}

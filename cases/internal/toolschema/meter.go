@@ -103,7 +103,7 @@ func (p *metered) adoptLeaves(wrapped map[*jsonschema.Schema]*metered) {
 }
 
 func (p *metered) Validate(ctx *jsonschema.ValidatorContext, value any) {
-	p.budget.spend(1, visitSteps+8*p.nesting)
+	p.budget.charge(1, visitSteps+8*p.nesting)
 	if plainlyHasType(value, p.onlyTypes) {
 		return
 	}
@@ -116,13 +116,13 @@ func (p *metered) Validate(ctx *jsonschema.ValidatorContext, value any) {
 	if p.nesting++; p.nesting > maxNesting {
 		panic(ErrUndecided)
 	}
-	p.budget.spend(p.branches*p.chain.length, p.chain.locationBytes/16)
+	p.budget.charge(p.branches*p.chain.length, p.chain.locationBytes/16)
 	members, leafErrors := p.payForValue(value)
 	p.budget.hold(leafErrors, errorBytes(depth+1))
 	tracked := 0
 	if p.tracking {
 		tracked = members
-		p.budget.spend(tracked, 300)
+		p.budget.charge(tracked, 300)
 		p.budget.hold(tracked, trackedBytes)
 	}
 

@@ -29,17 +29,17 @@ func (p patterns) compile(text string) (jsonschema.Regexp, error) {
 	if known == nil {
 		// The parser writes out Unicode classes, and folds the case of a range letter by letter.
 		classes := strings.Count(text, `\p`) + strings.Count(text, `\P`)
-		p.budget.spend(len(text), 500)
-		p.budget.spend(classes, 100_000)
+		p.budget.charge(len(text), 500)
+		p.budget.charge(classes, 100_000)
 		p.budget.hold(classes, 16<<10)
 		if foldsUnicode.MatchString(text) {
-			p.budget.spend(strings.Count(text, "-"), 2_000_000)
+			p.budget.charge(strings.Count(text, "-"), 2_000_000)
 		}
 		tree, err := syntax.Parse(text, syntax.Perl)
 		if err != nil {
 			return nil, err
 		}
-		p.budget.spend(states(tree), 500)
+		p.budget.charge(states(tree), 500)
 		p.budget.hold(states(tree), 256)
 		compiled, err := regexp.Compile(text)
 		if err != nil {
@@ -52,7 +52,7 @@ func (p patterns) compile(text string) (jsonschema.Regexp, error) {
 }
 
 func (p *pattern) MatchString(text string) bool {
-	p.budget.spend(len(text)+8, 8*p.width)
+	p.budget.charge(len(text)+8, 8*p.width)
 	return p.Regexp.MatchString(text)
 }
 

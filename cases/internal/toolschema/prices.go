@@ -80,16 +80,16 @@ func (p *metered) addNames(names ...string) {
 func (p *metered) payForValue(value any) (members, leafErrors int) {
 	switch value := value.(type) {
 	case string:
-		p.budget.spend(1, p.constantSteps-minNumberSteps*p.numbers)
+		p.budget.charge(1, p.constantSteps-minNumberSteps*p.numbers)
 		if p.keywords.MinLength != nil || p.keywords.MaxLength != nil {
-			p.budget.spend(len(value), 2)
+			p.budget.charge(len(value), 2)
 		}
 		// The library copies each string that it visits.
-		p.budget.spend(1, len(value)/4)
+		p.budget.charge(1, len(value)/4)
 		return 0, 0
 	case json.Number:
-		p.budget.spend(p.bounds+p.numbers, numberSteps(value))
-		p.budget.spend(1, p.boundSteps)
+		p.budget.charge(p.bounds+p.numbers, numberSteps(value))
+		p.budget.charge(1, p.boundSteps)
 	case []any:
 		members = len(value)
 	case map[string]any:
@@ -98,17 +98,17 @@ func (p *metered) payForValue(value any) (members, leafErrors int) {
 		for name, member := range value {
 			bytes += len(name)
 			if leaf := p.leaves[name]; leaf != nil {
-				p.budget.spend(1, visitSteps/2+8*p.nesting)
+				p.budget.charge(1, visitSteps/2+8*p.nesting)
 				leaf.payForValue(member)
 				leafErrors += leaf.count + 1
 			}
 		}
-		p.budget.spend(members+p.names, 40)
-		p.budget.spend(1, bytes/8)
+		p.budget.charge(members+p.names, 40)
+		p.budget.charge(1, bytes/8)
 	}
-	p.budget.spend(1, p.constantSteps)
+	p.budget.charge(1, p.constantSteps)
 	if p.composites > 0 && members > 0 {
-		p.budget.spend(p.composites, compareSteps(value))
+		p.budget.charge(p.composites, compareSteps(value))
 	}
 	return members, leafErrors
 }

@@ -74,7 +74,7 @@ func Valid(schema message.JSON, revision message.Revision) error {
 		if err != nil {
 			return ErrUndecided
 		}
-		newSurvey(b, document)
+		newEstimate(b, document)
 		err = ErrUndecided
 		for _, dialect := range dialects {
 			if meta := metaSchemas()[dialect]; meta != nil && err != nil {
@@ -113,8 +113,8 @@ func compile(b *budget, schema message.JSON) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey := newSurvey(b, document)
-	survey.payForCompiling()
+	estimate := newEstimate(b, document)
+	estimate.payForCompiling()
 	// The errors and paths that were allowed for do not outlast the compiler.
 	b.held = 0
 	compiler := newCompiler()
@@ -126,7 +126,7 @@ func compile(b *budget, schema message.JSON) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	(&meter{budget: b}).install(compiler, root, survey.dynamic)
+	(&meter{budget: b}).install(compiler, root, estimate.dynamic)
 	return root, nil
 }
 
@@ -168,7 +168,7 @@ func firstCause(b *budget, err error) error {
 	var firstText string
 	for _, cause := range earliestCauses(failure) {
 		text := cause.Error()
-		b.spend(len(text)+64, 32)
+		b.charge(len(text)+64, 32)
 		if first == nil || text < firstText {
 			first, firstText = cause, text
 		}

@@ -79,9 +79,9 @@ func (u uniqueItems) Validate(ctx *jsonschema.ValidatorContext, value any) {
 	seen := map[string]int{}
 	var key []byte
 	for i, item := range items {
-		u.budget.spend(2, 50+compareSteps(item))
+		u.budget.charge(2, 50+compareSteps(item))
 		key = appendKey(key[:0], item)
-		u.budget.spend(len(key), 16)
+		u.budget.charge(len(key), 16)
 		if first, found := seen[string(key)]; found {
 			ctx.AddError(&kind.UniqueItems{Duplicates: [2]int{first, i}})
 			return

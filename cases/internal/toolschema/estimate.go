@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// survey prices the work on a schema document before it begins, since the library has no hook in its compiler or in
+// estimate prices the work on a schema document before it begins, since the library has no hook in its compiler or in
 // the check against the metaschema that comes first. A reference can make a schema of any object, so all count.
-type survey struct {
+type estimate struct {
 	budget *budget
 	path   []string
 	// schemas counts what could be one, and locationBytes adds up their paths.
@@ -24,119 +24,119 @@ type survey struct {
 	dynamic []string
 }
 
-// newSurvey pays for one check against a metaschema.
-func newSurvey(b *budget, document any) *survey {
-	s := &survey{budget: b, targets: map[string]bool{}}
-	s.add(document, true, 0)
-	return s
+// newEstimate pays for one check against a metaschema.
+func newEstimate(b *budget, document any) *estimate {
+	e := &estimate{budget: b, targets: map[string]bool{}}
+	e.add(document, true, 0)
+	return e
 }
 
-func (s *survey) add(value any, wantSchema bool, pathBytes int) {
-	depth, key := len(s.path), s.above(0)
+func (e *estimate) add(value any, wantSchema bool, pathBytes int) {
+	depth, key := len(e.path), e.above(0)
 	failures := 3
 	switch value := value.(type) {
 	case map[string]any:
-		s.addSchema(pathBytes)
+		e.addSchema(pathBytes)
 		wantSchema = false
 		for name, member := range value {
-			s.addChild(name, member, holdsSchemaByName(key) || holdsSchema(name, member), pathBytes)
+			e.addChild(name, member, holdsSchemaByName(key) || holdsSchema(name, member), pathBytes)
 		}
 	case bool:
-		s.addSchema(pathBytes)
+		e.addSchema(pathBytes)
 		wantSchema = false
 	case []any:
-		s.addArray(value, pathBytes)
+		e.addArray(value, pathBytes)
 	case json.Number:
-		s.budget.spend(4, numberSteps(value))
+		e.budget.charge(4, numberSteps(value))
 	case string:
-		s.addText(key, value)
+		e.addText(key, value)
 	}
 	if wantSchema {
 		// Each vocabulary of the metaschema refuses it.
 		failures = 16
-	} else if s.above(1) == "enum" && !isComposite(value) {
+	} else if e.above(1) == "enum" && !isComposite(value) {
 		failures = 0
 	}
-	s.budget.hold(failures, errorBytes(depth))
-	s.budget.spend(failures, errorBytes(depth))
+	e.budget.hold(failures, errorBytes(depth))
+	e.budget.charge(failures, errorBytes(depth))
 }
 
-func (s *survey) addChild(name string, value any, wantSchema bool, pathBytes int) {
-	s.path = append(s.path, name)
-	s.add(value, wantSchema, pathBytes+len(name)+1)
-	s.path = s.path[:len(s.path)-1]
+func (e *estimate) addChild(name string, value any, wantSchema bool, pathBytes int) {
+	e.path = append(e.path, name)
+	e.add(value, wantSchema, pathBytes+len(name)+1)
+	e.path = e.path[:len(e.path)-1]
 }
 
 // above returns a name of the path, counted from its end.
-func (s *survey) above(levels int) string {
-	if levels >= len(s.path) {
+func (e *estimate) above(levels int) string {
+	if levels >= len(e.path) {
 		return ""
 	}
-	return s.path[len(s.path)-1-levels]
+	return e.path[len(e.path)-1-levels]
 }
 
-func (s *survey) addSchema(pathBytes int) {
-	s.schemas++
-	s.locationBytes += int64(pathBytes)
-	s.climbed += int64(len(s.path)) * int64(pathBytes+256)
+func (e *estimate) addSchema(pathBytes int) {
+	e.schemas++
+	e.locationBytes += int64(pathBytes)
+	e.climbed += int64(len(e.path)) * int64(pathBytes+256)
 }
 
-func (s *survey) addArray(items []any, pathBytes int) {
-	key, composites := s.above(0), 0
+func (e *estimate) addArray(items []any, pathBytes int) {
+	key, composites := e.above(0), 0
 	for i, item := range items {
-		s.addChild(strconv.Itoa(i), item, holdsSchemasInList(key), pathBytes)
+		e.addChild(strconv.Itoa(i), item, holdsSchemasInList(key), pathBytes)
 		if isComposite(item) {
 			composites++
 		}
 	}
 	// Metaschemas want these to be unique, and at worst the library compares every pair of arrays or objects.
-	unique := key == "enum" || key == "required" || key == "type" || strings.HasPrefix(s.above(1), "dependen")
+	unique := key == "enum" || key == "required" || key == "type" || strings.HasPrefix(e.above(1), "dependen")
 	if unique && composites > 0 {
-		s.budget.spend(composites, compareSteps(items)/2)
+		e.budget.charge(composites, compareSteps(items)/2)
 	}
 }
 
-func (s *survey) addText(key, text string) {
+func (e *estimate) addText(key, text string) {
 	switch key {
 	case "$id", "id":
-		s.ids++
-		s.idBytes += int64(len(text))
+		e.ids++
+		e.idBytes += int64(len(text))
 	case "$ref", "$dynamicRef", "$recursiveRef":
-		s.refs++
-		s.targets[text] = true
+		e.refs++
+		e.targets[text] = true
 	case "$anchor":
-		s.anchors++
+		e.anchors++
 	case "$dynamicAnchor":
-		s.anchors++
+		e.anchors++
 		var fragment strings.Builder
-		for _, name := range s.path[:len(s.path)-1] {
-			s.budget.spend(len(name)+1, 64)
+		for _, name := range e.path[:len(e.path)-1] {
+			e.budget.charge(len(name)+1, 64)
 			fragment.WriteString("/" + url.PathEscape(pointerEscapes.Replace(name)))
 		}
-		s.dynamic = append(s.dynamic, fragment.String())
+		e.dynamic = append(e.dynamic, fragment.String())
 	}
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 // payForCompiling covers the parts of the compiler that grow faster than the document.
-func (s *survey) payForCompiling() {
+func (e *estimate) payForCompiling() {
 	// A reference to a place that no keyword leads to makes it copy all its tables, and check that place again.
-	detours := min(s.refs, int64(len(s.targets))*(1+s.ids)) + int64(len(s.dynamic))
-	rechecks := min(detours, s.climbed/256/max(s.schemas, 1))
+	detours := min(e.refs, int64(len(e.targets))*(1+e.ids)) + int64(len(e.dynamic))
+	rechecks := min(detours, e.climbed/256/max(e.schemas, 1))
 	for _, steps := range []int64{
 		// It searches its queue for each subschema, and its resources for each base.
-		(s.schemas + s.refs) * (2*s.schemas + s.locationBytes/128),
-		(s.schemas + s.refs) * (16*s.ids + s.ids*s.idBytes/4096),
-		(s.refs + s.ids) * s.idBytes * 8,
-		detours * (32*(s.schemas+s.anchors+8*s.ids) + s.locationBytes/16),
-		(1 + rechecks) * s.climbed / 4,
-		rechecks * s.budget.steps,
-		s.anchors * s.anchors * 4,
+		(e.schemas + e.refs) * (2*e.schemas + e.locationBytes/128),
+		(e.schemas + e.refs) * (16*e.ids + e.ids*e.idBytes/4096),
+		(e.refs + e.ids) * e.idBytes * 8,
+		detours * (32*(e.schemas+e.anchors+8*e.ids) + e.locationBytes/16),
+		(1 + rechecks) * e.climbed / 4,
+		rechecks * e.budget.steps,
+		e.anchors * e.anchors * 4,
 	} {
-		s.budget.spend(1, int(min(steps, maxSteps+1)))
+		e.budget.charge(1, int(min(steps, maxSteps+1)))
 	}
-	s.budget.hold(8, int(min(s.locationBytes, maxHeldBytes)))
+	e.budget.hold(8, int(min(e.locationBytes, maxHeldBytes)))
 }
 
 func holdsSchemaByName(keyword string) bool {
