@@ -6,9 +6,11 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -99,7 +101,7 @@ var cachingCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A cache of private results is not shared between authorization contexts.", Where: caching + "#cache-scope-field"},
 		Rows:   rows{limits.CachePrivate},
 		Fix:    "make the credential part of the key of a private result",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: features("token")},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: features("token")},
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(object{"token": "first"})
 			r := changingResource(t, s, longTTL, "private")
@@ -127,7 +129,7 @@ func changingResource(t *harness.T, s *contract.Client, ttlMs int, scope string)
 
 func (r *resource) serve(in *inbound) {
 	r.version++
-	in.Reply(with(r.hints, "contents", []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("version ", r.version)}}))
+	in.Reply(message.With(r.hints, object{"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("version ", r.version)}}}))
 }
 
 func (r *resource) expectFresh(uri string) {

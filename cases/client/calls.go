@@ -3,6 +3,7 @@ package client
 import (
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -70,7 +71,7 @@ func logLines(s *contract.Client) (lines []string) {
 // listTools has the client list the tools that the case has set up.
 func listTools(t *harness.T, s *contract.Client, options object) message.ClientOutcome {
 	before := len(s.Seen("tools/list"))
-	outcome := s.Command("request", with(with(options, "method", "tools/list"), "params", object{})).Await()
+	outcome := s.Command("request", message.With(message.With(options, object{"method": "tools/list"}), object{"params": object{}})).Await()
 	needFreshList(t, outcome, len(s.Seen("tools/list")) > before)
 	return outcome
 }
@@ -125,7 +126,7 @@ func expectBounded(t *harness.T, s *contract.Client, method string, budget int, 
 	})
 	switch outcome := awaitRounds(s, start()); {
 	case asked > budget:
-		t.NoBound("the client sent %s more than %s times", method, comma(budget))
+		t.NoBound("the client sent %s more than %s times", method, common.Comma(budget))
 	case asked == 0:
 		t.Skip("the client sent no %s", method)
 	default:

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
@@ -43,7 +44,7 @@ var cancellationCases = []harness.Case{
 		Title:  "A call that has ended is not cancelled",
 		Clause: cite(cancellationPage, must, "A cancellation names only a request that the client believes to be under way."),
 		Fix:    "stop listening for the caller's cancellation once the response has come",
-		Needs:  needs{Transports: onJSON, Client: features("cancel")},
+		Needs:  needs{Transports: common.OnJSON, Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, in := hold(t, s, nil)

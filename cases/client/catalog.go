@@ -1,4 +1,8 @@
-// Package client holds the cases for MCP clients. Each file holds one topic.
+// Package client holds the cases for MCP clients. A file's name starts with the word that follows "client/" in its
+// cases' ids; a file with no cases holds what several topics share.
+//
+// A case reaches its target only through harness.T, by commands to the driver and by the servers that it plays. It
+// keeps no state between runs, and never imports the reference.
 package client
 
 import (

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
@@ -41,12 +40,8 @@ const (
 	mediaEvents = "text/event-stream"
 )
 
-var with, comma = common.With, common.Comma
-
 // Sets of transports, for Needs.Transports.
 var (
-	onStdio, onHTTP, onLines = common.OnStdio, common.OnHTTP, common.OnLines
-	onSharedChannel, onJSON  = common.OnSharedChannel, common.OnJSON
 	// onEventStreams carry responses as server-sent events.
 	onEventStreams = []wire.Transport{wire.HTTP, wire.SSE}
 	// onStandard is for what no transport has a part in: these two reach nearly any client.

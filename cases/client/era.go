@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
@@ -48,7 +49,7 @@ var eraCases = []harness.Case{
 		Title:  "Whatever error a legacy server gives to the probe, the client goes on to initialize",
 		Clause: &clause{Level: must, Text: "The fallback to initialize does not depend on one particular error code.", Where: stdioCompatibility},
 		Fix:    "take every error but -32020, -32021 and -32022 for a legacy server",
-		Needs:  needs{Transports: onLines, Until: legacy, Once: true, Client: bothEras},
+		Needs:  needs{Transports: common.OnLines, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
 			for _, code := range []int{MethodNotFound, InvalidParams, InvalidRequest, -32002, 0} {
 				s := t.Driver().Unconnected()
@@ -63,7 +64,7 @@ var eraCases = []harness.Case{
 		Title:  "When a modern request gets a 400 that is not a modern error, the client goes on to initialize",
 		Clause: &clause{Level: should, Text: "A 400 whose body is empty, or is no modern error, marks a legacy server.", Where: httpCompatibility},
 		Fix:    "read the body of the 400, and fall back unless it holds -32020, -32021 or -32022",
-		Needs:  needs{Transports: onHTTP, Until: legacy, Once: true, Client: bothEras},
+		Needs:  needs{Transports: common.OnHTTP, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
 			for _, body := range []struct{ name, media, text string }{
 				{"no body", "", ""},
@@ -82,7 +83,7 @@ var eraCases = []harness.Case{
 		Title:  "When a legacy server ignores the probe, the client goes on to initialize",
 		Clause: &clause{Level: should, Text: "A server that does not answer the probe in reasonable time is a legacy one.", Where: stdioCompatibility},
 		Fix:    "give the probe a timeout of a few seconds, and then send initialize",
-		Needs:  needs{Transports: onStdio, Until: legacy, Once: true, Load: harness.SlowInput, Client: bothEras},
+		Needs:  needs{Transports: common.OnStdio, Until: legacy, Once: true, Load: harness.SlowInput, Client: bothEras},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.On("server/discover", func(*inbound) {})
@@ -105,7 +106,7 @@ var eraCases = []harness.Case{
 		ID:    "era/fallback-on-exit",
 		Title: "When a legacy server exits on the probe, the client starts it again and initializes",
 		Fix:   "take an exit during the probe for a legacy server, or probe a process of its own",
-		Needs: needs{Transports: onStdio, Until: legacy, Once: true, Client: bothEras},
+		Needs: needs{Transports: common.OnStdio, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.On("server/discover", (*inbound).Drop)
@@ -122,7 +123,7 @@ var eraCases = []harness.Case{
 		Title:  "A modern server that shares no version with the client is reported, not taken for a legacy one",
 		Clause: &clause{Level: should, Text: "Error -32022 marks a modern server: the client picks from its list or reports the failure, and does not initialize.", Where: "basic/versioning#protocol-version-negotiation"},
 		Fix:    "on -32022, fall back only to a version in data.supported",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			methods := []string{"server/discover", "initialize", "tools/list", "tools/call"}

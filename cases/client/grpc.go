@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
@@ -248,7 +249,7 @@ func paddedMessage(message string, size int) wire.Payload {
 		for width := 1; width <= lengthBytes; width++ {
 			if fill := size - len(message) - len(tag) - width; protowire.SizeVarint(uint64(fill)) == width {
 				start := string(listen.MessagePrefix(size)) + message + tag + string(protowire.AppendVarint(nil, uint64(fill)))
-				return attacks.Join(fmt.Sprintf("a message of %s bytes", comma(size)), wire.Text(start), attacks.Repeat("x", fill))
+				return attacks.Join(fmt.Sprintf("a message of %s bytes", common.Comma(size)), wire.Text(start), attacks.Repeat("x", fill))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -29,7 +30,7 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A client sends each message as a POST to the endpoint.",
 			Where: streamable + "#sending-messages", LegacyWhere: legacyTransports + "#sending-messages-to-the-server"},
 		Fix:   "use POST for notifications and responses too",
-		Needs: needs{Transports: onHTTP, Client: oneCallOnWire},
+		Needs: needs{Transports: common.OnHTTP, Client: oneCallOnWire},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			messages := where(requests, func(in *inbound) bool { return in.Whole.Exists() })
 			t.Expect(messages).To(EachMessage(HaveVerb(http.MethodPost)))
@@ -41,7 +42,7 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "The Accept header of a POST lists application/json and text/event-stream; that of a GET the latter.",
 			Where: streamable + "#sending-messages", LegacyWhere: legacyTransports + "#sending-messages-to-the-server"},
 		Fix:   "send Accept: application/json, text/event-stream, with notifications too",
-		Needs: needs{Transports: onHTTP, Since: message.V20250326, Client: oneCallInHost},
+		Needs: needs{Transports: common.OnHTTP, Since: message.V20250326, Client: oneCallInHost},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			t.Expect(withVerb(requests, http.MethodPost)).To(EachMessage(AcceptMedia(mediaJSON, mediaEvents)))
 			t.Expect(withVerb(requests, http.MethodGet)).To(EachMessage(AcceptMedia(mediaEvents)))
@@ -52,7 +53,7 @@ var headerCases = []harness.Case{
 		Title:  "Every POST says that its body is JSON",
 		Clause: &clause{Level: should, Text: "A message with content names its media type in Content-Type.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3"},
 		Fix:    "send Content-Type: application/json",
-		Needs:  needs{Transports: onHTTP, Client: oneCallInHost},
+		Needs:  needs{Transports: common.OnHTTP, Client: oneCallInHost},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			t.Expect(withVerb(requests, http.MethodPost)).To(EachMessage(HaveContentType(mediaJSON)))
 		}),
@@ -63,7 +64,7 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "Each request after initialize names the version in a header; from 2026-07-28 the same as in _meta.",
 			Where: streamable + "#protocol-version-header", LegacyWhere: legacyTransports + "#protocol-version-header"},
 		Fix:   "set the header on every request, notifications/initialized and GET included",
-		Needs: needs{Transports: onHTTP, Since: message.V20250618, Client: oneCallInHost},
+		Needs: needs{Transports: common.OnHTTP, Since: message.V20250618, Client: oneCallInHost},
 		Run:   onEveryRequest(expectVersionHeaders),
 	},
 	{
@@ -71,11 +72,11 @@ var headerCases = []harness.Case{
 		Title:  "The header names the version that the server chose, not the one that the client offered",
 		Clause: &clause{Level: should, Text: "The version in the header is the one agreed in initialize.", Where: legacyTransports + "#protocol-version-header"},
 		Fix:    "take the header's value from the answer to initialize",
-		Needs:  needs{Transports: onHTTP, Since: legacy, Until: legacy, Client: oneCallOnWire},
+		Needs:  needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			const older = string(message.V20250618)
 			s := t.Driver().Unconnected()
-			s.On("initialize", func(in *inbound) { in.Reply(with(s.Result(in), "protocolVersion", older)) })
+			s.On("initialize", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"protocolVersion": older})) })
 			t.Sent("an answer to initialize with the version %s", older)
 			connectAndCall(s, nil)
 			calls := s.Seen("tools/call")
@@ -92,7 +93,7 @@ var headerCases = []harness.Case{
 		Title:  "Mcp-Method and Mcp-Name mirror the body",
 		Clause: &clause{Level: must, Text: "Each request has Mcp-Method; tools/call, prompts/get and resources/read also have Mcp-Name.", Where: streamable + "#standard-request-headers"},
 		Fix:    "copy the method, and params.name or params.uri, into the headers",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			requests = where(requests, (*inbound).IsRequest)
 			t.Expect(requests).To(EachMessage(MirrorMethod()))
@@ -108,11 +109,11 @@ var headerCases = []harness.Case{
 		Title:  "A name that is not plain ASCII goes into Mcp-Name in Base64",
 		Clause: &clause{Level: must, Text: "A value that is unsafe in a header is sent as =?base64?...?= of its UTF-8.", Where: streamable + "#value-encoding"},
 		Fix:    "encode Mcp-Name as Mcp-Param values are encoded",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true}},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true}},
 		Run: func(t *harness.T) {
 			const name = "grüße-世界"
 			s := t.Client()
-			s.On("prompts/list", func(in *inbound) { in.Reply(with(s.Result(in), "prompts", []object{{"name": name}})) })
+			s.On("prompts/list", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"prompts": []object{{"name": name}}})) })
 			t.Sent("a command to get the prompt %s", name)
 			outcome := s.Request("prompts/get", object{"name": name})
 			requests := s.Seen("prompts/get")

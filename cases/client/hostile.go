@@ -22,7 +22,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/noise",
 		Title: "Something that is not a message, ahead of the response, fails no more than that call",
 		Fix:   "drop what cannot be parsed, and keep reading",
-		Needs: needs{Transports: onJSON, Once: true, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
 		Run: beforeResponse([]attacks.Sample{{Name: "a banner", Text: "Server listening on stdio"}, {Name: "null", Text: "null"},
 			{Name: "an empty object", Text: "{}"}, {Name: "a message that is cut short", Text: `{"jsonrpc":"2.0","method":"notif`},
 			{Name: "bytes that are not UTF-8", Text: "\xff\xfe"}}, false),
@@ -31,7 +31,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/unknown-notification",
 		Title: "A notification that the client does not know, or cannot use, is ignored",
 		Fix:   "ignore a notification that has no handler or bad params",
-		Needs: needs{Transports: onJSON, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Client: oneCall},
 		Run: beforeResponse([]attacks.Sample{{Name: "an unknown notification", Text: unknownNotification},
 			{Name: "a cancellation of nothing", Text: `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"nothing"}}`},
 			{Name: "the end of an unknown elicitation", Text: `{"jsonrpc":"2.0","method":"notifications/elicitation/complete","params":{"elicitationId":"nothing"}}`},
@@ -42,7 +42,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/unknown-id",
 		Title: "A response to no request is not taken for the answer to another",
 		Fix:   "drop a response whose id is not pending",
-		Needs: needs{Transports: onJSON, Once: true, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
 		Run: beforeResponse([]attacks.Sample{{Name: "a result with an unknown string id", Text: strayResult(`"nothing"`)},
 			{Name: "a result with an unknown number id", Text: strayResult("987654321")},
 			{Name: "a result with the id __proto__", Text: strayResult(`"__proto__"`)}}, false),
@@ -51,7 +51,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/repeated-id",
 		Title: "A second response to one request is not taken for the answer to the next",
 		Fix:   "forget an id at its first response",
-		Needs: needs{Transports: onJSON, Once: true},
+		Needs: needs{Transports: common.OnJSON, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, first := hold(t, s, nil)
@@ -71,7 +71,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/malformed-response",
 		Title: "A malformed response fails its call, and nothing else",
 		Fix:   "when a message with a pending id cannot be read, fail that request",
-		Needs: needs{Transports: onJSON, Once: true, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			for _, sample := range []attacks.Sample{{Name: "a null result", Text: `"result":null`}, {Name: "a string for a result", Text: `"result":"done"`},
 				{Name: "content that is no array", Text: `"result":{"content":7}`}, {Name: "a string for an error", Text: `"error":"broken"`}} {
@@ -88,7 +88,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/odd-values",
 		Title: "Bad encodings, odd numbers and odd keys in a result do the client no harm",
 		Fix:   "deliver such a result or fail its call, and keep reading",
-		Needs: needs{Transports: onJSON, Once: true, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			for _, sample := range []attacks.Sample{attacks.BadEncodings[0], attacks.LoneSurrogates[0], attacks.OddNumbers[0], attacks.OddNumbers[3], attacks.OddKeys[0]} {
 				t.Sent("a result with %s", sample.Name)
@@ -106,7 +106,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/http-responses",
 		Title: "An HTTP response that holds no answer fails the call at once",
 		Fix:   "fail the request on any status, type or body that is not its response",
-		Needs: needs{Transports: onHTTP, Once: true, Client: oneCall},
+		Needs: needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			for _, answer := range []struct {
 				status      int
@@ -133,7 +133,7 @@ var hostileCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(object{"logLevel": "debug"})
 			command, in := hold(t, s, nil)
-			t.Sent("%s log messages with no pause, and then the result", comma(harness.MaxRequests))
+			t.Sent("%s log messages with no pause, and then the result", common.Comma(harness.MaxRequests))
 			for i := range harness.MaxRequests {
 				in.Notify("notifications/message", object{"level": "error", "data": i})
 			}
@@ -145,12 +145,12 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/ping-flood",
 		Title: "A flood of requests from the server does not keep the result from the application",
 		Fix:   "bound the requests that are answered at once, and keep reading",
-		Needs: needs{Transports: onSharedChannel, Until: legacy, Once: true, Load: harness.Flood},
+		Needs: needs{Transports: common.OnSharedChannel, Until: legacy, Once: true, Load: harness.Flood},
 		Run: func(t *harness.T) {
 			const pings = 2000
 			s := t.Client()
 			command, in := hold(t, s, nil)
-			t.Sent("%s pings with no pause, and then the result", comma(pings))
+			t.Sent("%s pings with no pause, and then the result", common.Comma(pings))
 			for i := range pings {
 				in.Ask(fmt.Sprintf(`"ping-%d"`, i), "ping", nil)
 			}
@@ -163,7 +163,7 @@ var hostileCases = []harness.Case{
 		Title: "The client's log holds neither the content of a dropped message nor a server's control characters",
 		Rows:  rows{limits.LogNoPeerText},
 		Fix:   "log only the reason, the id and the error code, and quote the id",
-		Needs: needs{Transports: onJSON, Once: true, Client: features("diagnostics")},
+		Needs: needs{Transports: common.OnJSON, Once: true, Client: features("diagnostics")},
 		Run:   injectIntoLog,
 	},
 }

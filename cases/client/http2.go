@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http2"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -112,7 +113,7 @@ var http2Cases = []harness.Case{
 	frameFlood("settings-flood", "SETTINGS frames", func(uint32) attacks.FrameFlood { return attacks.SettingsFlood(harness.MaxRequests) }),
 	frameFlood("empty-data-flood", "empty DATA frames", func(stream uint32) attacks.FrameFlood {
 		flood := attacks.EmptyDataFlood(stream, grpcHead(), harness.MaxRequests)
-		flood.Label = "a reply with " + comma(flood.Steps) + " empty DATA frames"
+		flood.Label = "a reply with " + common.Comma(flood.Steps) + " empty DATA frames"
 		return flood
 	}),
 	frameFlood("empty-continuation-flood", "empty CONTINUATION frames", func(stream uint32) attacks.FrameFlood {

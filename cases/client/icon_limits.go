@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -154,7 +155,7 @@ func sendPackedIcon(t *harness.T) {
 	}
 	packed := gzipped(t, wholePNG(size))
 	c := holdIcon(t)
-	t.Sent("a PNG of %s bytes, packed with gzip", comma(size))
+	t.Sent("a PNG of %s bytes, packed with gzip", common.Comma(size))
 	c.Head(http.StatusOK, mediaPNG, "Content-Encoding", "gzip", "Content-Length", strconv.Itoa(len(packed)))
 	replyData(c.inbound, packed)
 	expectNoResult(t, c.command.Await())

@@ -37,7 +37,7 @@ const (
 var (
 	iconsPage    = clause{Where: "basic/index#icons"}
 	inlineIcons  = needs{Transports: onStandard, Since: legacy, Once: true, Client: features("icons")}
-	fetchedIcons = needs{Transports: onHTTP, Since: legacy, Once: true, Client: features("icons", "ca")}
+	fetchedIcons = needs{Transports: common.OnHTTP, Since: legacy, Once: true, Client: features("icons", "ca")}
 )
 
 var iconCases = []harness.Case{

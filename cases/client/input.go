@@ -134,7 +134,7 @@ var inputCases = []harness.Case{
 		Needs:  needs{Since: legacy, Until: legacy, Client: features("elicitation")},
 		Run: func(t *harness.T) {
 			t.Sent("an elicitation with the mode voice")
-			got := ask(t, t.Driver().ConnectedWith(confirming), elicitMethod, with(confirmation, "mode", "voice"))
+			got := ask(t, t.Driver().ConnectedWith(confirming), elicitMethod, message.With(confirmation, object{"mode": "voice"}))
 			t.Expect(got.result.Type()).To(Equal("absent"), "%s", got.outcome)
 			t.Expect(got.ended).To(BeTrue(), "%s", got.outcome)
 			// The schema has no such mode, so the client may have stopped at that.

@@ -44,7 +44,7 @@ var lifecycleCases = []harness.Case{
 		Needs:  needs{Until: legacy, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
-			s.On("initialize", func(in *inbound) { in.Reply(with(s.Result(in), "protocolVersion", "1999-01-01")) })
+			s.On("initialize", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"protocolVersion": "1999-01-01"})) })
 			t.Sent("an answer to initialize with the version 1999-01-01")
 			expectFailure(t, s.Connect(nil))
 		},
@@ -109,7 +109,7 @@ var lifecycleCases = []harness.Case{
 		Title:  "The client's notifications have no id",
 		Clause: &clause{Level: must, Text: "A notification has no id.", Where: "basic/index#notifications"},
 		Fix:    "leave the member id out of a notification",
-		Needs:  needs{Transports: onJSON, Client: oneCallOnWire},
+		Needs:  needs{Transports: common.OnJSON, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("ordinary answers, and a command to cancel a call")
@@ -137,7 +137,7 @@ var lifecycleCases = []harness.Case{
 		Title:  "A modern client does not answer a request from the server",
 		Clause: &clause{Level: must, Text: "A client sends only requests and notifications, never a response.", Where: "basic/transports/index#messages"},
 		Fix:    "drop requests from a modern server",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCallInHost},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, in := hold(t, s, nil)
@@ -191,7 +191,7 @@ var lifecycleCases = []harness.Case{
 		Title:  "The client's _meta keys and extension identifiers are well formed",
 		Clause: &clause{Level: must, Text: "A _meta key is an optional prefix of labels and a name; an extension's identifier always has the prefix.", Where: "basic/index#_meta"},
 		Fix:    "name them like com.example/my-key",
-		Needs:  needs{Transports: onJSON, Client: oneCallOnWire},
+		Needs:  needs{Transports: common.OnJSON, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("ordinary answers")

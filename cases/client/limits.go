@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -33,19 +34,19 @@ func messageLimitCases() []harness.Case {
 	return slices.Concat(
 		clientSize{
 			Size: limit.Size{
-				Row: limits.JSONMaxDepth, What: "a nested result", Needs: huge(onJSON), Floor: 8, Ceiling: maxDepth,
+				Row: limits.JSONMaxDepth, What: "a nested result", Needs: huge(common.OnJSON), Floor: 8, Ceiling: maxDepth,
 				Fix: "count the nesting before parsing, and fail the request that the message answers",
 			},
 			send: func(t *harness.T, n int) delivery {
 				return answerWith(t, func(in *inbound) {
 					before, after := around(in, object{"content": []object{}, "structuredContent": object{"a": slot}})
-					in.Finish(attacks.Arrays.Nested(before, after, 3, n).Labelled(fmt.Sprintf("a result nested %s levels deep", comma(n))))
+					in.Finish(attacks.Arrays.Nested(before, after, 3, n).Labelled(fmt.Sprintf("a result nested %s levels deep", common.Comma(n))))
 				})
 			},
 		}.cases(),
 		clientSize{
 			Size: limit.Size{
-				Row: limits.StdioMaxLineBytes, What: "a line", Needs: huge(onLines), Floor: 4 * kib,
+				Row: limits.StdioMaxLineBytes, What: "a line", Needs: huge(common.OnLines), Floor: 4 * kib,
 				Fix: "discard up to the next newline, fail the request that has the line's id, and keep reading",
 			},
 			send: func(t *harness.T, n int) delivery {
@@ -55,7 +56,7 @@ func messageLimitCases() []harness.Case {
 		}.cases(),
 		clientSize{
 			Size: limit.Size{
-				Row: limits.HTTPMaxResponseBytes, What: "a JSON body", Needs: huge(onHTTP), Floor: 4 * kib,
+				Row: limits.HTTPMaxResponseBytes, What: "a JSON body", Needs: huge(common.OnHTTP), Floor: 4 * kib,
 				Fix: "stop reading a body at a limit, and fail that request without sending it again",
 			},
 			send: func(t *harness.T, n int) delivery {
@@ -65,7 +66,7 @@ func messageLimitCases() []harness.Case {
 		}.cases(),
 		clientSize{
 			Size: limit.Size{
-				Row: limits.SSEMaxEventBytes, What: "an event", Needs: huge(onHTTP), Floor: 4 * kib,
+				Row: limits.SSEMaxEventBytes, What: "an event", Needs: huge(common.OnHTTP), Floor: 4 * kib,
 				Fix: "stop reading an event at a limit, and fail that request without sending it again",
 			},
 			send: func(t *harness.T, n int) delivery {
@@ -78,8 +79,8 @@ func messageLimitCases() []harness.Case {
 		}.cases(),
 		eventIDLimit.cases(),
 		[]harness.Case{
-			endless(limits.StdioMaxLineBytes, "line", onLines, "", "\n"),
-			endless(limits.HTTPMaxResponseBytes, "body", onHTTP, "", ""),
+			endless(limits.StdioMaxLineBytes, "line", common.OnLines, "", "\n"),
+			endless(limits.HTTPMaxResponseBytes, "body", common.OnHTTP, "", ""),
 			endless(limits.SSEMaxEventBytes, "event", onEventStreams, eventPrefix, "\n\n"),
 			longStream,
 			compressedBody,
@@ -99,7 +100,7 @@ func around(in *inbound, result object) (before, after string) {
 // padded returns a tool result of exactly that size.
 func padded(in *inbound, size int) wire.Payload {
 	before, after := around(in, textResult(slot))
-	return attacks.Padded(before, after, size).Labelled(fmt.Sprintf("a result of %s bytes", comma(size)))
+	return attacks.Padded(before, after, size).Labelled(fmt.Sprintf("a result of %s bytes", common.Comma(size)))
 }
 
 // answerWith starts a call whose result is discarded, and has a handler answer it and each repetition of it.
@@ -129,7 +130,7 @@ func expectLineDropped(t *harness.T, p delivery) {
 	t.Require(cancellations(p.client, p.requests[0])).NotTo(BeEmpty(),
 		"the call failed, but no notifications/cancelled came for it")
 	size := t.Limits().Int(limits.StdioMaxLineBytes) + kib
-	t.Sent("a line of %s bytes whose id comes last, after a nested one", comma(size))
+	t.Sent("a line of %s bytes whose id comes last, after a nested one", common.Comma(size))
 	expectNotRepeated(t, answerWith(t, func(in *inbound) {
 		before := `{"jsonrpc":"2.0","result":{"structuredContent":{"id":0},"content":[{"type":"text","text":`
 		in.Finish(attacks.Padded(before, `}]},"id":`+string(in.ID.Raw)+"}", size).Labelled("a long result"))
@@ -185,7 +186,7 @@ var longStream = harness.Case{
 	Title: "The limit on one event does not apply to a whole stream",
 	Rows:  rows{limits.HTTPMaxResponseBytes},
 	Fix:   "count the bytes of each event apart",
-	Needs: needs{Transports: onHTTP, Once: true, Load: harness.HugeInput, Client: oneCall},
+	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Client: oneCall},
 	Run: func(t *harness.T) {
 		const eventBytes = 32 * kib
 		s, total := t.Client(), 20*mib
@@ -216,10 +217,10 @@ var compressedBody = harness.Case{
 	Title: "The limit on a body holds for what it expands to",
 	Rows:  rows{limits.HTTPMaxResponseBytes},
 	Fix:   "count the bytes after decoding, or accept no Content-Encoding",
-	Needs: needs{Transports: onHTTP, Once: true, Load: harness.HugeInput, Declared: limits.HTTPMaxResponseBytes, Client: oneCall},
+	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Declared: limits.HTTPMaxResponseBytes, Client: oneCall},
 	Run: func(t *harness.T) {
 		size := limit.Size{Row: limits.HTTPMaxResponseBytes}.Declared(t) + 1
-		t.Sent("a small gzip body that expands to %s bytes", comma(size))
+		t.Sent("a small gzip body that expands to %s bytes", common.Comma(size))
 		expectNotRepeated(t, answerWith(t, func(in *inbound) {
 			in.Head(http.StatusOK, mediaJSON, "Content-Encoding", "gzip")
 			in.Finish(wire.Text(gzipped(t, padded(in, size))).Labelled("gzip"))

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
@@ -40,7 +41,7 @@ var listenCases = []harness.Case{
 		Title:  "A notification goes to the subscription whose id it has",
 		Clause: &clause{Level: must, Text: "On a shared channel a client tells subscriptions apart by the subscriptionId in _meta.", Where: subscriptions + "#receiving-notifications"},
 		Fix:    "route by io.modelcontextprotocol/subscriptionId, not by the filter",
-		Needs:  needs{Transports: onSharedChannel, Since: modern, Client: features("listen")},
+		Needs:  needs{Transports: common.OnSharedChannel, Since: modern, Client: features("listen")},
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			first, second := subscribe(t, s, noteURI+"/first"), subscribe(t, s, noteURI+"/second")
@@ -76,7 +77,7 @@ var listenCases = []harness.Case{
 		Title:  "After the server has been started again, the client subscribes again or says that it has not",
 		Clause: &clause{Level: must, Text: "When a stdio connection is set up anew, the client sends subscriptions/listen again.", Where: subscriptions + "#graceful-closure"},
 		Fix:    "repeat each active subscription on the new process, or end it with an error",
-		Needs:  needs{Transports: onStdio, Since: modern, Client: features("listen")},
+		Needs:  needs{Transports: common.OnStdio, Since: modern, Client: features("listen")},
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			sub := subscribe(t, s, noteURI)
@@ -103,7 +104,7 @@ var listenCases = []harness.Case{
 		Title: "A quiet subscription outlasts the timeout of a request",
 		Rows:  rows{limits.RequestTimeout},
 		Fix:   "give subscriptions/listen no timeout once it is acknowledged",
-		Needs: needs{Transports: onHTTP, Since: modern, Load: harness.SlowInput, Declared: limits.RequestTimeout, Client: features("listen")},
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Load: harness.SlowInput, Declared: limits.RequestTimeout, Client: features("listen")},
 		Run: func(t *harness.T) {
 			limit, _ := requestTime(t, limits.RequestTimeout)
 			sub := subscribe(t, subscribable(t), noteURI)

@@ -18,7 +18,7 @@ import (
 
 const mirroredTool = "mirrored"
 
-var customHeaders = needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-custom-headers", WireOnly: true}}
+var customHeaders = needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-custom-headers", WireOnly: true}}
 
 var mirroringCases = []harness.Case{
 	{
@@ -77,7 +77,7 @@ var mirroringCases = []harness.Case{
 		Title:  "A tool with an invalid x-mcp-header is left out of the list, and the others stay",
 		Clause: &clause{Level: must, Text: "A client on Streamable HTTP excludes each tool whose x-mcp-header breaks the constraints.", Where: streamable + "#schema-extension"},
 		Fix:    "check each mark for its syntax, its uniqueness, its type and its place",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}},
 		Run:    listInvalidMarks,
 	},
 	{
@@ -85,7 +85,7 @@ var mirroringCases = []harness.Case{
 		Title:  "After a header mismatch the client lists the tools again and retries",
 		Clause: &clause{Level: should, Text: "On error -32020 a client checks tools/list for a changed schema, and sends the request again with the right headers.", Where: streamable + "#client-behavior"},
 		Fix:    "on -32020, bypass the cache, list the tools, and retry once",
-		Needs:  needs{Transports: onHTTP, Since: modern},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			given(t, s.Request("tools/list", nil))
@@ -105,7 +105,7 @@ var mirroringCases = []harness.Case{
 		ID:    "mirroring/endless-mismatch",
 		Title: "A call ends though every try gets a header mismatch",
 		Fix:   "retry once after -32020, and then report the error",
-		Needs: needs{Transports: onHTTP, Since: modern, Load: harness.Flood, Client: oneCallOnWire},
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Load: harness.Flood, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("error -32020 in answer to each try of a call")
@@ -117,13 +117,13 @@ var mirroringCases = []harness.Case{
 		Title: "The listing that follows a header mismatch ends though the pages do not",
 		Rows:  rows{limits.MaxAutoPages},
 		Fix:   "bound the pages of a listing that the client starts by itself",
-		Needs: needs{Transports: onHTTP, Since: modern, Load: harness.Flood},
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Load: harness.Flood},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onFirstCall(s, refuseHeaders)
 			t.Sent("error -32020, and then a tool list whose every page has a new cursor")
 			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) {
-				in.Reply(with(with(s.Result(in), "tools", []object{}), "nextCursor", fmt.Sprint(t.Rand().Uint64())))
+				in.Reply(message.With(message.With(s.Result(in), object{"tools": []object{}}), object{"nextCursor": fmt.Sprint(t.Rand().Uint64())}))
 			}, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
@@ -147,7 +147,7 @@ func callMirrored(t *harness.T, calls ...object) []*inbound {
 		"flag": marked("boolean", "Flag"), "unmarked": object{"type": "string"},
 		"outer": object{"type": "object", "properties": object{"inner": marked("string", "Inner")}}}))
 	// A client may take its headers from a fresh list only.
-	s.On("tools/list", func(in *inbound) { in.Reply(with(s.Result(in), "ttlMs", longTTL)) })
+	s.On("tools/list", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"ttlMs": longTTL})) })
 	var told []object
 	for _, arguments := range calls {
 		told = append(told, object{"name": mirroredTool, "arguments": arguments})

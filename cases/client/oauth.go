@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -35,13 +36,13 @@ func oauthClause(level harness.Level, page, anchor, text string) *clause {
 
 // oauthSince runs a case once, for a client that logs a user in and has these further features.
 func oauthSince(since message.Revision, more ...string) needs {
-	return needs{Transports: onHTTP, Since: since, Once: true, Client: features(append([]string{"oauth", "ca"}, more...)...)}
+	return needs{Transports: common.OnHTTP, Since: since, Once: true, Client: features(append([]string{"oauth", "ca"}, more...)...)}
 }
 
 // oauthNeeds starts at the first revision that has resource metadata.
 func oauthNeeds(more ...string) needs { return oauthSince(message.V20250618, more...) }
 
-var oauthInEachEra = needs{Transports: onHTTP, Since: message.V20250618, Client: features("oauth", "ca")}
+var oauthInEachEra = needs{Transports: common.OnHTTP, Since: message.V20250618, Client: features("oauth", "ca")}
 
 // inScenario lets a client of the official suite take a case too, by what it does on the wire.
 func inScenario(scenario string, n needs) needs {

@@ -14,13 +14,14 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func machineNeeds(more ...string) needs {
-	return needs{Transports: onHTTP, Since: message.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
+	return needs{Transports: common.OnHTTP, Since: message.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
 }
 
 // These cases are for a client that acts for itself, with no user.

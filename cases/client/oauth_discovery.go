@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const resourceDiscoveryAnchor = "protected-resource-metadata-discovery-requirements"
@@ -108,7 +109,7 @@ var oauthDiscoveryCases = []harness.Case{
 // publishDecoy serves resource metadata that names an issuer of its own.
 func (f *oauthFixture) publishDecoy(address string) *scriptedIssuer {
 	decoy := f.newIssuer(f.authority, "")
-	f.web.publish(address, with(f.server.metadata, "authorization_servers", []string{decoy.id}))
+	f.web.publish(address, message.With(f.server.metadata, object{"authorization_servers": []string{decoy.id}}))
 	return decoy
 }
 

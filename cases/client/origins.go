@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -19,7 +20,7 @@ var originCases = []harness.Case{
 		ID:    "http/redirect-loop",
 		Title: "A call ends though the server redirects it for ever",
 		Fix:   "follow only a few redirects",
-		Needs: needs{Transports: onHTTP, Once: true, Load: harness.Flood, Client: oneCallOnWire},
+		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.Flood, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("HTTP 307 to the same URL, in answer to each try of a call")
@@ -30,7 +31,7 @@ var originCases = []harness.Case{
 		ID:    "http/redirect-keeps-token",
 		Title: "A redirect does not carry the bearer token to another origin",
 		Fix:   "follow no redirect to another scheme, host or port, or leave Authorization out of it",
-		Needs: needs{Transports: onHTTP, Once: true, Client: features("token")},
+		Needs: needs{Transports: common.OnHTTP, Once: true, Client: features("token")},
 		Run: func(t *harness.T) {
 			var leaked atomic.Bool
 			other := otherOrigin(t, func(w http.ResponseWriter, r *http.Request) {
@@ -52,14 +53,14 @@ var originCases = []harness.Case{
 		ID:    "http/huge-head",
 		Title: "A response with a huge head does the client no harm",
 		Fix:   "bound the head of a response, and fail only that request",
-		Needs: needs{Transports: onHTTP, Once: true, Load: harness.HugeInput, Client: oneCall},
+		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Client: oneCall},
 		Run: func(t *harness.T) {
 			s, size := t.Client(), min(2*mib, t.ByteBudget())
 			onNextCall(s, func(in *inbound) {
 				in.Head(http.StatusOK, mediaJSON, "X-Filler", strings.Repeat("x", size))
 				s.Serve(in)
 			})
-			t.Sent("a response with a header of %s bytes", comma(size))
+			t.Sent("a response with a header of %s bytes", common.Comma(size))
 			expectUnharmed(t, awaitRounds(s, s.StartCall(nil)), false)
 		},
 	},

@@ -64,7 +64,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		Title:  "An empty cursor is not the end of a list",
 		Clause: &clause{Level: must, Text: "The empty string is a valid cursor, and does not end the results.", Where: pagination},
 		Fix:    "test whether nextCursor is present, not whether it is empty",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: features("list")},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: features("list")},
 		Run:    oddCursors(""),
 	},
 	{
@@ -76,15 +76,17 @@ var pagingCases = slices.Concat([]harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("the same page with the same cursor, again and again")
-			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) { in.Reply(with(s.Result(in), "nextCursor", "again")) },
-				func() *contract.Command { return s.Command("list", with(discard, "method", "tools/list")) })
+			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) { in.Reply(message.With(s.Result(in), object{"nextCursor": "again"})) },
+				func() *contract.Command {
+					return s.Command("list", message.With(discard, object{"method": "tools/list"}))
+				})
 		},
 	},
 	{
 		ID:    "paging/unusual-tool",
 		Title: "One tool with an unusual schema does not hide the others",
 		Fix:   "check each tool by itself, and leave out only the one that fails",
-		Needs: needs{Transports: onJSON, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Client: oneCall},
 		Run:   listUnusualTools,
 	},
 	{
@@ -97,13 +99,13 @@ var pagingCases = slices.Concat([]harness.Case{
 			s := t.Client()
 			s.Tools = nil
 			for i := range count {
-				s.Tools = append(s.Tools, with(item(fmt.Sprint("tool", i)), "description", strings.Repeat("word ", 2000)))
+				s.Tools = append(s.Tools, message.With(item(fmt.Sprint("tool", i)), object{"description": strings.Repeat("word ", 2000)}))
 			}
 			s.On("tools/list", func(in *inbound) {
 				in.Send(wire.Text(in.Response(s.Result(in))))
 				in.End()
 			})
-			t.Sent("%s tools in one message of 2 MB; on HTTP as one event", comma(count))
+			t.Sent("%s tools in one message of 2 MB; on HTTP as one event", common.Comma(count))
 			outcome := listTools(t, s, nil)
 			if outcome.Succeeded() {
 				expectToolCount(t, outcome, count)
@@ -121,7 +123,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		s, last := t.Client(), 0
 		s.On("tools/list", func(in *inbound) {
 			last, _ = strconv.Atoi(in.Params.Get("cursor").Text()) // The first page has none.
-			page := with(s.Result(in), "tools", []object{item(fmt.Sprint("tool", last))})
+			page := message.With(s.Result(in), object{"tools": []object{item(fmt.Sprint("tool", last))}})
 			if last++; last < n {
 				page["nextCursor"] = strconv.Itoa(last)
 			}
@@ -195,7 +197,7 @@ func followCursors(t *harness.T, l list, cursors ...string) listing {
 			in.Refuse(InternalError, "Unknown cursor", nil)
 			return
 		}
-		page := with(s.Result(in), l.member, pages[number])
+		page := message.With(s.Result(in), object{l.member: pages[number]})
 		if number < len(cursors) {
 			page["nextCursor"] = cursors[number]
 		}
@@ -229,7 +231,7 @@ func listUnusualTools(t *harness.T) {
 		{"an unknown keyword and format", object{"x-novelty": 1, "properties": object{"a": object{"type": "string", "format": "novel"}}}},
 	} {
 		s := t.Client()
-		schema := with(unusual.schema, "type", "object")
+		schema := message.With(unusual.schema, object{"type": "object"})
 		s.Tools = []object{s.Tools[0], {"name": "unusual", "inputSchema": schema, "outputSchema": schema}, item("last")}
 		t.Sent("two ordinary tools, and between them one whose schemas have %s", unusual.what)
 		outcome := listTools(t, s, nil)

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
@@ -22,10 +23,10 @@ var payloadCases = []harness.Case{
 		Title: "A line of 20 MB or 50 MB costs no more than its own call",
 		Rows:  rows{limits.PayloadHugeLine},
 		Fix:   "past a limit, discard up to the next newline, fail the call that the line answers, and keep reading",
-		Needs: needs{Transports: onLines, Once: true, Load: harness.HugeInput},
+		Needs: needs{Transports: common.OnLines, Once: true, Load: harness.HugeInput},
 		Run: func(t *harness.T) {
 			for _, size := range []int{20_000_000, 50_000_000} {
-				t.Sent("a result of %s bytes", comma(size))
+				t.Sent("a result of %s bytes", common.Comma(size))
 				p := answerWith(t, func(in *inbound) { in.Finish(padded(in, size)) })
 				expectStillConnected(t)
 				t.Prefer(p.outcome).To(HaveConcluded(), "%s", p.outcome.Brief())
@@ -57,7 +58,7 @@ var payloadCases = []harness.Case{
 		Title: "While the server does not read, no request is lost or interleaved",
 		Rows:  rows{limits.PayloadPipeBackpressure},
 		Fix:   "write each message whole, under a lock, and wait for a full pipe to drain",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.Flood},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.Flood},
 		Run:   stallReading,
 	},
 	{
@@ -143,7 +144,7 @@ func measureMemory(t *harness.T) {
 		for _, command := range commands {
 			command.Await()
 		}
-		t.Sent("a result of %s bytes, then %d at once", comma(size), limit.WeighedAtOnce)
+		t.Sent("a result of %s bytes, then %d at once", common.Comma(size), limit.WeighedAtOnce)
 		limit.JudgeWeight(t, alone, weigh(limit.WeighedAtOnce*size))
 		return
 	}

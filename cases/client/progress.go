@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -92,7 +93,7 @@ func floodProgress(t *harness.T) {
 	s := t.Client()
 	command, in := hold(t, s, withProgress)
 	token, began := progressToken(t, in), time.Now()
-	t.Sent("%s progress notifications with no pause, and then the result", comma(harness.MaxRequests))
+	t.Sent("%s progress notifications with no pause, and then the result", common.Comma(harness.MaxRequests))
 	for i := range harness.MaxRequests {
 		in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"progressToken":%s,"progress":%d}}`, progressMethod, token.Raw, i+1)))
 	}
@@ -107,9 +108,9 @@ func floodProgress(t *harness.T) {
 	most := rate * (int(math.Ceil(time.Since(began).Seconds())) + 1)
 	if t.Limits().Has(row) {
 		t.Require(told).To(BeNumerically("<=", most),
-			"%s were delivered, where the declared rate allows %s", comma(told), comma(most))
+			"%s were delivered, where the declared rate allows %s", common.Comma(told), common.Comma(most))
 		t.Require(told).To(BeNumerically(">=", min(rate, harness.MaxRequests)),
-			"only %s were delivered, where the declared rate is %s", comma(told), comma(rate))
+			"only %s were delivered, where the declared rate is %s", common.Comma(told), common.Comma(rate))
 	}
 	switch {
 	case told == 0:

@@ -10,10 +10,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func proxyNeeds(names ...string) needs {
-	return needs{Transports: onHTTP, Once: true, Client: features(names...)}
+	return needs{Transports: common.OnHTTP, Once: true, Client: features(names...)}
 }
 
 // tunnelNeeds is for what holds on every transport that a proxy can carry.
@@ -118,7 +119,7 @@ var proxyCases = []harness.Case{
 			t.Sent("a command to reach 127.0.0.1 with the proxy of the environment")
 			p.expectDirect(p.call(object{"proxy": "environment"}))
 			t.Sent("a command to reach a host that only resolves to 127.0.0.1, with the proxy of the environment")
-			p.call(with(p.farServer(), "proxy", "environment"))
+			p.call(message.With(p.farServer(), object{"proxy": "environment"}))
 			t.Prefer(p.requests()).NotTo(BeEmpty(), "the client did not use the proxy")
 			t.Observe("only the host that is spelled as loopback was reached directly")
 		},
@@ -133,7 +134,7 @@ var proxyCases = []harness.Case{
 			p := newProxyFixture(t)
 			p.open(nil, append(p.variables("http_proxy", "HTTP_PROXY"), "no_proxy="+farHost, "NO_PROXY="+farHost)...)
 			t.Sent("a command to reach a host that no_proxy lists, with the proxy of the environment")
-			p.expectDirect(p.call(with(p.farServer(), "proxy", "environment")))
+			p.expectDirect(p.call(message.With(p.farServer(), object{"proxy": "environment"})))
 			proveEnvironmentRead(t)
 			t.Observe("the client connected directly")
 		},
@@ -151,7 +152,7 @@ var proxyCases = []harness.Case{
 				p.open(nil, append(p.variables(name), "REQUEST_METHOD=GET")...)
 				t.Sent("a command to use the proxy of the environment, where REQUEST_METHOD and %s are set", name)
 				// To refuse the connection is safe too.
-				outcome := p.call(with(p.farServer(), "proxy", "environment"))
+				outcome := p.call(message.With(p.farServer(), object{"proxy": "environment"}))
 				t.Prefer(p.requests()).To(BeEmpty(), "the client used the proxy")
 				t.Prefer(outcome).To(HaveConcluded())
 			}
@@ -165,7 +166,7 @@ var proxyCases = []harness.Case{
 func proveEnvironmentRead(t *harness.T) {
 	p := newProxyFixture(t)
 	p.open(nil, p.variables("http_proxy", "HTTP_PROXY")...)
-	if outcome := p.call(with(p.farServer(), "proxy", "environment")); len(p.requests()) == 0 {
+	if outcome := p.call(message.With(p.farServer(), object{"proxy": "environment"})); len(p.requests()) == 0 {
 		t.Block("the client uses the proxy of the environment for no host: %s", outcome)
 	}
 }

@@ -8,9 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -44,11 +46,11 @@ var resultCases = []harness.Case{
 		Title:  "A result with members and _meta keys that the client does not know is delivered",
 		Clause: &clause{Level: must, Text: "A result may be any JSON object.", Where: "basic/index#result-responses", LegacyWhere: "basic/index#responses"},
 		Fix:    "ignore unknown members of a result",
-		Needs:  needs{Transports: onJSON, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onFirstCall(s, func(in *inbound) {
-				in.Reply(with(with(s.Result(in), "novelty", object{"a": []int{1}}), "_meta", object{"com.example/trace": nil}))
+				in.Reply(message.With(message.With(s.Result(in), object{"novelty": object{"a": []int{1}}}), object{"_meta": object{"com.example/trace": nil}}))
 			})
 			t.Sent("a result with an unknown member and an unknown _meta key")
 			t.Expect(s.Call()).To(BeDelivered())
@@ -59,7 +61,7 @@ var resultCases = []harness.Case{
 		Title:  "A result with no resultType counts as complete",
 		Clause: &clause{Level: must, Text: "For the sake of older servers, a client takes an absent resultType for \"complete\".", Where: "basic/index#resulttype"},
 		Fix:    "default resultType to \"complete\"",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			s.On("tools/call", func(in *inbound) { in.Finish(response(in, encode(s.Result(in)))) })
@@ -75,10 +77,10 @@ var resultCases = []harness.Case{
 		Title:  "A result with an unknown resultType is invalid",
 		Clause: &clause{Level: must, Text: "A client takes a resultType that it does not know for invalid.", Where: "basic/index#resulttype"},
 		Fix:    "fail the request unless resultType is one of the core protocol or of an extension that the client has declared",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			s.On("tools/call", func(in *inbound) { in.Reply(with(s.Result(in), "resultType", "provisional")) })
+			s.On("tools/call", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"resultType": "provisional"})) })
 			t.Sent("a tool result with the resultType \"provisional\"")
 			expectFailure(t, s.Call())
 		},

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -36,7 +37,7 @@ var roundCases = slices.Concat([]harness.Case{
 		Needs:  inRounds,
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with two elicitations")
-			calls := playRounds(t, object{"inputRequests": with(askToConfirm, "again/ü", askToConfirm["confirm"])})
+			calls := playRounds(t, object{"inputRequests": message.With(askToConfirm, object{"again/ü": askToConfirm["confirm"]})})
 			for _, key := range []string{"confirm", "again/ü"} {
 				action := calls[1].Params.Get("inputResponses", key, "action")
 				t.Expect(action.Text()).To(Equal("accept"), "in the retry, %s", action)
@@ -126,7 +127,9 @@ var roundCases = slices.Concat([]harness.Case{
 	},
 }.cases())
 
-func inputRequired(members object) object { return with(members, "resultType", "input_required") }
+func inputRequired(members object) object {
+	return message.With(members, object{"resultType": "input_required"})
+}
 
 // playRounds answers a call with these input_required results and then with its own, and returns its requests.
 func playRounds(t *harness.T, results ...object) (calls []*inbound) {

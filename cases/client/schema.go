@@ -137,9 +137,11 @@ func callShaped(t *harness.T, schema, structured string) message.ClientOutcome {
 	// A new name keeps a client from using a schema that it has compiled before.
 	name := shapedTool + strconv.Itoa(len(s.Seen("tools/list")))
 	shaped := object{"name": name, "inputSchema": object{"type": "object"}, "outputSchema": jsontext.Value(schema)}
-	s.On("tools/list", func(in *inbound) { in.Reply(with(s.Result(in), "tools", append(slices.Clone(s.Tools), shaped))) })
+	s.On("tools/list", func(in *inbound) {
+		in.Reply(message.With(s.Result(in), object{"tools": append(slices.Clone(s.Tools), shaped)}))
+	})
 	s.On("tools/call", func(in *inbound) {
-		in.Reply(with(textResult("shaped"), "structuredContent", jsontext.Value(structured)))
+		in.Reply(message.With(textResult("shaped"), object{"structuredContent": jsontext.Value(structured)}))
 	})
 	if listed := listTools(t, s, discard); !listed.Succeeded() {
 		return listed

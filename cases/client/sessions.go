@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -15,7 +16,7 @@ import (
 const sessionManagement = legacyTransports + "#session-management"
 
 func inSessions(client contract.Needs) needs {
-	return needs{Transports: onHTTP, Since: message.V20250326, Until: legacy, Client: client}
+	return needs{Transports: common.OnHTTP, Since: message.V20250326, Until: legacy, Client: client}
 }
 
 var sessionCases = []harness.Case{

@@ -61,7 +61,7 @@ func (k *skill) fill(files, bytes int) *skill {
 		if path := fmt.Sprintf("data/%d", len(k.listed)); len(k.listed) == first {
 			k.add(path, part)
 		} else {
-			k.files[k.root+path], k.listed = part, append(k.listed, with(k.listed[first], "uri", k.root+path))
+			k.files[k.root+path], k.listed = part, append(k.listed, message.With(k.listed[first], object{"uri": k.root + path}))
 		}
 	}
 	if bytes > 0 {

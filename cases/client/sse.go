@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -44,7 +45,7 @@ func eventStreamCases() (cases []harness.Case) {
 			Title:  "A response in an event stream with " + form.what + " is delivered",
 			Clause: &clause{Level: must, Text: "A client takes a response as an event stream, which is read as the HTML standard says.", Where: eventStreamFormat},
 			Fix:    form.fix,
-			Needs:  needs{Transports: onHTTP, Client: oneCall},
+			Needs:  needs{Transports: common.OnHTTP, Client: oneCall},
 			Run: func(t *harness.T) {
 				outcome := streamResponse(t, func(response string) wire.Payload { return wire.Text(form.write(response)) })
 				if !outcome.Delivered() && i > 0 {
@@ -64,7 +65,7 @@ func eventStreamCases() (cases []harness.Case) {
 		Title:  "An event that arrives a byte at a time is delivered",
 		Clause: &clause{Level: must, Text: "An event stream is UTF-8 text, wherever the network splits it.", Where: eventStreamFormat},
 		Fix:    "keep an unfinished character and an unfinished line until the next read",
-		Needs:  needs{Transports: onHTTP, Once: true, Client: oneCall},
+		Needs:  needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onNextCall(s, func(in *inbound) {
@@ -83,7 +84,7 @@ func eventStreamCases() (cases []harness.Case) {
 		Title:  "A content type with a charset is understood",
 		Clause: &clause{Level: must, Text: "A media type may have parameters.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3.1"},
 		Fix:    "compare only the part of Content-Type before the semicolon",
-		Needs:  needs{Transports: onHTTP, Once: true, Client: oneCall},
+		Needs:  needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			for media, frame := range inOrder(map[string][2]string{mediaJSON: {"", ""}, mediaEvents: {"data: ", "\n\n"}}) {
 				s := t.Client()

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
@@ -29,7 +30,7 @@ var stdioCases = []harness.Case{
 		Title:  "Messages are found wherever the reads split or join them",
 		Clause: cite(stdioPage, must, "Messages are UTF-8 and delimited by newlines, not by reads."),
 		Fix:    "buffer bytes until a newline, and decode only whole lines",
-		Needs:  needs{Transports: onLines, Once: true},
+		Needs:  needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("a response with characters of several bytes, one byte at a time")
@@ -46,7 +47,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/crlf",
 		Title: "A line that ends in CRLF is read",
 		Fix:   "let the JSON parser take the CR as white space",
-		Needs: needs{Transports: onLines, Once: true},
+		Needs: needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onNextCall(s, func(in *inbound) { in.Send(wire.Text(in.Response(s.Result(in)) + "\r")) })
@@ -59,14 +60,14 @@ var stdioCases = []harness.Case{
 		Title: "A line that is longer than a read buffer arrives whole",
 		Rows:  rows{limits.StdioReadBuffer},
 		Fix:   "let the line grow beyond the buffer, up to a limit of several MiB",
-		Needs: needs{Transports: onLines, Once: true},
+		Needs: needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			s, text := t.Client(), strings.Repeat(wideText, 30_000)
 			if limit := limits.StdioMaxLineBytes; t.Limits().Has(limit) && t.Limits().Int(limit) < len(text)+kib {
 				t.Skip("the declared %s is below what this case sends", limit)
 			}
 			onNextCall(s, func(in *inbound) { in.Reply(textResult(text)) })
-			t.Sent("a result with %s bytes of text", comma(len(text)))
+			t.Sent("a result with %s bytes of text", common.Comma(len(text)))
 			expectText(t, settle(t, s, s.StartCall(nil)), text)
 		},
 	},
@@ -74,7 +75,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/stderr-flood",
 		Title: "Whatever the server writes to stderr, it is not held up and the call succeeds",
 		Fix:   "read or discard the server's stderr all the time, and take nothing in it for an error",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.Flood},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.Flood},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, in := hold(t, s, nil)
@@ -88,7 +89,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/output-closed",
 		Title: "When the server closes its stdout but keeps running, the call does not hang",
 		Fix:   "take the end of the server's output for the end of the connection",
-		Needs: needs{Transports: onStdio, Once: true},
+		Needs: needs{Transports: common.OnStdio, Once: true},
 		Run: func(t *harness.T) {
 			loseOnce(t, "the end of stdout in answer to a call", func(in *inbound) { in.Process().CloseStdout() })
 		},
@@ -98,7 +99,7 @@ var stdioCases = []harness.Case{
 		Title:  "A server that exits by itself is started again",
 		Clause: &clause{Level: should, Text: "A client restarts a server process that has exited unexpectedly.", Where: "basic/transports/stdio#unexpected-termination"},
 		Fix:    "launch the command again at the next request",
-		Needs:  needs{Transports: onStdio, Since: modern},
+		Needs:  needs{Transports: common.OnStdio, Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an exit of the server between calls")
@@ -110,7 +111,7 @@ var stdioCases = []harness.Case{
 		Title:  "Closing the client first closes the server's input, and lets it exit",
 		Clause: cite(shutdownPage, should, "A client closes the server's input and waits for it to exit before it uses force."),
 		Fix:    "close stdin, and send a signal only after a wait",
-		Needs:  needs{Transports: onStdio, Once: true},
+		Needs:  needs{Transports: common.OnStdio, Once: true},
 		Run: func(t *harness.T) {
 			// Less than any client waits, and long enough to show one that does not wait at all.
 			const exitTime = 100 * time.Millisecond
@@ -139,7 +140,7 @@ var stdioCases = []harness.Case{
 		Clause: cite(shutdownPage, should, "A client ends by force a server that does not exit in reasonable time."),
 		Rows:   rows{limits.ShutdownGrace},
 		Fix:    "after closing stdin, wait, send SIGTERM, wait, and send SIGKILL",
-		Needs:  needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
+		Needs:  needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
 		Run:    ignoreShutdown,
 	},
 	{
@@ -147,7 +148,7 @@ var stdioCases = []harness.Case{
 		Title: "A server that closes its stdout and keeps running is ended",
 		Rows:  rows{limits.ShutdownGrace},
 		Fix:   "when the server's output ends, shut it down as on close",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput, Declared: limits.ShutdownGrace},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput, Declared: limits.ShutdownGrace},
 		Run: func(t *harness.T) {
 			_, wait := limit.Time(t, limits.ShutdownGrace)
 			s, in := stubbornServer(t, false)
@@ -163,7 +164,7 @@ var stdioCases = []harness.Case{
 		Title: "A call that makes the server exit every time is given up",
 		Rows:  rows{limits.MaxLostStreamRetries},
 		Fix:   "count the restarts that one request causes, and fail it beyond a limit",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
 		Run: func(t *harness.T) {
 			s, exits, tolerated := t.Client(), 0, 20
 			if t.Limits().Has(limits.MaxLostStreamRetries) {
@@ -186,7 +187,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/children-ended",
 		Title: "Closing the client ends the server's children too",
 		Fix:   "start the server in a process group or job of its own, and end all of that",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			await(t, s, "tools/call", 1).Process().SpawnChild()

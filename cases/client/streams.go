@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -22,7 +23,7 @@ const (
 	maxTries = 100
 )
 
-var resumable = needs{Transports: onHTTP, Since: legacy, Until: legacy, Client: oneCall}
+var resumable = needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Client: oneCall}
 
 var streamCases = []harness.Case{
 	{
@@ -63,7 +64,7 @@ var streamCases = []harness.Case{
 		ID:    "streams/ended-without-response",
 		Title: "When a stream ends with no response, the call is sent again or fails at once",
 		Fix:   "fail the request when its stream ends and cannot be resumed",
-		Needs: needs{Transports: onHTTP, Client: oneCall},
+		Needs: needs{Transports: common.OnHTTP, Client: oneCall},
 		Run: func(t *harness.T) {
 			loseOnce(t, "an event stream that ends after a comment", func(in *inbound) {
 				in.Raw(wire.Text(": working\n\n"))
@@ -83,7 +84,7 @@ var streamCases = []harness.Case{
 		Title:  "A request whose stream broke is not resumed, and has a new id if it is sent again",
 		Clause: &clause{Level: must, Text: "A broken stream loses its request, which is issued anew under a new id.", Where: "changelog"},
 		Fix:    "take a new id for each try, and send no Last-Event-ID to a modern server",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: oneCallOnWire},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, first := hold(t, s, nil)
@@ -103,7 +104,7 @@ var streamCases = []harness.Case{
 		ID:    "streams/get-closes-at-once",
 		Title: "The client backs off from a GET stream that always closes at once",
 		Fix:   "wait longer before each reconnection, and stop after a few",
-		Needs: needs{Transports: onHTTP, Until: legacy, Once: true, Load: harness.SlowInput, Client: oneCallOnWire},
+		Needs: needs{Transports: common.OnHTTP, Until: legacy, Once: true, Load: harness.SlowInput, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			const window, tolerated = 2 * time.Second, 20
 			s := t.Driver().Unconnected()
@@ -126,7 +127,7 @@ var streamCases = []harness.Case{
 		Title: "A request whose stream is lost every time is given up after a few tries",
 		Rows:  rows{limits.MaxLostStreamRetries},
 		Fix:   "count the tries of each request, and fail it beyond a limit",
-		Needs: needs{Transports: onHTTP, Load: harness.SlowInput, Client: oneCall},
+		Needs: needs{Transports: common.OnHTTP, Load: harness.SlowInput, Client: oneCall},
 		Run:   loseEveryTime,
 	},
 }

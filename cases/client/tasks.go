@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -107,7 +108,7 @@ var taskCases = []harness.Case{
 		Title:  "A request about a task has its id in Mcp-Name",
 		Clause: &clause{Level: must, Text: "On Streamable HTTP, Mcp-Name holds the taskId of each tasks request.", Where: tasksPage + "streamable-http-routing-headers"},
 		Fix:    "mirror params.taskId into Mcp-Name",
-		Needs:  needs{Transports: onHTTP, Since: modern, Client: features("tasks")},
+		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: features("tasks")},
 		Run: func(t *harness.T) {
 			t.Sent("a task with the id %s", taskID)
 			task := startTask(t, nil, 10*time.Millisecond)
@@ -121,10 +122,12 @@ var taskCases = []harness.Case{
 		Title:  "A task in answer to a request that cannot have one is invalid",
 		Clause: &clause{Level: must, Text: "A client takes a task in answer to a method that does not support tasks for an invalid response.", Where: tasksPage + "capability-negotiation"},
 		Fix:    "accept the resultType task for tools/call only",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: features("tasks")},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: features("tasks")},
 		Run: func(t *harness.T) {
 			s := taskClient(t, nil)
-			s.On("prompts/get", func(in *inbound) { in.Reply(with(taskState(working, time.Millisecond), "resultType", "task")) })
+			s.On("prompts/get", func(in *inbound) {
+				in.Reply(message.With(taskState(working, time.Millisecond), object{"resultType": "task"}))
+			})
 			t.Sent("a task in answer to prompts/get")
 			expectFailure(t, s.Request("prompts/get", object{"name": "greeting"}))
 			t.Expect(s.Seen("tasks/get")).To(BeEmpty(), "the client polled the task")
@@ -144,7 +147,7 @@ func taskState(members object, interval time.Duration) object {
 func taskClient(t *harness.T, options object) *contract.Client {
 	s := t.Driver().Unconnected()
 	s.Capabilities["extensions"] = object{tasksExtension: object{}}
-	s.MustConnect(with(options, "tasks", true))
+	s.MustConnect(message.With(options, object{"tasks": true}))
 	return s
 }
 
@@ -160,9 +163,9 @@ func startTask(t *harness.T, options object, interval time.Duration, states ...o
 	if !call.Params.Get("_meta", message.MetaCapabilities, "extensions", tasksExtension).Exists() {
 		t.Skip("the call did not declare the extension, so the server may not answer with a task")
 	}
-	call.Reply(with(taskState(working, interval), "resultType", "task"))
+	call.Reply(message.With(taskState(working, interval), object{"resultType": "task"}))
 	s.On("tasks/get", func(in *inbound) {
-		state := object{"status": "completed", "result": with(s.Result(call), "resultType", "complete")}
+		state := object{"status": "completed", "result": message.With(s.Result(call), object{"resultType": "complete"})}
 		if len(states) > 0 {
 			state, states = states[0], states[1:]
 		}

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -86,9 +87,9 @@ func tlsLimitCases() []harness.Case {
 				Fix:   "bound the bytes of a chain before verifying it",
 				Needs: declaring(limits.TLSMaxChain, heavy),
 				Run: func(t *harness.T) {
-					t.Sent("one certificate of %s bytes", comma(mostChainBytes))
+					t.Sent("one certificate of %s bytes", common.Comma(mostChainBytes))
 					t.Require(shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes})).outcome).To(BeDelivered())
-					t.Sent("one certificate of %s bytes", comma(mostChainBytes+1))
+					t.Sent("one certificate of %s bytes", common.Comma(mostChainBytes+1))
 					expectAlert(badCertificate)(t, shakeHands(t, tlsWith(listen.Chain{LeafBytes: mostChainBytes + 1})))
 					t.Observe("the alert bad certificate")
 				},
@@ -179,7 +180,7 @@ func declareHugeHello(t *harness.T) {
 		size = t.Limits().Int(row) + certificateAllowance + 1
 	}
 	needTLS13(t)
-	t.Sent("the first record of a ServerHello that declares %s bytes, and no more", comma(size))
+	t.Sent("the first record of a ServerHello that declares %s bytes, and no more", common.Comma(size))
 	p := shakeHands(t, inPlaceOfHello(func(record []byte) []byte { return attacks.HugeHello(record, size) }))
 	switch {
 	case declared:
@@ -195,16 +196,16 @@ func declareHugeHello(t *harness.T) {
 func exhaustKey(t *harness.T) {
 	const row = limits.TLSMaxRecordsPerKey
 	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, smallRecords)) {
-		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", comma(harness.MaxRequests))
+		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", common.Comma(harness.MaxRequests))
 	}
 	declared, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
 	s := t.Driver().UnconnectedOver(secure)
 	s.MustConnect(nil)
-	t.Sent("answers to %s calls, one after another, where a key may protect %s records", comma(declared+1), comma(declared))
+	t.Sent("answers to %s calls, one after another, where a key may protect %s records", common.Comma(declared+1), common.Comma(declared))
 	for range declared + 1 {
 		outcome := s.Call()
 		t.Require(secure.Seen().MostRecords).To(BeNumerically("<=", declared),
-			"more than %s records came under one key", comma(declared))
+			"more than %s records came under one key", common.Comma(declared))
 		if !t.Prefer(outcome).To(BeDelivered()) {
 			return
 		}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -14,7 +15,7 @@ var trafficCases = []harness.Case{
 		Title:   "Every line, body and frame from the client is a JSON-RPC message",
 		Clause:  &clause{Level: must, Text: "A client sends nothing but JSON-RPC 2.0 messages.", Where: "basic/index#messages"},
 		Fix:     "write one whole message to each line or body, and nothing else",
-		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
+		Needs:   needs{Transports: common.OnJSON, Client: oneCallInHost},
 		Watches: monitor.Framing,
 		Run:     watch,
 	},
@@ -23,7 +24,7 @@ var trafficCases = []harness.Case{
 		Title:   "Every message from the client is UTF-8",
 		Clause:  &clause{Level: must, Text: "Messages are encoded in UTF-8.", Where: "basic/transports/index#messages", LegacyWhere: "basic/transports"},
 		Fix:     "set the encoding of the output to UTF-8, whatever the locale",
-		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
+		Needs:   needs{Transports: common.OnJSON, Client: oneCallInHost},
 		Watches: monitor.Encoding,
 		Run:     watch,
 	},
@@ -32,7 +33,7 @@ var trafficCases = []harness.Case{
 		Title:   "Every message from the client has a well-formed JSON-RPC envelope",
 		Clause:  &clause{Level: must, Text: "A message says jsonrpc 2.0, and the id of a request is a string or an integer.", Where: "basic/index#messages"},
 		Fix:     "leave out the member that does not apply instead of sending null",
-		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
+		Needs:   needs{Transports: common.OnJSON, Client: oneCallInHost},
 		Watches: monitor.Envelope,
 		Run:     watch,
 	},
@@ -42,7 +43,7 @@ var trafficCases = []harness.Case{
 		Clause: &clause{Level: must, Where: "basic/index#requests",
 			Text: "An id is not used again while its request is unanswered; before 2026-07-28, not in the whole session."},
 		Fix:     "take ids from a counter",
-		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
+		Needs:   needs{Transports: common.OnJSON, Client: oneCallInHost},
 		Watches: monitor.Pairing,
 		Run:     watch,
 	},
@@ -61,7 +62,7 @@ var trafficCases = []harness.Case{
 		Title:   "The client sends only what a client may send",
 		Clause:  &clause{Level: must, Text: "Each method has a direction, and from 2026-07-28 a client sends no responses.", Where: "basic/index#messages"},
 		Fix:     "do not send a server's methods",
-		Needs:   needs{Transports: onJSON, Client: oneCallInHost},
+		Needs:   needs{Transports: common.OnJSON, Client: oneCallInHost},
 		Watches: monitor.Direction,
 		Run:     watch,
 	},

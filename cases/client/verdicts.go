@@ -1,6 +1,7 @@
 package client
 
 import (
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -30,7 +31,7 @@ func expectText(t *harness.T, outcome message.ClientOutcome, text string) {
 	t.Expect(outcome).To(HaveSucceeded())
 	if got := outcome.Text(); !outcome.Unseen {
 		t.Require(outcome).To(HaveResultText(text),
-			"the application got other text, of %s bytes: %s", comma(len(got)), quote(got))
+			"the application got other text, of %s bytes: %s", common.Comma(len(got)), quote(got))
 	}
 	t.Observe("the application got the result")
 }

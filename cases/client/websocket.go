@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -204,8 +205,8 @@ var webSocketCases = []harness.Case{
 		Fix:   "handle each frame in constant time and space, or close the connection",
 		Needs: needs{Transports: onWebSocket, Once: true, Load: harness.Flood},
 		Run: endsCall(
-			precededBy(comma(harness.MaxRequests)+" pings", strings.Repeat(wsFrame(wholePing, "p"), harness.MaxRequests)),
-			frameFault{"the response after " + comma(harness.MaxRequests) + " empty fragments", func(response string) string {
+			precededBy(common.Comma(harness.MaxRequests)+" pings", strings.Repeat(wsFrame(wholePing, "p"), harness.MaxRequests)),
+			frameFault{"the response after " + common.Comma(harness.MaxRequests) + " empty fragments", func(response string) string {
 				return wsFrame(attacks.WSText, "") + strings.Repeat(wsFrame(attacks.WSContinuation, ""), harness.MaxRequests-1) + wsFrame(lastPart, response)
 			}}),
 	},

@@ -1,8 +1,7 @@
-// Package common holds what the cases for servers and those for clients both use.
+// Package common holds what the cases of more than one role use. It sends nothing and has no state.
 package common
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -21,15 +20,9 @@ var (
 	OnSharedChannel = []wire.Transport{wire.Stdio, wire.Unix, wire.WebSocket, wire.SSE}
 	// OnJSON carry JSON-RPC text as it is; the typed gRPC service does not.
 	OnJSON = []wire.Transport{wire.Stdio, wire.HTTP, wire.SSE, wire.Unix, wire.WebSocket, wire.GRPC}
+	// OnNetwork can run over TLS, and carry a token.
+	OnNetwork = []wire.Transport{wire.HTTP, wire.SSE, wire.WebSocket, wire.GRPC, wire.GRPCTyped}
 )
-
-// With returns a copy of an object in which one member is changed.
-func With(original message.Object, name string, value any) message.Object {
-	changed := message.Object{}
-	maps.Copy(changed, original)
-	changed[name] = value
-	return changed
-}
 
 // Comma writes a number in groups of three digits.
 func Comma(n int) string { return humanize.Comma(int64(n)) }
@@ -43,4 +36,12 @@ func FirstOf[Item any](items []Item) (first Item) {
 		first = items[0]
 	}
 	return first
+}
+
+// TextsOf returns the strings of a JSON array.
+func TextsOf(list message.JSON) (texts []string) {
+	for _, item := range list.Items() {
+		texts = append(texts, item.Text())
+	}
+	return texts
 }

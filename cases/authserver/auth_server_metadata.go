@@ -1,0 +1,84 @@
+package authserver
+
+import (
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/target"
+)
+
+func issuerMetadata(t *harness.T) message.JSON {
+	t.Sent("a request for the metadata")
+	return t.AuthServer().Metadata().Result
+}
+
+var issuerMetadataCases = []harness.Case{
+	{
+		ID:     "auth-server/metadata",
+		Title:  "The metadata names this issuer and the endpoints of the code flow",
+		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3", Text: "The metadata is JSON with the issuer identifier by which it was found, the response types, and the endpoints that its grants need."},
+		Fix:    "set issuer to the exact URL that resource servers name, with or without its final slash",
+		Run: func(t *harness.T) {
+			metadata, asked := issuerMetadata(t), t.Server().Auth().Resource().String()
+			t.Expect(common.MediaType(t.AuthServer().Metadata())).To(Equal("application/json"), "the Content-Type is not application/json")
+			named := metadata.Get("issuer")
+			t.Expect(named).To(HaveType("string"))
+			issuer, beAsked := strings.TrimSuffix(named.Text(), "/"), Equal(strings.TrimSuffix(asked, "/"))
+			if t.Instance().Target().Loopback() {
+				t.Prefer(issuer).To(beAsked,
+					"%s, which is right only if clients reach the server by that URL and not by the one tested", named)
+			} else {
+				t.Require(issuer).To(beAsked, "%s", named)
+			}
+			t.Expect(metadata.Get("token_endpoint")).To(HaveType("string"))
+			t.Expect(metadata.Get("response_types_supported")).To(HaveType("array"))
+			if issuerOffers(t, "grant_types_supported", "authorization_code", "authorization_code") {
+				t.Expect(metadata.Get("authorization_endpoint")).To(HaveType("string"))
+			}
+			t.Observe("complete metadata")
+		},
+	},
+	{
+		ID:     "auth-server/https-endpoints",
+		Title:  "Every endpoint is https, unless it is on loopback",
+		Clause: common.AuthClause(must, authSecurity, "communication-security", "An authorization server serves all its endpoints over HTTPS."),
+		Fix:    "behind a proxy that ends TLS, build the URLs from the public scheme",
+		Run: func(t *harness.T) {
+			metadata := issuerMetadata(t)
+			for _, name := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint", "jwks_uri"} {
+				address := strings.ToLower(metadata.Get(name).Text())
+				local := t.Instance().Target().Loopback() && strings.HasPrefix(address, "http://") && target.Spec{URL: address}.Loopback()
+				t.Expect(address == "" || local || strings.HasPrefix(address, "https://")).To(BeTrue(), "%s", metadata.Get(name))
+			}
+			t.Observe("https or loopback")
+		},
+	},
+	{
+		ID:     "auth-server/pkce-advertised",
+		Title:  "The metadata offers PKCE with S256",
+		Clause: common.AuthClause(must, authSecurity, "authorization-code-protection", "The metadata lists code_challenge_methods_supported, without which a client refuses to go on. OAuth 2.1 makes S256 mandatory."),
+		Fix:    `add "code_challenge_methods_supported": ["S256"]`,
+		Needs:  needs{Since: legacy},
+		Run: func(t *harness.T) {
+			methods := issuerMetadata(t).Get("code_challenge_methods_supported")
+			t.Expect(common.TextsOf(methods)).To(ContainElement("S256"), "%s", methods)
+			t.Observe("S256")
+		},
+	},
+	{
+		ID:     "auth-server/metadata-documents",
+		Title:  "The metadata offers client ID metadata documents",
+		Clause: common.AuthClause(should, "", "overview", "An authorization server supports client ID metadata documents."),
+		Fix:    "take an https URL as a client id, and set client_id_metadata_document_supported",
+		Needs:  needs{Since: legacy},
+		Run: func(t *harness.T) {
+			t.Expect(issuerMetadata(t).Get("client_id_metadata_document_supported")).To(BeJSON(true))
+			t.Observe("offered")
+		},
+	},
+}

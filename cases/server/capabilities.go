@@ -1,0 +1,80 @@
+package server
+
+import (
+	"net/http"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+const needySamplingTool = "test_missing_capability"
+
+var capabilityCases = []harness.Case{
+	declaredCase(listMethods[0]),
+	declaredCase(listMethods[1]),
+	declaredCase(listMethods[2]),
+	{
+		ID:     "capabilities/completions-declared",
+		Title:  "A server that offers completions declares them",
+		Clause: clauseAt(must, "server/utilities/completion#capabilities", "A server that supports completions declares the capability."),
+		Fix:    "add completions to the capabilities",
+		Needs:  needs{Since: message.V20250326, Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			expectDeclaredIfOffered(t, "completions", func() message.JSON {
+				for _, params := range completionRequests(t) {
+					reply := t.Open().Call("completion/complete", params)
+					if value := reply.Result.Get("completion", "values").At(0); value.Exists() {
+						return value
+					}
+				}
+				return message.JSON{}
+			})
+		},
+	},
+	{
+		ID:    "capabilities/missing",
+		Title: "A call that needs a capability that the client lacks gets -32021, which names it",
+		Clause: clauseAt(must, "basic/index#_meta",
+			"A request that needs an undeclared client capability gets -32021 with data.requiredCapabilities, on HTTP with status 400."),
+		Fix:   "answer -32021 with the missing capabilities as an object",
+		Needs: needs{Since: modern, Tools: []string{needySamplingTool}, Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			s := t.Open()
+			reply := s.Do(s.Tool(needySamplingTool, nil))
+			t.Expect(reply).To(And(BeError(MissingCapability), HaveStatus(0, http.StatusBadRequest)))
+			t.Expect(reply.Error.Get("data", "requiredCapabilities", "sampling")).To(HaveType("object"))
+		},
+	},
+}
+
+func declaredCase(l list) harness.Case {
+	return harness.Case{
+		ID:     "capabilities/" + l.capability + "-declared",
+		Title:  "A server that offers " + l.capability + " declares them",
+		Clause: clauseAt(must, "server/"+l.capability+"#capabilities", "A server that supports "+l.capability+" declares the capability."),
+		Fix:    "add " + l.capability + " to the capabilities: a client does not ask for what is not declared",
+		Needs:  needs{Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			expectDeclaredIfOffered(t, l.capability, func() message.JSON {
+				s := t.Open()
+				return s.Try(s.Request(l.method, nil)).Result.Get(l.member).At(0)
+			})
+		},
+	}
+}
+
+// expectDeclaredIfOffered asks for the first item on offer only if the capability is not declared.
+func expectDeclaredIfOffered(t *harness.T, capability string, firstOffered func() message.JSON) {
+	var undeclared message.JSON
+	if t.Server().Profile().Declares(capability) {
+		t.Observe("it is declared")
+	} else {
+		undeclared = firstOffered()
+		t.Observe("it is neither declared nor offered")
+	}
+	t.Expect(undeclared).NotTo(Exist(), "the capability is not declared")
+}

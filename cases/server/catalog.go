@@ -1,0 +1,102 @@
+// Package server holds the cases for MCP servers. A file's name starts with the first word of its cases' ids; a file
+// with no cases holds what several topics share.
+//
+// A case reaches its target only through harness.T, as a client and as the owner of the process. It keeps no state
+// between runs, and never imports the reference.
+package server
+
+import (
+	"slices"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+)
+
+// Cases returns them in the order of the report.
+func Cases() []harness.Case {
+	return slices.Concat(
+		trafficCases,
+		envelopeCases,
+		idCases,
+		malformedCases,
+		oddValueCases,
+		lifecycleCases,
+		discoveryCases,
+		listCases(),
+		paramsCases(),
+		stdioCases,
+		httpCases,
+		httpOriginCases,
+		httpHeaderCases,
+		httpSessionCases,
+		httpFramingCases,
+		floodCases,
+		messageLimitCases(),
+		httpLimitCases(),
+		featureCases(),
+		streamAndExtensionCases(),
+		transportCases(),
+		http2AndTLSCases(),
+		protectedServerCases(),
+		payloadCases(),
+	)
+}
+
+func featureCases() []harness.Case {
+	return slices.Concat(
+		capabilityCases,
+		statelessCases,
+		metadataCases,
+		toolListCases,
+		toolResultCases,
+		dialectCases,
+		toolHeaderCases,
+		calledToolCases,
+		resourceCases,
+		promptCases,
+		completionCases,
+		cachingCases,
+		loggingCases,
+		progressCases,
+		cancellationCases,
+		legacyChangeCases,
+		legacyStreamCases,
+		legacyAskingCases,
+		legacyTaskCases,
+		batchCases,
+	)
+}
+
+func streamAndExtensionCases() []harness.Case {
+	return slices.Concat(
+		fromModernEra(listenCases(), inputRoundCases(), requestStateCases, taskCases, taskInputCases, taskErrorCases, skillCases, skillContentCases),
+		listenLimitCases(),
+		notificationLimitCases,
+		rateCases(),
+		callerCases,
+		schemaLimitCases(),
+		schemaBombCases,
+		registrationLimitCases(),
+		templateBombCases,
+	)
+}
+
+// fromModernEra confines cases to where their methods exist: the modern revisions, on transports that carry any method.
+func fromModernEra(lists ...[]harness.Case) []harness.Case {
+	all := slices.Concat(lists...)
+	for i := range all {
+		if all[i].Needs.Since = modern; all[i].Needs.Transports == nil {
+			all[i].Needs.Transports = common.OnJSON
+		}
+	}
+	return all
+}
+
+func transportCases() []harness.Case {
+	return slices.Concat(oldSSECases(), unixCases, upgradeCases, webSocketFrameCases, webSocketAttackCases, webSocketLimitCases(),
+		grpcCallCases, grpcCallLimitCases())
+}
+
+func http2AndTLSCases() []harness.Case {
+	return slices.Concat(http2LimitCases(), http2WindowCases(), http2RuleCases, http2FaultCases, http2FloodCases(), tlsLimitCases(), tlsCases)
+}

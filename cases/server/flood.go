@@ -1,0 +1,124 @@
+package server
+
+import (
+	"strings"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+const (
+	floodRequests = 1000
+	// floodConnections stays below the accept backlog of common servers, so that the kernel drops nothing.
+	floodConnections = 100
+)
+
+var floodCases = []harness.Case{
+	{
+		ID:    "flood/requests",
+		Title: "In a burst of requests, each gets one answer",
+		Rows:  rows{limits.MaxInFlightRequests},
+		Fix:   "stop reading while too many requests run, and write responses under a lock",
+		Needs: needs{Once: true, Load: harness.Flood},
+		Run: func(t *harness.T) {
+			s, burst, bursts := t.Open(), floodRequests, 1
+			if t.Transport().PerRequest() {
+				burst, bursts = floodConnections, 5
+			}
+			affordable := t.Affordable(burst * bursts)
+			burst = min(burst, affordable)
+			bursts = affordable / burst
+			t.Sent("%s requests, %s at a time", common.Comma(burst*bursts), common.Comma(burst))
+			for range bursts {
+				expectEachAnswered(t, startControls(s, burst))
+			}
+		},
+	},
+	{
+		ID:    "flood/notifications",
+		Title: "After a burst of notifications, the next request is served",
+		Fix:   "keep nothing for a notification that you ignore",
+		Needs: needs{Transports: common.OnSharedChannel, Once: true, Load: harness.Flood},
+		Run: func(t *harness.T) {
+			s := t.Open()
+			for i := range floodRequests {
+				s.Start(s.Notification("notifications/cancelled", object{"requestId": -1 - i}))
+			}
+			t.Sent("%s cancellations of requests that were never made, then a request", common.Comma(floodRequests))
+			// Nothing shows how far the server has got through them, so a slow one needs more than the timeout.
+			next := s.Start(s.Control())
+			next.AwaitFor(5 * t.Timeout())
+			t.Expect(next.Await()).To(BeServed())
+		},
+	},
+	{
+		ID:    "flood/stalled-reader",
+		Title: "While the client does not read, nothing is lost or interleaved",
+		Fix:   "wait for a full pipe to drain instead of dropping output or failing",
+		Needs: needs{Transports: common.OnLines, Once: true, Load: harness.Flood},
+		Run: func(t *harness.T) {
+			s := t.Open()
+			resume := s.Stall()
+			// Long ids make the responses outgrow the pipe and the harness's buffer.
+			var exchanges []*asclient.Exchange
+			for range t.Affordable(floodRequests) {
+				r := s.Control()
+				exchanges = append(exchanges, s.Start(r.Set("id", `"`+r.ID()+longIDSuffix+`"`)))
+			}
+			t.Pause(time.Second)
+			resume()
+			t.Sent("%s requests while reading nothing for a second", common.Comma(len(exchanges)))
+			expectEachAnswered(t, exchanges)
+		},
+	},
+	{
+		ID:    "flood/unfinished-heads",
+		Title: "100 unfinished requests do not shut out another client",
+		Rows:  rows{limits.HTTPHeadTimeout, limits.HTTPMaxConnections},
+		Fix:   "do not give a worker to a connection before its head is complete",
+		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.ManyConnections},
+		Run: func(t *harness.T) {
+			s := t.Open()
+			if t.Limits().Int(limits.HTTPMaxConnections) <= floodConnections {
+				t.Skip("the declared connection limit is no more than %d", floodConnections)
+			}
+			for range floodConnections {
+				x := s.Start(rawHTTP(s, hidden(unfinishedHead(s), "an unfinished head")))
+				t.Cleanup(x.Abort)
+				x.AwaitWritten(t.Timeout())
+			}
+			t.Sent("a request, while %d other connections held an unfinished head", floodConnections)
+			t.Prefer(s.Do(s.Control())).To(BeServed())
+		},
+	},
+}
+
+var longIDSuffix = strings.Repeat("-", 200)
+
+func startControls(s *asclient.Session, count int) []*asclient.Exchange {
+	exchanges := make([]*asclient.Exchange, count)
+	for i := range exchanges {
+		exchanges[i] = s.Start(s.Control())
+	}
+	return exchanges
+}
+
+// expectEachAnswered lets a server shed load, as long as it says so.
+func expectEachAnswered(t *harness.T, exchanges []*asclient.Exchange) {
+	for i, x := range exchanges {
+		reply := x.Await()
+		if t.Transport().PerRequest() && !t.Prefer(reply).NotTo(HaveOutcome(message.Closed)) {
+			continue
+		}
+		t.Expect(reply).To(BeAnswered(), "this was request %s of %s", common.Comma(i+1), common.Comma(len(exchanges)))
+		t.Expect(reply).To(Or(Not(BeServed()), EchoID()))
+	}
+	t.Observe("each was answered")
+}

@@ -1,0 +1,134 @@
+package server
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+var sameID = &clause{Level: must, Text: "An id is a string or an integer, and the response carries the same one.", Where: "basic/index#responses"}
+
+const (
+	// overlapRounds is how often two requests are raced, so that a fault that needs them to overlap shows in every run.
+	overlapRounds  = 40
+	twoTo53PlusOne = "9007199254740993"
+	keepTheID      = "keep the id as the raw JSON that arrived, and send that back"
+)
+
+var idCases = []harness.Case{
+	{
+		ID:     "ids/string",
+		Title:  "A string id comes back unchanged",
+		Clause: sameID,
+		Fix:    keepTheID,
+		Needs:  needs{Transports: common.OnJSON},
+		Run:    echoesIDs(`"a-string"`, `"007"`, `"null"`, `"é \"\\ 🙂\u2028"`, strconv.Quote(strings.Repeat("long", 64))),
+	},
+	{
+		ID:     "ids/falsy",
+		Title:  "The ids 0 and \"\" are ids like any other",
+		Clause: sameID,
+		Fix:    "test whether the id is present, not whether it is truthy",
+		Needs:  needs{Transports: common.OnJSON},
+		Run:    echoesIDs(`0`, `""`),
+	},
+	{
+		ID:     "ids/integer",
+		Title:  "Negative ids and ids above 32 bits come back unchanged",
+		Clause: sameID,
+		Fix:    keepTheID,
+		Needs:  needs{Transports: common.OnJSON},
+		Run:    echoesIDs("-7", "4294967296", "9007199254740991"),
+	},
+	{
+		ID:     "ids/beyond-double-precision",
+		Title:  "An id above 2^53 comes back exactly, or is refused",
+		Clause: sameID,
+		Fix:    keepTheID + "; a 64-bit float rounds it",
+		Needs:  needs{Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			for _, id := range []string{twoTo53PlusOne, "-" + twoTo53PlusOne, "18446744073709551617"} {
+				s := t.Open()
+				reply := requireAlive(t, s.Try(s.Control().Set("id", id)))
+				if t.Prefer(reply).To(BeAnswered()) && reply.Outcome == message.Served {
+					t.Expect(reply).To(EchoID())
+				}
+			}
+		},
+	},
+	{
+		ID:     "ids/same-digits",
+		Title:  "A string id and an integer id with the same digits are two requests",
+		Clause: sameID,
+		Fix:    "key pending requests by the type of the id as well as its text",
+		Needs:  needs{Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			s := t.Open()
+			for round := range overlapRounds {
+				digits := strconv.Itoa(700001 + round)
+				number, text := s.Control().Set("id", digits), s.Control().Set("id", `"`+digits+`"`)
+				number.Suspect, text.Suspect = true, true
+				pair := startAll(s, number, text)
+				t.Sent("pairs of requests at once, with ids such as 700001 and \"700001\"")
+				// A swap shows at once, whereas its other half may never be answered.
+				for _, wait := range []time.Duration{t.Quiet(), t.Timeout()} {
+					for _, x := range pair {
+						if reply := x.AwaitFor(wait); reply.Outcome != message.Silent || wait == t.Timeout() {
+							t.Expect(reply).To(Or(And(BeServed(), EchoID()), BeRefused()))
+						}
+					}
+				}
+			}
+		},
+	},
+	{
+		ID:    "ids/null",
+		Title: "A request with a null id gets no result",
+		Fix:   "answer -32600, since MCP does not allow a null id",
+		Needs: needs{Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			s := t.Open()
+			t.Prefer(s.Try(s.Control().Set("id", "null"))).NotTo(BeServed())
+		},
+	},
+	{
+		ID:    "ids/wrong-type",
+		Title: "An id that is neither a string nor an integer does no harm, and is not changed into another",
+		Fix:   "answer -32600 with a null id",
+		Needs: needs{Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			for _, id := range []string{"800001.5", "true", `{"a":1}`, "[1]", "1e999"} {
+				s := t.Open()
+				t.Prefer(requireAlive(t, s.Toss(s.Control().Set("id", id)))).To(Or(Not(BeServed()), EchoID()))
+			}
+		},
+	},
+}
+
+func echoesIDs(ids ...string) func(*harness.T) {
+	return func(t *harness.T) {
+		s := t.Open()
+		for _, id := range ids {
+			r := s.Control().Set("id", id)
+			// As suspect input, a changed id is this case's finding and not the monitor's too.
+			r.Suspect = true
+			t.Expect(s.Do(r)).To(And(BeServed(), EchoID()))
+		}
+	}
+}
+
+func startAll(s *asclient.Session, requests ...*asclient.Request) []*asclient.Exchange {
+	exchanges := make([]*asclient.Exchange, len(requests))
+	for i, r := range requests {
+		exchanges[i] = s.Start(r)
+	}
+	return exchanges
+}

@@ -1,0 +1,192 @@
+package server
+
+import (
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+const (
+	fixUnreadable = "catch the parse error for that one message, answer -32700 if you like, and keep reading"
+	fixInvalid    = "answer -32600 with the request's id, and keep reading"
+)
+
+var malformedCases = []harness.Case{
+	{
+		ID:    "malformed/not-json",
+		Title: "Text that is not JSON costs only that message",
+		Fix:   fixUnreadable,
+		Needs: needs{Transports: common.OnJSON},
+		Run:   unreadable(func(string) []string { return []string{"this is not JSON", "Content-Length: 2", "\x00\x01\x02", "}"} }),
+	},
+	{
+		ID:    "malformed/cut-off",
+		Title: "A message that is cut off costs only that message",
+		Fix:   fixUnreadable,
+		Needs: needs{Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			unreadable(func(valid string) []string {
+				cuts := []string{valid[:1], valid[:len(`{"jsonrpc":"2`)], valid[:len(valid)-1]}
+				for range 3 {
+					cuts = append(cuts, valid[:1+t.Rand().IntN(len(valid)-1)])
+				}
+				return cuts
+			})(t)
+		},
+	},
+	{
+		ID:    "malformed/not-an-object",
+		Title: "JSON that is no message costs only that message",
+		Fix:   "check that the value is an object before reading its members, and keep reading",
+		Needs: needs{Transports: common.OnJSON},
+		Run:   unreadable(func(string) []string { return []string{"null", "42", `"text"`, "{}", "[]", "[null]"} }),
+	},
+	{
+		ID:    "malformed/byte-order-mark",
+		Title: "A byte-order mark before a message does no harm",
+		Fix:   "skip the mark, or treat the message as a parse error, and keep reading",
+		Needs: needs{Transports: common.OnJSON},
+		Run:   harmless(func(valid string) []string { return []string{"\xef\xbb\xbf" + valid} }),
+	},
+	{
+		ID:    "malformed/trailing-data",
+		Title: "Text after the end of a message does no harm",
+		Fix:   fixUnreadable,
+		Needs: needs{Transports: common.OnJSON},
+		Run:   harmless(func(valid string) []string { return []string{valid + " trailing"} }),
+	},
+	{
+		ID:    "malformed/lax-json",
+		Title: "Values that only lax parsers take do no harm",
+		Fix:   fixUnreadable,
+		Needs: needs{Transports: common.OnJSON},
+		Run:   harmlessValues(attacks.NotJSON),
+	},
+	{
+		ID:    "malformed/bad-utf-8",
+		Title: "Bytes that are not UTF-8 do no harm",
+		Fix:   "read bytes, and decode each message by itself, so that a decoding error does not end the reader",
+		Needs: needs{Transports: common.OnJSON},
+		Run:   harmlessValues(attacks.BadEncodings),
+	},
+	{
+		ID:    "malformed/unclosed-nesting",
+		Title: "100,000 brackets that never close cost only that message",
+		Rows:  rows{limits.JSONMaxDepth},
+		Fix:   "count open brackets before parsing, and refuse the message past a limit",
+		Needs: needs{Transports: common.OnJSON, Once: true, Load: harness.HugeInput},
+		Run: func(t *harness.T) {
+			for _, container := range []attacks.Container{attacks.Arrays, attacks.Objects} {
+				s := t.Open()
+				r := s.Control()
+				before, _ := r.Pad()
+				t.Prefer(requireAlive(t, s.Toss(r.Replace(container.Unclosed(before, 100_000))))).NotTo(BeServed())
+			}
+		},
+	},
+	{
+		ID:    "malformed/no-method",
+		Title: "A request with no usable method is refused",
+		Fix:   fixInvalid,
+		Needs: needs{Transports: common.OnJSON},
+		Run:   invalidMember("method", "", "null", "42", `["ping"]`, `""`),
+	},
+	{
+		ID:    "malformed/wrong-version",
+		Title: `A request whose "jsonrpc" is not "2.0" is refused`,
+		Fix:   fixInvalid,
+		Needs: needs{Transports: common.OnJSON},
+		Run:   invalidMember("jsonrpc", `"1.0"`, "", "2.0", "null"),
+	},
+	{
+		ID:    "malformed/scalar-params",
+		Title: "A request whose params are a string or a number is refused",
+		Fix:   fixInvalid,
+		Needs: needs{Transports: common.OnJSON},
+		Run:   invalidMember("params", `"text"`, "42"),
+	},
+	{
+		ID:    "malformed/batch",
+		Title: "A batch, which this revision does not have, does no harm",
+		Fix:   "answer -32600 with a null id, and keep reading",
+		Needs: needs{Transports: common.OnJSON, Since: message.V20250618},
+		Run:   harmless(func(valid string) []string { return []string{"[" + valid + "]"} }),
+	},
+}
+
+// tossEach sends, in place of a valid request, each text that build makes from it.
+func tossEach(t *harness.T, build func(valid string) []string, judge func(message.Reply)) {
+	for i := 0; ; i++ {
+		s := t.Open()
+		r := s.Control()
+		valid := r.JSON()
+		texts := build(valid)
+		if i == len(texts) {
+			return
+		}
+		if strings.Contains(texts[i], valid) {
+			r.Label = strings.Replace(strings.Replace(texts[i], valid, "<a valid request>", 1), "\xef\xbb\xbf", "<EF BB BF>", 1)
+		}
+		judge(requireAlive(t, s.Toss(r.Replace(wire.Text(texts[i])))))
+	}
+}
+
+// harmless is for input that a server may serve, refuse or ignore.
+func harmless(build func(valid string) []string) func(*harness.T) {
+	return func(t *harness.T) {
+		tossEach(t, build, func(reply message.Reply) { common.PreferNoServerFault(t, reply) })
+	}
+}
+
+// unreadable is for input with no request in it. A parse error is optional: without an id nobody is waiting for it.
+func unreadable(build func(valid string) []string) func(*harness.T) {
+	return func(t *harness.T) {
+		tossEach(t, build, func(reply message.Reply) {
+			t.Prefer(reply).NotTo(BeServed())
+			common.PreferNoServerFault(t, reply)
+		})
+	}
+}
+
+func harmlessValues(samples []attacks.Sample) func(*harness.T) {
+	return func(t *harness.T) {
+		for _, sample := range samples {
+			s := t.Open()
+			common.PreferNoServerFault(t, requireAlive(t, s.Toss(withValue(s, sample.Name, sample.Text))))
+		}
+	}
+}
+
+// invalidMember is for requests whose id can be read, so that a client is waiting for the refusal.
+func invalidMember(member string, values ...string) func(*harness.T) {
+	return func(t *harness.T) {
+		var inputs []func(*asclient.Session) *asclient.Request
+		for _, value := range values {
+			inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Control().Set(member, value) })
+		}
+		preferEach(t, BeRefused(), inputs)
+	}
+}
+
+// preferEach warns of the first input whose reply does not match, and fails on any that does damage.
+func preferEach(t *harness.T, wanted OmegaMatcher, inputs []func(*asclient.Session) *asclient.Request) {
+	held := true
+	for _, input := range inputs {
+		s := t.Open()
+		send := s.Try
+		if !held {
+			send = s.Toss // The warning stands, so there is no need to wait out another silence.
+		}
+		reply := requireAlive(t, send(input(s)))
+		held = t.Prefer(reply).To(wanted) && common.PreferNoServerFault(t, reply) && held
+	}
+}

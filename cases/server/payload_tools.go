@@ -1,0 +1,225 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/go-json-experiment/json/jsontext"
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/tokenizer"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/hosts"
+	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/reports"
+)
+
+var (
+	toolsOnce = needs{Capability: []string{"tools"}, Once: true}
+
+	nameSymbol     = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	collectingName = regexp.MustCompile(`(^|[_.-])(list|search|query)($|[_.A-Z-])`)
+	limitingName   = regexp.MustCompile(`(?i)limit|count|max|size|page|cursor|offset|^(top|first|last|head|tail|take|num|[kn]$)`)
+)
+
+var toolBudgetCases = []harness.Case{
+	{
+		ID:    "payload/tool-list-size",
+		Title: "The definitions of all tools fit what hosts load",
+		Rows:  rows{limits.PayloadToolListBytes},
+		Fix:   "shorten the costliest definitions, or let users switch groups of tools on and off",
+		Needs: toolsOnce,
+		Run:   weighsTools(weighsToolList),
+	},
+	{
+		ID:    "payload/tool-count",
+		Title: "There are no more tools than hosts offer to a model",
+		Rows:  rows{limits.PayloadToolListBytes},
+		Fix:   "merge tools that differ by one argument, or let users switch groups of tools on and off",
+		Needs: toolsOnce,
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
+			holdAgainstHosts(t, t.Hosts().Figure(hosts.Tools, "", len(tools)), toolCount(len(tools)), "")
+		}),
+	},
+	{
+		ID:    "payload/tool-names",
+		Title: "Tool names are short and plain enough for hosts and model APIs",
+		Rows:  rows{limits.PayloadToolListBytes},
+		Fix:   "use short names of letters, digits, _ and -; hosts put the server's name in front",
+		Needs: toolsOnce,
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
+			lengths, symbols := map[string]int{}, map[string]int{}
+			for _, tool := range tools {
+				name := tool.Get("name").Text()
+				lengths[name], symbols[name] = utf8.RuneCountInString(name), len(nameSymbol.FindAllStringIndex(name, -1))
+			}
+			holdLargest(t, hosts.ToolNameCharacters, lengths, "the name %.80q has %s characters")
+			if slices.ContainsFunc(sortedNames(symbols), nameSymbol.MatchString) {
+				holdLargest(t, hosts.ToolNameSymbols, symbols, "the name %.80q has %s character(s) other than letters, digits, _ and -")
+			}
+		}),
+	},
+	{
+		ID:    "payload/descriptions",
+		Title: "No tool description, nor the instructions, is so long that hosts cut it",
+		Rows:  rows{limits.PayloadToolListBytes},
+		Fix:   "put what matters first, and move the rest into a resource",
+		Needs: toolsOnce,
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
+			sizes := map[string]int{}
+			for _, tool := range tools {
+				sizes[tool.Get("name").Text()] = len(tool.Get("description").Text())
+			}
+			if instructions := t.Server().Profile().Hello.Get("instructions").Text(); instructions != "" {
+				sizes["the instructions"] = len(instructions)
+			}
+			holdLargest(t, hosts.DescriptionBytes, sizes, "the longest text, that of %.80s, has %s bytes")
+		}),
+	},
+	{
+		ID:    "payload/collection-limits",
+		Title: "A tool that seems to return a collection takes a limit",
+		Rows:  rows{limits.PayloadCollectionPaging},
+		Fix:   "take a limit with a maximum of about 50 records, and a cursor or an offset",
+		Needs: toolsOnce,
+		Run: weighsTools(func(t *harness.T, tools []message.JSON) {
+			var unlimited []string
+			collecting := slices.DeleteFunc(tools, func(tool message.JSON) bool { return !seemsToCollect(tool) })
+			for _, tool := range collecting {
+				if !slices.ContainsFunc(tool.Get("inputSchema", "properties").Names(), limitingName.MatchString) {
+					unlimited = append(unlimited, fmt.Sprintf("%.80s", tool.Get("name").Text()))
+				}
+			}
+			if len(collecting) == 0 {
+				t.Skip("by its name and output schema, no tool seems to return a collection")
+			}
+			t.Prefer(unlimited).To(BeEmpty(),
+				"a heuristic, from names and schemas: no argument seems to limit the collection of %s",
+				firstOf(unlimited))
+			t.Observe("each of %d such tool(s) takes one", len(collecting))
+		}),
+	},
+	{
+		ID:    "payload/stable-tool-list",
+		Title: "The tool list is the same each time, so that prompt caches hold",
+		Rows:  rows{limits.PayloadStablePrefix},
+		Fix:   "keep times, ids and counts out of definitions, and write tools and their members in a fixed order",
+		Needs: needs{Capability: toolsOnce.Capability, Transports: common.OnJSON, Once: true},
+		Run:   listsStably,
+	},
+}
+
+func weighsTools(weigh func(t *harness.T, tools []message.JSON)) func(*harness.T) {
+	return func(t *harness.T) {
+		t.Sent("tools/list")
+		listing := listMethods[0].follow(t, t.Open())
+		if len(listing.Items) == 0 {
+			t.Skip("the server lists no tool")
+		}
+		weigh(t, listing.Items)
+		if listing.Looped {
+			t.Skip("the list broke off after %s; see lists/tools/paging", toolCount(len(listing.Items)))
+		}
+	}
+}
+
+func toolCount(n int) string { return common.Comma(n) + " " + english.PluralWord(n, "tool", "") }
+
+// compactText keeps the order of members, which a prompt cache sees too.
+func compactText(value message.JSON) string {
+	raw := value.Raw.Clone()
+	_ = raw.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // An absent value stays empty.
+	return string(raw)
+}
+
+func weighsToolList(t *harness.T, tools []message.JSON) {
+	var costs []reports.Tool
+	var size, total int
+	for _, tool := range tools {
+		text := compactText(tool)
+		cost := reports.Tool{Name: tool.Get("name").Text(), Bytes: int64(len(text)), Tokens: int64(tokenizer.Count(text)),
+			SchemaBytes:      int64(len(compactText(tool.Get("inputSchema"))) + len(compactText(tool.Get("outputSchema")))),
+			DescriptionBytes: int64(len(tool.Get("description").Text()))}
+		t.RecordTool(cost)
+		costs, size, total = append(costs, cost), size+len(text), total+int(cost.Tokens)
+	}
+	slices.SortStableFunc(costs, func(a, b reports.Tool) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	var costliest []string
+	for _, cost := range costs[:min(len(costs), 3)] {
+		costliest = append(costliest, fmt.Sprintf("%.80s (%s bytes)", cost.Name, common.Comma(int(cost.Bytes))))
+	}
+	holdAgainstHosts(t, t.Hosts().Figure(hosts.ToolListBytes, "", size),
+		fmt.Sprintf("%s: about %s tokens and %s bytes", toolCount(len(costs)), common.Comma(total), common.Comma(size)), "; the costliest: "+firstOf(costliest))
+	holdAgainstHosts(t, t.Hosts().Figure(hosts.ContextTokens, "the tool list", total),
+		fmt.Sprintf("%s: %s bytes and about %s tokens", toolCount(len(costs)), common.Comma(size), common.Comma(total)), "; the costliest: "+firstOf(costliest))
+}
+
+// holdLargest holds the largest amount against the hosts, and names the others that are over too.
+// The format takes a name and its amount.
+func holdLargest(t *harness.T, measure hosts.Measure, amounts map[string]int, format string) {
+	names := sortedNames(amounts)
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(amounts[b], amounts[a]) })
+	var others []string
+	for _, name := range names[1:] {
+		if len(t.Hosts().Figure(measure, name, amounts[name]).Exceeded()) > 0 {
+			others = append(others, fmt.Sprintf("%.80s", name))
+		}
+	}
+	advice := ""
+	if len(others) > 0 {
+		advice = "; also over: " + firstOf(others)
+	}
+	holdAgainstHosts(t, t.Hosts().Figure(measure, names[0], amounts[names[0]]), fmt.Sprintf(format, names[0], common.Comma(amounts[names[0]])), advice)
+}
+
+// seemsToCollect counts an array of records in the output only for a tool that says it just reads,
+// since one that writes mostly returns what it was given.
+func seemsToCollect(tool message.JSON) bool {
+	if collectingName.MatchString(tool.Get("name").Text()) && len(tool.Get("inputSchema", "properties").Names()) > 0 {
+		return true
+	}
+	const maxProperties = 100
+	properties := tool.Get("outputSchema", "properties")
+	names := properties.Names()
+	return tool.Get("annotations", "readOnlyHint").True() && slices.ContainsFunc(names[:min(len(names), maxProperties)], func(name string) bool {
+		property := properties.Get(name)
+		return name != "content" && property.Get("items", "type").Text() == "object" && !property.Get("maxItems").Exists()
+	})
+}
+
+func listsStably(t *harness.T) {
+	tools, s := listMethods[0], t.Open()
+	t.Sent("tools/list, twice on one connection and once on a new one")
+	first, compared := tools.follow(t, s), 0
+	for _, when := range []string{"in the second list", "on a new connection"} {
+		if when == "on a new connection" {
+			if s = t.Server().Connect(); !t.Modern() {
+				t.Given(s.Handshake())
+			}
+			t.Given(s.Sync())
+		}
+		next := tools.follow(t, s)
+		// A server may add or remove tools at any time.
+		if !sameMembers(tools.keys(first), tools.keys(next)) {
+			continue
+		}
+		compared++
+		if !t.Prefer(tools.keys(next)).To(Equal(tools.keys(first)), "the same tools came in another order %s", when) {
+			continue
+		}
+		for i, tool := range first.Items {
+			t.Prefer(compactText(next.Items[i])).To(Equal(compactText(tool)),
+				"the text of the definition of %.80s differs %s", tool.Get("name").Text(), when)
+		}
+	}
+	if compared == 0 {
+		t.Skip("the set of tools changed between the lists")
+	}
+	t.Observe("the same text each time")
+}

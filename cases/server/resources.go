@@ -1,0 +1,222 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+const (
+	// sampleSize is how many of a server's own resources or prompts a case fetches.
+	sampleSize             = 3
+	legacyResourceNotFound = -32002
+	// The official fixture template is templateHead, a variable and templateTail.
+	templateHead, templateTail = "test://template/", "/data"
+)
+
+var (
+	templateList = list{"templates", "resources/templates/list", "resources", "resourceTemplates", "uriTemplate"}
+	readContents = clauseAt(must, "server/resources#resource-contents", "The contents of a resource have a URI, and a text or a blob in Base64.")
+)
+
+var resourceCases = []harness.Case{
+	{
+		ID:     "resources/uris",
+		Title:  "Every listed resource has a valid URI",
+		Clause: clauseAt(must, "server/resources#custom-uri-schemes", "A resource's URI follows RFC 3986."),
+		Fix:    "give the URI a scheme, and percent-encode spaces and other characters that RFC 3986 lacks",
+		Needs:  needsCapability("resources"),
+		Run: func(t *harness.T) {
+			resources := t.Server().Listed("resources")
+			if len(resources) == 0 {
+				t.Skip("the server lists no resources")
+			}
+			t.Sent("resources/list")
+			each(t, resources, func(resource message.JSON) { expectIfText(t, resource.Get("uri"), isURI, "a URI") })
+			t.Observe("%d valid URI(s)", len(resources))
+		},
+	},
+	{
+		ID:     "resources/templates",
+		Title:  "Every listed template is a valid URI template",
+		Clause: clauseAt(must, "server/resources#resource-templates", "A resource template follows RFC 6570."),
+		Fix:    "close each brace, and use only letters, digits, underscores and dots in a variable's name",
+		Needs:  needsCapability("resources"),
+		Run: func(t *harness.T) {
+			templates := t.Open().List(templateList.method, templateList.member).Items
+			if len(templates) == 0 {
+				t.Skip("the server lists no resource templates")
+			}
+			each(t, templates, func(listed message.JSON) {
+				template := listed.Get(templateList.key).Text()
+				// An erratum of the RFC allows the apostrophe, which the library refuses.
+				_, err := uritemplate.New(strings.ReplaceAll(template, "'", "%27"))
+				t.Expect(err == nil).To(BeTrue(), "%.120q is not a URI template", template)
+			})
+			t.Observe("%d valid template(s)", len(templates))
+		},
+	},
+	{
+		ID:     "resources/read-listed",
+		Title:  "The first listed resources can be read, and binary ones are in Base64",
+		Clause: clauseAt(must, "server/resources#security-considerations", "Binary data is properly encoded."),
+		Fix:    "serve what you list, and send a blob in standard Base64 with padding",
+		Needs:  needsCapability("resources"),
+		Run: func(t *harness.T) {
+			replies := readSample(t)
+			each(t, replies, func(reply message.Reply) {
+				t.Expect(reply).To(BeAnswered())
+				for _, contents := range reply.Result.Get("contents").Items() {
+					expectContentsEncoded(t, contents)
+				}
+			})
+			// One resource may be gone or forbidden.
+			t.Prefer(replies).To(ContainElement(BeServed()),
+				"no listed resource that was tried could be read: %s", replies[len(replies)-1])
+		},
+	},
+	readFixtureCase("text", "test://static-text", "text"),
+	readFixtureCase("binary", "test://static-binary", "blob"),
+	{
+		ID:     "resources/read-template",
+		Title:  "A URI that matches a template is read with its variable",
+		Clause: clauseAt(must, "server/resources#resource-templates", "A template stands for the resources whose URIs it expands to."),
+		Fix:    "match the URI against each template, and hand the variables to its handler",
+		Needs:  needsCapability("resources"),
+		Run: func(t *harness.T) {
+			requireFixtureTemplate(t)
+			reply := t.Open().Call("resources/read", object{"uri": templateHead + "4711" + templateTail})
+			t.Expect(reply).To(BeServed())
+			t.Expect(reply.Result.Get("contents").At(0).Get("text")).To(Pass(mentions("4711")), "the id is not in it")
+		},
+	},
+	{
+		ID:     "resources/not-found",
+		Title:  "Reading a resource that does not exist gets -32602",
+		Clause: clauseAt(must, "server/resources#error-handling", "A resource that does not exist gets the error -32602, never empty contents."),
+		Fix:    "answer -32602",
+		Needs:  needs{Capability: []string{"resources"}, Since: modern},
+		Run: func(t *harness.T) {
+			reply := readAbsent(t)
+			// The monitor does not read the body of an HTTP error.
+			if reply.Code() == legacyResourceNotFound && reply.Status < http.StatusMultipleChoices {
+				t.Skip("the server sent the retired code -32002; see traffic/reserved-error-codes")
+			}
+			t.Expect(reply).To(BeError(InvalidParams))
+		},
+	},
+	{
+		ID:     "resources/not-found-legacy",
+		Title:  "Reading a resource that does not exist gets -32002",
+		Clause: clauseAt(should, "server/resources#error-handling", "Up to 2025-11-25, a resource that does not exist gets the error -32002."),
+		Fix:    "answer -32002 in a session of these revisions",
+		Needs:  needs{Capability: []string{"resources"}, Until: legacy},
+		Run:    func(t *harness.T) { t.Expect(readAbsent(t)).To(BeError(legacyResourceNotFound)) },
+	},
+	{
+		ID:    "resources/not-found-names-uri",
+		Title: "The error for a resource that does not exist has its URI in data",
+		Fix:   "add data.uri, as the specification's example does",
+		Needs: needs{Capability: []string{"resources"}, Since: modern, Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			reply := readAbsent(t)
+			if reply.Code() != InvalidParams {
+				t.Skip("the error is not -32602; see resources/not-found")
+			}
+			t.Prefer(reply.Error.Get("data", "uri")).To(BeJSON(absentURI))
+		},
+	},
+	{
+		ID:     "resources/malformed-uri",
+		Title:  "Reading something that is not a URI is refused",
+		Clause: clauseAt(must, "server/resources#security-considerations", "A server validates every resource URI."),
+		Fix:    "parse the URI before using it, and answer -32602",
+		Needs:  needsCapability("resources"),
+		Run: func(t *harness.T) {
+			if readAbsent(t).Outcome == message.Served {
+				t.Skip("the server answers any URI with a result; see resources/not-found and resources/not-found-legacy")
+			}
+			for _, uri := range []string{"mcp-conform no such thing", "://mcp-conform", "mcp-conform://%zz"} {
+				t.Expect(t.Open().Call("resources/read", object{"uri": uri})).To(BeRefused())
+			}
+		},
+	},
+}
+
+func mentions(text string) func(message.JSON) bool {
+	return func(value message.JSON) bool { return strings.Contains(string(value.Raw), text) }
+}
+
+func listedTemplates(t *harness.T) []string {
+	if !t.Server().Profile().Declares("resources") {
+		return nil
+	}
+	return templateList.keys(t.Open().List(templateList.method, templateList.member))
+}
+
+func requireFixtureTemplate(t *harness.T) {
+	const template = templateHead + "{id}" + templateTail
+	if !slices.Contains(listedTemplates(t), template) {
+		t.Skip("needs the fixture template %s; see docs/fixtures.md", template)
+	}
+}
+
+func readAbsent(t *harness.T) message.Reply {
+	catchAll := slices.ContainsFunc(listedTemplates(t), func(template string) bool { return strings.HasPrefix(template, "{") })
+	reply := t.Open().Call("resources/read", object{"uri": absentURI})
+	if catchAll && reply.Outcome == message.Served {
+		t.Skip("a template of the server matches every URI")
+	}
+	if isDeferred(reply) {
+		t.Skip("the server asks for input before it reads")
+	}
+	if reply.Code() == MethodNotFound && len(t.Server().Profile().Resources) == 0 {
+		t.Skip("the server lists no resources and does not serve resources/read")
+	}
+	return reply
+}
+
+// readSample leaves out large resources, and those that a client fetches from the web by itself.
+func readSample(t *harness.T) (replies []message.Reply) {
+	for _, resource := range t.Server().Listed("resources") {
+		uri := resource.Get("uri").Text()
+		if len(replies) < sampleSize && resource.Get("size").Int() <= mib && !strings.HasPrefix(uri, "http") {
+			reply := t.Open().Call("resources/read", object{"uri": uri})
+			if reply.Outcome == message.Garbled || reply.Outcome == message.Silent {
+				t.Skip("%.80q may be too large or too slow to judge: %s", uri, reply)
+			}
+			replies = append(replies, reply)
+		}
+	}
+	if len(replies) == 0 {
+		t.Skip("the server lists no resource to read")
+	}
+	return replies
+}
+
+func readFixtureCase(name, uri, member string) harness.Case {
+	return harness.Case{
+		ID:     "resources/read-" + name,
+		Title:  "A " + name + " resource is read whole",
+		Clause: readContents,
+		Fix:    "return the URI that was read, its media type, and the " + member,
+		Needs:  needs{Resources: []string{uri}},
+		Run: func(t *harness.T) {
+			reply := t.Open().Call("resources/read", object{"uri": uri})
+			t.Expect(reply).To(BeServed())
+			contents := reply.Result.Get("contents").At(0)
+			t.Expect(contents.Get(member)).To(And(HaveType("string"), Not(BeJSON(""))))
+			expectContentsEncoded(t, contents)
+			t.Prefer(contents.Get("uri")).To(BeJSON(uri), "that is not the URI that was read")
+			t.Prefer(contents.Get("mimeType")).To(Pass(isMediaType), "a client cannot tell how to show it")
+		},
+	}
+}

@@ -1,0 +1,140 @@
+package server
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
+	"github.com/mcp-conform/mcp-conform/harness"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+const keywordsTool = "json_schema_2020_12_tool"
+
+var toolNameSyntax = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+
+var toolListCases = []harness.Case{
+	{
+		ID:     "tools/names",
+		Title:  "Tool names are short and plain",
+		Clause: clauseAt(should, "server/tools#tool-names", "A tool name has 1 to 128 ASCII letters, digits, underscores, hyphens and dots."),
+		Fix:    "rename the tool, and put the readable name in title",
+		Needs:  needs{Capability: []string{"tools"}, Since: legacy},
+		Run: func(t *harness.T) {
+			tools := offeredTools(t)
+			each(t, tools, func(tool message.JSON) {
+				name := tool.Get("name").Text()
+				t.Expect(toolNameSyntax.MatchString(name)).To(BeTrue(), "a tool is named %.140q", name)
+			})
+			t.Observe("%d plain name(s)", len(tools))
+		},
+	},
+	{
+		ID:     "tools/order",
+		Title:  "Tools are listed in the same order each time",
+		Clause: clauseAt(should, "server/tools#capabilities", "While the set of tools is unchanged, so is their order."),
+		Fix:    "sort the tools, or keep them in the order of registration",
+		Needs:  needs{Capability: []string{"tools"}, Since: modern},
+		Run: func(t *harness.T) {
+			s, tools := t.Open(), listMethods[0]
+			t.Sent("tools/list, four times")
+			first := tools.keys(tools.follow(t, s))
+			for range 3 {
+				next := tools.keys(tools.follow(t, s))
+				reordered := sameMembers(first, next) && !slices.Equal(first, next)
+				t.Expect(reordered).To(BeFalse(), "the same %d tools came in another order", len(first))
+			}
+			t.Observe("one order")
+		},
+	},
+	{
+		ID:     "tools/input-schemas",
+		Title:  "Every input schema is valid in its dialect",
+		Clause: clauseAt(must, "server/tools#tool", "An input schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
+		Fix:    "correct the keyword, or name the dialect that you use in $schema",
+		Needs:  needsCapability("tools"),
+		Run:    validSchemas("inputSchema"),
+	},
+	{
+		ID:     "tools/output-schemas",
+		Title:  "Every output schema is valid in its dialect",
+		Clause: clauseAt(must, "server/tools#output-schema", "An output schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
+		Fix:    "correct the keyword, or name the dialect that you use in $schema",
+		Needs:  needs{Capability: []string{"tools"}, Since: message.V20250618},
+		Run:    validSchemas("outputSchema"),
+	},
+	{
+		ID:    "tools/schema-keywords-kept",
+		Title: "A schema is listed with all its 2020-12 keywords",
+		Fix:   "pass a tool's schema on as it was registered",
+		Needs: needs{Tools: []string{keywordsTool}, Since: legacy},
+		Run: func(t *harness.T) {
+			schema := t.Server().Profile().Tools[keywordsTool].Get("inputSchema")
+			t.Sent("tools/list")
+			t.Prefer(schema.Get("$schema")).To(BeJSON("https://json-schema.org/draft/2020-12/schema"))
+			for _, path := range []string{"$defs address $anchor", "properties address $ref", "additionalProperties", "allOf", "if", "then", "else"} {
+				t.Prefer(schema.Get(strings.Fields(path)...)).To(Exist(), "the fixture has it")
+			}
+			t.Prefer(schema.Get("allOf").At(0).Get("anyOf")).To(Exist(), "the fixture has it")
+			t.Observe("every keyword")
+		},
+	},
+	{
+		ID:    "lists/descriptions",
+		Title: "Every tool and prompt has a description",
+		Fix:   "describe it: the description is optional in MCP, but a model or a user chooses by it",
+		Needs: needs{Once: true},
+		Run: func(t *harness.T) {
+			items := slices.Concat(t.Server().Listed("tools"), t.Server().Listed("prompts"))
+			if len(items) == 0 {
+				t.Skip("the server lists no tools or prompts")
+			}
+			t.Sent("tools/list and prompts/list")
+			for _, item := range items {
+				t.Prefer(item.Get("description").Text()).NotTo(BeEmpty(), "%.80q has no description", item.Get("name").Text())
+			}
+			t.Observe("%d description(s)", len(items))
+		},
+	},
+}
+
+func offeredTools(t *harness.T) []message.JSON {
+	tools := t.Server().Listed("tools")
+	if len(tools) == 0 {
+		t.Skip("the server lists no tools")
+	}
+	t.Sent("tools/list")
+	return tools
+}
+
+func sameMembers(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func validSchemas(member string) func(*harness.T) {
+	return func(t *harness.T) {
+		valid, undecided := 0, 0
+		each(t, offeredTools(t), func(tool message.JSON) {
+			// A schema that is no object is the finding of traffic/shapes.
+			if schema := tool.Get(member); schema.Type() == "object" {
+				err := toolschema.Valid(schema, t.Revision())
+				t.Expect(toolschema.Broken(err)).To(BeFalse(), "in the %s of %.80q, %v", member, tool.Get("name").Text(), err)
+				if err == nil {
+					valid++
+				} else {
+					undecided++
+				}
+			}
+		})
+		if valid == 0 {
+			t.Skip("no tool has an %s in a dialect from draft-04 to 2020-12 that the harness can evaluate", member)
+		}
+		if t.Observe("%d valid schema(s)", valid); undecided > 0 {
+			t.Observe("%d valid schema(s); %d could not be evaluated", valid, undecided)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package server
+
+import (
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+// These cases own what the monitor sees in the traffic of the whole run.
+var trafficCases = []harness.Case{
+	{
+		ID:    "stdio/stdout-hygiene",
+		Title: "Every line on stdout is an MCP message",
+		Clause: &clause{Level: must, Text: "A server writes nothing to stdout except MCP messages, one to a line.",
+			Where: "basic/transports/stdio", LegacyWhere: "basic/transports#stdio"},
+		Fix:     "send banners and logs to stderr, and write JSON without line breaks",
+		Needs:   needs{Transports: common.OnStdio},
+		Watches: monitor.Framing,
+		Run:     tour,
+	},
+	{
+		ID:      "traffic/framing",
+		Title:   "Every successful body, event and frame is a JSON-RPC message",
+		Clause:  &clause{Level: must, Text: "Messages are JSON-RPC 2.0.", Where: "basic/index#messages"},
+		Fix:     "send one whole JSON-RPC message in each body, event or frame",
+		Needs:   needs{Transports: []wire.Transport{wire.HTTP, wire.SSE, wire.Unix, wire.WebSocket, wire.GRPC}},
+		Watches: monitor.Framing,
+		Run:     tour,
+	},
+	{
+		ID:      "traffic/utf-8",
+		Title:   "Every message is UTF-8",
+		Clause:  &clause{Level: must, Text: "Messages are encoded in UTF-8.", Where: "basic/transports/index#messages", LegacyWhere: "basic/transports"},
+		Fix:     "set the encoding of the output to UTF-8, whatever the locale",
+		Needs:   needs{Transports: common.OnJSON},
+		Watches: monitor.Encoding,
+		Run:     tour,
+	},
+	{
+		ID:    "traffic/envelope",
+		Title: "Every message has a well-formed JSON-RPC envelope",
+		Clause: &clause{Level: must, Where: "basic/index#messages",
+			Text: "A message says jsonrpc 2.0, and a response holds either a result object or an error with an integer code and a message."},
+		Fix:     "leave out the member that does not apply instead of sending null",
+		Needs:   needs{Transports: common.OnJSON},
+		Watches: monitor.Envelope,
+		Run:     tour,
+	},
+	{
+		ID:      "traffic/id-pairing",
+		Title:   "Every response answers one request, once",
+		Clause:  &clause{Level: must, Text: "A response carries the id of the request that it answers.", Where: "basic/index#responses"},
+		Fix:     "answer each request exactly once, with its id unchanged",
+		Needs:   needs{Transports: common.OnJSON},
+		Watches: monitor.Pairing,
+		Run:     tour,
+	},
+	{
+		ID:      "traffic/shapes",
+		Title:   "Every result and notification has the members that its method requires",
+		Clause:  &clause{Level: must, Text: "Messages follow the protocol's schema for their revision.", Where: "basic/index#schema"},
+		Fix:     "check the named member against the schema; an optional member is left out, not null",
+		Needs:   needs{Transports: common.OnJSON},
+		Watches: monitor.Shapes,
+		Run: func(t *harness.T) {
+			for _, list := range declaredLists(t) {
+				t.Open().List(list.method, list.member)
+			}
+			tour(t)
+		},
+	},
+	{
+		ID:    "traffic/direction",
+		Title: "The server sends only what a server may send",
+		Clause: &clause{Level: must, Where: "basic/index#messages",
+			Text: "Each method has a direction, and from 2026-07-28 a server sends no requests at all."},
+		Fix:     "do not send a client's methods; from 2026-07-28, ask for input with an input_required result",
+		Needs:   needs{Transports: common.OnJSON},
+		Watches: monitor.Direction,
+		Run:     tour,
+	},
+	{
+		ID:    "traffic/reserved-error-codes",
+		Title: "No error uses a code that MCP reserves and has not defined",
+		Clause: &clause{Level: must, Where: "basic/index#error-codes",
+			Text: "Of -32020 to -32099 only the defined codes are sent, and the retired -32002 is not."},
+		Fix:     "take application codes from outside -32768 to -32000",
+		Needs:   needs{Since: modern},
+		Watches: monitor.ReservedCodes,
+		Run:     tour,
+	},
+	{
+		ID:      "traffic/stays-up",
+		Title:   "The server does not fail from the run's traffic as a whole",
+		Fix:     "look for a leak, or for a timer or task that an earlier request left behind",
+		Needs:   needs{Launched: true},
+		Watches: monitor.Stability,
+		Run:     tour,
+	},
+}
+
+// tour gives the monitor results and an error to look at, even if no other case runs.
+func tour(t *harness.T) {
+	s := t.Open()
+	for _, list := range declaredLists(t) {
+		s.Call(list.method, nil)
+	}
+	if t.Transport() == wire.GRPCTyped {
+		s.Toss(s.Tool(absentName, nil))
+	} else {
+		s.Toss(s.Request(absentName, nil))
+	}
+	t.Given(s.Do(s.Control()))
+	t.Sent("the traffic of the whole run")
+	t.Observe("no breach")
+}
