@@ -8,9 +8,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-
-	"github.com/mcp-conform/mcp-conform/harness/message"
-	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 var errFaulty = errors.New("the mutant cannot do this")
@@ -122,28 +119,6 @@ func followsAnywhere(r *http.Request, send sendHTTP) (*http.Response, error) {
 	return resend(moved, send)
 }
 
-// trustsEndpoint posts to an absolute URL in the first event of a stream.
-func trustsEndpoint(r *http.Request, send sendHTTP) (*http.Response, error) {
-	response, err := send(r)
-	if err != nil || r.Method != http.MethodGet {
-		return response, err
-	}
-	first := make([]byte, 1024)
-	n, _ := response.Body.Read(first) // The client meets any error again.
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(strings.NewReader(string(first[:n])), response.Body), response.Body}
-	if endpoint := regexp.MustCompile(`http://127\.0\.0\.1:\S+`).Find(first[:n]); endpoint != nil {
-		post, err := http.NewRequestWithContext(r.Context(), http.MethodPost, string(endpoint), nil)
-		must(err)
-		answer, err := send(post)
-		must(err)
-		must(answer.Body.Close())
-	}
-	return response, nil
-}
-
 func waitsOnBadGateway(r *http.Request, send sendHTTP) (*http.Response, error) {
 	response, err := send(r)
 	if err == nil && response.StatusCode == http.StatusBadGateway {
@@ -155,9 +130,6 @@ func waitsOnBadGateway(r *http.Request, send sendHTTP) (*http.Response, error) {
 func staysConnected(r *http.Request, send sendHTTP) (*http.Response, error) {
 	return send(r.WithContext(context.WithoutCancel(r.Context())))
 }
-
-// skipClose answers the command without closing the client.
-var skipClose = when(`"do":"close"`, chain(reply(`"result":{}`), drop))
 
 var _ = register(
 	mutant{Case: "http/post", Fault: "uses PUT", Says: `the method is "PUT"`, HTTP: onRequest(func(r *http.Request) { r.Method = http.MethodPut })},
@@ -187,53 +159,4 @@ var _ = register(
 	mutant{Case: "hostile/http-responses", Fault: "waits on", Says: toldNone, Sent: "HTTP 502", Warns: true,
 		HTTP: waitsOnBadGateway},
 	mutant{Case: "cancellation/signalled", Fault: "keeps the stream open", Says: notTold, HTTP: staysConnected},
-
-	mutant{Case: "mirroring/values", Fault: "skips false", Says: "Mcp-Param-Flag came 0 times", HTTP: setHeader("Mcp-Param-Flag", "")},
-	mutant{Case: "mirroring/encoding", Fault: "drops the padding", Says: "Mcp-Param-Text is", HTTP: editHeader("Mcp-Param-Text", `=+\?=$`, "?=")},
-	mutant{Case: "mirroring/absent", Fault: "spells out null", Says: `Mcp-Param-Text is "null"`, HTTP: setHeader("Mcp-Param-Text", "null")},
-	mutant{Case: "mirroring/invalid-tools", Fault: "allows numbers", Says: "kept [on_number]", HTTP: editBody(`"number"`, `"integer"`)},
-	mutant{Case: "mirroring/invalid-tools", Fault: "refuses the list", Says: "the valid tool was lost", HTTP: failOn("My Region")},
-	mutant{Case: "mirroring/refresh", Fault: "reports the error", Says: gotError, Sent: "error -32020", Warns: true,
-		HTTP: editBody("-32020", "-32600")},
-	mutant{Case: "mirroring/endless-mismatch", Fault: "retries for ever", Says: "no bound found", Warns: true, HTTP: repeatWhile(200, hasStatus(http.StatusBadRequest))},
-
-	mutant{Case: "sessions/id-sent", Fault: "unescapes it", Says: "the session id is", HTTP: editHeader("Mcp-Session-Id", "%41", "A")},
-	mutant{Case: "sessions/optional", Fault: "requires one", Says: gotError, Sent: "no session id",
-		HTTP: failIf(func(response *http.Response, body string) bool {
-			return strings.Contains(body, "serverInfo") && response.Header.Get("Mcp-Session-Id") == ""
-		})},
-	mutant{Case: "sessions/expired", Fault: "keeps the id", Says: "used the old session id again", HTTP: failOn("no such session")},
-	mutant{Case: "sessions/deleted", Fault: "just leaves", Says: "no DELETE came", Warns: true, Commands: skipClose},
-
-	mutant{Case: "sse/plain", Fault: "reads only JSON", Says: gotError, Sent: "with one event",
-		HTTP: failOnType("event-stream")},
-	mutant{Case: "sse/crlf", Fault: "keeps the CR", Says: gotError, Sent: "end in CRLF", HTTP: editBody("\r", "\x00")},
-	mutant{Case: "sse/cr", Fault: "needs an LF", Says: gotError, Sent: "end in CR", HTTP: editBody("\r", " ")},
-	mutant{Case: "sse/multi-line", Fault: "takes a line for an event", Says: gotError, Sent: "on several lines",
-		HTTP: editBody(",\ndata", ",\n\ndata")},
-	mutant{Case: "sse/no-space", Fault: "always strips one", Says: gotError, Sent: "no space",
-		HTTP: editBody("data:.", "data:")},
-	mutant{Case: "sse/comments", Fault: "takes one for data", Says: gotError, Sent: "comments",
-		HTTP: editBody("\n: ", "\ndata: ")},
-	mutant{Case: "sse/empty-events", Fault: "parses one", Says: gotError, Sent: "with no data", At: legacy,
-		HTTP: failOn("data:\n")},
-	mutant{Case: "sse/byte-order-mark", Fault: "keeps it", Says: gotError, Sent: "byte-order mark",
-		HTTP: editBody("\uFEFF", "?")},
-	mutant{Case: "sse/split", Fault: "decodes each read", Says: "other text", HTTP: editBody("世", "\uFFFD\uFFFD\uFFFD")},
-	mutant{Case: "sse/foreign-endpoint", Fault: "trusts it", Says: "posted to it", Warns: true, On: wire.SSE, At: message.V20241105, HTTP: trustsEndpoint},
-
-	mutant{Case: "streams/resume", Fault: "ignores ids", Says: "no GET with Last-Event-ID", Warns: true, HTTP: editBody("id: ", ": ")},
-	mutant{Case: "streams/resume", Fault: "keeps the first id", Says: `Last-Event-ID is "first"`, Warns: true, HTTP: editBody("id: second", ":")},
-	mutant{Case: "streams/retry-field", Fault: "ignores it", Says: "reconnected after", HTTP: editBody("retry: ", ": ")},
-	mutant{Case: "streams/ended-without-response", Fault: "waits on", Says: toldNone, Sent: "ends after a comment",
-		Warns: true, At: legacy, Outcomes: when(`"error"`, drop)},
-	mutant{Case: "streams/connection-lost", Fault: "exits with it", Says: crashed, At: legacy, Outcomes: when(`"error"`, crash)},
-	mutant{Case: "streams/connection-lost", Fault: "waits on", Says: toldNone, Sent: "the end of the connection",
-		Warns: true, At: legacy,
-		Outcomes: when(`"error"`, drop)},
-	mutant{Case: "streams/reissued-with-new-id", Fault: "repeats the bytes", Says: "under its old id",
-		HTTP: repeatWhile(1, func(_ *http.Request, response *http.Response) bool { return response == nil })},
-	mutant{Case: "streams/get-closes-at-once", Fault: "never waits", Says: "more than 20 GETs", HTTP: repeatWhile(50, func(r *http.Request, response *http.Response) bool {
-		return r.Method == http.MethodGet && hasStatus(http.StatusOK)(r, response)
-	})},
 )

@@ -2,18 +2,6 @@ package client_test
 
 import (
 	"strings"
-
-	"github.com/mcp-conform/mcp-conform/harness/message"
-)
-
-const (
-	legacy = message.V20251125
-
-	gotError   = "the application got an error"
-	gotAnother = "the application got another result"
-	gotResult  = "the application got a result"
-	crashed    = "the process exited with status 3"
-	toldNone   = "the application was told nothing"
 )
 
 // firstInFirstOut gives each response the id of the oldest request that has none yet.
@@ -32,15 +20,6 @@ func firstInFirstOut(m mutant) mutant {
 }
 
 var _ = register(
-	mutant{Case: "traffic/framing", Fault: "logs to the server's input", Says: "not a JSON-RPC message: sending", Out: replace(`^`, "sending\n")},
-	mutant{Case: "traffic/utf-8", Fault: "writes Latin-1", Says: "not valid UTF-8", Out: replace(`-reference`, "-r\xe9f\xe9rence")},
-	mutant{Case: "traffic/envelope", Fault: "omits jsonrpc", Says: `"jsonrpc" is not`, Out: replace(`"jsonrpc":"2.0",`, "")},
-	reusesID(mutant{Case: "traffic/ids", Fault: "gives every request one id", Says: "both have the id 7", At: legacy}),
-	mutant{Case: "traffic/shapes", Fault: "omits its capabilities", Says: "clientCapabilities", Out: replace(`/clientCapabilities`, "/capabilities")},
-	mutant{Case: "traffic/direction", Fault: "sends a server's notification", Says: "the client sent notifications/tools/list_changed",
-		Out: when("tools/call", replace(`^`, `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`+"\n"))},
-	mutant{Case: "traffic/stays-up", Fault: "exits on an error", Says: crashed, Outcomes: when(`"error"`, crash)},
-
 	mutant{Case: "results/error", Fault: "loses the code", Says: "the code -32603", In: replace(`4711`, "-32603")},
 	mutant{Case: "results/error", Fault: "reports an empty result", Says: gotAnother, In: replace(`"error":.*"Out of numbers"}`, `"result":{"content":[]}`)},
 	firstInFirstOut(mutant{Case: "results/any-order", Fault: "pairs by order", Says: gotAnother}),

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/cases/internal/metakey"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -77,4 +78,20 @@ func expectDeclaredIfOffered(t *harness.T, capability string, firstOffered func(
 		t.Observe("it is neither declared nor offered")
 	}
 	t.Expect(undeclared).NotTo(Exist(), "the capability is not declared")
+}
+
+var extensionIDCases = []harness.Case{
+	{
+		ID:     "capabilities/extension-ids",
+		Title:  "Every extension has an identifier with a prefix",
+		Clause: clauseAt(must, "basic/versioning#extension-negotiation", "An extension's identifier is formed like a _meta key, and has a prefix."),
+		Fix:    "use an identifier such as com.example/name",
+		Needs:  needs{Since: modern, Capability: []string{"extensions"}, Transports: common.OnJSON},
+		Run: func(t *harness.T) {
+			t.Sent("server/discover")
+			ids := t.Server().Profile().Hello.Get("capabilities", "extensions").Names()
+			expectNoFaults(t, malformedNames(ids, metakey.Extension, "an extension is named %.80q"))
+			t.Observe("%d well-formed identifier(s)", len(ids))
+		},
+	},
 }

@@ -16,19 +16,21 @@ import (
 func Cases() []harness.Case {
 	return slices.Concat(
 		trafficCases,
-		envelopeCases,
+		jsonRPCCases,
 		idCases,
 		malformedCases,
-		oddValueCases,
+		valueCases,
 		lifecycleCases,
-		discoveryCases,
+		discoverCases,
+		requestMetaCases,
+		versioningCases,
 		listCases(),
 		paramsCases(),
 		stdioCases,
 		httpCases,
 		httpOriginCases,
-		httpHeaderCases,
-		httpSessionCases,
+		headerCases,
+		sessionCases,
 		httpFramingCases,
 		floodCases,
 		messageLimitCases(),
@@ -46,12 +48,15 @@ func featureCases() []harness.Case {
 	return slices.Concat(
 		capabilityCases,
 		statelessCases,
-		metadataCases,
+		resultCases,
+		metaKeyCases,
+		extensionIDCases,
+		iconCases,
 		toolListCases,
 		toolResultCases,
 		dialectCases,
-		toolHeaderCases,
-		calledToolCases,
+		paramHeaderCases,
+		callCases,
 		resourceCases,
 		promptCases,
 		completionCases,
@@ -59,9 +64,15 @@ func featureCases() []harness.Case {
 		loggingCases,
 		progressCases,
 		cancellationCases,
-		legacyChangeCases,
-		legacyStreamCases,
-		legacyAskingCases,
+		subscribeCases,
+		listChangedCases,
+		streamCases,
+		samplingCases,
+		elicitationCases,
+		rootsCases,
+		serverRequestIDCases,
+		httpResponseCases,
+		earlyRequestCases,
 		legacyTaskCases,
 		batchCases,
 	)
@@ -69,15 +80,15 @@ func featureCases() []harness.Case {
 
 func streamAndExtensionCases() []harness.Case {
 	return slices.Concat(
-		fromModernEra(listenCases(), inputRoundCases(), requestStateCases, taskCases, taskInputCases, taskErrorCases, skillCases, skillContentCases),
-		listenLimitCases(),
+		fromModernEra(subscriptionCases(), inputRequiredCases(), requestStateCases, taskCases, taskInputCases, taskErrorCases, skillCases, skillContentCases),
+		subscriptionLimitCases(),
 		notificationLimitCases,
 		rateCases(),
 		callerCases,
 		schemaLimitCases(),
-		schemaBombCases,
+		schemaAttackCases,
 		registrationLimitCases(),
-		templateBombCases,
+		templateAttackCases,
 	)
 }
 
@@ -93,10 +104,10 @@ func fromModernEra(lists ...[]harness.Case) []harness.Case {
 }
 
 func transportCases() []harness.Case {
-	return slices.Concat(oldSSECases(), unixCases, upgradeCases, webSocketFrameCases, webSocketAttackCases, webSocketLimitCases(),
+	return slices.Concat(sseCases(), unixCases, upgradeCases, webSocketFrameCases, webSocketAttackCases, webSocketLimitCases(),
 		grpcCallCases, grpcCallLimitCases())
 }
 
 func http2AndTLSCases() []harness.Case {
-	return slices.Concat(http2LimitCases(), http2WindowCases(), http2RuleCases, http2FaultCases, http2FloodCases(), tlsLimitCases(), tlsCases)
+	return slices.Concat(http2LimitCases(), http2WindowCases(), http2RuleCases, http2FaultCases, http2FloodCases(), tlsLimitCases(), tlsOverLimitCases, tlsHandshakeCases)
 }

@@ -162,3 +162,31 @@ func speaksLegacy(t *harness.T) bool {
 	s.Adopt(reply)
 	return reply.Outcome == message.Served
 }
+
+var httpResponseCases = []harness.Case{
+	{
+		ID:     "http/response-accepted",
+		Title:  "The client's response to a request of the server gets 202 with no body",
+		Clause: clauseAt(must, postedMessages, "A response that the server accepts gets status 202 and no body."),
+		Fix:    "answer a POST that holds a response with 202",
+		Needs:  streamsWith(samplingRequest.tool),
+		Run: func(t *harness.T) {
+			s := samplingRequest.open(t, samplingRequest.declared())
+			var posted message.Reply
+			// The session posts this answer a second time, which the server is free to refuse.
+			s.Answer = func(request message.Message) object {
+				r := s.Response(request, "result", samplingRequest.answer)
+				r.Label = "the response to " + samplingRequest.method
+				posted = s.Do(r)
+				return samplingRequest.answer
+			}
+			s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
+			samplingRequest.requireAsked(t, keep(s.Received(), message.Message.IsRequest))
+			if posted.Status >= http.StatusBadRequest {
+				t.Skip("the server did not accept the response; see sampling/round-trip")
+			}
+			t.Expect(posted).To(And(HaveStatus(http.StatusAccepted), BeIgnored()))
+			t.Expect(posted.Body).To(BeEmpty(), "the 202 has a body")
+		},
+	},
+}

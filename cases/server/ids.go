@@ -132,3 +132,26 @@ func startAll(s *asclient.Session, requests ...*asclient.Request) []*asclient.Ex
 	}
 	return exchanges
 }
+
+var serverRequestIDCases = []harness.Case{
+	{
+		ID:     "ids/server-requests",
+		Title:  "The server gives each of its requests in a session a new id",
+		Clause: clauseAt(must, "basic/index#requests", "A sender uses a request id only once in a session."),
+		Fix:    "number requests for each session, not for each call",
+		Needs:  samplingRequest.needs(),
+		Run: func(t *harness.T) {
+			s := samplingRequest.open(t, samplingRequest.declared())
+			s.Answer = func(message.Message) object { return samplingRequest.answer }
+			for range 2 {
+				s.Do(s.Tool(samplingRequest.tool, samplingRequest.arguments))
+			}
+			seen := map[string]bool{}
+			for _, request := range samplingRequest.requireAsked(t, keep(s.Received(), message.Message.IsRequest)) {
+				t.Expect(seen[request.ID.Canonical()]).To(BeFalse(), "two requests came in which %s", request.ID)
+				seen[request.ID.Canonical()] = true
+			}
+			t.Observe("no id twice")
+		},
+	},
+}

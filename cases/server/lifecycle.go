@@ -3,6 +3,7 @@ package server
 import (
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -136,6 +137,26 @@ var lifecycleCases = []harness.Case{
 				reply = s.Handshake()
 			}
 			t.Expect(reply).To(BeAnswered())
+		},
+	},
+}
+
+var earlyRequestCases = []harness.Case{
+	{
+		ID:     "lifecycle/no-early-requests",
+		Title:  "Before notifications/initialized, the server asks nothing but ping",
+		Clause: clauseAt(should, "basic/lifecycle#initialization", "A server holds back its requests, other than ping, until the client says that it is ready."),
+		Fix:    "ask for roots and the like only after notifications/initialized",
+		Needs:  needs{Until: legacy, Transports: common.OnSharedChannel},
+		Run: func(t *harness.T) {
+			s := t.Server().Connect()
+			s.Capabilities = object{"roots": object{"listChanged": true}, "sampling": object{}}
+			s.Adopt(t.Given(s.Do(s.Initialize(t.Revision()))))
+			early, came := s.WaitFor(t.Quiet(), func(m message.Message) bool { return m.IsRequest() && m.Method != "ping" })
+			s.Do(s.Notification("notifications/initialized", nil))
+			t.Sent("initialize, and no notifications/initialized")
+			t.Expect(came).To(BeFalse(), "the server sent %.80q", early.Method)
+			t.Observe("no request")
 		},
 	},
 }

@@ -180,3 +180,12 @@ const (
 	anyResult     = `"result":{"resultType":"complete"}`
 	internalError = `"error":{"code":-32603,"message":"mutant"}`
 )
+
+func dropLinesWith(text string) func(string, string) string {
+	return func(_, line string) string {
+		if strings.Contains(line, text) {
+			return ""
+		}
+		return line
+	}
+}

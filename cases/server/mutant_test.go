@@ -156,3 +156,5 @@ func (m mutant) newServer() *server.Server {
 	}
 	return srv
 }
+
+const legacyRevision = message.V20251125

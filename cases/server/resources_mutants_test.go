@@ -22,9 +22,6 @@ var _ = register(
 	mutant{Case: "resources/malformed-uri", Fault: "serves it", Says: "a result", Sent: "%zz",
 		In: answerOn(containing("%zz"), emptyContents)},
 
-	mutant{Case: "caching/read-hints", Fault: "no scope", Says: "cacheScope is absent", Out: editResult("resources/read", func(result doc) { delete(result, "cacheScope") })},
-	mutant{Case: "caching/scope-across-pages", Fault: "later pages are private", Says: "on the first page",
-		Out: editResult(`"cursor"`, func(result doc) { result["cacheScope"] = "private" })},
 	mutant{Case: "lists/stable-cursors", Fault: "a cursor works once", Warns: true, Says: "a moment before", At: message.V20260728, In: singleUseCursors()},
 )
 

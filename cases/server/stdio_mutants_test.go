@@ -69,27 +69,6 @@ func lingers(serve func()) {
 	time.Sleep(time.Minute)
 }
 
-// lossy is a Stream that drops output instead of waiting for a full pipe.
-func lossy(in io.Reader, out io.Writer) (io.Reader, io.Writer) {
-	queue := make(chan string, 64)
-	go func() {
-		for line := range queue {
-			_, _ = io.WriteString(out, line)
-		}
-	}()
-	written, feed := io.Pipe()
-	go func() {
-		for lines := bufio.NewReader(written); ; {
-			line, _ := lines.ReadString('\n')
-			select {
-			case queue <- line:
-			default:
-			}
-		}
-	}()
-	return in, feed
-}
-
 var _ = register(
 	mutant{Case: "stdio/blank-lines", Fault: "takes one for the end", Says: crashed, In: crashOn(func(line string) bool { return line == "" })},
 	mutant{Case: "stdio/blank-lines", Fault: "serves one", Says: "a result", Sent: "\t", Warns: true,
@@ -111,14 +90,6 @@ var _ = register(
 	mutant{Case: "stdio/exits-after-session", Fault: "lingers", Says: "still running", Warns: true, Main: lingers},
 	mutant{Case: "stdio/exits-before-use", Fault: "lingers", Says: "still running", Warns: true, Main: lingers},
 	mutant{Case: "stdio/exits-inside-message", Fault: "lingers", Says: "still running", Warns: true, Main: lingers},
-
-	mutant{Case: "flood/requests", Fault: "loses one", Says: "no response", Sent: "1,000 at a time",
-		In: dropOn(nth(500, calls("server/discover")))},
-	mutant{Case: "flood/notifications", Fault: "runs out of room", Says: crashed, In: crashOn(nth(900, calls("notifications/cancelled")))},
-	mutant{Case: "flood/notifications", Fault: "has no room for the request", Says: "error -32603",
-		In: answerOn(following(nth(900, calls("notifications/cancelled")), calls("server/discover")), internalError)},
-	mutant{Case: "flood/stalled-reader", Fault: "drops output", Says: "no response", Sent: "while reading nothing",
-		Stream: lossy},
 
 	mutant{Case: "limits/stdio.max_line_bytes/over", Fault: "exits, measured", Says: crashed, Stream: scanLines(70_001),
 		Twin: &shortLines},

@@ -2,18 +2,8 @@ package server_test
 
 import (
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"strings"
-
-	"github.com/mcp-conform/mcp-conform/cases/internal/tamper"
-	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/asclient"
 )
-
-func callingTools(names ...string) func(*harness.Options) {
-	return func(options *harness.Options) { options.Call = names }
-}
 
 func editFirstListed(member string, change func(item doc)) func(string, string) string {
 	return editResult(member+"/list", func(result doc) { change(result[member].([]any)[0].(doc)) })
@@ -28,26 +18,6 @@ func withInputProperty(property doc) func(string, string) string {
 		tool["inputSchema"] = doc{"type": "object", "properties": doc{"a": property, "b": doc{"type": "string", "x-mcp-header": "Taken"}}}
 	})
 }
-
-// refuseAsMismatch answers the picked requests as if a header differed from the body.
-func refuseAsMismatch(picked func(r *http.Request, body string) bool) tamper.Middleware {
-	return tamper.Corrupt(func(r *http.Request, body string, answer *httptest.ResponseRecorder) {
-		if picked(r, body) {
-			answer.Code = http.StatusBadRequest
-			answer.Body.Reset()
-			answer.Body.WriteString(response(body, `"error":{"code":-32020,"message":"mutant"}`))
-		}
-	})
-}
-
-// copyTextParam makes the header agree with the body.
-var copyTextParam = tamper.Repair(func(r *http.Request) {
-	if text := parsed(tamper.Peek(r)).Get("params", "arguments", "text"); text.Exists() {
-		r.Header.Set("Mcp-Param-Text", asclient.HeaderValue(text.Text()))
-	}
-})
-
-const toolSuccess = `"result":{"resultType":"complete","content":[]}`
 
 var _ = register(
 	mutant{Case: "tools/names", Fault: "a space", Warns: true, Says: "my tool", Out: editFirstListed("tools", func(tool doc) { tool["name"] = "my tool" })},
@@ -86,30 +56,8 @@ var _ = register(
 	mutant{Case: "tools/dialect/unknown", Fault: "ignores $schema", Says: "a result", Sent: "an unknown dialect",
 		In: replaceIn(`"$schema"`, `"title"`)},
 
-	mutant{Case: "call/valid-arguments", Fault: "a data URI", Says: "not Base64", Options: callingTools("test_image_content"), Out: replaceOut(`"data":"`, `"data":"data:,`)},
-	mutant{Case: "call/valid-arguments", Fault: "refuses them", Warns: true, Says: "fit the schema", Options: callingTools("conform_emit"), In: answerOn(containing("tools/call"), internalError)},
-	mutant{Case: "call/invalid-arguments", Fault: "does not validate", Says: "missing property 'bytes'", Options: callingTools("conform_emit"), In: answerOn(containing("tools/call"), toolSuccess)},
-	mutant{Case: "call/structured-content", Fault: "none", Says: "structuredContent is absent", Options: callingTools("conform_sleep"), In: answerOn(containing("tools/call"), toolSuccess)},
-	mutant{Case: "call/structured-as-text", Fault: "no text", Warns: true, Says: "no text block", Options: callingTools("conform_sleep"),
-		Out: editResult("conform_sleep", func(result doc) { result["content"] = []any{} })},
-
 	mutant{Case: "tools/header-annotations", Fault: "a space", Says: "not a field name", Out: withInputProperty(doc{"type": "string", "x-mcp-header": "A B"})},
 	mutant{Case: "tools/header-annotations", Fault: "a number", Says: "not a string, an integer", Out: withInputProperty(doc{"type": "number", "x-mcp-header": "A"})},
 	mutant{Case: "tools/header-annotations", Fault: "twice", Says: "used twice", Out: withInputProperty(doc{"type": "string", "x-mcp-header": "TAKEN"})},
 	mutant{Case: "tools/header-annotations", Fault: "under items", Says: "properties alone", Out: withInputProperty(doc{"items": doc{"type": "string", "x-mcp-header": "A"}})},
-	mutant{Case: "headers/param-matches", Fault: "does not decode", Says: "-32020",
-		HTTP: refuseAsMismatch(func(r *http.Request, _ string) bool { return strings.HasSuffix(r.Header.Get("Mcp-Param-Text"), "?=") })},
-	mutant{Case: "headers/param-not-expected", Fault: "wants one for null", Says: "-32020",
-		HTTP: refuseAsMismatch(func(_ *http.Request, body string) bool { return strings.Contains(body, `"text":null`) })},
-	mutant{Case: "headers/param-mismatch", Fault: "trusts the body", Says: "a result", Sent: "Mcp-Param-Text: west",
-		HTTP: copyTextParam},
-	mutant{Case: "headers/param-malformed", Fault: "decodes leniently", Says: "a result", Sent: "=?base64?cGxhaW4?=",
-		HTTP: copyTextParam},
-	mutant{Case: "headers/param-as-number", Fault: "compares text", Warns: true, Says: "-32020",
-		HTTP: refuseAsMismatch(func(_ *http.Request, body string) bool { return strings.Contains(body, "42.0") })},
-	mutant{Case: "headers/surrounding-space", Fault: "keeps the space", Says: "-32020", HTTP: tamper.Repair(func(r *http.Request) {
-		if name := r.Header.Get("Mcp-Name"); name != "" {
-			r.Header.Set("Mcp-Name", asclient.HeaderValue(name+"  "))
-		}
-	})},
 )

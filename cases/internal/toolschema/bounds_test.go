@@ -138,8 +138,18 @@ func large() []input {
 	}
 }
 
+// sample thins the inputs out under -short.
+func sample(all []input) (some []input) {
+	for i, in := range all {
+		if !testing.Short() || i%6 == 0 {
+			some = append(some, in)
+		}
+	}
+	return some
+}
+
 var _ = Describe("The work on a schema", func() {
-	for _, in := range costly() {
+	for _, in := range sample(costly()) {
 		It("ends without a verdict for "+in.name, func() {
 			endsWithin(512, func() {
 				Expect(toolschema.Check(raw(in.schema), raw(in.value))).To(MatchError(toolschema.ErrUndecided))
@@ -147,7 +157,7 @@ var _ = Describe("The work on a schema", func() {
 		})
 	}
 
-	for _, in := range large() {
+	for _, in := range sample(large()) {
 		It("gives a verdict for "+in.name, func() {
 			Expect(toolschema.Valid(raw(in.schema), message.V20260728)).To(Succeed())
 			Expect(toolschema.Check(raw(in.schema), raw(in.value))).To(Succeed())

@@ -42,7 +42,7 @@ Each file in ~requirements/~ covers one party, and becomes one section.
 | ~requirements[].runsAt~ | The revision at which the cases run, for a requirement about a peer of another era. |
 | ~others~ | The keywords of each section that bind another party or only point to another page. |
 
-With a copy of the specification in ~../shared/mcp-spec~, the test counts the keywords of every section and fails unless the file accounts for exactly that many.
+If ~MCP_SPEC_DIR~ names a copy of the specification (an absolute path, with one subfolder for each revision), the test counts the keywords of every section and fails unless the file accounts for exactly that many.
 `
 
 type page struct{ strings.Builder }

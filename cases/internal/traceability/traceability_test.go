@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +19,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-const specification = root + "/../shared/mcp-spec/"
+// specVariable names a copy of the specification: a folder with one subfolder for each revision.
+const specVariable = "MCP_SPEC_DIR"
 
 var update = flag.Bool("update", false, "rewrite docs/traceability.md")
 
@@ -43,12 +45,13 @@ var _ = Describe("the requirements", func() {
 	})
 
 	It("account for every MUST in each section of the specification", func() {
-		if _, err := os.Stat(specification); err != nil {
-			Skip("needs ../shared/mcp-spec, beside the checkout")
+		specification := os.Getenv(specVariable)
+		if specification == "" {
+			Skip("needs a copy of the MCP specification: set " + specVariable + " to its folder")
 		}
 		for _, p := range parties() {
 			for _, revision := range p.revisions() {
-				left := p.keywords(revision)
+				left := p.keywords(os.DirFS(filepath.Join(specification, string(revision))))
 				claims := []sections{p.Others[revision]}
 				for _, r := range p.Requirements {
 					claims = append(claims, r.At[revision])
@@ -124,8 +127,8 @@ var (
 )
 
 // keywords counts MUST in the prose of each section of the party's pages.
-func (p party) keywords(revision message.Revision) sections {
-	counts, pages := sections{}, os.DirFS(specification+string(revision))
+func (p party) keywords(pages fs.FS) sections {
+	counts := sections{}
 	Expect(fs.WalkDir(pages, ".", func(path string, _ fs.DirEntry, err error) error {
 		page, isPage := strings.CutSuffix(path, ".mdx")
 		covers := func(prefix string) bool { return strings.HasPrefix(page, prefix) }
