@@ -39,7 +39,7 @@ type formLimit struct {
 
 func (l formLimit) cases() []harness.Case {
 	l.Needs.Load = harness.Records | harness.HugeInput
-	all := l.ServerSize.Cases()
+	all := l.Cases()
 	for i := range all {
 		all[i].Run = func(t *harness.T) {
 			c, process, bound := someClient(t), t.Instance().Process(), l.ServerSize

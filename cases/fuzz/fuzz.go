@@ -14,8 +14,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
-// ID is the id of the case in reports.
-const ID = "fuzz/messages"
+// caseID names the case in reports.
+const caseID = "fuzz/messages"
 
 // Run describes one search, or one replay.
 type Run struct {
@@ -30,7 +30,7 @@ type Run struct {
 // Case returns the run as a case, so that it has the safety rules, verdicts and reports of any other.
 func (r Run) Case() harness.Case {
 	c := harness.Case{
-		ID:    ID,
+		ID:    caseID,
 		Title: "No generated message ends or hangs the server",
 		Fix:   "replay the saved input, and look at the server's stderr in the wire log",
 		Needs: harness.Needs{Load: harness.Flood,
