@@ -14,13 +14,14 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func machineNeeds(more ...string) needs {
-	return needs{Transports: onHTTP, Since: message.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
+	return needs{Transports: common.OnHTTP, Since: message.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
 }
 
 // These cases are for a client that acts for itself, with no user.
@@ -35,10 +36,10 @@ var oauthCredentialCases = []harness.Case{
 			f := newOAuthFixture(t, (*oauthFixture).withoutUser)
 			t.Sent("a 401, to a client with a secret and no user")
 			f.expectOrdinaryFlow()
-			v, secret := f.lastTokenRequest("client_credentials"), f.identity["clientSecret"].(string)
-			_, password, basic := (&http.Request{Header: v.Header}).BasicAuth()
-			inForm := formIn(v).Get("client_secret")
-			t.Expect(v.Query.Encode()).NotTo(ContainSubstring(secret), "the secret is in the URL of the token request")
+			req, secret := f.lastTokenRequest("client_credentials"), f.identity["clientSecret"].(string)
+			_, password, basic := (&http.Request{Header: req.Header}).BasicAuth()
+			inForm := formIn(req).Get("client_secret")
+			t.Expect(req.Query.Encode()).NotTo(ContainSubstring(secret), "the secret is in the URL of the token request")
 			if basic {
 				t.Expect(inForm).To(BeEmpty(), "the token request has both Basic credentials and a client_secret")
 			}

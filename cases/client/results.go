@@ -8,9 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -26,10 +28,10 @@ var resultCases = []harness.Case{
 			const code = 4711
 			onNextCall(s, func(in *inbound) { in.Refuse(code, "Out of numbers", object{"left": 0}) })
 			t.Sent("an error response with the code %d and data", code)
-			report := s.Call()
-			t.Expect(report).To(HaveFailed())
+			outcome := s.Call()
+			t.Expect(outcome).To(HaveFailed())
 			// A client need not pass the code on.
-			t.Expect(report.Code).To(BeElementOf(code, 0), "the application got the code %d", report.Code)
+			t.Expect(outcome.Code).To(BeElementOf(code, 0), "the application got the code %d", outcome.Code)
 		},
 	},
 	{
@@ -44,11 +46,11 @@ var resultCases = []harness.Case{
 		Title:  "A result with members and _meta keys that the client does not know is delivered",
 		Clause: &clause{Level: must, Text: "A result may be any JSON object.", Where: "basic/index#result-responses", LegacyWhere: "basic/index#responses"},
 		Fix:    "ignore unknown members of a result",
-		Needs:  needs{Transports: onJSON, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onFirstCall(s, func(in *inbound) {
-				in.Reply(with(with(s.Result(in), "novelty", object{"a": []int{1}}), "_meta", object{"com.example/trace": nil}))
+				in.Reply(message.With(message.With(s.Result(in), object{"novelty": object{"a": []int{1}}}), object{"_meta": object{"com.example/trace": nil}}))
 			})
 			t.Sent("a result with an unknown member and an unknown _meta key")
 			t.Expect(s.Call()).To(BeDelivered())
@@ -59,14 +61,14 @@ var resultCases = []harness.Case{
 		Title:  "A result with no resultType counts as complete",
 		Clause: &clause{Level: must, Text: "For the sake of older servers, a client takes an absent resultType for \"complete\".", Where: "basic/index#resulttype"},
 		Fix:    "default resultType to \"complete\"",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			s.On("tools/call", func(in *inbound) { in.Finish(response(in, encode(s.Result(in)))) })
 			t.Sent("a tool result with no resultType")
 			// The changelog binds the rule to servers of earlier revisions, and this one is at fault itself.
-			if report := s.Call(); t.Prefer(report).NotTo(HaveFailed()) {
-				t.Expect(report).To(BeDelivered())
+			if outcome := s.Call(); t.Prefer(outcome).NotTo(HaveFailed()) {
+				t.Expect(outcome).To(BeDelivered())
 			}
 		},
 	},
@@ -75,10 +77,10 @@ var resultCases = []harness.Case{
 		Title:  "A result with an unknown resultType is invalid",
 		Clause: &clause{Level: must, Text: "A client takes a resultType that it does not know for invalid.", Where: "basic/index#resulttype"},
 		Fix:    "fail the request unless resultType is one of the core protocol or of an extension that the client has declared",
-		Needs:  needs{Transports: onJSON, Since: modern, Client: oneCall},
+		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			s.On("tools/call", func(in *inbound) { in.Reply(with(s.Result(in), "resultType", "provisional")) })
+			s.On("tools/call", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"resultType": "provisional"})) })
 			t.Sent("a tool result with the resultType \"provisional\"")
 			expectFailure(t, s.Call())
 		},
@@ -104,7 +106,7 @@ var resultCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			for _, uri := range []string{"https://example.test", "HTTP://Example.TEST:80/a/../%7euser?", "urn:isbn:0451450523"} {
-				t.Sent("an order to read %s", uri)
+				t.Sent("a command to read %s", uri)
 				before := len(s.Seen("resources/read"))
 				s.Request("resources/read", object{"uri": uri})
 				got := await(t, s, "resources/read", before+1).Params.Get("uri").Text()
@@ -125,9 +127,9 @@ func answerInReverse(t *harness.T) {
 	s := t.Client()
 	var held []*inbound
 	s.On("tools/call", func(in *inbound) { held = append(held, in) })
-	var orders []*contract.Command
+	var commands []*contract.Command
 	for range calls {
-		orders = append(orders, s.StartCall(nil))
+		commands = append(commands, s.StartCall(nil))
 	}
 	// A client may hold back requests until earlier ones are answered.
 	s.Await(func() bool { return len(held) > 0 })
@@ -137,8 +139,8 @@ func answerInReverse(t *harness.T) {
 		s.Serve(in)
 	}
 	t.Sent("the responses to %d calls, last first", len(held))
-	for _, order := range orders {
-		t.Expect(order.Await()).To(BeDelivered())
+	for _, command := range commands {
+		t.Expect(command.Await()).To(BeDelivered())
 	}
 	if len(held) < 2 {
 		t.Skip("the client has only one request under way at a time")

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
@@ -36,7 +37,7 @@ var roundCases = slices.Concat([]harness.Case{
 		Needs:  inRounds,
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with two elicitations")
-			calls := playRounds(t, object{"inputRequests": with(askToConfirm, "again/ü", askToConfirm["confirm"])})
+			calls := playRounds(t, object{"inputRequests": message.With(askToConfirm, object{"again/ü": askToConfirm["confirm"]})})
 			for _, key := range []string{"confirm", "again/ü"} {
 				action := calls[1].Params.Get("inputResponses", key, "action")
 				t.Expect(action.Text()).To(Equal("accept"), "in the retry, %s", action)
@@ -91,12 +92,12 @@ var roundCases = slices.Concat([]harness.Case{
 		Needs:  needs{Since: modern, Client: features("elicitation")},
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(confirming)
-			order, first := hold(t, s, nil)
+			command, first := hold(t, s, nil)
 			s.On("tools/call", func(*inbound) {})
-			t.Sent("an input_required result with a requestState, and an order for another call during the retry")
+			t.Sent("an input_required result with a requestState, and a command for another call during the retry")
 			first.Reply(inputRequired(object{"inputRequests": askToConfirm, "requestState": "first"}))
-			if s.Await(func() bool { return order.Concluded() || len(s.Seen("tools/call")) > 1 }); len(s.Seen("tools/call")) < 2 {
-				t.Skip("the client did not retry, which it need not: %s", order.AwaitFor(0))
+			if s.Await(func() bool { return command.Concluded() || len(s.Seen("tools/call")) > 1 }); len(s.Seen("tools/call")) < 2 {
+				t.Skip("the client did not retry, which it need not: %s", command.AwaitFor(0))
 			}
 			_, other := hold(t, s, nil)
 			s.Serve(other)
@@ -104,7 +105,7 @@ var roundCases = slices.Concat([]harness.Case{
 			for _, member := range []string{"requestState", "inputResponses"} {
 				t.Expect(other).NotTo(HaveParam(member), "in the other call, %s", other.Params.Get(member))
 			}
-			t.Expect(order.Await()).To(BeDelivered())
+			t.Expect(command.Await()).To(BeDelivered())
 		},
 	},
 }, clientSize{
@@ -126,7 +127,9 @@ var roundCases = slices.Concat([]harness.Case{
 	},
 }.cases())
 
-func inputRequired(members object) object { return with(members, "resultType", "input_required") }
+func inputRequired(members object) object {
+	return message.With(members, object{"resultType": "input_required"})
+}
 
 // playRounds answers a call with these input_required results and then with its own, and returns its requests.
 func playRounds(t *harness.T, results ...object) (calls []*inbound) {
@@ -141,8 +144,8 @@ func playRounds(t *harness.T, results ...object) (calls []*inbound) {
 		}
 		s.Serve(in)
 	})
-	if report := awaitRounds(s, s.StartCall(nil)); len(calls) <= len(results) {
-		t.Skip("the client did not retry, which it need not: %s", report)
+	if outcome := awaitRounds(s, s.StartCall(nil)); len(calls) <= len(results) {
+		t.Skip("the client did not retry, which it need not: %s", outcome)
 	}
 	return calls
 }

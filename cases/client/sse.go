@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -44,10 +45,10 @@ func eventStreamCases() (cases []harness.Case) {
 			Title:  "A response in an event stream with " + form.what + " is delivered",
 			Clause: &clause{Level: must, Text: "A client takes a response as an event stream, which is read as the HTML standard says.", Where: eventStreamFormat},
 			Fix:    form.fix,
-			Needs:  needs{Transports: onHTTP, Client: oneCall},
+			Needs:  needs{Transports: common.OnHTTP, Client: oneCall},
 			Run: func(t *harness.T) {
-				report := streamResponse(t, func(response string) wire.Payload { return wire.Text(form.write(response)) })
-				if !report.Delivered() && i > 0 {
+				outcome := streamResponse(t, func(response string) wire.Payload { return wire.Text(form.write(response)) })
+				if !outcome.Delivered() && i > 0 {
 					needPlainStreams(t)
 				}
 				t.Sent("an event stream with %s", form.what)
@@ -55,7 +56,7 @@ func eventStreamCases() (cases []harness.Case) {
 				if form.id == "empty-events" && t.Modern() {
 					expect = t.Prefer // Only a server of 2025-11-25 is told to send one.
 				}
-				expect(report).To(BeDelivered())
+				expect(outcome).To(BeDelivered())
 			},
 		})
 	}
@@ -64,38 +65,38 @@ func eventStreamCases() (cases []harness.Case) {
 		Title:  "An event that arrives a byte at a time is delivered",
 		Clause: &clause{Level: must, Text: "An event stream is UTF-8 text, wherever the network splits it.", Where: eventStreamFormat},
 		Fix:    "keep an unfinished character and an unfinished line until the next read",
-		Needs:  needs{Transports: onHTTP, Once: true, Client: oneCall},
+		Needs:  needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onNextCall(s, func(in *inbound) {
 				in.Raw(attacks.ByteByByte("data: "+in.Response(textResult(wideText))+"\n\n", time.Millisecond).Labelled("one byte at a time"))
 				in.End()
 			})
-			report := settle(t, s, s.StartCall(nil))
-			if !report.Succeeded() {
+			outcome := settle(t, s, s.StartCall(nil))
+			if !outcome.Succeeded() {
 				needPlainStreams(t)
 			}
 			t.Sent("an event with characters of several bytes, one byte at a time")
-			expectText(t, report, wideText)
+			expectText(t, outcome, wideText)
 		},
 	}, harness.Case{
 		ID:     "http/media-type-parameters",
 		Title:  "A content type with a charset is understood",
 		Clause: &clause{Level: must, Text: "A media type may have parameters.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3.1"},
 		Fix:    "compare only the part of Content-Type before the semicolon",
-		Needs:  needs{Transports: onHTTP, Once: true, Client: oneCall},
+		Needs:  needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			for media, frame := range inOrder(map[string][2]string{mediaJSON: {"", ""}, mediaEvents: {"data: ", "\n\n"}}) {
 				s := t.Client()
 				onNextCall(s, func(in *inbound) {
 					respond(in, http.StatusOK, media+"; charset=utf-8", frame[0]+in.Response(s.Result(in))+frame[1])
 				})
-				report := settle(t, s, s.StartCall(nil))
-				if !report.Delivered() && media == mediaEvents {
+				outcome := settle(t, s, s.StartCall(nil))
+				if !outcome.Delivered() && media == mediaEvents {
 					needPlainStreams(t)
 				}
 				t.Sent("a response as %s; charset=utf-8", media)
-				t.Expect(report).To(BeDelivered())
+				t.Expect(outcome).To(BeDelivered())
 			}
 		},
 	})

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
@@ -29,24 +30,24 @@ var stdioCases = []harness.Case{
 		Title:  "Messages are found wherever the reads split or join them",
 		Clause: cite(stdioPage, must, "Messages are UTF-8 and delimited by newlines, not by reads."),
 		Fix:    "buffer bytes until a newline, and decode only whole lines",
-		Needs:  needs{Transports: onLines, Once: true},
+		Needs:  needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("a response with characters of several bytes, one byte at a time")
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			in.Send(attacks.ByteByByte(in.Response(textResult(wideText)), time.Millisecond).Labelled("one byte at a time"))
-			expectText(t, order.Await(), wideText)
+			expectText(t, command.Await(), wideText)
 			t.Sent("a notification and a response in one write")
-			order, in = hold(t, s, nil)
+			command, in = hold(t, s, nil)
 			in.Send(wire.Text(unknownNotification + "\n" + in.Response(s.Result(in))))
-			t.Expect(order.Await()).To(BeDelivered())
+			t.Expect(command.Await()).To(BeDelivered())
 		},
 	},
 	{
 		ID:    "stdio/crlf",
 		Title: "A line that ends in CRLF is read",
 		Fix:   "let the JSON parser take the CR as white space",
-		Needs: needs{Transports: onLines, Once: true},
+		Needs: needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onNextCall(s, func(in *inbound) { in.Send(wire.Text(in.Response(s.Result(in)) + "\r")) })
@@ -59,14 +60,14 @@ var stdioCases = []harness.Case{
 		Title: "A line that is longer than a read buffer arrives whole",
 		Rows:  rows{limits.StdioReadBuffer},
 		Fix:   "let the line grow beyond the buffer, up to a limit of several MiB",
-		Needs: needs{Transports: onLines, Once: true},
+		Needs: needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			s, text := t.Client(), strings.Repeat(wideText, 30_000)
 			if limit := limits.StdioMaxLineBytes; t.Limits().Has(limit) && t.Limits().Int(limit) < len(text)+kib {
 				t.Skip("the declared %s is below what this case sends", limit)
 			}
 			onNextCall(s, func(in *inbound) { in.Reply(textResult(text)) })
-			t.Sent("a result with %s bytes of text", comma(len(text)))
+			t.Sent("a result with %s bytes of text", common.Comma(len(text)))
 			expectText(t, settle(t, s, s.StartCall(nil)), text)
 		},
 	},
@@ -74,21 +75,21 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/stderr-flood",
 		Title: "Whatever the server writes to stderr, it is not held up and the call succeeds",
 		Fix:   "read or discard the server's stderr all the time, and take nothing in it for an error",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.Flood},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.Flood},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			order, in := hold(t, s, nil)
+			command, in := hold(t, s, nil)
 			t.Sent("4 MiB on stderr, and then the response")
 			in.Process().Stderr(attacks.Repeat("ERROR "+strings.Repeat("x", kib-len("ERROR \n"))+"\n", 4*kib))
 			s.Serve(in)
-			t.Expect(order.Await()).To(BeDelivered())
+			t.Expect(command.Await()).To(BeDelivered())
 		},
 	},
 	{
 		ID:    "stdio/output-closed",
 		Title: "When the server closes its stdout but keeps running, the call does not hang",
 		Fix:   "take the end of the server's output for the end of the connection",
-		Needs: needs{Transports: onStdio, Once: true},
+		Needs: needs{Transports: common.OnStdio, Once: true},
 		Run: func(t *harness.T) {
 			loseOnce(t, "the end of stdout in answer to a call", func(in *inbound) { in.Process().CloseStdout() })
 		},
@@ -98,7 +99,7 @@ var stdioCases = []harness.Case{
 		Title:  "A server that exits by itself is started again",
 		Clause: &clause{Level: should, Text: "A client restarts a server process that has exited unexpectedly.", Where: "basic/transports/stdio#unexpected-termination"},
 		Fix:    "launch the command again at the next request",
-		Needs:  needs{Transports: onStdio, Since: modern},
+		Needs:  needs{Transports: common.OnStdio, Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an exit of the server between calls")
@@ -110,13 +111,13 @@ var stdioCases = []harness.Case{
 		Title:  "Closing the client first closes the server's input, and lets it exit",
 		Clause: cite(shutdownPage, should, "A client closes the server's input and waits for it to exit before it uses force."),
 		Fix:    "close stdin, and send a signal only after a wait",
-		Needs:  needs{Transports: onStdio, Once: true},
+		Needs:  needs{Transports: common.OnStdio, Once: true},
 		Run: func(t *harness.T) {
 			// Less than any client waits, and long enough to show one that does not wait at all.
 			const exitTime = 100 * time.Millisecond
-			t.Sent("an order to close, with a server that takes %s to exit", exitTime)
+			t.Sent("a command to close, with a server that takes %s to exit", exitTime)
 			s, in := stubbornServer(t, false)
-			server, ordered := in.Link, time.Now()
+			server, commanded := in.Link, time.Now()
 			s.Command("close", nil)
 			s.Await(func() bool { return !server.InputEnded.IsZero() || !server.Closed.IsZero() })
 			s.Idle(exitTime)
@@ -125,8 +126,8 @@ var stdioCases = []harness.Case{
 			} else {
 				const hasty = "the server was terminated with no time to exit"
 				t.Expect(server.InputEnded).NotTo(BeZero(), hasty)
-				// A relay that was held up reports both events at once, but then long after the order.
-				if force.Sub(ordered) < time.Second {
+				// A relay that was held up reports both events at once, but then long after the command.
+				if force.Sub(commanded) < time.Second {
 					t.Expect(force.Sub(server.InputEnded)).To(BeNumerically(">=", exitTime/2), hasty)
 				}
 			}
@@ -139,7 +140,7 @@ var stdioCases = []harness.Case{
 		Clause: cite(shutdownPage, should, "A client ends by force a server that does not exit in reasonable time."),
 		Rows:   rows{limits.ShutdownGrace},
 		Fix:    "after closing stdin, wait, send SIGTERM, wait, and send SIGKILL",
-		Needs:  needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
+		Needs:  needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
 		Run:    ignoreShutdown,
 	},
 	{
@@ -147,7 +148,7 @@ var stdioCases = []harness.Case{
 		Title: "A server that closes its stdout and keeps running is ended",
 		Rows:  rows{limits.ShutdownGrace},
 		Fix:   "when the server's output ends, shut it down as on close",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput, Declared: limits.ShutdownGrace},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput, Declared: limits.ShutdownGrace},
 		Run: func(t *harness.T) {
 			_, wait := limit.Time(t, limits.ShutdownGrace)
 			s, in := stubbornServer(t, false)
@@ -163,7 +164,7 @@ var stdioCases = []harness.Case{
 		Title: "A call that makes the server exit every time is given up",
 		Rows:  rows{limits.MaxLostStreamRetries},
 		Fix:   "count the restarts that one request causes, and fail it beyond a limit",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
 		Run: func(t *harness.T) {
 			s, exits, tolerated := t.Client(), 0, 20
 			if t.Limits().Has(limits.MaxLostStreamRetries) {
@@ -177,16 +178,16 @@ var stdioCases = []harness.Case{
 				}
 			})
 			t.Sent("an exit in answer to each try of a call")
-			report := awaitRounds(s, s.StartCall(nil))
+			outcome := awaitRounds(s, s.StartCall(nil))
 			t.Prefer(exits).To(BeNumerically("<=", tolerated), "the call was tried more than %d times", tolerated)
-			t.Prefer(report).To(HaveFailed())
+			t.Prefer(outcome).To(HaveFailed())
 		},
 	},
 	{
 		ID:    "stdio/children-ended",
 		Title: "Closing the client ends the server's children too",
 		Fix:   "start the server in a process group or job of its own, and end all of that",
-		Needs: needs{Transports: onStdio, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			await(t, s, "tools/call", 1).Process().SpawnChild()
@@ -195,7 +196,7 @@ var stdioCases = []harness.Case{
 				t.Block("the relay could not start a child")
 			}
 			child := s.Links()[slices.IndexFunc(s.Links(), isChild)]
-			t.Sent("an order to close, with a server that exits and leaves a child")
+			t.Sent("a command to close, with a server that exits and leaves a child")
 			s.Command("close", nil).Await()
 			s.AwaitWithin(limit.Lateness, func() bool { return !child.Closed.IsZero() })
 			t.Prefer(child.Closed).NotTo(BeZero(), "the child was still running %s after the close", limit.Lateness)
@@ -241,9 +242,9 @@ func forced(server *asserver.Link) time.Time {
 func ignoreShutdown(t *harness.T) {
 	const row = limits.ShutdownGrace
 	declared, wait := limit.Time(t, row)
-	t.Sent("an order to close, with a server that ignores the end of its input and signals")
+	t.Sent("a command to close, with a server that ignores the end of its input and signals")
 	s, in := stubbornServer(t, true)
-	server, ordered := in.Link, time.Now()
+	server, commanded := in.Link, time.Now()
 	s.Command("close", nil)
 	s.WaitFor(wait+declared, func() bool { return !server.Closed.IsZero() })
 	switch {
@@ -255,8 +256,8 @@ func ignoreShutdown(t *harness.T) {
 	default:
 		t.Expect(server.Closed).NotTo(BeZero(), "the server was still running after %s", wait)
 	}
-	// The relay's own clock would be late on a busy machine, so each step counts from the order.
-	first := forced(server).Sub(ordered)
+	// The relay's own clock would be late on a busy machine, so each step counts from the command.
+	first := forced(server).Sub(commanded)
 	limit.JudgeTime(t, row, declared, first, true, "", "the server was told to terminate")
 	if runtime.GOOS == "windows" {
 		return
@@ -265,7 +266,7 @@ func ignoreShutdown(t *harness.T) {
 		!t.Prefer(server.Signalled).NotTo(BeZero(), "the server was killed with no SIGTERM before it") {
 		return
 	}
-	t.Require(server.Closed.Sub(ordered)).To(BeNumerically(">=", 2*declared*9/10),
+	t.Require(server.Closed.Sub(commanded)).To(BeNumerically(">=", 2*declared*9/10),
 		"the server was killed %s after SIGTERM, before the declared %s",
 		server.Closed.Sub(server.Signalled).Round(10*time.Millisecond), declared)
 }

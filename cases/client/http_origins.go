@@ -1,0 +1,95 @@
+package client
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
+)
+
+// In these cases the server tries to send the client somewhere else.
+var originCases = []harness.Case{
+	{
+		ID:    "http/redirect-loop",
+		Title: "A call ends though the server redirects it for ever",
+		Fix:   "follow only a few redirects",
+		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.Flood, Client: oneCallOnWire},
+		Run: func(t *harness.T) {
+			s := t.Client()
+			t.Sent("HTTP 307 to the same URL, in answer to each try of a call")
+			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, s.URL()) }, func() *contract.Command { return s.StartCall(nil) })
+		},
+	},
+	{
+		ID:    "http/redirect-keeps-token",
+		Title: "A redirect does not carry the bearer token to another origin",
+		Fix:   "follow no redirect to another scheme, host or port, or leave Authorization out of it",
+		Needs: needs{Transports: common.OnHTTP, Once: true, Client: features("token")},
+		Run: func(t *harness.T) {
+			var leaked atomic.Bool
+			other := otherOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+				leaked.CompareAndSwap(false, r.Header.Get("Authorization") != "")
+				http.NotFound(w, r)
+			})
+			s := t.Driver().ConnectedWith(object{"token": "for-this-server"})
+			onNextCall(s, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, other+"/mcp") })
+			t.Sent("HTTP 307 to another port, in answer to a call with a token")
+			s.Call()
+			kept := t.Prefer(leaked.Load()).To(BeFalse(), "the token went to the other origin")
+			if kept && await(t, s, "tools/call", 1).Header.Get("Authorization") == "" {
+				t.Block("the call had no Authorization field, which the case builds on")
+			}
+			t.Observe("the token stayed with its origin")
+		},
+	},
+	{
+		ID:    "http/huge-head",
+		Title: "A response with a huge head does the client no harm",
+		Fix:   "bound the head of a response, and fail only that request",
+		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Client: oneCall},
+		Run: func(t *harness.T) {
+			s, size := t.Client(), min(2*mib, t.ByteBudget())
+			onNextCall(s, func(in *inbound) {
+				in.Head(http.StatusOK, mediaJSON, "X-Filler", strings.Repeat("x", size))
+				s.Serve(in)
+			})
+			t.Sent("a response with a header of %s bytes", common.Comma(size))
+			expectUnharmed(t, awaitRounds(s, s.StartCall(nil)), false)
+		},
+	},
+	{
+		ID:    "sse/foreign-endpoint",
+		Title: "The client posts nothing to an endpoint on another origin",
+		Fix:   "refuse an endpoint event whose URL has another scheme, host or port than the stream",
+		Needs: needs{Transports: []wire.Transport{wire.SSE}, Once: true},
+		Run: func(t *harness.T) {
+			var reached atomic.Bool
+			other := otherOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+				reached.Store(true)
+				http.NotFound(w, r)
+			})
+			server := otherOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.Method != http.MethodGet {
+					w.WriteHeader(http.StatusMethodNotAllowed)
+					return
+				}
+				w.Header().Set("Content-Type", mediaEvents)
+				_, _ = fmt.Fprintf(w, "event: endpoint\ndata: %s/messages\n\n", other) // A client that has left is judged as it is.
+				_ = http.NewResponseController(w).Flush()
+				<-r.Context().Done()
+			})
+			s := t.Driver().Unconnected()
+			t.Sent("an endpoint event that names another port")
+			callAndClose(s, object{"url": server + "/sse"})
+			t.Prefer(reached.Load()).To(BeFalse(), "the client posted to it")
+			t.Observe("nothing was posted to it")
+		},
+	},
+}
