@@ -38,7 +38,7 @@ func newClientCommand() *cobra.Command {
 		Use:   "client [flags] {-- COMMAND... | --listen}",
 		Short: "Test a client",
 		Long: `Test a client against a server that the harness plays, on each transport that the client has.
-The command is a driver: a small program around the client that takes orders as JSON lines (see docs/clients.md).
+The command is a driver: a small program around the client that takes commands as JSON lines (see docs/clients.md).
 With --contract official it is a client written for the official conformance suite, which carries fewer cases.
 With --listen there is no command: you connect a host by hand, and only the wire is judged.`,
 		Example: `  mcp-conform client -- node driver.mjs

@@ -66,10 +66,10 @@ func told(test func(message.ClientOutcome) bool) types.GomegaMatcher {
 	return finding(func(r message.ClientOutcome) (bool, string) { return test(r), r.String() })
 }
 
-// BeDelivered matches an order whose application got the result that belongs to it.
+// BeDelivered matches a command whose application got the result that belongs to it.
 func BeDelivered() types.GomegaMatcher { return told(message.ClientOutcome.Delivered) }
 
-// HaveSucceeded matches an order whose application got a result, be it the wrong one.
+// HaveSucceeded matches a command whose application got a result, be it the wrong one.
 func HaveSucceeded() types.GomegaMatcher {
 	return finding(func(r message.ClientOutcome) (bool, string) {
 		if r.Succeeded() {
@@ -79,13 +79,13 @@ func HaveSucceeded() types.GomegaMatcher {
 	})
 }
 
-// HaveFailed matches an order whose application got an error. A crash is not that.
+// HaveFailed matches a command whose application got an error. A crash is not that.
 func HaveFailed() types.GomegaMatcher { return told(message.ClientOutcome.Failed) }
 
-// HaveConcluded matches an order that has come to any end.
+// HaveConcluded matches a command that has come to any end.
 func HaveConcluded() types.GomegaMatcher { return told(message.ClientOutcome.Concluded) }
 
-// HaveResultText matches an order whose application got a tool's result that begins with this block of text.
+// HaveResultText matches a command whose application got a tool's result that begins with this block of text.
 func HaveResultText(text string) types.GomegaMatcher {
 	return told(func(r message.ClientOutcome) bool { return r.Text() == text })
 }
