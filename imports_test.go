@@ -92,7 +92,8 @@ var _ = Describe("imports", Ordered, func() {
 			for _, other := range imported {
 				inner, ours := strings.CutPrefix(other, module)
 				// The generated protobuf messages are the wire format itself, which every side needs.
-				if ours && !within(inner, "internal/mcppb") && !slices.ContainsFunc(allowedFor(path), func(folder string) bool { return within(inner, folder) }) {
+				if ours && !within(inner, "internal/mcppb") &&
+					!slices.ContainsFunc(allowedFor(path), func(folder string) bool { return within(inner, folder) }) {
 					breaches = append(breaches, path+" imports "+inner)
 				}
 			}

@@ -24,5 +24,6 @@ func (c Container) Nested(before, after string, around, depth int) wire.Payload 
 
 // Unclosed opens containers after before and closes none.
 func (c Container) Unclosed(before string, count int) wire.Payload {
-	return Join(fmt.Sprintf("a request that opens %s %s and closes none", comma(count), c.name), wire.Text(before), Repeat(c.open, count))
+	return Join(fmt.Sprintf("a request that opens %s %s and closes none", comma(count), c.name), wire.Text(before),
+		Repeat(c.open, count))
 }

@@ -31,7 +31,8 @@ func PingFlood(count int) FrameFlood {
 // SettingsFlood changes the initial window count times (CVE-2019-9515).
 func SettingsFlood(count int) FrameFlood {
 	return FrameFlood{comma(count) + " SETTINGS frames", count, func(i int) []h2.Frame {
-		return []h2.Frame{h2.Settings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: h2.InitialWindow + uint32(i%2)})}
+		return []h2.Frame{h2.Settings(http2.Setting{ID: http2.SettingInitialWindowSize,
+			Val: h2.InitialWindow + uint32(i%2)})}
 	}}
 }
 
@@ -53,12 +54,14 @@ func RapidReset(nextID func() uint32, block []byte, count int) FrameFlood {
 	}}
 }
 
-// ProvokedReset opens count requests and has the server reset each, which a count of the client's resets misses (CVE-2025-8671).
+// ProvokedReset opens count requests and has the server reset each, which a count of the client's resets misses
+// (CVE-2025-8671).
 func ProvokedReset(nextID func() uint32, block []byte, count int) FrameFlood {
-	return FrameFlood{comma(count) + " requests, each followed at once by a WINDOW_UPDATE of 0", count, func(int) []h2.Frame {
-		id := nextID()
-		return append(h2.Headers(id, block, false), h2.WindowUpdate(id, 0))
-	}}
+	return FrameFlood{comma(count) + " requests, each followed at once by a WINDOW_UPDATE of 0", count,
+		func(int) []h2.Frame {
+			id := nextID()
+			return append(h2.Headers(id, block, false), h2.WindowUpdate(id, 0))
+		}}
 }
 
 // EmptyContinuationFlood draws a header block out over count frames that add nothing. The last one ends it.
@@ -104,7 +107,8 @@ func TableEntry(block []byte, number, size int) []byte {
 	return slices.Concat(block, h2.Entry(filler(number, size, listBytes)))
 }
 
-// PadList adds fields until the list measures size bytes as SETTINGS_MAX_HEADER_LIST_SIZE counts them, if it can be that small.
+// PadList adds fields until the list measures size bytes as SETTINGS_MAX_HEADER_LIST_SIZE counts them, if it can be
+// that small.
 func PadList(fields []hpack.HeaderField, size int) []hpack.HeaderField {
 	for _, field := range fields {
 		size -= listBytes(field)

@@ -52,11 +52,14 @@ func PaddedPNG(size int) wire.Payload {
 	start := pngStart(1, 1, 1)
 	padding := func(bytes int) string { return pngChunk(paddingChunk, strings.Repeat("\x00", bytes-chunkOverhead)) }
 	spare := max(size-len(start)-len(PNGEnd)-chunkOverhead, 0)
-	return Join(fmt.Sprintf("a PNG of %s bytes", comma(size)), wire.Text(start+padding(chunkOverhead+spare%blockBytes)), Repeat(padding(blockBytes), spare/blockBytes))
+	return Join(fmt.Sprintf("a PNG of %s bytes", comma(size)), wire.Text(start+padding(chunkOverhead+spare%blockBytes)),
+		Repeat(padding(blockBytes), spare/blockBytes))
 }
 
 // GIFBomb returns an animation of that many frames, each of one pixel on a canvas with that side.
 func GIFBomb(side, frames int) string {
-	const twoColours, frame = "\x80\x00\x00" + "\x00\x00\x00\xff\xff\xff", ",\x00\x00\x00\x00\x01\x00\x01\x00\x00" + "\x02\x02\x44\x01\x00"
-	return "GIF89a" + string(binary.LittleEndian.AppendUint32(nil, uint32(side)<<16|uint32(side))) + twoColours + strings.Repeat(frame, frames) + ";"
+	const twoColours, frame = "\x80\x00\x00" + "\x00\x00\x00\xff\xff\xff",
+		",\x00\x00\x00\x00\x01\x00\x01\x00\x00" + "\x02\x02\x44\x01\x00"
+	return "GIF89a" + string(binary.LittleEndian.AppendUint32(nil, uint32(side)<<16|uint32(side))) + twoColours +
+		strings.Repeat(frame, frames) + ";"
 }

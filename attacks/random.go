@@ -15,7 +15,8 @@ const (
 )
 
 // notableValues sit on the edges of the types that implementations parse JSON into.
-var notableValues = []any{nil, true, false, 0, -1, 0.5, math.MaxInt32 + 1, int64(math.MaxInt64), int64(math.MinInt64), 1e308, "", " ", "\x00", "%s%n", "../.."}
+var notableValues = []any{nil, true, false, 0, -1, 0.5, math.MaxInt32 + 1, int64(math.MaxInt64), int64(math.MinInt64),
+	1e308, "", " ", "\x00", "%s%n", "../.."}
 
 // RandomJSON returns a value of any shape, whose objects mostly use the given member names.
 func RandomJSON(random *rand.Rand, names []string) any {

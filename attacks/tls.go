@@ -110,19 +110,22 @@ func (c *compatRepeater) Write(p []byte) (int, error) {
 	return max(n-len(copies), 0), err
 }
 
-// Chain returns a client certificate with a chain of count certificates, each issued by the next and padded by that many bytes.
-// No server trusts it.
+// Chain returns a client certificate with a chain of count certificates, each issued by the next and padded by that
+// many bytes. No server trusts it.
 func Chain(count, padding int) (tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
 	link := func(i int) *x509.Certificate {
-		template := &x509.Certificate{SerialNumber: big.NewInt(int64(i + 1)), Subject: pkix.Name{CommonName: fmt.Sprintf("mcp-conform %d", i)},
-			NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: i > 0, BasicConstraintsValid: true}
+		template := &x509.Certificate{SerialNumber: big.NewInt(int64(i + 1)),
+			Subject:   pkix.Name{CommonName: fmt.Sprintf("mcp-conform %d", i)},
+			NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: i > 0,
+			BasicConstraintsValid: true}
 		if padding > 0 {
 			// RFC 5612 sets this enterprise number aside for examples.
-			template.ExtraExtensions = []pkix.Extension{{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 32473, 1}, Value: make([]byte, padding)}}
+			template.ExtraExtensions = []pkix.Extension{{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 32473, 1},
+				Value: make([]byte, padding)}}
 		}
 		return template
 	}

@@ -35,7 +35,8 @@ func RetryRequest(record []byte, cookieBytes int) []byte {
 	random := messageHeaderBytes + versionBytes
 	session := random + len(marker)
 	message := slices.Concat(hello[:random], marker[:], hello[session:][:1+int(hello[session])+suiteAndCompression])
-	extensions := append(binary.BigEndian.AppendUint16([]byte(onlyTLS13), cookieExtension), vector(vector(bytes.Repeat([]byte{'c'}, cookieBytes)))...)
+	extensions := append(binary.BigEndian.AppendUint16([]byte(onlyTLS13), cookieExtension),
+		vector(vector(bytes.Repeat([]byte{'c'}, cookieBytes)))...)
 	message = append(message, vector(extensions)...)
 	return inRecords(tls.VersionTLS12, Redeclare(message, len(message)-messageHeaderBytes))
 }

@@ -38,8 +38,10 @@ func TemplateBombs(prefix string) []TemplateBomb {
 	const count, length = 24, 1000
 	return []TemplateBomb{
 		{"adjacent expressions", prefix + expressions("{+v%d}", count) + "/end", prefix + strings.Repeat("a", length)},
-		{"expressions that can hold their separator", prefix + expressions("{v%d}-", count) + "/end", prefix + strings.Repeat("a-", length/2)},
-		{"exploded lists", prefix + "x" + expressions("{/v%d*}", count) + "!end", prefix + "x" + strings.Repeat("/a", length/2)},
+		{"expressions that can hold their separator", prefix + expressions("{v%d}-", count) + "/end",
+			prefix + strings.Repeat("a-", length/2)},
+		{"exploded lists", prefix + "x" + expressions("{/v%d*}", count) + "!end",
+			prefix + "x" + strings.Repeat("/a", length/2)},
 	}
 }
 
@@ -54,5 +56,6 @@ func MalformedTemplates(prefix string) []string {
 
 // HostileSegments are values for a template's variable that trip decoders, or expand if they are taken for a template.
 func HostileSegments() []string {
-	return []string{"%", "%zz", "%c3", "%00", "%ed%a0%80", "%" + strings.Repeat("25", 500), strings.Repeat("{id}", 250), strings.Repeat("../", 300)}
+	return []string{"%", "%zz", "%c3", "%00", "%ed%a0%80", "%" + strings.Repeat("25", 500), strings.Repeat("{id}", 250),
+		strings.Repeat("../", 300)}
 }

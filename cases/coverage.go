@@ -24,7 +24,8 @@ type Gap struct {
 func Gaps(among []harness.Case) (gaps []Gap) {
 	for _, row := range limits.Rows() {
 		for _, role := range rolesOf[row.Side] {
-			if !slices.ContainsFunc(among, func(c harness.Case) bool { return c.Role == role && slices.Contains(c.Rows, row.ID) }) {
+			if !slices.ContainsFunc(among,
+				func(c harness.Case) bool { return c.Role == role && slices.Contains(c.Rows, row.ID) }) {
 				gaps = append(gaps, Gap{row.ID, role})
 			}
 		}

@@ -40,9 +40,11 @@ var _ = It("talks to itself through a pipe, with both ends on the loop of one ca
 	var watching monitor.Monitor
 	terms := trial.Terms{Timeout: time.Minute, StartupTimeout: time.Minute, Secrets: &secret.Set{}}
 	newTrial := func() *trial.Trial {
-		return trial.New(ctx, terms, trial.Setting{Transport: wire.Stdio, Revision: revision, Monitor: watching.Tap(revision, "both", 1)})
+		return trial.New(ctx, terms,
+			trial.Setting{Transport: wire.Stdio, Revision: revision, Monitor: watching.Tap(revision, "both", 1)})
 	}
-	back := asserver.Open(newTrial(), asserver.Config{Transport: wire.Stdio, Revision: revision, Relay: []string{os.Args[0], relayArgument}})
+	back := asserver.Open(newTrial(),
+		asserver.Config{Transport: wire.Stdio, Revision: revision, Relay: []string{os.Args[0], relayArgument}})
 	defer back.Close()
 
 	pipe := target.Spec{Command: back.Address()["command"].([]string)}

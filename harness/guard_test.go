@@ -62,7 +62,8 @@ var _ = Describe("the safety guards", func() {
 			spec := pretendRemote(host, resolvesTo, new(sync.Map))
 			spec.AllowLoad = []string{allowed}
 			ran := false
-			heavy := harness.Case{ID: "heavy", Needs: harness.Needs{Load: harness.Flood, Once: true}, Run: func(t *harness.T) { ran = t.Expect(t.Open().Sync()).To(match.BeServed()) }}
+			heavy := harness.Case{ID: "heavy", Needs: harness.Needs{Load: harness.Flood, Once: true},
+				Run: func(t *harness.T) { ran = t.Expect(t.Open().Sync()).To(match.BeServed()) }}
 			Expect(runOne(ctx, harness.Options{Target: spec}, heavy).Verdict).To(Equal(wanted))
 			Expect(ran).To(Equal(wanted == reports.Pass))
 		},
@@ -86,7 +87,8 @@ var _ = Describe("the safety guards", func() {
 
 	It("stop a case that would call a tool which is neither its fixture nor named by the user", func(ctx SpecContext) {
 		options := harness.Options{Target: pretendRemote("localhost", "127.0.0.1", new(sync.Map))}
-		calling := harness.Case{ID: "calling", Run: func(t *harness.T) { t.Expect(t.Open().Do(t.Open().Tool("conform_echo", nil))).To(match.BeServed()) }}
+		calling := harness.Case{ID: "calling",
+			Run: func(t *harness.T) { t.Expect(t.Open().Do(t.Open().Tool("conform_echo", nil))).To(match.BeServed()) }}
 		Expect(runOne(ctx, options, calling).Verdict).To(Equal(reports.Error))
 		options.Call = []string{"conform_echo"}
 		Expect(runOne(ctx, options, calling).Verdict).To(Equal(reports.Pass))

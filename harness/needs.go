@@ -61,7 +61,8 @@ type Needs struct {
 	TLS bool
 	// Auth needs a protected server, or credentials for one.
 	Auth auth.Need
-	// CanShare marks a case that sends only valid requests and then mostly waits, so that it can share a server with others.
+	// CanShare marks a case that sends only valid requests and then mostly waits, so that it can share a server with
+	// others.
 	CanShare bool
 	// Launched needs a target that the harness starts itself.
 	Launched bool
@@ -135,7 +136,8 @@ func (n Needs) unmetBy(profile *asclient.Profile) string {
 	}
 	for _, name := range n.Tools {
 		if profile.Tools[name].Exists() && !profile.HasFixtureTool(name) {
-			return fmt.Sprintf("needs the fixture tool %s, and takes that name for one only on a test server; see docs/fixtures.md", name)
+			return fmt.Sprintf("needs the fixture tool %s, and takes that name for one only on a test server; see "+
+				"docs/fixtures.md", name)
 		}
 	}
 	return slices.Max([]string{missing("tool", n.Tools, profile.Tools), missing("prompt", n.Prompts, profile.Prompts),

@@ -77,18 +77,21 @@ type Options struct {
 func (o Options) CaseTime() time.Duration { return o.terms().CaseTime() }
 
 func (o Options) terms() trial.Terms {
-	return trial.Terms{Timeout: cmp.Or(o.Timeout, DefaultTimeout), StartupTimeout: cmp.Or(o.StartupTimeout, DefaultStartupTimeout),
-		Patience: cmp.Or(o.Patience, DefaultPatience), ByteBudget: cmp.Or(o.ByteBudget, MaxInputBytes),
+	return trial.Terms{Timeout: cmp.Or(o.Timeout, DefaultTimeout),
+		StartupTimeout: cmp.Or(o.StartupTimeout, DefaultStartupTimeout),
+		Patience:       cmp.Or(o.Patience, DefaultPatience), ByteBudget: cmp.Or(o.ByteBudget, MaxInputBytes),
 		Seed: o.Seed, Hosts: o.Hosts, Limits: o.Limits}
 }
 
 // revisions returns those that the user has chosen, newest first.
 func (o Options) revisions() []message.Revision {
-	return slices.Compact(slices.SortedFunc(slices.Values(o.Revisions), func(a, b message.Revision) int { return cmp.Compare(b, a) }))
+	return slices.Compact(slices.SortedFunc(slices.Values(o.Revisions),
+		func(a, b message.Revision) int { return cmp.Compare(b, a) }))
 }
 
 func (o Options) supervisor() *target.Supervisor {
-	supervisor := &target.Supervisor{StopTimeout: o.StopTimeout, MemoryBudget: o.MemoryBudget, ProcessBudget: o.ProcessBudget}
+	supervisor := &target.Supervisor{StopTimeout: o.StopTimeout, MemoryBudget: o.MemoryBudget,
+		ProcessBudget: o.ProcessBudget}
 	if o.Role == ClientRole {
 		supervisor.MarkDisposable()
 	}

@@ -36,7 +36,9 @@ func (s *subject) keyOf(step Step) referenceKey {
 }
 
 // recall is runReference for the steps that the log lacks. A nil log keeps nothing.
-func (log *ReferenceLog) recall(ctx context.Context, beside *subject, steps []Step) (map[referenceKey]reports.Result, error) {
+func (log *ReferenceLog) recall(
+	ctx context.Context, beside *subject, steps []Step,
+) (map[referenceKey]reports.Result, error) {
 	// The tokens in a wire log are masked only by the run that made them.
 	if log == nil || beside.options.Role != ServerRole || beside.usesTokens() {
 		return runReference(ctx, beside, steps)
@@ -65,9 +67,11 @@ func (s *subject) usesTokens() bool {
 // referenceOptions test the reference as the target is tested, but with its own limits.
 func (s *subject) referenceOptions() Options {
 	given := s.options
-	options := Options{Target: given.Reference(s.transport()), Role: given.Role, Client: given.Client, Revisions: s.revisions(),
-		Limits: limits.Reference(), Hosts: given.Hosts, Seed: given.Seed, Patience: given.Patience, ByteBudget: given.ByteBudget,
-		Parallel: referenceCopies}
+	options := Options{Target: given.Reference(s.transport()), Role: given.Role, Client: given.Client,
+		Revisions: s.revisions(),
+		Limits:    limits.Reference(), Hosts: given.Hosts, Seed: given.Seed, Patience: given.Patience,
+		ByteBudget: given.ByteBudget,
+		Parallel:   referenceCopies}
 	if options.Target.BasicEnv = given.Target.BasicEnv; given.Target.Secure() {
 		options.Target = options.Target.OverTLS()
 	}
@@ -94,7 +98,8 @@ func runReference(ctx context.Context, beside *subject, steps []Step) (map[refer
 	for _, step := range steps {
 		results[beside.keyOf(step)] = reports.Result{}
 	}
-	steps = slices.DeleteFunc(reference.screen(steps), func(step Step) bool { return !slices.Contains(reference.revisions(), step.Revision) })
+	steps = slices.DeleteFunc(reference.screen(steps),
+		func(step Step) bool { return !slices.Contains(reference.revisions(), step.Revision) })
 	for order, found := range reference.run(ctx, steps) {
 		results[beside.keyOf(steps[order-1])] = reference.result(steps[order-1], found)
 	}

@@ -15,20 +15,23 @@ import (
 func (s *subject) result(step Step, found run.Outcome) reports.Result {
 	c, facts, judged := step.Case, found.Facts, verdict.Judge(found.Facts)
 	result := reports.Result{Case: c.ID, Title: c.Title, Kind: c.Kind(), Transport: string(s.transport()),
-		Revision: string(step.Revision), Verdict: judged.Verdict, Sent: judged.Sent, Expected: cmp.Or(facts.Expected, c.Title),
+		Revision: string(step.Revision), Verdict: judged.Verdict, Sent: judged.Sent,
+		Expected: cmp.Or(facts.Expected, c.Title),
 		Observed: judged.Observed, Faults: judged.Faults, Fix: c.Fix, DurationMs: found.Duration.Milliseconds(),
 		PeakMemoryBytes: found.PeakMemory, Figures: found.Figures, Tools: found.Tools, Transcript: found.Transcript}
 	for _, row := range c.Rows {
 		result.Rows = append(result.Rows, string(row))
 	}
 	if c.Clause != nil {
-		result.Clause = &reports.Clause{Level: string(c.Clause.Level), Text: c.Clause.Text, URL: c.Clause.URL(step.Revision)}
+		result.Clause = &reports.Clause{Level: string(c.Clause.Level), Text: c.Clause.Text,
+			URL: c.Clause.URL(step.Revision)}
 	}
 	if rerun := s.options.Rerun; rerun != nil {
 		result.Reproduce = rerun(append([]string{c.ID}, found.Evidence...), step.Revision)
 	}
 	if facts.Shortage == "" {
-		result.Aftermath, result.BlockedBy, result.TargetDown = facts.Health.Aftermath, found.BlockedBy, facts.Ending == verdict.NotBegun
+		result.Aftermath, result.BlockedBy, result.TargetDown = facts.Health.Aftermath, found.BlockedBy,
+			facts.Ending == verdict.NotBegun
 	}
 	if judged.Verdict == reports.Fail && facts.Damaged() {
 		result.Stderr = found.Stderr

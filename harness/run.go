@@ -112,7 +112,9 @@ func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
 		}
 	}
 	if progress := s.options.Progress; progress != nil {
-		config.Progress = func(done, total int, found run.Outcome) { progress(done, total, s.result(steps[found.Order-1], found)) }
+		config.Progress = func(done, total int, found run.Outcome) {
+			progress(done, total, s.result(steps[found.Order-1], found))
+		}
 	}
 	jobs := make([]run.Job, len(steps))
 	for i, step := range steps {
@@ -134,7 +136,8 @@ func (s *subject) job(order int, step Step) run.Job {
 	// A case that needs the process may end it, and one that applies small limits restarts it.
 	alone := c.Needs.Launched || s.transport() == wire.Stdio || s.client != nil
 	if s.server != nil {
-		j.Latency, alone = s.server.Profile(step.Revision).Latency, alone || s.server.Profile(s.revisions()[0]).AppliesLimits
+		j.Latency, alone = s.server.Profile(step.Revision).Latency,
+			alone || s.server.Profile(s.revisions()[0]).AppliesLimits
 	}
 	switch {
 	case c.Needs.Load&SlowInput != 0 && alone:

@@ -76,7 +76,8 @@ func discover(ctx context.Context, options Options, secrets *secret.Set) (*subje
 }
 
 func (s *subject) serverConfig(ctx context.Context, transport wire.Transport) asclient.Config {
-	return asclient.Config{Transport: transport, Revisions: s.options.revisions(), Call: s.options.Call, Credentials: s.credentials,
+	return asclient.Config{Transport: transport, Revisions: s.options.revisions(), Call: s.options.Call,
+		Credentials: s.credentials,
 		NewTrial: func(transport wire.Transport, revision message.Revision) *trial.Trial {
 			return trial.New(ctx, s.terms(), trial.Setting{Transport: transport, Revision: revision})
 		}}
@@ -85,7 +86,8 @@ func (s *subject) serverConfig(ctx context.Context, transport wire.Transport) as
 func (s *subject) clientConfig(ctx context.Context) contract.Config {
 	return contract.Config{Options: s.options.Client, Revisions: s.options.revisions(), Monitor: s.monitor,
 		NewTrial: func(revision message.Revision, tap monitor.Tap) *trial.Trial {
-			return trial.New(ctx, s.terms(), trial.Setting{Transport: s.options.Client.Transport, Revision: revision, Monitor: tap})
+			return trial.New(ctx, s.terms(),
+				trial.Setting{Transport: s.options.Client.Transport, Revision: revision, Monitor: tap})
 		}}
 }
 

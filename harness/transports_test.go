@@ -29,10 +29,12 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-var oneRequest = harness.Case{ID: "one", Needs: harness.Needs{Once: true}, Run: func(t *harness.T) { t.Expect(t.Open().Sync()).To(match.BeServed()) }}
+var oneRequest = harness.Case{ID: "one", Needs: harness.Needs{Once: true},
+	Run: func(t *harness.T) { t.Expect(t.Open().Sync()).To(match.BeServed()) }}
 
 func serverWithFixtures() *server.Server {
-	srv := server.New(server.Options{Info: protocol.Implementation{Name: "local", Version: "1"}, Cache: protocol.CacheHints{Scope: protocol.CachePublic}})
+	srv := server.New(server.Options{Info: protocol.Implementation{Name: "local", Version: "1"},
+		Cache: protocol.CacheHints{Scope: protocol.CachePublic}})
 	Expect(fixtures.Install(srv)).To(Succeed())
 	return srv
 }
@@ -67,7 +69,8 @@ var _ = Describe("an http URL", func() {
 	})
 
 	It("keeps the answer to POST as the error where GET opens no stream either", func(ctx SpecContext) {
-		Expect(startError(ctx, aimedAt(serving(http.NotFoundHandler())))).To(MatchError(ContainSubstring("is the path right")))
+		Expect(startError(ctx, aimedAt(serving(http.NotFoundHandler())))).
+			To(MatchError(ContainSubstring("is the path right")))
 	})
 
 	It("is not left for the origin that an endpoint event names", func(ctx SpecContext) {
@@ -109,7 +112,9 @@ var _ = Describe("a TLS endpoint", func() {
 
 var _ = Describe("a refused upgrade", func() {
 	It("points to --header if it wants credentials", func(ctx SpecContext) {
-		url := serving(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+		url := serving(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusUnauthorized)
+		}))
 		Expect(startError(ctx, aimedAt(strings.Replace(url, "http", "ws", 1)))).To(MatchError(ContainSubstring("--header")))
 	})
 })
@@ -148,7 +153,8 @@ var _ = Describe("the typed service", func() {
 			options.Call = []string{name}
 		}
 		Expect(runOne(ctx, options, harness.Case{ID: "call", Run: func(t *harness.T) {
-			s := t.Server().OpenWith(message.Object{"sampling": message.Object{}, "roots": message.Object{}, "elicitation": message.Object{}})
+			s := t.Server().OpenWith(message.Object{"sampling": message.Object{}, "roots": message.Object{},
+				"elicitation": message.Object{}})
 			reply := s.Call(method, params)
 			t.Expect(reply.Result.Exists()).To(BeTrue())
 			result = string(reply.Result.Raw)
@@ -163,17 +169,20 @@ var _ = Describe("the typed service", func() {
 		Entry("mixed content", "tools/call", message.Object{"name": "test_multiple_content_types"}),
 		Entry("audio", "tools/call", message.Object{"name": "test_audio_content"}),
 		Entry("a tool error", "tools/call", message.Object{"name": "test_error_handling"}),
-		Entry("structured content", "tools/call", message.Object{"name": "conform_echo", "arguments": message.Object{"a": []any{1, "é", nil}}}),
+		Entry("structured content", "tools/call",
+			message.Object{"name": "conform_echo", "arguments": message.Object{"a": []any{1, "é", nil}}}),
 		Entry("a blob", "resources/read", message.Object{"uri": "test://static-binary"}),
 		Entry("templates", "resources/templates/list", nil),
 		Entry("a prompt", "prompts/get", message.Object{"name": "test_prompt_with_image"}),
 		Entry("a completion", "completion/complete", message.Object{
-			"ref": message.Object{"type": "ref/prompt", "name": "conform_complete"}, "argument": message.Object{"name": "count", "value": "150"}}),
+			"ref":      message.Object{"type": "ref/prompt", "name": "conform_complete"},
+			"argument": message.Object{"name": "count", "value": "150"}}),
 	)
 
 	DescribeTable("skips a case whose message it cannot carry",
 		func(ctx SpecContext, method string, params message.Object, reason string) {
-			result := runOne(ctx, aimedAt("grpc-typed://"+address), harness.Case{ID: "unfit", Run: func(t *harness.T) { t.Open().Call(method, params) }})
+			result := runOne(ctx, aimedAt("grpc-typed://"+address),
+				harness.Case{ID: "unfit", Run: func(t *harness.T) { t.Open().Call(method, params) }})
 			Expect(result).To(And(HaveField("Verdict", reports.Skip), HaveField("Observed", ContainSubstring(reason))))
 		},
 		Entry("discovery", "server/discover", nil, "no RPC"),

@@ -53,7 +53,9 @@ func (c Config) withAuthDefaults() (Config, error) {
 	return c, nil
 }
 
-func (c Config) newAuthority(ctx context.Context, values limits.Values, certificate tls.Certificate, endpoints []endpoint) (authority, error) {
+func (c Config) newAuthority(
+	ctx context.Context, values limits.Values, certificate tls.Certificate, endpoints []endpoint,
+) (authority, error) {
 	if c.IssuerURL == "" && c.TrustIssuer == "" {
 		return authority{}, nil
 	}
@@ -74,7 +76,8 @@ func (c Config) newAuthority(ctx context.Context, values limits.Values, certific
 	}
 	options.Key = issuer.NewKey()
 	host := cmp.Or(location.Hostname(), "127.0.0.1")
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, cmp.Or(location.Port(), schemes[location.Scheme].port)))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp",
+		net.JoinHostPort(host, cmp.Or(location.Port(), schemes[location.Scheme].port)))
 	if err != nil {
 		return authority{}, fmt.Errorf("serve the issuer: %w", err)
 	}

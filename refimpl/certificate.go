@@ -15,7 +15,8 @@ import (
 func (c Config) certificate() (tls.Certificate, error) {
 	if c.CertFile != "" || c.KeyFile != "" {
 		if c.CertFile == "" || c.KeyFile == "" || c.WriteCA != "" {
-			return tls.Certificate{}, errors.New("give a certificate together with its key, and then ask for no authority file")
+			return tls.Certificate{},
+				errors.New("give a certificate together with its key, and then ask for no authority file")
 		}
 		return loadKeyPair(c.CertFile, c.KeyFile)
 	}

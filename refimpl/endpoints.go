@@ -65,7 +65,9 @@ var schemes = map[string]scheme{
 	"grpcs-typed": {"50051", "", []string{"h2"}, serveGRPC},
 }
 
-func (c Config) listen(ctx context.Context, srv *server.Server, address string, certificate tls.Certificate) (endpoint, error) {
+func (c Config) listen(
+	ctx context.Context, srv *server.Server, address string, certificate tls.Certificate,
+) (endpoint, error) {
 	location, err := url.Parse(address)
 	if err != nil {
 		return endpoint{}, err
@@ -75,7 +77,8 @@ func (c Config) listen(ctx context.Context, srv *server.Server, address string, 
 	}
 	kind, ok := schemes[location.Scheme]
 	if !ok {
-		return endpoint{}, fmt.Errorf("the scheme %q is not supported; give a URL such as http://127.0.0.1:8080/mcp", location.Scheme)
+		return endpoint{}, fmt.Errorf("the scheme %q is not supported; give a URL such as http://127.0.0.1:8080/mcp",
+			location.Scheme)
 	}
 	host := cmp.Or(location.Hostname(), "127.0.0.1")
 	listener, err := c.bind(ctx, "tcp", net.JoinHostPort(host, cmp.Or(location.Port(), kind.port)))
@@ -91,7 +94,8 @@ func (c Config) listen(ctx context.Context, srv *server.Server, address string, 
 		resource.Scheme = "https"
 	}
 	return endpoint{bound, listener, resource, func(ctx context.Context, guard *bearer.Guard) error {
-		return kind.serve(ctx, site{srv, listener, bound.Path, streamhttp.Trusted{Hosts: []string{host, bound.Hostname()}}, c.Middleware, guard})
+		return kind.serve(ctx, site{srv, listener, bound.Path,
+			streamhttp.Trusted{Hosts: []string{host, bound.Hostname()}}, c.Middleware, guard})
 	}}, nil
 }
 

@@ -38,14 +38,16 @@ var _ = Describe("TLS", func() {
 			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 		Expect(os.WriteFile(file, append([]byte("\uFEFF"), both...), 0o600)).To(Succeed())
 
-		location, _ := testserver.Start(refimpl.Config{URLs: []string{"grpcs://127.0.0.1:0"}, CertFile: file, KeyFile: file})
+		location, _ := testserver.Start(refimpl.Config{URLs: []string{"grpcs://127.0.0.1:0"}, CertFile: file,
+			KeyFile: file})
 		conn, err := tls.Dial("tcp", location.Host, trusting(authority))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(conn.Close()).To(Succeed())
 	})
 
 	It("refuses a certificate without its key", func(ctx context.Context) {
-		Expect(refimpl.Serve(ctx, refimpl.Config{URLs: []string{"https://127.0.0.1:0"}, CertFile: "a.pem"})).To(MatchError(ContainSubstring("key")))
+		Expect(refimpl.Serve(ctx, refimpl.Config{URLs: []string{"https://127.0.0.1:0"}, CertFile: "a.pem"})).
+			To(MatchError(ContainSubstring("key")))
 	})
 })
 
@@ -57,18 +59,21 @@ var _ = DescribeTableSubtree("Streamable HTTP over TLS", func(major int) {
 	)
 	start := func(values limits.Values) {
 		file := filepath.Join(GinkgoT().TempDir(), "ca.pem")
-		location, stopServer := testserver.Start(refimpl.Config{URLs: []string{"https://127.0.0.1:0"}, Limits: values, WriteCA: file})
+		location, stopServer := testserver.Start(refimpl.Config{URLs: []string{"https://127.0.0.1:0"}, Limits: values,
+			WriteCA: file})
 		authority, err := os.ReadFile(file)
 		Expect(err).NotTo(HaveOccurred())
 		transport := &http.Transport{TLSClientConfig: trusting(authority), ForceAttemptHTTP2: major == 2}
 		DeferCleanup(transport.CloseIdleConnections)
-		client, endpoint, stop = &http.Client{Transport: transport, Timeout: 20 * time.Second}, location.String(), stopServer
+		client, endpoint, stop = &http.Client{Transport: transport, Timeout: 20 * time.Second},
+			location.String(), stopServer
 	}
 	post := func(method, body string) *http.Response {
 		request, err := http.NewRequest(http.MethodPost, endpoint, strings.NewReader(body))
 		Expect(err).NotTo(HaveOccurred())
 		request.Header = http.Header{
-			"Content-Type": {"application/json"}, "Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {method}, "Mcp-Name": {"conform_echo"},
+			"Content-Type": {"application/json"}, "Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {method},
+			"Mcp-Name": {"conform_echo"},
 		}
 		response, err := client.Do(request)
 		Expect(err).NotTo(HaveOccurred())

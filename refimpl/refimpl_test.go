@@ -20,7 +20,8 @@ var _ = Describe("Serve", func() {
 	serve := func(ctx context.Context, env string, values limits.Values, input string) (stdout, stderr string) {
 		GinkgoT().Setenv(limits.EnvVar, env)
 		var out, log strings.Builder
-		Expect(refimpl.Serve(ctx, refimpl.Config{Limits: values, Stdin: strings.NewReader(input), Stdout: &out, Stderr: &log})).To(Succeed())
+		Expect(refimpl.Serve(ctx,
+			refimpl.Config{Limits: values, Stdin: strings.NewReader(input), Stdout: &out, Stderr: &log})).To(Succeed())
 		return out.String(), log.String()
 	}
 
@@ -41,7 +42,8 @@ var _ = Describe("Serve", func() {
 	})
 
 	It("names the cause when it cannot start", func(ctx context.Context) {
-		Expect(refimpl.Serve(ctx, refimpl.Config{URLs: []string{"ftp://127.0.0.1"}})).To(MatchError(ContainSubstring(`"ftp"`)))
+		Expect(refimpl.Serve(ctx, refimpl.Config{URLs: []string{"ftp://127.0.0.1"}})).
+			To(MatchError(ContainSubstring(`"ftp"`)))
 		GinkgoT().Setenv(limits.EnvVar, `{"page_size":"many"}`)
 		Expect(refimpl.Serve(ctx, refimpl.Config{})).To(MatchError(ContainSubstring(limits.EnvVar)))
 	})
@@ -55,7 +57,8 @@ var _ = Describe("Serve", func() {
 		line, err := bufio.NewReader(log).ReadString('\n')
 		Expect(err).NotTo(HaveOccurred())
 		Expect(line).To(MatchRegexp(`^listening on http://127\.0\.0\.1:[1-9]\d*/mcp\n$`))
-		Expect(http.Post(strings.Fields(line)[2], "application/json", strings.NewReader(initialize))).To(HaveHTTPBody(ContainSubstring("serverInfo")))
+		Expect(http.Post(strings.Fields(line)[2], "application/json", strings.NewReader(initialize))).
+			To(HaveHTTPBody(ContainSubstring("serverInfo")))
 		stop()
 		Expect(<-served).To(Succeed())
 	})

@@ -79,7 +79,8 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return only, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w; look for an unquoted \": \" in a text, a tab as indent, a no-break space or a ``` fence", err)
+			return nil, fmt.Errorf(
+				"%w; look for an unquoted \": \" in a text, a tab as indent, a no-break space or a ``` fence", err)
 		case isNull(document.Content[0]):
 		case only != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document begins; a baseline is one", document.Line)
@@ -177,7 +178,8 @@ func readObserved(node *yaml.Node) (texts []string, err error) {
 	for _, item := range items {
 		text, err := readMember("observed", cmp.Or(item.Alias, item), nil)
 		if err != nil {
-			return nil, fmt.Errorf(`line %d: %w; give one text or a list of texts, in quotes if they hold ": "`, item.Line, err)
+			return nil, fmt.Errorf(`line %d: %w; give one text or a list of texts, in quotes if they hold ": "`,
+				item.Line, err)
 		}
 		texts = append(texts, text)
 	}

@@ -41,23 +41,28 @@ var _ = Describe("An entry that says what was seen", func() {
 	)
 
 	It("may stand beside another for the same case", func() {
-		baseline := baselineOf("case: a, Observed: x, reason: one", "case: a, observed: [y], Aftermath: Exited, reason: two", "case: a, reason: any")
+		baseline := baselineOf("case: a, Observed: x, reason: one",
+			"case: a, observed: [y], Aftermath: Exited, reason: two", "case: a, reason: any")
 		Expect(reasons(baseline, result("a fail", observed("x")), result("a fail", observed("y"), leaving(reports.Exited)),
 			result("a fail", observed("y")))).To(Equal([]string{"one", "two", "any"}))
 	})
 
 	It("is replaced when its finding has changed, and hands on its reason if its fault is still there", func() {
-		previous := loaded(listStart + "# Ours.\n- {case: a, observed: x, reason: reviewed}\n- {case: b, observed: x, reason: outdated}\n")
+		previous := loaded(listStart +
+			"# Ours.\n- {case: a, observed: x, reason: reviewed}\n- {case: b, observed: x, reason: outdated}\n")
 		report := reportOf(result("a fail", faults("x", "y")), result("b fail", observed("z")))
 		text := asBaseline(report, previous, false)
-		Expect(text).To(And(MatchRegexp(`# Ours.\n  - case: a\n(.*\n){2}    observed:\n +- x\n +- "?y"?\n    reason: reviewed\n`),
-			Not(ContainSubstring("outdated"))))
+		Expect(text).To(
+			And(MatchRegexp(`# Ours.\n  - case: a\n(.*\n){2}    observed:\n +- x\n +- "?y"?\n    reason: reviewed\n`),
+				Not(ContainSubstring("outdated"))))
 		Expect(exitUnder(text, report)).To(BeZero())
 	})
 
 	It("stays beside its successor when a shard writes the file", func() {
-		text := asBaseline(shardOf("1/2", nil, result("a fail", observed("y"))), loaded(asBaseline(reportOf(result("a fail")), nil, false)), false)
-		Expect([]int{exitUnder(text, reportOf(result("a fail"))), exitUnder(text, reportOf(result("a fail", observed("y"))))}).To(HaveEach(0))
+		text := asBaseline(shardOf("1/2", nil, result("a fail", observed("y"))),
+			loaded(asBaseline(reportOf(result("a fail")), nil, false)), false)
+		Expect([]int{exitUnder(text, reportOf(result("a fail"))),
+			exitUnder(text, reportOf(result("a fail", observed("y"))))}).To(HaveEach(0))
 	})
 
 	It("holds a fault of any length", func() {
@@ -103,7 +108,8 @@ var _ = Describe("A target that went down", func() {
 			text := asBaseline(report, nil, false)
 			Expect(text).To(And(ContainSubstring("case: a"), Not(ContainSubstring("case: b"))))
 			Expect(exitUnder(text, report)).To(Equal(1))
-			Expect(exitUnder(text+"  - {case: b, reason: r}\n  - {case: b, verdict: blocked, reason: r}\n", report)).To(Equal(1))
+			Expect(exitUnder(text+"  - {case: b, reason: r}\n  - {case: b, verdict: blocked, reason: r}\n",
+				report)).To(Equal(1))
 			for name, write := range formatsForPeople {
 				Expect(write.of(report)).To(ContainSubstring("no baseline accepts that"), name)
 			}
@@ -113,7 +119,8 @@ var _ = Describe("A target that went down", func() {
 	)
 
 	It("fails a saved report in which its blocked cases are known", func() {
-		report, err := reports.ReadJSON(saved(asJSON(reportOf(result("a fail", known), result("b blocked", blockedBy("a"), known)))))
+		report, err := reports.ReadJSON(
+			saved(asJSON(reportOf(result("a fail", known), result("b blocked", blockedBy("a"), known)))))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(report.ExitCode(false)).To(Equal(1))
 	})
@@ -122,7 +129,8 @@ var _ = Describe("A target that went down", func() {
 		previous := baselineOf("case: a, reason: r", "case: b, verdict: blocked, observed: x, reason: r")
 		whole := asBaseline(reportOf(), previous, false)
 		Expect(whole).To(And(ContainSubstring("case: a"), ContainSubstring("case: b")))
-		Expect(asBaseline(reportOf(result("a blocked", targetDown), result("b blocked", targetDown)), previous, false)).To(Equal(whole))
+		Expect(asBaseline(reportOf(result("a blocked", targetDown), result("b blocked", targetDown)), previous, false)).
+			To(Equal(whole))
 		report := reportOf(result("a pass"))
 		report.Targets = append(report.Targets, reports.Target{Name: "other", Unreachable: "it did not start"})
 		Expect(asBaseline(report, previous, false)).To(Equal(whole), "the entry may be for the target that was not tested")
@@ -130,7 +138,8 @@ var _ = Describe("A target that went down", func() {
 })
 
 var _ = It("writes no baseline that would not load", func() {
-	Expect(reports.WriteBaseline(io.Discard, reportOf(result("a fail pigeon")), nil, false)).To(MatchError(ContainSubstring("would not load")))
+	Expect(reports.WriteBaseline(io.Discard, reportOf(result("a fail pigeon")), nil, false)).
+		To(MatchError(ContainSubstring("would not load")))
 	report := reportOf()
 	for i := range 1000 {
 		long := result("a fail", observed(strings.Repeat("x", 4000)))

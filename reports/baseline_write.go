@@ -41,7 +41,8 @@ func WriteBaseline(w io.Writer, report *Report, previous *Baseline, strict bool)
 		for _, group := range byCaseAndTransport(target.Results) {
 			for _, entry := range found.newEntries(group, strict || report.Strict) {
 				entry.Target = name
-				if size += minEntryBytes + len(name+entry.Reason+strings.Join(entry.Observed, "")); size > maxBaselineBytes {
+				if size += minEntryBytes +
+					len(name+entry.Reason+strings.Join(entry.Observed, "")); size > maxBaselineBytes {
 					return errBaselineTooLarge
 				}
 				entries = append(entries, entry)

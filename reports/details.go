@@ -119,7 +119,8 @@ func joinPresent(separator string, parts ...string) string {
 func (f *finding) allDetails() []detail {
 	lines := f.details()
 	if ids := caseIDs(f.blocked); len(ids) > 0 {
-		lines = append(lines, detail{"Blocked", counted(len(ids), "other case") + " could not run: " + sentence(strings.Join(ids, ", "))})
+		lines = append(lines, detail{"Blocked",
+			counted(len(ids), "other case") + " could not run: " + sentence(strings.Join(ids, ", "))})
 	}
 	if f.Known != "" {
 		lines = append(lines, detail{"Known", sentence(f.Known)})

@@ -93,7 +93,8 @@ func (d *diff) compareCoverage(before []Result, now map[[3]string]*Result, absen
 	slices.SortStableFunc(losses, func(a, b *loss) int { return cmp.Compare(len(b.results), len(a.results)) })
 	for _, lost := range losses {
 		d.regressed = d.regressed || lost.failing
-		d.noteMany(red, markLost, len(lost.results), counted(len(lost.results), "result")+" passed before; now "+lost.reason)
+		d.noteMany(red, markLost, len(lost.results),
+			counted(len(lost.results), "result")+" passed before; now "+lost.reason)
 		d.detail("  Cases", firstIDs(caseIDs(lost.results)))
 	}
 	if leftOut > 0 {

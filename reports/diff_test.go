@@ -30,20 +30,29 @@ var _ = Describe("WriteDiff", func() {
 			Expect(text).To(ContainSubstring(want))
 			Expect([]bool{got, gotIfStrict}).To(Equal([]bool{regressed, regressedIfStrict}))
 		},
-		Entry("the same failure", result("a fail", observed("after 5s")), result("a fail", observed("after 6.1s")), noChange, false, false),
+		Entry("the same failure", result("a fail", observed("after 5s")), result("a fail", observed("after 6.1s")),
+			noChange, false, false),
 		Entry("another fault", result("a fail"), result("a fail", observed("other")),
 			"ALTERED a [stdio 2025-11-25]: still fail, another fault Before saw fail Now other", true, true),
 		Entry("a further fault", result("a warn"), result("a warn", faults("saw warn", "other")), "Now other", false, true),
-		Entry("fewer faults", result("a fail", faults("saw fail", "other")), result("a fail"), "fewer faults Gone other", false, false),
-		Entry("a crash that became a hang", result("a fail", leaving(reports.Exited)), result("a fail", leaving(reports.Unresponsive)),
+		Entry("fewer faults", result("a fail", faults("saw fail", "other")), result("a fail"),
+			"fewer faults Gone other", false, false),
+		Entry("a crash that became a hang", result("a fail", leaving(reports.Exited)),
+			result("a fail", leaving(reports.Unresponsive)),
 			"still fail, exited → unresponsive", true, true),
-		Entry("a pass that is skipped", result("a pass"), result("a skip"), "LOST 1 result passed before; now skipped: saw skip", true, true),
-		Entry("a pass that is blocked", result("a pass"), result("a blocked"), "LOST 1 result passed before; now blocked: saw blocked", true, true),
-		Entry("a pass that is blocked, as the baseline says", result("a pass"), result("a blocked", known), "1 lost", false, false),
-		Entry("a pass that was not selected", result("a pass"), result("b pass"), "NOT RUN 1 result passed before", false, false),
+		Entry("a pass that is skipped", result("a pass"), result("a skip"),
+			"LOST 1 result passed before; now skipped: saw skip", true, true),
+		Entry("a pass that is blocked", result("a pass"), result("a blocked"),
+			"LOST 1 result passed before; now blocked: saw blocked", true, true),
+		Entry("a pass that is blocked, as the baseline says", result("a pass"), result("a blocked", known), "1 lost",
+			false, false),
+		Entry("a pass that was not selected", result("a pass"), result("b pass"), "NOT RUN 1 result passed before",
+			false, false),
 		Entry("a pass at a later revision", result("a pass stdio 2025-06-18"), result("a pass"), "0 lost", false, false),
-		Entry("a pass at an earlier revision", result("a pass"), result("a pass stdio 2025-06-18"), "nothing ran on stdio at 2025-11-25", true, true),
-		Entry("a new failure", result("a pass"), result("a fail"), "NEW a [stdio 2025-11-25]: pass → fail Observed saw fail 1 new", true, true),
+		Entry("a pass at an earlier revision", result("a pass"), result("a pass stdio 2025-06-18"),
+			"nothing ran on stdio at 2025-11-25", true, true),
+		Entry("a new failure", result("a pass"), result("a fail"),
+			"NEW a [stdio 2025-11-25]: pass → fail Observed saw fail 1 new", true, true),
 		Entry("a failure of a new case", result("b pass"), result("a fail"), "not run → fail", true, true),
 		Entry("a warning that got worse", result("a warn"), result("a fail"), "warn → fail", true, true),
 		Entry("a failure that a fault of the harness hid", result("a error"), result("a fail"), "error → fail", true, true),
@@ -52,7 +61,8 @@ var _ = Describe("WriteDiff", func() {
 		Entry("a fix", result("a fail"), result("a pass"), "FIXED a", false, false),
 		Entry("a milder finding", result("a fail"), result("a warn"), "EASED a", false, false),
 		Entry("a skip, which is no fix", result("a fail"), result("a skip"), "0 fixed, 0 eased, 1 not run", false, false),
-		Entry("a case left out, which is no fix", result("a fail"), result("b pass"), "NOT RUN a [stdio 2025-11-25]: was fail", false, false),
+		Entry("a case left out, which is no fix", result("a fail"), result("b pass"),
+			"NOT RUN a [stdio 2025-11-25]: was fail", false, false),
 	)
 
 	DescribeTable("compares limits",
@@ -61,8 +71,10 @@ var _ = Describe("WriteDiff", func() {
 			Expect(text).To(ContainSubstring(want))
 			Expect(regressed).To(BeFalse())
 		},
-		Entry("a size", withLimit(1000, "bytes", true), withLimit(1001, "bytes", true), "CHANGED row [stdio]: 1,000 bytes → 1,001 bytes"),
-		Entry("a bound that is gone", withLimit(64, "count", true), withLimit(99, "count", false), "64 → no bound up to 99"),
+		Entry("a size", withLimit(1000, "bytes", true), withLimit(1001, "bytes", true),
+			"CHANGED row [stdio]: 1,000 bytes → 1,001 bytes"),
+		Entry("a bound that is gone", withLimit(64, "count", true), withLimit(99, "count", false),
+			"64 → no bound up to 99"),
 		Entry("a search that ended below the bound", withLimit(64, "count", true), withLimit(50, "count", false), noChange),
 		Entry("a range that holds the bound", withLimit(64, "count", true), withRange, noChange),
 		Entry("a range above the bound", withLimit(49, "count", true), withRange, "49 → 50 to 99"),
@@ -72,7 +84,8 @@ var _ = Describe("WriteDiff", func() {
 	)
 
 	It("compares budgets", func() {
-		text, _ := diffOf(reportOf(result("a pass", costing("x", 500))), reportOf(result("a pass", costing("x", 700))), false)
+		text, _ := diffOf(reportOf(result("a pass", costing("x", 500))),
+			reportOf(result("a pass", costing("x", 700))), false)
 		Expect(text).To(ContainSubstring("CHANGED tool_list_bytes: 500 bytes → 700 bytes"))
 	})
 
@@ -92,13 +105,16 @@ var _ = Describe("WriteDiff", func() {
 				result(fmt.Sprint(i, " skip"), observed([]string{"no tools", "no prompts"}[i/70])))
 		}
 		text, regressed := diffOf(older, newer, false)
-		Expect(text).To(HavePrefix("Target node server.js LOST 70 results passed before; now skipped: no tools Cases 0, 1, 2 and 67 more " +
-			"LOST 30 results passed before; now skipped: no prompts Cases 70, 71, 72 and 27 more 0 new, 0 altered, 100 lost"))
+		Expect(text).To(HavePrefix(
+			"Target node server.js LOST 70 results passed before; now skipped: no tools Cases 0, 1, 2 and 67 more " +
+				"LOST 30 results passed before; now skipped: no prompts Cases 70, 71, 72 and 27 more 0 new, 0 " +
+				"altered, 100 lost"))
 		Expect(regressed).To(BeTrue())
 	})
 
 	It("counts the passes of a revision or a target that is gone as lost, unless the newer run is not whole", func() {
-		older := merged(reportOf(result("a pass"), result("a pass stdio 2026-07-28")), shardOf("", renamed, result("a pass")))
+		older := merged(reportOf(result("a pass"), result("a pass stdio 2026-07-28")),
+			shardOf("", renamed, result("a pass")))
 		newer := reportOf(result("a pass stdio 2026-07-28"))
 		text, regressed := diffOf(older, newer, false)
 		Expect(text).To(MatchRegexp("now nothing ran on stdio at 2025-11-25.*Target other LOST.*not in the newer report"))
@@ -122,16 +138,21 @@ var _ = Describe("WriteDiff", func() {
 			text, _ := diffOf(&reports.Report{Targets: older[:]}, &reports.Report{Targets: newer[:]}, false)
 			Expect(text).To(Equal(noChange))
 		},
-		Entry("by role", [2]reports.Target{{Role: "server"}, {Role: "client"}}, [2]reports.Target{{Role: "client"}, {Role: "server"}}),
-		Entry("by identity", [2]reports.Target{{Identity: "a"}, {Identity: "b"}}, [2]reports.Target{{Identity: "b"}, {Identity: "a"}}),
-		Entry("by directory", [2]reports.Target{{Directory: "a"}, {Directory: "b"}}, [2]reports.Target{{Directory: "b"}, {Directory: "a"}}),
+		Entry("by role", [2]reports.Target{{Role: "server"}, {Role: "client"}},
+			[2]reports.Target{{Role: "client"}, {Role: "server"}}),
+		Entry("by identity", [2]reports.Target{{Identity: "a"}, {Identity: "b"}},
+			[2]reports.Target{{Identity: "b"}, {Identity: "a"}}),
+		Entry("by directory", [2]reports.Target{{Directory: "a"}, {Directory: "b"}},
+			[2]reports.Target{{Directory: "b"}, {Directory: "a"}}),
 		Entry("by implementation, after an upgrade", [2]reports.Target{{Implementation: "a 1"}, {Implementation: "b 1"}},
 			[2]reports.Target{{Implementation: "b 2", Identity: "x"}, {Implementation: "a 2", Identity: "x"}}),
-		Entry("through masks", [2]reports.Target{{Name: "a key"}, {Name: "b key"}}, [2]reports.Target{{Name: "b ***"}, {Name: "a ***"}}),
+		Entry("through masks", [2]reports.Target{{Name: "a key"}, {Name: "b key"}},
+			[2]reports.Target{{Name: "b ***"}, {Name: "a ***"}}),
 	)
 
 	It("counts a target that no longer starts as a new failure", func() {
-		text, regressed := diffOf(reportOf(result("a pass")), shardOf("", func(r *reports.Report) { r.Targets[0].Unreachable = "it exited" }), false)
+		text, regressed := diffOf(reportOf(result("a pass")),
+			shardOf("", func(r *reports.Report) { r.Targets[0].Unreachable = "it exited" }), false)
 		Expect(text).To(ContainSubstring("NEW not tested: it exited"))
 		Expect(regressed).To(BeTrue())
 	})

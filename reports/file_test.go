@@ -29,7 +29,8 @@ var _ = Describe("WriteFile", func() {
 
 	It("keeps the earlier file when the write fails", func() {
 		path, full := saved("earlier"), errors.New("disk full")
-		Expect(reports.WriteFile(path, func(w io.Writer) error { return errors.Join(writeNew(w), full) })).To(MatchError(full))
+		Expect(reports.WriteFile(path, func(w io.Writer) error { return errors.Join(writeNew(w), full) })).
+			To(MatchError(full))
 		Expect(contents(path)).To(Equal("earlier"))
 		Expect(os.ReadDir(filepath.Dir(path))).To(HaveLen(1))
 	})
@@ -42,7 +43,8 @@ var _ = Describe("WriteFile", func() {
 
 	It("refuses a bad path before and at the write", func() {
 		folder := GinkgoT().TempDir()
-		for path, cause := range map[string]string{folder: "directory", filepath.Join(folder, "a", "b"): "its folder does not exist", "": "empty"} {
+		for path, cause := range map[string]string{folder: "directory",
+			filepath.Join(folder, "a", "b"): "its folder does not exist", "": "empty"} {
 			Expect(reports.CheckWritable(path)).To(MatchError(ContainSubstring(cause)))
 			Expect(reports.WriteFile(path, writeNew)).To(MatchError(ContainSubstring(cause)))
 		}

@@ -53,7 +53,8 @@ var _ = DescribeTableSubtree("Each format",
 				text := repeated(1 << 20)
 				expectInert(text)
 				Expect(text).To(ContainSubstring("bytes more)"))
-				Expect(len(text)).To(And(BeNumerically("<", len(repeated(100<<10))*101/100+1000), BeNumerically("<", 2<<20)))
+				Expect(len(text)).To(And(BeNumerically("<", len(repeated(100<<10))*101/100+1000),
+					BeNumerically("<", 2<<20)))
 			}
 		})
 
@@ -93,7 +94,8 @@ var _ = Describe("The Markdown report", func() {
 	It("fits a job summary, and says what it left out", func() {
 		report := reportOf()
 		for i := range 2000 {
-			report.Targets[0].Results = append(report.Targets[0].Results, result(fmt.Sprint(i, " fail"), observed(strings.Repeat("a", 900))))
+			report.Targets[0].Results = append(report.Targets[0].Results,
+				result(fmt.Sprint(i, " fail"), observed(strings.Repeat("a", 900))))
 		}
 		text := asMarkdown(report)
 		Expect(len(text)).To(BeNumerically("<", 1<<20))

@@ -24,8 +24,10 @@ func entriesOf(baseline *Baseline) (entries []BaselineEntry) {
 
 // A baseline that is taken keeps its entries when it is written again.
 func FuzzParseBaseline(f *testing.F) {
-	f.Add([]byte("# a\nformat: 1\nknown:\n  # b\n  - case: c/d # e\n    transport: HTTP\n    revision: 2025-11-25\n    target: ' f'\n    verdict: warn\n    reason: &r |\n      g\n      h\n  - {case: i, reason: *r}\n"))
-	f.Add([]byte("format: 1\nknown:\n- {case: a, aftermath: Exited, observed: &o [b, 'c: d'], reason: r}\n- {case: e, observed: *o, reason: r}\n"))
+	f.Add([]byte("# a\nformat: 1\nknown:\n  # b\n  - case: c/d # e\n    transport: HTTP\n    revision: 2025-11-25\n " +
+		"   target: ' f'\n    verdict: warn\n    reason: &r |\n      g\n      h\n  - {case: i, reason: *r}\n"))
+	f.Add([]byte("format: 1\nknown:\n- {case: a, aftermath: Exited, observed: &o [b, 'c: d'], reason: r}\n- {case: " +
+		"e, observed: *o, reason: r}\n"))
 	f.Add([]byte(`{"format": 1, "known": [{"case": "null", "reason": "a: #b"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		baseline, err := parseBaseline(data, nil)
@@ -49,8 +51,9 @@ func FuzzParseBaseline(f *testing.F) {
 
 // A report that is taken can be written in each format, and its JSON is stable.
 func FuzzParseReport(f *testing.F) {
-	f.Add([]byte(`{"format":1,"targets":[{"name":"a","results":[{"case":"b","kind":"budget","verdict":"blocked","blockedBy":"b","transcript":[{"text":"\u001b"}]}],` +
-		`"limits":[{"row":"c","unit":"ms","accepted":1,"refused":null}]}],"stale":[{"case":"d"}]}`))
+	f.Add([]byte(
+		`{"format":1,"targets":[{"name":"a","results":[{"case":"b","kind":"budget","verdict":"blocked","blockedBy":"b","transcript":[{"text":"\u001b"}]}],` +
+			`"limits":[{"row":"c","unit":"ms","accepted":1,"refused":null}]}],"stale":[{"case":"d"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		report, err := parseReport(data)
 		if err != nil {
@@ -73,8 +76,9 @@ func FuzzTargetText(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		report := &Report{Targets: []Target{{Name: text, Implementation: text, Results: []Result{{Case: "a", Kind: Conformance, Transport: "http",
-			Verdict: Fail, Sent: text, Observed: text, Reproduce: text, Transcript: []Line{{Text: text}}}}}}}
+		report := &Report{Targets: []Target{{Name: text, Implementation: text,
+			Results: []Result{{Case: "a", Kind: Conformance, Transport: "http",
+				Verdict: Fail, Sent: text, Observed: text, Reproduce: text, Transcript: []Line{{Text: text}}}}}}}
 		expectInertOutput(t, report)
 		var written bytes.Buffer
 		err := WriteBaseline(&written, report, nil, false)
@@ -90,11 +94,14 @@ func FuzzTargetText(f *testing.F) {
 
 func expectInertOutput(t *testing.T, report *Report) {
 	var terminal, junit, sarif bytes.Buffer
-	if err := errors.Join(WriteTerminal(&terminal, report, TerminalOptions{Verbose: true}), WriteJUnit(&junit, report, true),
-		WriteSARIF(&sarif, report, true), WriteHTML(io.Discard, report, true), WriteMarkdown(io.Discard, report, true)); err != nil {
+	if err := errors.Join(WriteTerminal(&terminal, report, TerminalOptions{Verbose: true}),
+		WriteJUnit(&junit, report, true),
+		WriteSARIF(&sarif, report, true), WriteHTML(io.Discard, report, true),
+		WriteMarkdown(io.Discard, report, true)); err != nil {
 		t.Fatal(err)
 	}
-	if shown := terminal.String(); !utf8.ValidString(shown) || strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
+	if shown := terminal.String(); !utf8.ValidString(shown) ||
+		strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
 		t.Fatalf("the terminal gets %q", shown)
 	}
 	if !jsontext.Value(sarif.Bytes()).IsValid() {

@@ -79,10 +79,12 @@ func WriteHTML(w io.Writer, report *Report, strict bool) error {
 	// A browser hashes the text after it has turned CRLF, which a checkout may have put there, into LF.
 	style, script := strings.ReplaceAll(pageStyle, "\r", ""), strings.ReplaceAll(pageScript, "\r", "")
 	p := page{
-		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script)),
-		Style:  template.CSS(style), Script: template.JS(script),
+		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hashSource(style),
+			hashSource(script)),
+		Style: template.CSS(style), Script: template.JS(script),
 		Outcome: outcomeWords[report.ExitCode(strict)], Tally: report.tally(), Targets: shortNames(report),
-		Made: fmt.Sprintf("mcp-conform %s · %s", label(report.Version), report.Started.UTC().Format("2 January 2006, 15:04 UTC")),
+		Made: fmt.Sprintf("mcp-conform %s · %s", label(report.Version),
+			report.Started.UTC().Format("2 January 2006, 15:04 UTC")),
 	}
 	p.addSummary(report)
 	p.addTargets(report)
@@ -125,9 +127,11 @@ func (p *page) addCases(report *Report, anchors map[*Result]string) {
 					continue
 				}
 				rowOf[result.Case] = len(p.Cases)
-				p.Cases = append(p.Cases, caseRow{label(result.Case), sentence(result.Title), label(result.Kind), make([]caseCell, len(report.Targets))})
+				p.Cases = append(p.Cases, caseRow{label(result.Case), sentence(result.Title), label(result.Kind),
+					make([]caseCell, len(report.Targets))})
 			}
-			if cell := &p.Cases[rowOf[result.Case]].Cells[i]; cell.Column == "" || urgency(result.column()) > urgency(cell.Column) {
+			if cell := &p.Cases[rowOf[result.Case]].Cells[i]; cell.Column == "" ||
+				urgency(result.column()) > urgency(cell.Column) {
 				*cell = caseCell{label(result.column()), label(result.Observed), anchors[result]}
 			}
 		}
@@ -141,14 +145,17 @@ func urgency(column string) int {
 // addFindings notes in anchors the id of the finding that tells of each result.
 func (p *page) addFindings(number int, target Target, anchors map[*Result]string) {
 	for _, f := range target.reported() {
-		card := &findingCard{ID: "finding-" + f.fingerprint(target), Column: label(f.column()), Kind: label(f.Kind), Case: label(f.Case),
-			Title: sentence(cmp.Or(f.Title, f.Expected)), Where: f.where(), Observed: sentence(f.Observed), Link: f.link(), Target: number}
+		card := &findingCard{ID: "finding-" + f.fingerprint(target), Column: label(f.column()), Kind: label(f.Kind),
+			Case:  label(f.Case),
+			Title: sentence(cmp.Or(f.Title, f.Expected)), Where: f.where(), Observed: sentence(f.Observed),
+			Link: f.link(), Target: number}
 		for _, line := range f.allDetails() {
 			if inHeadline := line.name == "Observed" || line.text == card.Title; !inHeadline {
 				card.Details = append(card.Details, [2]string{line.name, line.text})
 			}
 		}
-		for _, log := range []wireLog{{"Wire log of the target", f.Transcript}, {"Wire log of the reference", f.ReferenceTranscript}} {
+		for _, log := range []wireLog{{"Wire log of the target", f.Transcript},
+			{"Wire log of the reference", f.ReferenceTranscript}} {
 			if len(log.Lines) > 0 {
 				card.Logs = append(card.Logs, wireLog{log.Title, inertLog(log.Lines)})
 			}

@@ -58,7 +58,8 @@ func (g *gallery) addLimit(name string, limit Limit) {
 	}
 	g.add(title, bar{Name: name, Value: limit.describe(), Note: limit.beyond(), Class: class, amount: limit.Accepted})
 	if limit.Reference > 0 {
-		g.compareWith(title, bar{Name: "the reference", Value: amount(limit.Reference, limit.Unit), Class: "reference", amount: limit.Reference})
+		g.compareWith(title, bar{Name: "the reference", Value: amount(limit.Reference, limit.Unit), Class: "reference",
+			amount: limit.Reference})
 	}
 }
 
@@ -70,7 +71,8 @@ func (l Limit) beyond() string {
 }
 
 func (g *gallery) addFigure(name string, figure Figure) {
-	measured := bar{Name: name, Note: label(figure.Subject), Value: amount(figure.Amount, figure.Unit), Class: "measured", amount: figure.Amount}
+	measured := bar{Name: name, Note: label(figure.Subject), Value: amount(figure.Amount, figure.Unit),
+		Class: "measured", amount: figure.Amount}
 	if len(figure.Exceeded()) > 0 {
 		measured.Class = overCeiling
 	}
@@ -78,7 +80,8 @@ func (g *gallery) addFigure(name string, figure Figure) {
 		g.add(label(figure.Measure), measured)
 	}
 	for _, ceiling := range figure.Ceilings {
-		host := bar{Name: label(ceiling.Host), Value: amount(ceiling.Amount, figure.Unit), Source: sentence(ceiling.Source), Class: "host", amount: ceiling.Amount}
+		host := bar{Name: label(ceiling.Host), Value: amount(ceiling.Amount, figure.Unit),
+			Source: sentence(ceiling.Source), Class: "host", amount: ceiling.Amount}
 		g.compareWith(label(figure.Measure), host)
 		g.compareWith(label(figure.Row), host)
 	}
@@ -107,7 +110,8 @@ func plots(report *Report, names []string) []plotGroup {
 		}
 	}
 	return slices.DeleteFunc([]plotGroup{
-		{"Limits", "The most that was served, beside the reference implementation and hosts. Another value is no fault; what happens beyond it can be.", g.draw(g.titles[:limits])},
+		{"Limits", "The most that was served, beside the reference implementation and hosts. Another value is no " +
+			"fault; what happens beyond it can be.", g.draw(g.titles[:limits])},
 		{"Budgets", "What a host has to take, beside the ceilings of hosts and models.", g.draw(g.titles[limits:])},
 	}, func(group plotGroup) bool { return len(group.Plots) == 0 })
 }

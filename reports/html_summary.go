@@ -40,7 +40,8 @@ func shortNames(report *Report) []string {
 	names, uses := make([]string, len(report.Targets)), map[string]int{}
 	for i, target := range report.Targets {
 		names[i] = label(target.Name)
-		if report.Config == "" && len(target.Name) > maxShortName && target.Implementation != "" && len(target.Results) > 0 {
+		if report.Config == "" && len(target.Name) > maxShortName && target.Implementation != "" &&
+			len(target.Results) > 0 {
 			names[i] = label(target.Implementation) + " on " + label(target.Results[0].Transport)
 		}
 		uses[names[i]]++
@@ -99,7 +100,8 @@ func thatRan(counts map[string]int) (ran []columnCount) {
 }
 
 func newTargetRow(target Target, name, tools, tokens string) targetRow {
-	row := targetRow{Name: name, FullName: label(target.Name), Tools: tools, Tokens: tokens, Tested: target.Unreachable == ""}
+	row := targetRow{Name: name, FullName: label(target.Name), Tools: tools, Tokens: tokens,
+		Tested: target.Unreachable == ""}
 	for _, kind := range kinds {
 		row.Kinds = append(row.Kinds, thatRan(countByColumn(target.Results, kind)))
 	}
@@ -115,7 +117,8 @@ func newKindCard(kind Kind, counts map[string]int) kindCard {
 	}
 	start := 0
 	for _, part := range ran {
-		card.Parts = append(card.Parts, bar{Class: part.Column, Start: percent(int64(start), int64(card.Ran)), Width: percent(int64(part.Count), int64(card.Ran))})
+		card.Parts = append(card.Parts, bar{Class: part.Column, Start: percent(int64(start), int64(card.Ran)),
+			Width: percent(int64(part.Count), int64(card.Ran))})
 		start += part.Count
 	}
 	delete(counts, string(Pass))
@@ -166,7 +169,8 @@ func lead(report *Report, all []*findingCard) string {
 			parts = append(parts, joinPresent(" ", counted(n, phrase[1]), phrase[2]))
 		}
 	}
-	if len(parts) == 0 && !slices.ContainsFunc(report.Targets, func(t Target) bool { return countByColumn(t.Results)[string(Pass)] > 0 }) {
+	if len(parts) == 0 && !slices.ContainsFunc(report.Targets,
+		func(t Target) bool { return countByColumn(t.Results)[string(Pass)] > 0 }) {
 		return "No check ran."
 	}
 	if len(parts) == 0 {

@@ -55,7 +55,8 @@ var _ = Describe("The HTML report", func() {
 
 	DescribeTable("leads with what was found",
 		func(lead, answer string, results ...reports.Result) {
-			Expect(asHTML(reportOf(results...))).To(And(ContainSubstring(`"lead">`+lead+"<"), MatchRegexp(`<h2>conformance <[^>]+>`+answer+"<")))
+			Expect(asHTML(reportOf(results...))).
+				To(And(ContainSubstring(`"lead">`+lead+"<"), MatchRegexp(`<h2>conformance <[^>]+>`+answer+"<")))
 		},
 		Entry(nil, "No check ran.", "Not tested", result("a skip")),
 		Entry(nil, "The checks that ran found no problem.", "No findings", result("a pass"), result("b skip")),
@@ -68,15 +69,18 @@ var _ = Describe("The HTML report", func() {
 
 	It("plots each amount to the scale of its plot, and marks one that is over a ceiling", func() {
 		Expect(asHTML(sample())).To(And(
-			MatchRegexp(`stdio.max_line_bytes</figcaption>\s.*10,485,759 bytes.*width="62.50%".*at 10,485,760 bytes: exits.*\s.*the reference.*width="100.00%"`),
+			MatchRegexp(
+				`stdio.max_line_bytes</figcaption>\s.*10,485,759 bytes.*width="62.50%".*at 10,485,760 bytes: exits.*\s.*the reference.*width="100.00%"`),
 			MatchRegexp(`tool_list_bytes <[^>]+>over<.*\s.*120,000 bytes.*width="100.00%".*\s.*Some host.*width="83.33%"`)))
 	})
 
 	It("heads a column with a server's own name, unless another has the same", func() {
 		report, long := reportOf(), strings.Repeat("x", 50)
 		for i, name := range []string{"one", "twin", "twin"} {
-			report.Targets = append(report.Targets, reports.Target{Name: long + "abc"[i:i+1], Implementation: name, Results: []reports.Result{result("a pass")}})
+			report.Targets = append(report.Targets, reports.Target{Name: long + "abc"[i:i+1], Implementation: name,
+				Results: []reports.Result{result("a pass")}})
 		}
-		Expect(asHTML(report)).To(ContainSubstring("<th>node server.js</th><th>one on stdio</th><th>" + long + "b</th><th>" + long + "c</th>"))
+		Expect(asHTML(report)).To(ContainSubstring("<th>node server.js</th><th>one on stdio</th><th>" + long +
+			"b</th><th>" + long + "c</th>"))
 	})
 })

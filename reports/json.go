@@ -107,5 +107,6 @@ func placed(data []byte, err error) error {
 	if cause == nil {
 		cause = errors.New("the value has the wrong type")
 	}
-	return fmt.Errorf("%s: %w", joinPresent(", at ", fmt.Sprint("line ", line(semantic.ByteOffset)), label(semantic.JSONPointer)), cause)
+	return fmt.Errorf("%s: %w",
+		joinPresent(", at ", fmt.Sprint("line ", line(semantic.ByteOffset)), label(semantic.JSONPointer)), cause)
 }

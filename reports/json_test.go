@@ -63,10 +63,12 @@ var _ = Describe("The JSON report", func() {
 		Entry("another file", `{"name": "x"}`, `want a "format" of 1`),
 		Entry("no targets", `{"format": 1}`, `it has no "targets"`),
 		Entry("a later format", `{"targets": 5, "format": 2}`, "it has format 2, and this release reads format 1"),
-		Entry("a wrong type", "{\"format\": 1,\n\"targets\": [{\"name\": 5}]}", "line 2, at /targets/0/name: the value has the wrong type"),
+		Entry("a wrong type", "{\"format\": 1,\n\"targets\": [{\"name\": 5}]}",
+			"line 2, at /targets/0/name: the value has the wrong type"),
 		Entry("an unknown verdict", "{\"format\": 1, \"targets\": [{\"results\": [\n{\"verdict\": \"failed\"}]}]}",
 			`line 2, at /targets/0/results/0: the verdict "failed" is none of`),
-		Entry("an unknown kind", `{"format": 1, "targets": [{"results": [{"verdict": "fail"}]}]}`, `line 1, at /targets/0/results/0: the kind "" is none of`),
+		Entry("an unknown kind", `{"format": 1, "targets": [{"results": [{"verdict": "fail"}]}]}`,
+			`line 1, at /targets/0/results/0: the kind "" is none of`),
 	)
 
 	It("is refused when too large", func() {

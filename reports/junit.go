@@ -106,8 +106,9 @@ func targetSuite(target Target, class string, strict bool) junitSuite {
 	}
 	if target.Unreachable != "" {
 		why := target.whyUnreachable()
-		suite.Cases = append(suite.Cases, junitCase{Class: class + ".run", Name: "the target can be tested", Time: seconds(0),
-			Error: &junitMessage{why[0], "unreachable", strings.Join(why, "\n| ")}})
+		suite.Cases = append(suite.Cases,
+			junitCase{Class: class + ".run", Name: "the target can be tested", Time: seconds(0),
+				Error: &junitMessage{why[0], "unreachable", strings.Join(why, "\n| ")}})
 	}
 	suite.Time = seconds(durationMs)
 	return suite
@@ -119,7 +120,8 @@ func resultCase(result *Result, class string, strict bool) junitCase {
 		Name:  result.name(),
 		Time:  seconds(result.DurationMs),
 	}
-	message := &junitMessage{cmp.Or(sentence(result.Observed), label(result.Verdict)), label(result.Verdict), junitText(result)}
+	message := &junitMessage{cmp.Or(sentence(result.Observed), label(result.Verdict)), label(result.Verdict),
+		junitText(result)}
 	switch {
 	case result.Verdict == Pass:
 	case result.Verdict == Skip:

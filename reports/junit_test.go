@@ -30,7 +30,8 @@ func asJUnit(report *reports.Report, strict bool) (text string, parsed junitFile
 	text = rendered(func(w io.Writer) error { return reports.WriteJUnit(w, report, strict) })
 	Expect(xml.Unmarshal([]byte(text), &parsed)).To(Succeed())
 	Expect(parsed.Cases).To(HaveLen(parsed.Tests))
-	Expect(min(parsed.Failures+parsed.Errors, 1)).To(Equal(min(report.ExitCode(strict), 1)), "the totals agree with the exit code")
+	Expect(min(parsed.Failures+parsed.Errors, 1)).To(Equal(min(report.ExitCode(strict), 1)),
+		"the totals agree with the exit code")
 	return text, parsed
 }
 

@@ -40,7 +40,8 @@ func WriteMarkdown(w io.Writer, report *Report, strict bool) error {
 		m.target(target)
 	}
 	if m.omitted > 0 {
-		m.WriteString("To fit a job summary, this page leaves out " + counted(m.omitted, "section") + ". The HTML and JSON reports are complete.")
+		m.WriteString("To fit a job summary, this page leaves out " + counted(m.omitted,
+			"section") + ". The HTML and JSON reports are complete.")
 	}
 	_, err := io.WriteString(w, strings.TrimRight(m.String(), "\n")+"\n")
 	return err
@@ -66,7 +67,8 @@ func (m *markdown) target(target Target) {
 		for _, line := range f.allDetails() {
 			lines = append(lines, fmt.Sprintf("%-10s %s", line.name, indented(line.text, 11)))
 		}
-		m.block("### %s %s\n\n%s\n\n%s", strings.ToUpper(label(f.column())), code(label(f.Case)), code(f.where()), fenced(strings.Join(lines, "\n")))
+		m.block("### %s %s\n\n%s\n\n%s", strings.ToUpper(label(f.column())), code(label(f.Case)), code(f.where()),
+			fenced(strings.Join(lines, "\n")))
 	}
 	m.table(limitTable(target))
 	m.table(figureTable(target))

@@ -123,7 +123,8 @@ func (r *shardedRun) describe() string {
 func (r *shardedRun) checkSelection() error {
 	for _, shard := range r.shards {
 		if first := r.shards[0]; shard.Selection != first.Selection {
-			return fmt.Errorf("shards %s and %s of %s were made with different selections; give each the same cases and flags",
+			return fmt.Errorf(
+				"shards %s and %s of %s were made with different selections; give each the same cases and flags",
 				label(first.Shard), label(shard.Shard), r.describe())
 		}
 	}

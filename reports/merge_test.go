@@ -59,7 +59,8 @@ func randomReports(random *rand.Rand) (all []*reports.Report) {
 		report.Targets = nil
 		for _, name := range random.Perm(3)[:2+random.IntN(2)] {
 			target.Name, target.Results, target.Unreachable = fmt.Sprint(name), nil, pick("", "", "", "gone", "hung")
-			target.Identity, target.Implementation, target.Directory = pick("", "", "i", "j"), pick("", "x"), pick("", "d", "e")
+			target.Identity, target.Implementation, target.Directory = pick("", "", "i", "j"), pick("", "x"),
+				pick("", "d", "e")
 			for _, id := range []string{"a", "b"} {
 				target.Results = append(target.Results, result(id+pick(" pass", " fail", " fail", " warn", " blocked"),
 					observed(pick("x", "y")), func(r *reports.Result) { r.Known = pick("", "r", "s") }))
@@ -95,9 +96,11 @@ func merged(all ...*reports.Report) *reports.Report {
 
 var _ = Describe("Merge", func() {
 	It("puts results in the order of the catalogue, and keeps the worst of a case that every shard ran", func() {
-		one := shardOf("1/2", withLimit(9, "count", false), result("c pass"), result("a pass stdio r2"), result("a warn stdio r1"))
+		one := shardOf("1/2", withLimit(9, "count", false), result("c pass"), result("a pass stdio r2"),
+			result("a warn stdio r1"))
 		two := shardOf("2/2", withLimit(5, "count", true), result("later pass"), result("c fail"), result("b skip"))
-		want := shardOf("", withLimit(5, "count", true), result("c fail"), result("b skip"), result("a pass stdio r2"), result("a warn stdio r1"), result("later pass"))
+		want := shardOf("", withLimit(5, "count", true), result("c fail"), result("b skip"), result("a pass stdio r2"),
+			result("a warn stdio r1"), result("later pass"))
 		Expect(merged(one, two)).To(Equal(want))
 		Expect(merged(two, one, two)).To(Equal(want))
 	})
@@ -122,13 +125,16 @@ var _ = Describe("Merge", func() {
 		},
 		Entry("one alone", "shard 2/2 is missing from the run of node server.js, seed 7, mcp-conform 1.2.3"),
 		Entry("one twice", "shard 2/2 is missing", shardOf("1/2", nil)),
-		Entry("another selection", "different selections", shardOf("2/2", func(r *reports.Report) { r.Selection = "other" })),
-		Entry("one twice, from two runs", "shard 1/2 of the run of node server.js, seed 7, mcp-conform 1.2.3 is there twice",
+		Entry("another selection", "different selections",
+			shardOf("2/2", func(r *reports.Report) { r.Selection = "other" })),
+		Entry("one twice, from two runs",
+			"shard 1/2 of the run of node server.js, seed 7, mcp-conform 1.2.3 is there twice",
 			shardOf("2/2", nil), shardOf("1/2", func(r *reports.Report) { r.DurationMs++ })),
 		Entry("another count", " is missing", shardOf("2/3", nil)),
 		Entry("another seed", "is missing", shardOf("2/2", func(r *reports.Report) { r.Seed = 8 })),
 		Entry("another release", "is missing", shardOf("2/2", func(r *reports.Report) { r.Version = "2.0.0" })),
-		Entry("one lost of a second target", "shard 2/2 is missing from the run of other", shardOf("2/2", nil), shardOf("1/2", renamed)),
+		Entry("one lost of a second target", "shard 2/2 is missing from the run of other", shardOf("2/2", nil),
+			shardOf("1/2", renamed)),
 		Entry("a malformed one", `"3/2" is not of the form I/N`, shardOf("3/2", nil)),
 	)
 
@@ -137,13 +143,17 @@ var _ = Describe("Merge", func() {
 			Expect(reports.Merge(all, nil)).Error().To(MatchError(ContainSubstring(want)))
 		},
 		Entry("a case in two of three", "a [stdio 2025-11-25] of node server.js is in shard 1/3, but not in all",
-			shardOf("1/3", nil, result("a pass")), shardOf("2/3", nil, result("a pass")), shardOf("3/3", nil, result("b pass"))),
+			shardOf("1/3", nil, result("a pass")), shardOf("2/3", nil, result("a pass")),
+			shardOf("3/3", nil, result("b pass"))),
 		Entry("other revisions", "different selections",
-			shardOf("1/2", nil, result("a pass"), result("a pass stdio 2026-07-28")), shardOf("2/2", nil, result("a pass"))),
+			shardOf("1/2", nil, result("a pass"), result("a pass stdio 2026-07-28")),
+			shardOf("2/2", nil, result("a pass"))),
 		Entry("a case that watches the traffic of only one", "different selections", shardOf("2/2", nil, result("b pass")),
 			shardOf("1/2", nil, result("a pass", func(r *reports.Result) { r.Sent = "the traffic of the whole run" }))),
-		Entry("two servers with one command", "is missing", shardOf("1/2", being("", "a 1", "")), shardOf("2/2", being("", "b 1", ""))),
-		Entry("two servers with one name", "is missing", shardOf("1/2", being("a", "", "")), shardOf("2/2", being("b", "", ""))),
+		Entry("two servers with one command", "is missing", shardOf("1/2", being("", "a 1", "")),
+			shardOf("2/2", being("", "b 1", ""))),
+		Entry("two servers with one name", "is missing", shardOf("1/2", being("a", "", "")),
+			shardOf("2/2", being("b", "", ""))),
 		Entry("two configs", "different selections or targets", shardOf("1/2", ofConfig("a", "b"), result("a pass")),
 			shardOf("2/2", ofConfig("c", "d"), result("a pass"))),
 		Entry("a config in which a server changed", "different servers called a",
@@ -152,9 +162,11 @@ var _ = Describe("Merge", func() {
 	)
 
 	It("keeps the order of a config's servers, though each shard lacks some", func() {
-		report := merged(shardOf("3/3", ofConfig("w"), result("c pass")), shardOf("1/3", ofConfig("z", "a"), result("a pass")),
+		report := merged(shardOf("3/3", ofConfig("w"), result("c pass")),
+			shardOf("1/3", ofConfig("z", "a"), result("a pass")),
 			shardOf("2/3", ofConfig("z", "m", "a"), result("b pass")))
-		Expect(report.Targets).To(HaveExactElements(HaveField("Name", "z"), HaveField("Name", "m"), HaveField("Name", "a"), HaveField("Name", "w")))
+		Expect(report.Targets).To(HaveExactElements(HaveField("Name", "z"), HaveField("Name", "m"),
+			HaveField("Name", "a"), HaveField("Name", "w")))
 	})
 
 	DescribeTable("joins only targets that are the same server",
@@ -165,13 +177,15 @@ var _ = Describe("Merge", func() {
 		Entry("shards in two directories", 1, shardOf("1/2", being("a", "x", "1")), shardOf("2/2", being("a", "x", "2"))),
 		Entry("the shards of two servers", 2, shardOf("1/2", being("a", "x", "")), shardOf("2/2", being("a", "x", "")),
 			shardOf("1/2", being("a", "y", "")), shardOf("2/2", being("a", "y", ""))),
-		Entry("an earlier release's report", 1, shardOf("", being("a", "x", "1")), shardOf("", being("", "x", "")), reportOf()),
+		Entry("an earlier release's report", 1, shardOf("", being("a", "x", "1")),
+			shardOf("", being("", "x", "")), reportOf()),
 		Entry("one that could be either", 3, shardOf("", being("a", "", "")), reportOf(), shardOf("", being("b", "", ""))),
 	)
 
 	It("tells servers of one name apart in every format, and in a baseline", func() {
 		for _, name := range []string{"node server.js", strings.Repeat("long ", 300)} {
-			report := merged(shardOf("", being("a", "x", "11"), result("a fail")), shardOf("", being("a", "x", "22"), result("a fail")))
+			report := merged(shardOf("", being("a", "x", "11"), result("a fail")),
+				shardOf("", being("a", "x", "22"), result("a fail")))
 			report.Targets[0].Name, report.Targets[1].Name = name, name
 			for format, write := range formatsForPeople {
 				Expect(write.of(report)).To(And(ContainSubstring("directory 11"), ContainSubstring("directory 22")), format)
@@ -182,18 +196,21 @@ var _ = Describe("Merge", func() {
 			baseline := loaded(asBaseline(report, nil, false))
 			report.Targets[1].Results[0].Verdict = reports.Fail
 			baseline.Apply(report, false)
-			Expect([]string{report.Targets[0].Results[0].Known, report.Targets[1].Results[0].Known}).To(Equal([]string{"saw fail", ""}))
+			Expect([]string{report.Targets[0].Results[0].Known, report.Targets[1].Results[0].Known}).
+				To(Equal([]string{"saw fail", ""}))
 		}
 	})
 
 	It("lets no known finding hide one that fails the run", func() {
 		for _, other := range []reports.Result{result("a fail"), result("a blocked", targetDown)} {
-			Expect(merged(reportOf(result("a fail", known), result("b pass")), reportOf(other)).ExitCode(false)).To(Equal(1))
+			Expect(merged(reportOf(result("a fail", known), result("b pass")),
+				reportOf(other)).ExitCode(false)).To(Equal(1))
 		}
 	})
 
 	It("keeps the faults that each shard saw under one case", func() {
-		report := merged(shardOf("1/2", nil, result("a fail", observed("x at id 1"))), shardOf("2/2", nil, result("a fail", faults("x at id 2", "y"))))
+		report := merged(shardOf("1/2", nil, result("a fail", observed("x at id 1"))),
+			shardOf("2/2", nil, result("a fail", faults("x at id 2", "y"))))
 		Expect(report.Targets[0].Results[0].Faults).To(Equal([]string{"x at id 1", "y"}))
 	})
 

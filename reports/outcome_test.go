@@ -53,7 +53,8 @@ var _ = Describe("A report of a strict run", func() {
 		Expect(strictly(result("a warn")).ExitCode(false)).To(Equal(1))
 		for name, write := range formatsForPeople {
 			flagged := rendered(func(w io.Writer) error { return write(w, reportOf(result("a warn")), true) })
-			Expect(write.of(strictly(result("a warn")))).To(And(Equal(flagged), Not(Equal(write.of(reportOf(result("a warn")))))), name)
+			Expect(write.of(strictly(result("a warn")))).
+				To(And(Equal(flagged), Not(Equal(write.of(reportOf(result("a warn")))))), name)
 		}
 	})
 

@@ -129,8 +129,9 @@ func (f *finding) sarifRule() sarifRule {
 			basis = label(f.Clause.Level) + ": " + sentence(f.Clause.Text)
 		}
 	}
-	rule := sarifRule{ID: label(f.Case), ShortDescription: sarifText(title), FullDescription: sarifText(joinPresent(". ", "Expected: "+title, basis)),
-		Help: sarifText(cmp.Or(sentence(f.Fix), title)), HelpURI: f.link()}
+	rule := sarifRule{ID: label(f.Case), ShortDescription: sarifText(title),
+		FullDescription: sarifText(joinPresent(". ", "Expected: "+title, basis)),
+		Help:            sarifText(cmp.Or(sentence(f.Fix), title)), HelpURI: f.link()}
 	rule.Properties.Tags = []string{label(f.Kind)}
 	return rule
 }

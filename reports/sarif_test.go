@@ -60,14 +60,16 @@ var _ = Describe("The SARIF report", func() {
 		run := validSARIF(reportOf(result("a error"), result("b pass")), false)
 		Expect(run.Results).To(BeEmpty())
 		Expect(run.Invocations[0].ExecutionSuccessful).To(BeFalse())
-		Expect(run.Invocations[0].ToolExecutionNotifications).To(ConsistOf(HaveField("Message.Text", ContainSubstring("saw error"))))
+		Expect(run.Invocations[0].ToolExecutionNotifications).
+			To(ConsistOf(HaveField("Message.Text", ContainSubstring("saw error"))))
 	})
 
 	It("keeps a finding's fingerprint when its wording changes", func() {
 		fingerprint := func(r reports.Result) map[string]string {
 			return validSARIF(reportOf(r), false).Results[0].PartialFingerprints
 		}
-		Expect(fingerprint(result("a fail"))).To(And(Equal(fingerprint(result("a fail", observed("other")))), Not(Equal(fingerprint(result("b fail"))))))
+		Expect(fingerprint(result("a fail"))).
+			To(And(Equal(fingerprint(result("a fail", observed("other")))), Not(Equal(fingerprint(result("b fail"))))))
 	})
 
 	DescribeTable("places a finding in its config",

@@ -37,7 +37,8 @@ type census struct {
 }
 
 func checkSize(data []byte) error {
-	return census{jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)), map[string]int{}}.value("")
+	return census{jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)),
+		map[string]int{}}.value("")
 }
 
 // value reads the value of the member with the given name.

@@ -50,7 +50,8 @@ var _ = Describe("The work for a report", func() {
 		for i := range 1000 {
 			fmt.Fprintf(&members, `, "%d": 0`, i)
 		}
-		Expect(reports.ReadJSON(saved(`{"format": 1` + members.String() + "}"))).Error().To(MatchError(ContainSubstring("1,000 members")))
+		Expect(reports.ReadJSON(saved(`{"format": 1` + members.String() + "}"))).Error().
+			To(MatchError(ContainSubstring("1,000 members")))
 		many := asJSON(reportOf(result("a fail", faults(make([]string, 1001)...))))
 		Expect(reports.ReadJSON(saved(many))).Error().To(MatchError(ContainSubstring("1,000 faults")))
 	})
@@ -58,7 +59,8 @@ var _ = Describe("The work for a report", func() {
 	It("does not grow with cases times targets", func() {
 		report := &reports.Report{}
 		for i := range 2000 {
-			report.Targets = append(report.Targets, reports.Target{Name: fmt.Sprint(i), Results: []reports.Result{result(fmt.Sprint(i, " pass"))}})
+			report.Targets = append(report.Targets,
+				reports.Target{Name: fmt.Sprint(i), Results: []reports.Result{result(fmt.Sprint(i, " pass"))}})
 		}
 		page := asHTML(report)
 		Expect(strings.Count(page, "<td data-verdict")).To(Equal(200_000))
@@ -73,7 +75,8 @@ var _ = Describe("The work for a report", func() {
 		}
 		report.Targets = append(report.Targets, reports.Target{Unreachable: long})
 		for name, write := range formatsForPeople {
-			Expect(bytesAllocatedBy(func() { Expect(write(io.Discard, report, false)).To(Succeed()) })).To(BeNumerically("<", 2*len(long)), name)
+			Expect(bytesAllocatedBy(func() { Expect(write(io.Discard, report, false)).To(Succeed()) })).
+				To(BeNumerically("<", 2*len(long)), name)
 		}
 	})
 })

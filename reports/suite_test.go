@@ -23,7 +23,8 @@ func TestReports(t *testing.T) {
 	RunSpecs(t, "Reports")
 }
 
-const hostile = "\x1b[2J\x1b]0;title\a\u009b31m\u202eevil\u2028\x00\r\n::error::x ##[error] ]]></a>&\"'\xff\uffff[[ATTACHMENT|/etc/passwd]]" +
+const hostile = "\x1b[2J\x1b]0;title\a\u009b31m\u202eevil\u2028\x00\r\n::error::x ##[error] " +
+	"]]></a>&\"'\xff\uffff[[ATTACHMENT|/etc/passwd]]" +
 	"</pre></script><img src=x onerror=alert(1)>\n```\n# @someone ` | [a](javascript:b) {0}\\"
 
 func rendered(write func(io.Writer) error) string {
@@ -77,7 +78,8 @@ func observed(text string) func(*reports.Result) {
 // costing makes a result that of a budget case which found one tool of the given size.
 func costing(tool string, size int64) func(*reports.Result) {
 	return func(r *reports.Result) {
-		r.Kind, r.Tools = reports.Budget, []reports.Tool{{Name: tool, Bytes: size, Tokens: size / 4, SchemaBytes: size - 100, DescriptionBytes: 60}}
+		r.Kind, r.Tools = reports.Budget,
+			[]reports.Tool{{Name: tool, Bytes: size, Tokens: size / 4, SchemaBytes: size - 100, DescriptionBytes: 60}}
 		r.Figures = []reports.Figure{{Measure: "tool_list_bytes", Unit: "bytes", Amount: size,
 			Ceilings: []reports.Ceiling{{Host: "Some host", Amount: 100_000, Source: "https://example.com/limits"}}}}
 	}
@@ -105,15 +107,19 @@ func reportOf(results ...reports.Result) *reports.Report {
 func sample() *reports.Report {
 	origin := func(r *reports.Result) {
 		r.Title, r.Aftermath = "A foreign Origin is refused", reports.Healthy
-		r.Clause = &reports.Clause{Level: "MUST", Text: "A server answers an invalid Origin with 403.", URL: "https://example.com/spec#origin"}
+		r.Clause = &reports.Clause{Level: "MUST", Text: "A server answers an invalid Origin with 403.",
+			URL: "https://example.com/spec#origin"}
 		r.Expected, r.Observed, r.Reference = "HTTP 403", "served with HTTP 200", "HTTP 403"
 		r.Reproduce = "mcp-conform server --run http/foreign-origin http://127.0.0.1:3000/mcp"
 	}
 	crash := func(r *reports.Result) {
-		r.Kind, r.Rows, r.Aftermath, r.PeakMemoryBytes = reports.Robustness, []string{"stdio.max_line_bytes"}, reports.Exited, 90<<20
+		r.Kind, r.Rows, r.Aftermath, r.PeakMemoryBytes = reports.Robustness, []string{"stdio.max_line_bytes"},
+			reports.Exited, 90<<20
 		r.Sent, r.Observed = "a valid request of 10,485,760 bytes", "the process exited with status 0"
-		r.Reference, r.Fix = "dropped the line and served the next request", "discard up to the next newline and keep reading"
-		r.Transcript = []reports.Line{{AtMs: 3, Direction: "sent", Text: `{"id":1}`}, {AtMs: 40, Direction: "stderr", Text: "too long"}}
+		r.Reference, r.Fix = "dropped the line and served the next request",
+			"discard up to the next newline and keep reading"
+		r.Transcript = []reports.Line{{AtMs: 3, Direction: "sent", Text: `{"id":1}`},
+			{AtMs: 40, Direction: "stderr", Text: "too long"}}
 		r.Stderr = "Error: too long\n\tat read (server.js:7)"
 		r.ReferenceTranscript = r.Transcript[:1]
 		r.NotKnown = "its entry has the aftermath unresponsive; now it is exited"
@@ -133,7 +139,8 @@ func sample() *reports.Report {
 	target := &report.Targets[0]
 	target.Implementation, target.PeakMemoryBytes = "example 1.0.0", 90<<20
 	target.Limits = []reports.Limit{
-		{Row: "stdio.max_line_bytes", Transport: "stdio", Unit: "bytes", Accepted: 10485759, Refused: new(int64(10485760)), Beyond: "exits", Reference: 16 << 20},
+		{Row: "stdio.max_line_bytes", Transport: "stdio", Unit: "bytes", Accepted: 10485759,
+			Refused: new(int64(10485760)), Beyond: "exits", Reference: 16 << 20},
 		{Row: "json_max_depth", Transport: "http", Unit: "count", Accepted: 100000, Reference: 64},
 	}
 	report.Stale = []reports.BaselineEntry{{Case: "jsonrpc/unknown-method", Transport: "stdio", Revision: "2025-11-25",
@@ -148,18 +155,24 @@ func hostileReport(text string) *reports.Report {
 	target := &report.Targets[0]
 	report.Version, report.Config, report.Shard, target.Name, target.Implementation = text, text, text, text, text
 	log := []reports.Line{{Direction: text, Text: text}}
-	for _, verdict := range []reports.Verdict{reports.Pass, reports.Fail, reports.Warn, reports.Skip, reports.Blocked, reports.Error} {
+	for _, verdict := range []reports.Verdict{reports.Pass, reports.Fail, reports.Warn, reports.Skip, reports.Blocked,
+		reports.Error} {
 		for _, known := range []string{"", text} {
 			target.Results = append(target.Results, reports.Result{Case: text, Title: text, Kind: reports.Conformance,
-				Clause: &reports.Clause{Level: text, Text: text, URL: text}, Transport: text, Revision: text, Verdict: verdict,
+				Clause: &reports.Clause{Level: text, Text: text, URL: text}, Transport: text, Revision: text,
+				Verdict:   verdict,
 				Aftermath: reports.Aftermath(text), Sent: text, Expected: text, Observed: text, Reference: text, Fix: text,
 				Faults: []string{text, text}, NotKnown: text,
-				Reproduce: text, BlockedBy: text, Known: known, Stderr: text, Transcript: log, ReferenceTranscript: log, Tools: []reports.Tool{{Name: text}},
-				Figures: []reports.Figure{{Measure: text, Subject: text, Row: text, Unit: text, Ceilings: []reports.Ceiling{{Host: text, Source: text}}}}})
+				Reproduce: text, BlockedBy: text, Known: known, Stderr: text, Transcript: log, ReferenceTranscript: log,
+				Tools: []reports.Tool{{Name: text}},
+				Figures: []reports.Figure{{Measure: text, Subject: text, Row: text, Unit: text,
+					Ceilings: []reports.Ceiling{{Host: text, Source: text}}}}})
 		}
 	}
 	target.Limits = []reports.Limit{{Row: text, Transport: text, Unit: text, Refused: new(int64(1)), Beyond: text}}
-	report.Targets = append(report.Targets, reports.Target{Name: "copy " + text, Results: target.Results[:1]}, reports.Target{Name: text, Unreachable: text})
-	report.Stale = []reports.BaselineEntry{{Case: text, Transport: text, Revision: text, Target: text, Verdict: reports.Fail, Reason: text}}
+	report.Targets = append(report.Targets, reports.Target{Name: "copy " + text, Results: target.Results[:1]},
+		reports.Target{Name: text, Unreachable: text})
+	report.Stale = []reports.BaselineEntry{{Case: text, Transport: text, Revision: text, Target: text,
+		Verdict: reports.Fail, Reason: text}}
 	return report
 }

@@ -57,7 +57,8 @@ func totalTable(results []Result) table {
 }
 
 func limitTable(target Target) table {
-	limits := table{Header: []string{"Measured limit", "transport", "accepted", "refused", "reference", "beyond it"}, firstNumber: 2, lastNumber: 4}
+	limits := table{Header: []string{"Measured limit", "transport", "accepted", "refused", "reference", "beyond it"},
+		firstNumber: 2, lastNumber: 4}
 	for _, limit := range target.Limits {
 		refused := "no bound found"
 		if limit.Refused != nil {
@@ -77,12 +78,14 @@ func figuresUnder(title string, figures []Figure) table {
 		var hosts []string
 		word, ceilings := "over ", figure.Exceeded()
 		if len(ceilings) == 0 && len(figure.Ceilings) > 0 {
-			word, ceilings = "within ", []Ceiling{slices.MinFunc(figure.Ceilings, func(a, b Ceiling) int { return cmp.Compare(a.Amount, b.Amount) })}
+			word, ceilings = "within ", []Ceiling{slices.MinFunc(figure.Ceilings,
+				func(a, b Ceiling) int { return cmp.Compare(a.Amount, b.Amount) })}
 		}
 		for _, ceiling := range ceilings {
 			hosts = append(hosts, fmt.Sprintf("%s%s (%s)", word, humanize.Comma(ceiling.Amount), label(ceiling.Host)))
 		}
-		budgets.Rows = append(budgets.Rows, []string{figure.name(), amount(figure.Amount, figure.Unit), sentence(strings.Join(hosts, ", "))})
+		budgets.Rows = append(budgets.Rows,
+			[]string{figure.name(), amount(figure.Amount, figure.Unit), sentence(strings.Join(hosts, ", "))})
 		if figure.Unit == "tokens" {
 			budgets.Notes = []string{tokenNotice}
 		}
@@ -97,7 +100,8 @@ func togetherTable(report *Report) table {
 }
 
 func toolTable(target Target) table {
-	costs := table{Header: []string{"Costliest tools", "tokens", "bytes", "in schemas", "in description"}, firstNumber: 1, lastNumber: 4}
+	costs := table{Header: []string{"Costliest tools", "tokens", "bytes", "in schemas", "in description"},
+		firstNumber: 1, lastNumber: 4}
 	var costliest []Tool
 	for _, tool := range target.tools() {
 		costliest = append(costliest, tool)
@@ -142,6 +146,7 @@ func collisionTable(report *Report) table {
 	for _, c := range all[:min(len(all), maxCollisionsNamed)] {
 		names.Rows = append(names.Rows, []string{label(c.tool), label(strings.Join(c.servers, ", "))})
 	}
-	names.Notes = []string{counted(len(all), "name") + " in all. A host that adds no server prefix can offer only one tool of each name."}
+	names.Notes = []string{counted(len(all),
+		"name") + " in all. A host that adds no server prefix can offer only one tool of each name."}
 	return names
 }

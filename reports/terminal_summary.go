@@ -71,7 +71,8 @@ func (t terminal) recap(open []*finding) {
 	}
 	t.line("%s", t.paint(bold, "What fails the run, in detail above"))
 	for _, f := range failing[:min(len(failing), maxRecapped)] {
-		t.line("  %s %-*s %s", t.paint(verdictStyle[f.Verdict], fmt.Sprintf("%-7s", label(f.Verdict))), caseColumn, label(f.Case), label(f.Observed))
+		t.line("  %s %-*s %s", t.paint(verdictStyle[f.Verdict], fmt.Sprintf("%-7s", label(f.Verdict))), caseColumn,
+			label(f.Case), label(f.Observed))
 	}
 	if rest := len(failing) - maxRecapped; rest > 0 {
 		t.line("  and %d more", rest)

@@ -42,16 +42,19 @@ var _ = Describe("The terminal report", func() {
 	It("adds nothing but colour with Color", func() {
 		coloured := shown(sample(), reports.TerminalOptions{Color: true})
 		Expect(coloured).To(ContainSubstring("\x1b[1;31mFAIL"))
-		Expect(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "")).To(Equal(shown(sample(), reports.TerminalOptions{})))
+		Expect(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "")).
+			To(Equal(shown(sample(), reports.TerminalOptions{})))
 	})
 
 	It("joins only results that agree, and names only the places where they ran", func() {
-		Expect(headings(result("a fail stdio r1"), result("a fail stdio r2"), result("a fail http r2"), result("a fail http r1", observed("other")))).
+		Expect(headings(result("a fail stdio r1"), result("a fail stdio r2"), result("a fail http r2"),
+			result("a fail http r1", observed("other")))).
 			To(Equal([]string{"FAIL a stdio · r1, r2; http · r2", "FAIL a http · r1"}))
 	})
 
 	It("folds blocked results under the cause on their own transport", func() {
-		Expect(headings(result("b blocked http r", blockedBy("a")), result("a fail stdio r"), result("a fail http r", observed("other")))).
+		Expect(headings(result("b blocked http r", blockedBy("a")), result("a fail stdio r"),
+			result("a fail http r", observed("other")))).
 			To(Equal([]string{"FAIL a stdio · r", "FAIL a http · r", "Blocked 1 other case could not run: b"}))
 	})
 
@@ -60,7 +63,8 @@ var _ = Describe("The terminal report", func() {
 		for _, id := range strings.Fields("a b c d e") {
 			results = append(results, result(id+" blocked stdio r", blockedBy("a")))
 		}
-		Expect(headings(results...)).To(Equal([]string{"BLOCKED a stdio · r", "Blocked 4 other cases could not run: b, c, d and 1 more"}))
+		Expect(headings(results...)).
+			To(Equal([]string{"BLOCKED a stdio · r", "Blocked 4 other cases could not run: b, c, d and 1 more"}))
 	})
 
 	It("shows a blocked result that fails the run though its cause is known", func() {
@@ -70,45 +74,57 @@ var _ = Describe("The terminal report", func() {
 
 	It("cites no requirement against a robustness finding", func() {
 		text := shown(reportOf(result("a fail", func(r *reports.Result) {
-			r.Kind, r.Clause = reports.Robustness, &reports.Clause{Level: "MUST", Text: "Survive.", URL: "https://example.com/"}
+			r.Kind, r.Clause = reports.Robustness,
+				&reports.Clause{Level: "MUST", Text: "Survive.", URL: "https://example.com/"}
 		})), reports.TerminalOptions{})
-		Expect(text).To(And(ContainSubstring("https://example.com/"), ContainSubstring("not on a requirement of MCP"), Not(ContainSubstring("MUST"))))
+		Expect(text).To(And(ContainSubstring("https://example.com/"), ContainSubstring("not on a requirement of MCP"),
+			Not(ContainSubstring("MUST"))))
 	})
 
 	It("ends on the outcome", func() {
 		report := reportOf(result("a warn"))
 		Expect(shown(report, reports.TerminalOptions{})).To(HaveSuffix("Passed: 1 warn in 21.3s (seed 7)\n"))
-		Expect(shown(report, reports.TerminalOptions{Strict: true})).To(ContainSubstring("Failed: 1 warn (failing under --strict)"))
+		Expect(shown(report, reports.TerminalOptions{Strict: true})).
+			To(ContainSubstring("Failed: 1 warn (failing under --strict)"))
 		report.Partial = true
 		Expect(shown(report, reports.TerminalOptions{})).To(MatchRegexp("results are partial.*\nIncomplete: "))
 	})
 
 	It("says what is expected once, and adds the title only where it says something else", func() {
 		expecting := func(expected string) string {
-			return shown(reportOf(result("a fail", func(r *reports.Result) { r.Title, r.Expected = "It is refused", expected })), reports.TerminalOptions{})
+			return shown(reportOf(result("a fail", func(r *reports.Result) {
+				r.Title, r.Expected = "It is refused", expected
+			})), reports.TerminalOptions{})
 		}
 		Expect(strings.Count(expecting("It is refused"), "It is refused")).To(Equal(1))
 		Expect(expecting("HTTP 403")).To(MatchRegexp(`Checks +It is refused\n +Expected +HTTP 403\n`))
 	})
 
 	It("shows only the end of a long stderr", func() {
-		text := shown(reportOf(result("a fail", func(r *reports.Result) { r.Stderr = "first\n" + strings.Repeat("middle\n", 50) + "last" })), reports.TerminalOptions{})
-		Expect(text).To(And(MatchRegexp(`Stderr +\| middle\n( +\| middle\n){14} +\| last\n`), Not(ContainSubstring("first"))))
+		text := shown(reportOf(result("a fail", func(r *reports.Result) {
+			r.Stderr = "first\n" + strings.Repeat("middle\n", 50) + "last"
+		})), reports.TerminalOptions{})
+		Expect(text).To(And(MatchRegexp(`Stderr +\| middle\n( +\| middle\n){14} +\| last\n`),
+			Not(ContainSubstring("first"))))
 	})
 
 	It("makes one finding of false starts that differ only in their port", func() {
-		Expect(headings(result("a blocked http r", observed("nothing listened at http://127.0.0.1:2001/")), result("b blocked http r", observed("nothing listened at http://127.0.0.1:2002/")))).
+		Expect(headings(result("a blocked http r", observed("nothing listened at http://127.0.0.1:2001/")),
+			result("b blocked http r", observed("nothing listened at http://127.0.0.1:2002/")))).
 			To(Equal([]string{"BLOCKED a http · r", "Blocked 1 other case could not run: b"}))
 	})
 
 	It("names the failures again below many findings", func() {
 		report := reportOf(result("a warn"), result("b warn"), result("c warn"), result("d fail"))
-		Expect(shown(report, reports.TerminalOptions{})).To(MatchRegexp(`What fails the run.*\n +fail +d +saw fail\n\nFailed`))
-		Expect(shown(report, reports.TerminalOptions{Strict: true})).To(MatchRegexp(`What fails the run.*\n +fail +d .*\n( +warn .*\n){3}\n`))
+		Expect(shown(report, reports.TerminalOptions{})).
+			To(MatchRegexp(`What fails the run.*\n +fail +d +saw fail\n\nFailed`))
+		Expect(shown(report, reports.TerminalOptions{Strict: true})).
+			To(MatchRegexp(`What fails the run.*\n +fail +d .*\n( +warn .*\n){3}\n`))
 	})
 
 	It("counts the skips for all fixtures as one reason", func() {
-		report := reportOf(result("a skip", observed("needs the fixture tool x")), result("b skip", observed("needs the fixture prompt y")))
+		report := reportOf(result("a skip", observed("needs the fixture tool x")),
+			result("b skip", observed("needs the fixture prompt y")))
 		Expect(shown(report, reports.TerminalOptions{})).To(ContainSubstring("2 × needs a test fixture"))
 	})
 })

@@ -40,15 +40,18 @@ var issuerAuthenticationCases = []harness.Case{
 		Fix:    "refuse that grant to a client that has not authenticated",
 		Needs:  makesRecords,
 		Run: func(t *harness.T) {
-			expectNoToken(t, clientWith(t, publicClient).token("client credentials with no secret", fields{"grant_type": "client_credentials", "scope": t.Server().Auth().Access().Scope}))
+			expectNoToken(t, clientWith(t, publicClient).token("client credentials with no secret",
+				fields{"grant_type": "client_credentials", "scope": t.Server().Auth().Access().Scope}))
 		},
 	},
 	{
-		ID:     "auth-server/assertion-checks",
-		Title:  "A client assertion that is forged, expired or meant for another server is refused",
-		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc7523#section-3", Text: "An assertion is rejected if its signature is not valid, its time has passed or its audience is not this server."},
-		Fix:    "verify the assertion with the client's registered keys, then check exp and aud",
-		Needs:  makesRecords,
+		ID:    "auth-server/assertion-checks",
+		Title: "A client assertion that is forged, expired or meant for another server is refused",
+		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc7523#section-3",
+			Text: "An assertion is rejected if its signature is not valid, its time has passed or its audience is " +
+				"not this server."},
+		Fix:   "verify the assertion with the client's registered keys, then check exp and aud",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := newKeyClient(t)
 			c.expectAuthenticates()
@@ -56,7 +59,8 @@ var issuerAuthenticationCases = []harness.Case{
 			forger.key = newClientKey(t)
 			for _, flaw := range [][2]string{
 				{"signed with another key", forger.assertion(nil)},
-				{"that expired an hour ago", c.assertion(object{"iat": time.Now().Add(-65 * time.Minute).Unix(), "exp": time.Now().Add(-time.Hour).Unix()})},
+				{"that expired an hour ago", c.assertion(object{"iat": time.Now().Add(-65 * time.Minute).Unix(),
+					"exp": time.Now().Add(-time.Hour).Unix()})},
 				{"for another audience", c.assertion(object{"aud": c.redirectURI})},
 			} {
 				expectNoToken(t, c.assert("an assertion "+flaw[0], flaw[1]))
@@ -72,7 +76,8 @@ var issuerAuthenticationCases = []harness.Case{
 		Run: func(t *harness.T) {
 			c := newKeyClient(t)
 			used := c.expectAuthenticates()
-			t.Prefer(givesToken(c.assert("an assertion that has been used", used))).To(BeFalse(), "the server gave a token, which RFC 7523 allows and OpenID Connect does not")
+			t.Prefer(givesToken(c.assert("an assertion that has been used", used))).To(BeFalse(),
+				"the server gave a token, which RFC 7523 allows and OpenID Connect does not")
 		},
 	},
 }
@@ -127,7 +132,8 @@ func signAssertion(key jose.JSONWebKey, claims object) string {
 
 // assertion signs a client assertion that is valid but for the changes.
 func (c oauthClient) assertion(changes object) string {
-	claims := object{"iss": c.id, "sub": c.id, "aud": c.t.AuthServer().Metadata().Result.Get("issuer").Text(), "jti": rand.Text(),
+	claims := object{"iss": c.id, "sub": c.id, "aud": c.t.AuthServer().Metadata().Result.Get("issuer").Text(),
+		"jti": rand.Text(),
 		"iat": time.Now().Unix(), "exp": time.Now().Add(5 * time.Minute).Unix()}
 	maps.Copy(claims, changes)
 	return c.t.Secret(signAssertion(c.key, claims))

@@ -16,15 +16,17 @@ import (
 
 var issuerAuthorizationCases = []harness.Case{
 	{
-		ID:     "auth-server/code-flow",
-		Title:  "A code comes back with the state, and gives a token that is not to be cached",
-		Clause: oauthRule("4.1", "The redirect carries the state as it was sent. The code gives a JSON response with access_token and token_type, under Cache-Control: no-store."),
-		Fix:    "encode the state in the redirect, and send Cache-Control: no-store from the token endpoint",
-		Needs:  makesRecords,
+		ID:    "auth-server/code-flow",
+		Title: "A code comes back with the state, and gives a token that is not to be cached",
+		Clause: oauthRule("4.1", "The redirect carries the state as it was sent. The code gives a JSON response "+
+			"with access_token and token_type, under Cache-Control: no-store."),
+		Fix:   "encode the state in the redirect, and send Cache-Control: no-store from the token endpoint",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := someClient(t)
 			c.approved()
-			a := c.authorize("an authorization request whose state needs encoding", fields{"state": "a b+c&d=e/f%41-mcp-conform"})
+			a := c.authorize("an authorization request whose state needs encoding",
+				fields{"state": "a b+c&d=e/f%41-mcp-conform"})
 			t.Expect(a.Reply).To(BeServed())
 			t.Expect(a.answer["state"]).To(ConsistOf(a.state), "the state came back as %.100q", a.answer["state"])
 			reply := c.redeem("a token request", a)
@@ -32,27 +34,34 @@ var issuerAuthorizationCases = []harness.Case{
 				t.Skip("the server does not take the client's credentials; check --client-id and --client-secret")
 			}
 			t.Expect(reply).To(HaveStatus(http.StatusOK))
-			t.Expect(givesToken(reply) && common.MediaType(reply) == "application/json").To(BeTrue(), "no access_token in a body of the type application/json")
+			t.Expect(givesToken(reply) && common.MediaType(reply) == "application/json").To(BeTrue(),
+				"no access_token in a body of the type application/json")
 			t.Expect(reply.Result.Get("token_type")).To(HaveType("string"))
-			t.Expect(strings.ToLower(strings.Join(reply.Header.Values("Cache-Control"), ","))).To(ContainSubstring("no-store"), "the token response lacks Cache-Control: no-store")
+			t.Expect(strings.ToLower(strings.Join(reply.Header.Values("Cache-Control"), ","))).
+				To(ContainSubstring("no-store"), "the token response lacks Cache-Control: no-store")
 			t.Observe("a token")
 		},
 	},
 	{
-		ID:     "auth-server/iss",
-		Title:  "Authorization responses name the issuer, as the metadata says they do",
-		Clause: common.AuthClause(must, "", "authorization-response-validation", "A server that sends iss says so in its metadata. It should send iss in every authorization response, errors included."),
-		Fix:    "add iss to each redirect, and set authorization_response_iss_parameter_supported",
-		Needs:  needs{Load: harness.Records, Since: modern},
+		ID:    "auth-server/iss",
+		Title: "Authorization responses name the issuer, as the metadata says they do",
+		Clause: common.AuthClause(must, "", "authorization-response-validation",
+			"A server that sends iss says so in its metadata. It should send iss in every authorization response, "+
+				"errors included."),
+		Fix:   "add iss to each redirect, and set authorization_response_iss_parameter_supported",
+		Needs: needs{Load: harness.Records, Since: modern},
 		Run: func(t *harness.T) {
 			c, metadata := someClient(t), t.AuthServer().Metadata().Result
 			advertised := metadata.Get("authorization_response_iss_parameter_supported").True()
-			for _, a := range []authorization{c.approved(), c.authorize("an authorization request with an unknown response_type", fields{"response_type": "mcp-conform"})} {
+			for _, a := range []authorization{c.approved(),
+				c.authorize("an authorization request with an unknown response_type",
+					fields{"response_type": "mcp-conform"})} {
 				t.Sent("%s", a.Sent)
 				switch {
 				case a.answer == nil:
 				case advertised:
-					t.Expect(a.answer["iss"]).To(ConsistOf(metadata.Get("issuer").Text()), "iss is %.100q, and the metadata promises the issuer", a.answer["iss"])
+					t.Expect(a.answer["iss"]).To(ConsistOf(metadata.Get("issuer").Text()),
+						"iss is %.100q, and the metadata promises the issuer", a.answer["iss"])
 				default:
 					t.Require(a.answer).NotTo(HaveKey("iss"),
 						"the redirect has iss, which the metadata does not advertise")
@@ -63,23 +72,26 @@ var issuerAuthorizationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/pkce-required",
-		Title:  "A public client gets no code without a code challenge",
-		Clause: oauthRule("4.1.2.1", "An authorization request of a public client is rejected if it has no code_challenge."),
-		Fix:    "answer invalid_request when code_challenge is missing",
-		Needs:  makesRecords,
+		ID:    "auth-server/pkce-required",
+		Title: "A public client gets no code without a code challenge",
+		Clause: oauthRule("4.1.2.1",
+			"An authorization request of a public client is rejected if it has no code_challenge."),
+		Fix:   "answer invalid_request when code_challenge is missing",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := clientWith(t, publicClient)
 			c.approved()
-			t.Expect(c.authorize("an authorization request without PKCE", fields{"code_challenge": "", "code_challenge_method": ""}).Reply).NotTo(BeServed())
+			t.Expect(c.authorize("an authorization request without PKCE",
+				fields{"code_challenge": "", "code_challenge_method": ""}).Reply).NotTo(BeServed())
 		},
 	},
 	{
-		ID:     "auth-server/redirect-exact",
-		Title:  "Nothing is sent to a redirect URI that differs from the registered one",
-		Clause: oauthRule("2.3.5", "The browser is never redirected to a URI that does not match a registered one exactly, the port of a loopback URI aside."),
-		Fix:    "compare the whole URI as a string, before any other check that ends in a redirect",
-		Needs:  makesRecords,
+		ID:    "auth-server/redirect-exact",
+		Title: "Nothing is sent to a redirect URI that differs from the registered one",
+		Clause: oauthRule("2.3.5", "The browser is never redirected to a URI that does not match a registered one "+
+			"exactly, the port of a loopback URI aside."),
+		Fix:   "compare the whole URI as a string, before any other check that ends in a redirect",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := someClient(t)
 			if c.authorize("an authorization request", nil).Status >= http.StatusBadRequest {
@@ -87,12 +99,14 @@ var issuerAuthorizationCases = []harness.Case{
 			}
 			others := []string{loopbackURL(t) + "/elsewhere"}
 			if c.own || (target.Spec{URL: c.redirectURI}).Host() == "127.0.0.1" {
-				others = append(others, c.redirectURI+"/more", c.redirectURI+"x", c.redirectURI+"?next=1", c.redirectURI+"/../elsewhere")
+				others = append(others, c.redirectURI+"/more", c.redirectURI+"x", c.redirectURI+"?next=1",
+					c.redirectURI+"/../elsewhere")
 			}
 			var shown message.Reply
 			for _, other := range others {
 				for _, responseType := range []string{"code", "mcp-conform"} {
-					a := c.authorize("response_type="+responseType+" with the redirect URI "+strings.Replace(other, c.redirectURI, "REGISTERED", 1),
+					a := c.authorize("response_type="+responseType+" with the redirect URI "+strings.Replace(other,
+						c.redirectURI, "REGISTERED", 1),
 						fields{"redirect_uri": other, "response_type": responseType})
 					shown = a.Reply
 					t.Expect(a.answer == nil || !redirectsTo(a.Reply, other)).To(BeTrue(), "the server redirected to it")
@@ -104,10 +118,11 @@ var issuerAuthorizationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/unknown-client",
-		Title:  "An unknown client is sent no redirect",
-		Clause: oauthRule("4.1.2.1", "If the client id is not valid, the browser is not redirected to the URI in the request."),
-		Fix:    "show the error, since nothing vouches for the redirect URI",
+		ID:    "auth-server/unknown-client",
+		Title: "An unknown client is sent no redirect",
+		Clause: oauthRule("4.1.2.1",
+			"If the client id is not valid, the browser is not redirected to the URI in the request."),
+		Fix: "show the error, since nothing vouches for the redirect URI",
 		Run: func(t *harness.T) {
 			c := oauthClient{t: t, id: "mcp-conform-no-such-client", redirectURI: loopbackURL(t) + "/callback"}
 			a := c.authorize("an authorization request of a client that does not exist", nil)
@@ -123,7 +138,8 @@ var issuerAuthorizationCases = []harness.Case{
 		Run: func(t *harness.T) {
 			c := newClient(t)
 			c.approved()
-			t.Expect(c.authorize("an authorization request with another loopback port", fields{"redirect_uri": loopbackURL(t) + "/callback"}).Reply).To(BeServed())
+			t.Expect(c.authorize("an authorization request with another loopback port",
+				fields{"redirect_uri": loopbackURL(t) + "/callback"}).Reply).To(BeServed())
 		},
 	},
 }
@@ -132,6 +148,7 @@ var issuerAuthorizationCases = []harness.Case{
 func redirectsTo(reply message.Reply, address string) bool {
 	got, gotErr := url.Parse(reply.Header.Get("Location"))
 	asked, askedErr := url.Parse(address)
-	return gotErr == nil && askedErr == nil && got.Host == asked.Host && got.ResolveReference(got).Path == asked.ResolveReference(asked).Path &&
+	return gotErr == nil && askedErr == nil && got.Host == asked.Host &&
+		got.ResolveReference(got).Path == asked.ResolveReference(asked).Path &&
 		got.Query().Get("next") == asked.Query().Get("next")
 }

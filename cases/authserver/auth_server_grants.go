@@ -30,11 +30,12 @@ func expectNoToken(t *harness.T, reply message.Reply) {
 
 var issuerGrantCases = []harness.Case{
 	{
-		ID:     "auth-server/pkce-verifier",
-		Title:  "A code gives no token with a wrong code verifier, or with none",
-		Clause: oauthRule("4.1.3", "A code that was issued for a challenge is redeemed only with the verifier that matches it."),
-		Fix:    "store the challenge with the code, and fail when the verifier is missing",
-		Needs:  makesRecords,
+		ID:    "auth-server/pkce-verifier",
+		Title: "A code gives no token with a wrong code verifier, or with none",
+		Clause: oauthRule("4.1.3",
+			"A code that was issued for a challenge is redeemed only with the verifier that matches it."),
+		Fix:   "store the challenge with the code, and fail when the verifier is missing",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := someClient(t)
 			c.granted(c.approved())
@@ -46,18 +47,20 @@ var issuerGrantCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/code-reuse",
-		Title:  "A code works once, and its reuse revokes what it gave",
-		Clause: oauthRule("4.1.3", "A code gives a token only once. A second use is denied, and should revoke the tokens of the first."),
-		Fix:    "mark the code as used in the step that reads it, and keep its link to the refresh token",
-		Needs:  makesRecords,
+		ID:    "auth-server/code-reuse",
+		Title: "A code works once, and its reuse revokes what it gave",
+		Clause: oauthRule("4.1.3",
+			"A code gives a token only once. A second use is denied, and should revoke the tokens of the first."),
+		Fix:   "mark the code as used in the step that reads it, and keep its link to the refresh token",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := someClient(t)
 			a := c.approved()
 			tokens := c.granted(a)
 			expectNoToken(t, c.redeem("a token request with a code that has been used", a))
 			if refreshTokenOf(tokens) != "" {
-				t.Prefer(givesToken(c.refresh("a refresh after the code was used twice", tokens))).To(BeFalse(), "the refresh token still works")
+				t.Prefer(givesToken(c.refresh("a refresh after the code was used twice", tokens))).To(BeFalse(),
+					"the refresh token still works")
 			}
 		},
 	},
@@ -75,11 +78,12 @@ var issuerGrantCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/refresh-rotation",
-		Title:  "A public client's refresh token is replaced on use, and an old one is refused",
-		Clause: common.AuthClause(must, authSecurity, "token-theft", "The refresh tokens of public clients rotate: each use gives a new one, and the old one stops working."),
-		Fix:    "give a new refresh token on each use, and revoke the newest when an old one comes back",
-		Needs:  makesRecords,
+		ID:    "auth-server/refresh-rotation",
+		Title: "A public client's refresh token is replaced on use, and an old one is refused",
+		Clause: common.AuthClause(must, authSecurity, "token-theft",
+			"The refresh tokens of public clients rotate: each use gives a new one, and the old one stops working."),
+		Fix:   "give a new refresh token on each use, and revoke the newest when an old one comes back",
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
 			c := clientWith(t, publicClient)
 			first := c.refreshable()
@@ -88,12 +92,14 @@ var issuerGrantCases = []harness.Case{
 			for range 2 {
 				next := c.refresh("a refresh", newest)
 				t.Expect(next).To(BeServed())
-				t.Expect(refreshTokenOf(next)).NotTo(BeElementOf("", refreshTokenOf(newest)), "the refresh token was not replaced")
+				t.Expect(refreshTokenOf(next)).NotTo(BeElementOf("", refreshTokenOf(newest)),
+					"the refresh token was not replaced")
 				newest = next
 			}
 			expectNoToken(t, c.refresh("a refresh with a token that has been replaced twice", first))
-			t.Prefer(givesToken(c.refresh("a refresh with the newest token, after an old one was replayed", newest))).To(BeFalse(),
-				"the newest token still works, so a thief who refreshes first keeps the grant")
+			t.Prefer(givesToken(c.refresh("a refresh with the newest token, after an old one was replayed", newest))).
+				To(BeFalse(),
+					"the newest token still works, so a thief who refreshes first keeps the grant")
 		},
 	},
 	{
@@ -108,13 +114,15 @@ var issuerGrantCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/token-error",
-		Title:  "An unknown grant type gets 400 with an OAuth error",
-		Clause: oauthRule("3.2.4", "The token endpoint reports an error with the status 400 and a JSON object that has an error code."),
-		Fix:    `answer 400 with {"error": "unsupported_grant_type"}`,
-		Needs:  makesRecords,
+		ID:    "auth-server/token-error",
+		Title: "An unknown grant type gets 400 with an OAuth error",
+		Clause: oauthRule("3.2.4",
+			"The token endpoint reports an error with the status 400 and a JSON object that has an error code."),
+		Fix:   `answer 400 with {"error": "unsupported_grant_type"}`,
+		Needs: makesRecords,
 		Run: func(t *harness.T) {
-			reply := someClient(t).token("a token request with a made-up grant_type", fields{"grant_type": "urn:mcp-conform:no-such-grant"})
+			reply := someClient(t).token("a token request with a made-up grant_type",
+				fields{"grant_type": "urn:mcp-conform:no-such-grant"})
 			if reply.Status == http.StatusUnauthorized && oauthError(reply) == "invalid_client" {
 				t.Skip("the server does not take the client's credentials; see auth-server/code-flow")
 			}
@@ -123,18 +131,20 @@ var issuerGrantCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/audience",
-		Title:  "A token is restricted to the resource that was asked for",
-		Clause: &clause{Level: should, Where: "https://www.rfc-editor.org/rfc/rfc8707#section-2", Text: "An access token has the resource parameter, or a name for that resource, as its audience."},
-		Fix:    "put the resource in aud, since an MCP server has to refuse a token that is not meant for it",
-		Needs:  makesRecords,
-		Run:    restrictsAudience,
+		ID:    "auth-server/audience",
+		Title: "A token is restricted to the resource that was asked for",
+		Clause: &clause{Level: should, Where: "https://www.rfc-editor.org/rfc/rfc8707#section-2",
+			Text: "An access token has the resource parameter, or a name for that resource, as its audience."},
+		Fix:   "put the resource in aud, since an MCP server has to refuse a token that is not meant for it",
+		Needs: makesRecords,
+		Run:   restrictsAudience,
 	},
 	{
 		ID:    "auth-server/signatures",
 		Title: "Every signed token verifies with a published key",
 		Rows:  rows{limits.AuthSignaturesValid},
-		Fix:   "publish a key before signing with it, and verify each RSA signature before it goes out, since a faulty one can reveal the key",
+		Fix: "publish a key before signing with it, and verify each RSA signature before it goes out, since a " +
+			"faulty one can reveal the key",
 		Needs: makesRecords,
 		Run:   signsValidly,
 	},
@@ -174,7 +184,8 @@ func signsValidly(t *harness.T) {
 			t.Skip("the tokens are not JWTs that are signed with a public key")
 		}
 	}
-	published := t.Given(t.Server().Auth().Fetch("a request for the keys", issuerEndpoint(t, "jwks_uri"), nil, "")).Result.Get("keys").Items()
+	published := t.Given(t.Server().Auth().Fetch("a request for the keys", issuerEndpoint(t, "jwks_uri"), nil,
+		"")).Result.Get("keys").Items()
 	t.Sent("%d token requests", signedSamples)
 	for _, token := range signed {
 		verified := false

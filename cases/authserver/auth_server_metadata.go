@@ -19,13 +19,16 @@ func issuerMetadata(t *harness.T) message.JSON {
 
 var issuerMetadataCases = []harness.Case{
 	{
-		ID:     "auth-server/metadata",
-		Title:  "The metadata names this issuer and the endpoints of the code flow",
-		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3", Text: "The metadata is JSON with the issuer identifier by which it was found, the response types, and the endpoints that its grants need."},
-		Fix:    "set issuer to the exact URL that resource servers name, with or without its final slash",
+		ID:    "auth-server/metadata",
+		Title: "The metadata names this issuer and the endpoints of the code flow",
+		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3",
+			Text: "The metadata is JSON with the issuer identifier by which it was found, the response types, and " +
+				"the endpoints that its grants need."},
+		Fix: "set issuer to the exact URL that resource servers name, with or without its final slash",
 		Run: func(t *harness.T) {
 			metadata, asked := issuerMetadata(t), t.Server().Auth().Resource().String()
-			t.Expect(common.MediaType(t.AuthServer().Metadata())).To(Equal("application/json"), "the Content-Type is not application/json")
+			t.Expect(common.MediaType(t.AuthServer().Metadata())).To(Equal("application/json"),
+				"the Content-Type is not application/json")
 			named := metadata.Get("issuer")
 			t.Expect(named).To(HaveType("string"))
 			issuer, beAsked := strings.TrimSuffix(named.Text(), "/"), Equal(strings.TrimSuffix(asked, "/"))
@@ -44,26 +47,31 @@ var issuerMetadataCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth-server/https-endpoints",
-		Title:  "Every endpoint is https, unless it is on loopback",
-		Clause: common.AuthClause(must, authSecurity, "communication-security", "An authorization server serves all its endpoints over HTTPS."),
-		Fix:    "behind a proxy that ends TLS, build the URLs from the public scheme",
+		ID:    "auth-server/https-endpoints",
+		Title: "Every endpoint is https, unless it is on loopback",
+		Clause: common.AuthClause(must, authSecurity, "communication-security",
+			"An authorization server serves all its endpoints over HTTPS."),
+		Fix: "behind a proxy that ends TLS, build the URLs from the public scheme",
 		Run: func(t *harness.T) {
 			metadata := issuerMetadata(t)
 			for _, name := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint", "jwks_uri"} {
 				address := strings.ToLower(metadata.Get(name).Text())
-				local := t.Instance().Target().Loopback() && strings.HasPrefix(address, "http://") && target.Spec{URL: address}.Loopback()
-				t.Expect(address == "" || local || strings.HasPrefix(address, "https://")).To(BeTrue(), "%s", metadata.Get(name))
+				local := t.Instance().Target().Loopback() && strings.HasPrefix(address, "http://") &&
+					target.Spec{URL: address}.Loopback()
+				t.Expect(address == "" || local || strings.HasPrefix(address, "https://")).To(BeTrue(), "%s",
+					metadata.Get(name))
 			}
 			t.Observe("https or loopback")
 		},
 	},
 	{
-		ID:     "auth-server/pkce-advertised",
-		Title:  "The metadata offers PKCE with S256",
-		Clause: common.AuthClause(must, authSecurity, "authorization-code-protection", "The metadata lists code_challenge_methods_supported, without which a client refuses to go on. OAuth 2.1 makes S256 mandatory."),
-		Fix:    `add "code_challenge_methods_supported": ["S256"]`,
-		Needs:  needs{Since: legacy},
+		ID:    "auth-server/pkce-advertised",
+		Title: "The metadata offers PKCE with S256",
+		Clause: common.AuthClause(must, authSecurity, "authorization-code-protection",
+			"The metadata lists code_challenge_methods_supported, without which a client refuses to go on. OAuth "+
+				"2.1 makes S256 mandatory."),
+		Fix:   `add "code_challenge_methods_supported": ["S256"]`,
+		Needs: needs{Since: legacy},
 		Run: func(t *harness.T) {
 			methods := issuerMetadata(t).Get("code_challenge_methods_supported")
 			t.Expect(common.TextsOf(methods)).To(ContainElement("S256"), "%s", methods)

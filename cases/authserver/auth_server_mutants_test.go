@@ -80,25 +80,35 @@ func hideReplays(name string) tamper.Middleware {
 }
 
 var flowMutants = []mutant{
-	{Case: "auth-server/metadata", Fault: "has no token endpoint", Says: "token_endpoint is absent", HTTP: tamper.RewriteAt("well-known", `"token_endpoint"`, `"token_url"`)},
-	{Case: "auth-server/metadata", Fault: "goes by another name", Says: "right only if", Warns: true, HTTP: tamper.RewriteAt("well-known", `/mcp"`, `/other"`)},
-	{Case: "auth-server/https-endpoints", Fault: "names a plain endpoint", Says: "jwks_uri is", HTTP: tamper.RewriteAt("well-known", `"jwks_uri":"http://127.0.0.1`, `"jwks_uri":"http://keys.invalid`)},
-	{Case: "auth-server/pkce-advertised", Fault: "offers plain only", Says: `["plain"]`, HTTP: tamper.RewriteAt("well-known", `["S256"]`, `["plain"]`)},
-	{Case: "auth-server/metadata-documents", Fault: "lacks them", Says: "is false", Warns: true, HTTP: tamper.RewriteAt("well-known", `document_supported":true`, `document_supported":false`)},
-	{Case: "auth-server/code-flow", Fault: "does not encode the state", Says: "the state came back as", HTTP: relocate("%26", "&")},
+	{Case: "auth-server/metadata", Fault: "has no token endpoint", Says: "token_endpoint is absent",
+		HTTP: tamper.RewriteAt("well-known", `"token_endpoint"`, `"token_url"`)},
+	{Case: "auth-server/metadata", Fault: "goes by another name", Says: "right only if", Warns: true,
+		HTTP: tamper.RewriteAt("well-known", `/mcp"`, `/other"`)},
+	{Case: "auth-server/https-endpoints", Fault: "names a plain endpoint", Says: "jwks_uri is",
+		HTTP: tamper.RewriteAt("well-known", `"jwks_uri":"http://127.0.0.1`, `"jwks_uri":"http://keys.invalid`)},
+	{Case: "auth-server/pkce-advertised", Fault: "offers plain only", Says: `["plain"]`,
+		HTTP: tamper.RewriteAt("well-known", `["S256"]`, `["plain"]`)},
+	{Case: "auth-server/metadata-documents", Fault: "lacks them", Says: "is false", Warns: true,
+		HTTP: tamper.RewriteAt("well-known", `document_supported":true`, `document_supported":false`)},
+	{Case: "auth-server/code-flow", Fault: "does not encode the state", Says: "the state came back as",
+		HTTP: relocate("%26", "&")},
 	{Case: "auth-server/code-flow", Fault: "lets tokens be cached", Says: "no-store",
 		HTTP: tamper.Corrupt(func(_ *http.Request, _ string, response *httptest.ResponseRecorder) {
 			response.Header().Del("Cache-Control")
 		})},
-	{Case: "auth-server/iss", Fault: "leaves it out of errors", Says: "the metadata promises", HTTP: relocate(`(error=.*)&iss=[^&]*`, "$1")},
-	{Case: "auth-server/iss", Fault: "does not advertise it", Says: "does not advertise", HTTP: tamper.RewriteAt("well-known", `parameter_supported":true`, `parameter_supported":false`)},
+	{Case: "auth-server/iss", Fault: "leaves it out of errors", Says: "the metadata promises",
+		HTTP: relocate(`(error=.*)&iss=[^&]*`, "$1")},
+	{Case: "auth-server/iss", Fault: "does not advertise it", Says: "does not advertise",
+		HTTP: tamper.RewriteAt("well-known", `parameter_supported":true`, `parameter_supported":false`)},
 	{Case: "auth-server/pkce-required", Fault: "does without", Says: "a result", Sent: "without PKCE",
 		HTTP: reform("/authorize", func(form url.Values) {
 			form.Set("code_challenge", strings.Repeat("x", 43))
 			form.Set("code_challenge_method", "S256")
 		})},
-	{Case: "auth-server/redirect-exact", Fault: "matches a prefix", Says: "redirected to it", HTTP: redirectErrors(func(uri string) bool { return strings.Contains(uri, "/callback/") })},
-	{Case: "auth-server/unknown-client", Fault: "redirects its error", Says: "redirected to the URI", HTTP: redirectErrors(func(string) bool { return true })},
+	{Case: "auth-server/redirect-exact", Fault: "matches a prefix", Says: "redirected to it",
+		HTTP: redirectErrors(func(uri string) bool { return strings.Contains(uri, "/callback/") })},
+	{Case: "auth-server/unknown-client", Fault: "redirects its error", Says: "redirected to the URI",
+		HTTP: redirectErrors(func(string) bool { return true })},
 	{Case: "auth-server/loopback-port", Fault: "compares the port", Says: "HTTP 400", HTTP: func() tamper.Middleware {
 		var first sync.Map
 		return tamper.Intercept(func(r *http.Request) bool {
@@ -107,26 +117,37 @@ var flowMutants = []mutant{
 		}, http.StatusBadRequest)
 	}()},
 	{Case: "auth-server/pkce-verifier", Fault: "checks it only if sent", Says: "gave a token", HTTP: relent("&grant_type")},
-	{Case: "auth-server/code-reuse", Fault: "takes a code twice", Says: "gave a token", HTTP: relent("The code is not valid")},
+	{Case: "auth-server/code-reuse", Fault: "takes a code twice", Says: "gave a token",
+		HTTP: relent("The code is not valid")},
 	{Case: "auth-server/code-reuse", Fault: "revokes nothing", Says: "still works", Warns: true, HTTP: hideReplays("code")},
-	{Case: "auth-server/code-client", Fault: "ignores the client", Says: "gave a token", HTTP: reform("/token", firstValue("client_id"))},
-	{Case: "auth-server/refresh-rotation", Fault: "takes an old token", Says: "gave a token", HTTP: relent("has been used before")},
-	{Case: "auth-server/refresh-rotation", Fault: "revokes nothing", Says: "keeps the grant", Warns: true, HTTP: hideReplays("refresh_token")},
-	{Case: "auth-server/refresh-client", Fault: "ignores the client", Says: "gave a token", HTTP: reform("/token", firstValue("client_id"))},
-	{Case: "auth-server/token-error", Fault: "answers 500", Says: "HTTP 500", HTTP: tamper.Restatus(http.StatusBadRequest, http.StatusInternalServerError)},
-	{Case: "auth-server/audience", Fault: "names none", Says: "has no audience", Warns: true, HTTP: tamper.Corrupt(func(_ *http.Request, _ string, response *httptest.ResponseRecorder) {
-		// e30 is {} in base64.
-		response.Body = bytes.NewBuffer(regexp.MustCompile(`\.eyJ[\w-]+\.`).ReplaceAll(response.Body.Bytes(), []byte(".e30.")))
-	})},
+	{Case: "auth-server/code-client", Fault: "ignores the client", Says: "gave a token",
+		HTTP: reform("/token", firstValue("client_id"))},
+	{Case: "auth-server/refresh-rotation", Fault: "takes an old token", Says: "gave a token",
+		HTTP: relent("has been used before")},
+	{Case: "auth-server/refresh-rotation", Fault: "revokes nothing", Says: "keeps the grant", Warns: true,
+		HTTP: hideReplays("refresh_token")},
+	{Case: "auth-server/refresh-client", Fault: "ignores the client", Says: "gave a token",
+		HTTP: reform("/token", firstValue("client_id"))},
+	{Case: "auth-server/token-error", Fault: "answers 500", Says: "HTTP 500",
+		HTTP: tamper.Restatus(http.StatusBadRequest, http.StatusInternalServerError)},
+	{Case: "auth-server/audience", Fault: "names none", Says: "has no audience", Warns: true,
+		HTTP: tamper.Corrupt(func(_ *http.Request, _ string, response *httptest.ResponseRecorder) {
+			// e30 is {} in base64.
+			response.Body = bytes.NewBuffer(regexp.MustCompile(`\.eyJ[\w-]+\.`).ReplaceAll(response.Body.Bytes(),
+				[]byte(".e30.")))
+		})},
 	{Case: "auth-server/audience", Fault: "ignores the resource", Says: "goes by that name", Warns: true,
 		HTTP: func(next http.Handler) http.Handler {
 			drop := func(form url.Values) { form.Del("resource") }
 			return reform("/authorize", drop)(reform("/token", drop)(next))
 		},
 		Options: func(options *harness.Options) { options.Access.Resource = "http://127.0.0.1/mcp" }},
-	{Case: "auth-server/signatures", Fault: "publishes another key", Says: "no published key", HTTP: tamper.RewriteAt("/jwks", `"AQAB"`, `"AQAD"`)},
+	{Case: "auth-server/signatures", Fault: "publishes another key", Says: "no published key",
+		HTTP: tamper.RewriteAt("/jwks", `"AQAB"`, `"AQAD"`)},
 	{Case: "auth-server/client-secret", Fault: "ignores it", Says: "gave a token", HTTP: relent("invalid_client")},
-	{Case: "auth-server/public-credentials", Fault: "grants them", Says: "gave a token", HTTP: relent("unauthorized_client")},
+	{Case: "auth-server/public-credentials", Fault: "grants them", Says: "gave a token",
+		HTTP: relent("unauthorized_client")},
 	{Case: "auth-server/assertion-checks", Fault: "verifies nothing", Says: "gave a token", HTTP: relent("invalid_client")},
-	{Case: "auth-server/assertion-replay", Fault: "keeps no record", Says: "RFC 7523 allows", Warns: true, HTTP: relent("invalid_client")},
+	{Case: "auth-server/assertion-replay", Fault: "keeps no record", Says: "RFC 7523 allows", Warns: true,
+		HTTP: relent("invalid_client")},
 }

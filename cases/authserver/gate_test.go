@@ -61,7 +61,8 @@ func describeGate() {
 func describeReference() {
 	all := authserver.Cases()
 	options := harness.Options{Role: harness.AuthServerRole, Target: pristine.spec(), Limits: limits.Reference()}
-	gate.Reference{Cases: all, Runs: []gate.Run{{Name: "as an authorization server", Options: options, Cases: all}}}.Describe()
+	gate.Reference{Cases: all,
+		Runs: []gate.Run{{Name: "as an authorization server", Options: options, Cases: all}}}.Describe()
 }
 
 var _ = It("the mutants have names of their own, by which their processes find them", func() {

@@ -76,7 +76,8 @@ func reachedGrant(reply message.Reply) message.Reply {
 }
 
 func failsOnlyForItsCode(c oauthClient) {
-	if reply := c.padded("a token request with a made-up code", func(body string) string { return body }); reply.Outcome != message.Served {
+	if reply := c.padded("a token request with a made-up code",
+		func(body string) string { return body }); reply.Outcome != message.Served {
 		c.t.Skip("a made-up code got %s and not invalid_grant, so a refusal for size cannot be told from it", reply)
 	}
 }
@@ -114,7 +115,8 @@ func scopesOfCount(c oauthClient, n int) message.Reply {
 	for len(scopes) < n {
 		scopes = append(scopes, "s"+strconv.FormatInt(int64(len(scopes)), 36))
 	}
-	return c.authorize("an authorization request for "+common.Comma(n)+" scopes", fields{"scope": strings.Join(scopes, " ")}).Reply
+	return c.authorize("an authorization request for "+common.Comma(n)+" scopes",
+		fields{"scope": strings.Join(scopes, " ")}).Reply
 }
 
 func getsCode(c oauthClient) { c.approved() }
@@ -144,7 +146,8 @@ var formLimits = []formLimit{
 		},
 		Refused: refusedWith("invalid_request", http.StatusBadRequest),
 	}, func(c oauthClient, n int) message.Reply {
-		return c.padded("a token request with a parameter of "+common.Comma(n)+" bytes", func(body string) string { return body + "&pad=" + strings.Repeat("x", n) })
+		return c.padded("a token request with a parameter of "+common.Comma(n)+" bytes",
+			func(body string) string { return body + "&pad=" + strings.Repeat("x", n) })
 	}, failsOnlyForItsCode},
 	{limit.ServerSize{
 		Size: limit.Size{
@@ -162,7 +165,8 @@ var formLimits = []formLimit{
 		},
 		Refused: refusedWith("invalid_request", redirectStatuses...),
 	}, func(c oauthClient, n int) message.Reply {
-		return c.authorize("an authorization request with a state of "+common.Comma(n)+" bytes", fields{"state": strings.Repeat("x", n)}).Reply
+		return c.authorize("an authorization request with a state of "+common.Comma(n)+" bytes",
+			fields{"state": strings.Repeat("x", n)}).Reply
 	}, getsCode},
 }
 
@@ -186,7 +190,8 @@ func (l storeLimit) asCase() harness.Case {
 func (l storeLimit) run(t *harness.T) {
 	if !t.ApplyLimits(limits.Values{}.WithInt(l.row, smallStore)) {
 		if !t.Limits().Has(l.row) || t.Limits().Int(l.row) > largestStore {
-			t.Skip("needs a store that it can fill: apply small limits from %s, or declare one of up to %d with --limits", limits.EnvVar, largestStore)
+			t.Skip("needs a store that it can fill: apply small limits from %s, or declare one of up to %d "+
+				"with --limits", limits.EnvVar, largestStore)
 		}
 		t.AuthServer().Relaunch()
 	}
@@ -205,7 +210,8 @@ func (l storeLimit) run(t *harness.T) {
 }
 
 var storeLimits = []storeLimit{
-	{limits.AuthMaxClients, "clients", refusedWith("temporarily_unavailable", http.StatusServiceUnavailable), "gets 503 with temporarily_unavailable",
+	{limits.AuthMaxClients, "clients", refusedWith("temporarily_unavailable", http.StatusServiceUnavailable),
+		"gets 503 with temporarily_unavailable",
 		func(t *harness.T) (func() message.Reply, func() bool) {
 			var made []oauthClient
 			wanted := oauthClient{method: secretMethod(t), redirectURI: loopbackURL(t) + "/callback"}
@@ -214,10 +220,12 @@ var storeLimits = []storeLimit{
 					made = append(made, c)
 					return reply
 				}, func() bool {
-					return made[0].authorize("an authorization request of the first client", nil).Status < http.StatusBadRequest
+					return made[0].authorize("an authorization request of the first client",
+						nil).Status < http.StatusBadRequest
 				}
 		}},
-	{limits.AuthMaxCodes, "codes", refusedWith("temporarily_unavailable", redirectStatuses...), "gets a redirect with temporarily_unavailable",
+	{limits.AuthMaxCodes, "codes", refusedWith("temporarily_unavailable", redirectStatuses...),
+		"gets a redirect with temporarily_unavailable",
 		func(t *harness.T) (func() message.Reply, func() bool) {
 			c := someClient(t)
 			made := []authorization{c.approved()}
@@ -229,7 +237,8 @@ var storeLimits = []storeLimit{
 				return made[added-1].Reply
 			}, func() bool { return givesToken(c.redeem("a token request with the first code", made[0])) }
 		}},
-	{limits.AuthMaxRefreshTokens, "refresh tokens", refusedWith("temporarily_unavailable", http.StatusServiceUnavailable), "gets 503 with temporarily_unavailable",
+	{limits.AuthMaxRefreshTokens, "refresh tokens",
+		refusedWith("temporarily_unavailable", http.StatusServiceUnavailable), "gets 503 with temporarily_unavailable",
 		func(t *harness.T) (func() message.Reply, func() bool) {
 			c := someClient(t)
 			made := []message.Reply{c.refreshable()}
@@ -243,7 +252,8 @@ var storeLimits = []storeLimit{
 					return oauthError(c.refresh("a refresh with the first token", made[0])) != "invalid_grant"
 				}
 		}},
-	{limits.AuthMaxJTI, "assertion ids", refusedWith("invalid_client", http.StatusBadRequest, http.StatusUnauthorized), "gets invalid_client",
+	{limits.AuthMaxJTI, "assertion ids", refusedWith("invalid_client", http.StatusBadRequest, http.StatusUnauthorized),
+		"gets invalid_client",
 		func(t *harness.T) (func() message.Reply, func() bool) {
 			c := newKeyClient(t)
 			var made []string

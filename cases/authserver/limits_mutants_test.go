@@ -42,7 +42,9 @@ var limitMutants = slices.Concat(
 	storeMutants(limits.AuthMaxClients), storeMutants(limits.AuthMaxCodes),
 	storeMutants(limits.AuthMaxRefreshTokens), storeMutants(limits.AuthMaxJTI),
 	[]mutant{
-		{Case: "limits/auth.max_codes/over", Fault: "applies no small limit, and is above what it declares", Says: "number 7 got",
-			Declare: limits.Values{}.WithInt(limits.AuthMaxCodes, fixedCodes-1), Limits: tamper.Shift(limits.AuthMaxCodes, 1)},
+		{Case: "limits/auth.max_codes/over", Fault: "applies no small limit, and is above what it declares",
+			Says:    "number 7 got",
+			Declare: limits.Values{}.WithInt(limits.AuthMaxCodes, fixedCodes-1),
+			Limits:  tamper.Shift(limits.AuthMaxCodes, 1)},
 	},
 )

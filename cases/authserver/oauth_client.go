@@ -106,7 +106,8 @@ func tryRegistering(t *harness.T, c oauthClient) (oauthClient, message.Reply) {
 	if err != nil {
 		panic(err)
 	}
-	reply := t.Server().Auth().Fetch("the registration of a client", address, http.Header{"Content-Type": {"application/json"}}, string(body))
+	reply := t.Server().Auth().Fetch("the registration of a client", address,
+		http.Header{"Content-Type": {"application/json"}}, string(body))
 	c.id, c.secret = reply.Result.Get("client_id").Text(), reply.Result.Get("client_secret").Text()
 	// A server may register something other than what was asked for.
 	c.method = cmp.Or(reply.Result.Get("token_endpoint_auth_method").Text(), c.method)
@@ -130,7 +131,8 @@ func registerClient(t *harness.T, wanted oauthClient) oauthClient {
 
 func givenClient(t *harness.T) oauthClient {
 	access := t.Server().Auth().Access()
-	c := oauthClient{t: t, id: access.ClientID, secret: access.ClientSecret, method: publicClient, redirectURI: access.RedirectURI}
+	c := oauthClient{t: t, id: access.ClientID, secret: access.ClientSecret, method: publicClient,
+		redirectURI: access.RedirectURI}
 	if c.secret != "" {
 		c.method = secretMethod(t)
 	}
@@ -203,8 +205,10 @@ func (c oauthClient) authorize(what string, changes fields) authorization {
 	if strings.Contains(address, "?") {
 		separator = "&"
 	}
-	address += separator + fields{"response_type": "code", "client_id": c.id, "redirect_uri": c.redirectURI, "state": a.state,
-		"scope": t.Server().Auth().Access().Scope, "resource": c.audience(), "code_challenge_method": "S256", "code_challenge": oauth2.S256ChallengeFromVerifier(a.verifier)}.encode(changes)
+	address += separator + fields{"response_type": "code", "client_id": c.id, "redirect_uri": c.redirectURI,
+		"state": a.state,
+		"scope": t.Server().Auth().Access().Scope, "resource": c.audience(), "code_challenge_method": "S256",
+		"code_challenge": oauth2.S256ChallengeFromVerifier(a.verifier)}.encode(changes)
 	back, _, _ := strings.Cut(cmp.Or(changes["redirect_uri"], c.redirectURI), "?")
 	cookies, _ := cookiejar.New(nil) // It has no way to fail.
 	for range maxLoginRedirects {
@@ -240,16 +244,19 @@ func (c oauthClient) approved() authorization {
 	switch {
 	case a.code() != "":
 	case a.Status == http.StatusOK:
-		c.t.Skip("the server shows a page; have it approve without asking, or pass the cookie of a logged-in user with --header")
+		c.t.Skip("the server shows a page; have it approve without asking, or pass the cookie of a logged-in user " +
+			"with --header")
 	default:
-		c.t.Skip("an ordinary authorization request got %s; check --scope, --resource, --client-id and --redirect-uri", a.Reply)
+		c.t.Skip("an ordinary authorization request got %s; check --scope, --resource, --client-id and --redirect-uri",
+			a.Reply)
 	}
 	return a
 }
 
 // tokenRequest authenticates the client, unless the changes do that.
 func (c oauthClient) tokenRequest(changes fields) (http.Header, string) {
-	header, form := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, fields{"client_id": c.id, "resource": c.audience()}
+	header, form := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
+		fields{"client_id": c.id, "resource": c.audience()}
 	switch c.method {
 	case basicClient:
 		credentials := url.QueryEscape(c.id) + ":" + url.QueryEscape(c.secret)
@@ -270,7 +277,8 @@ func (c oauthClient) token(what string, changes fields) message.Reply {
 }
 
 func (c oauthClient) redemption(a authorization) fields {
-	return fields{"grant_type": "authorization_code", "code": a.code(), "code_verifier": a.verifier, "redirect_uri": c.redirectURI}
+	return fields{"grant_type": "authorization_code", "code": a.code(), "code_verifier": a.verifier,
+		"redirect_uri": c.redirectURI}
 }
 
 func (c oauthClient) redeem(what string, a authorization) message.Reply {
@@ -283,7 +291,8 @@ func (c oauthClient) refresh(what string, tokens message.Reply) message.Reply {
 
 // madeUpGrant fails as invalid_grant, and so shows that all else in a token request was taken.
 func (c oauthClient) madeUpGrant() fields {
-	return c.redemption(authorization{answer: url.Values{"code": {"mcp-conform-no-such-code"}}, verifier: oauth2.GenerateVerifier()})
+	return c.redemption(authorization{answer: url.Values{"code": {"mcp-conform-no-such-code"}},
+		verifier: oauth2.GenerateVerifier()})
 }
 
 func givesToken(reply message.Reply) bool { return reply.Result.Get("access_token").Text() != "" }

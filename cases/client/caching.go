@@ -23,11 +23,12 @@ const (
 // Caching is optional, so a client that never caches passes all of these.
 var cachingCases = []harness.Case{
 	{
-		ID:     "caching/key",
-		Title:  "A cached result is not served for other params",
-		Clause: &clause{Level: must, Text: "A cached response serves only a request with the same method and params.", Where: caching + "#cache-key"},
-		Fix:    "make the method and all params part of the cache key",
-		Needs:  needs{Since: modern},
+		ID:    "caching/key",
+		Title: "A cached result is not served for other params",
+		Clause: &clause{Level: must, Text: "A cached response serves only a request with the same method and params.",
+			Where: caching + "#cache-key"},
+		Fix:   "make the method and all params part of the cache key",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			r := changingResource(t, t.Client(), longTTL, "public")
 			t.Sent("a long ttlMs, and commands to read URIs that differ only in their query or their case")
@@ -37,11 +38,12 @@ var cachingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "caching/stale",
-		Title:  "A result is fetched again once its ttlMs has passed",
-		Clause: &clause{Level: should, Text: "A result is stale after its ttlMs, and at once if that is 0 or negative.", Where: caching + "#time-to-live-ttl-field"},
-		Fix:    "keep a result no longer than its ttlMs",
-		Needs:  needs{Since: modern},
+		ID:    "caching/stale",
+		Title: "A result is fetched again once its ttlMs has passed",
+		Clause: &clause{Level: should, Text: "A result is stale after its ttlMs, and at once if that is 0 or negative.",
+			Where: caching + "#time-to-live-ttl-field"},
+		Fix:   "keep a result no longer than its ttlMs",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			for _, ttl := range []int{0, 100} {
 				s := t.Client()
@@ -55,11 +57,13 @@ var cachingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "caching/invalidated",
-		Title:  "A change notification makes the cached result stale",
-		Clause: &clause{Level: should, Text: "A notification that bears on a cached response invalidates it, however fresh.", Where: caching + "#interaction-with-notifications"},
-		Fix:    "drop the cached read of a resource on notifications/resources/updated",
-		Needs:  needs{Since: modern, Client: features("listen")},
+		ID:    "caching/invalidated",
+		Title: "A change notification makes the cached result stale",
+		Clause: &clause{Level: should,
+			Text:  "A notification that bears on a cached response invalidates it, however fresh.",
+			Where: caching + "#interaction-with-notifications"},
+		Fix:   "drop the cached read of a resource on notifications/resources/updated",
+		Needs: needs{Since: modern, Client: features("listen")},
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			r := changingResource(t, s, longTTL, "public")
@@ -73,11 +77,13 @@ var cachingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "caching/not-after-input",
-		Title:  "A result that took a further round is not cached",
-		Clause: &clause{Level: must, Text: "The result of a request with inputResponses or requestState is never cached.", Where: caching + "#cache-key"},
-		Fix:    "cache only what the first round returns",
-		Needs:  needs{Since: modern},
+		ID:    "caching/not-after-input",
+		Title: "A result that took a further round is not cached",
+		Clause: &clause{Level: must,
+			Text:  "The result of a request with inputResponses or requestState is never cached.",
+			Where: caching + "#cache-key"},
+		Fix:   "cache only what the first round returns",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			r := changingResource(t, s, longTTL, "private")
@@ -96,12 +102,13 @@ var cachingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "caching/private",
-		Title:  "A private result is not served under another token",
-		Clause: &clause{Level: must, Text: "A cache of private results is not shared between authorization contexts.", Where: caching + "#cache-scope-field"},
-		Rows:   rows{limits.CachePrivate},
-		Fix:    "make the credential part of the key of a private result",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: features("token")},
+		ID:    "caching/private",
+		Title: "A private result is not served under another token",
+		Clause: &clause{Level: must, Text: "A cache of private results is not shared between authorization contexts.",
+			Where: caching + "#cache-scope-field"},
+		Rows:  rows{limits.CachePrivate},
+		Fix:   "make the credential part of the key of a private result",
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Client: features("token")},
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(object{"token": "first"})
 			r := changingResource(t, s, longTTL, "private")
@@ -129,7 +136,8 @@ func changingResource(t *harness.T, s *contract.Client, ttlMs int, scope string)
 
 func (r *resource) serve(in *inbound) {
 	r.version++
-	in.Reply(message.With(r.hints, object{"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("version ", r.version)}}}))
+	in.Reply(message.With(r.hints,
+		object{"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("version ", r.version)}}}))
 }
 
 func (r *resource) expectFresh(uri string) {

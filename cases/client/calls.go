@@ -71,7 +71,8 @@ func logLines(s *contract.Client) (lines []string) {
 // listTools has the client list the tools that the case has set up.
 func listTools(t *harness.T, s *contract.Client, options object) message.ClientOutcome {
 	before := len(s.Seen("tools/list"))
-	outcome := s.Command("request", message.With(message.With(options, object{"method": "tools/list"}), object{"params": object{}})).Await()
+	outcome := s.Command("request",
+		message.With(message.With(options, object{"method": "tools/list"}), object{"params": object{}})).Await()
 	needFreshList(t, outcome, len(s.Seen("tools/list")) > before)
 	return outcome
 }
@@ -115,7 +116,9 @@ func awaitRounds(s *contract.Client, command *contract.Command) message.ClientOu
 }
 
 // expectBounded answers a method in a way that invites the client to ask again, until it has asked too often.
-func expectBounded(t *harness.T, s *contract.Client, method string, budget int, invite func(*inbound), start func() *contract.Command) {
+func expectBounded(
+	t *harness.T, s *contract.Client, method string, budget int, invite func(*inbound), start func() *contract.Command,
+) {
 	asked := 0
 	s.On(method, func(in *inbound) {
 		if asked++; asked > budget {

@@ -23,7 +23,8 @@ var cancellationCases = []harness.Case{
 		ID:    "cancellation/signalled",
 		Title: "Cancelling a call tells the server, in the way of its transport",
 		Clause: cite(cancellationPage, must,
-			"A client cancels with notifications/cancelled; from 2026-07-28 on Streamable HTTP, by closing the response stream."),
+			"A client cancels with notifications/cancelled; from 2026-07-28 on Streamable HTTP, by closing the "+
+				"response stream."),
 		Fix:   "send notifications/cancelled with the request's id, or close its stream",
 		Needs: needs{Client: features("cancel")},
 		Run: func(t *harness.T) {
@@ -40,11 +41,12 @@ var cancellationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "cancellation/only-in-progress",
-		Title:  "A call that has ended is not cancelled",
-		Clause: cite(cancellationPage, must, "A cancellation names only a request that the client believes to be under way."),
-		Fix:    "stop listening for the caller's cancellation once the response has come",
-		Needs:  needs{Transports: common.OnJSON, Client: features("cancel")},
+		ID:    "cancellation/only-in-progress",
+		Title: "A call that has ended is not cancelled",
+		Clause: cite(cancellationPage, must,
+			"A cancellation names only a request that the client believes to be under way."),
+		Fix:   "stop listening for the caller's cancellation once the response has come",
+		Needs: needs{Transports: common.OnJSON, Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, in := hold(t, s, nil)
@@ -59,11 +61,12 @@ var cancellationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "cancellation/late-response",
-		Title:  "A response to a cancelled call is ignored",
-		Clause: cite(cancellationPage, should, "A client ignores a response that arrives after it has cancelled the request."),
-		Fix:    "drop a response whose id is no longer pending",
-		Needs:  needs{Client: features("cancel")},
+		ID:    "cancellation/late-response",
+		Title: "A response to a cancelled call is ignored",
+		Clause: cite(cancellationPage, should,
+			"A client ignores a response that arrives after it has cancelled the request."),
+		Fix:   "drop a response whose id is no longer pending",
+		Needs: needs{Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, late := hold(t, s, nil)
@@ -78,11 +81,12 @@ var cancellationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "cancellation/timeout",
-		Title:  "A call that times out fails, and is cancelled",
-		Clause: cite(timeoutsPage, should, "When no response has come in time, the sender cancels the request and stops waiting."),
-		Fix:    "on a timeout, do all that a cancellation does",
-		Needs:  needs{Client: features("timeout")},
+		ID:    "cancellation/timeout",
+		Title: "A call that times out fails, and is cancelled",
+		Clause: cite(timeoutsPage, should,
+			"When no response has come in time, the sender cancels the request and stops waiting."),
+		Fix:   "on a timeout, do all that a cancellation does",
+		Needs: needs{Client: features("timeout")},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			const timeout = time.Second
@@ -117,7 +121,8 @@ var cancellationCases = []harness.Case{
 		Title: "Neither a long timeout nor steady progress keeps a call waiting beyond the cap",
 		Rows:  rows{limits.MaxTotalTimeout},
 		Fix:   "cap the whole time of a request, whatever resets its timeout",
-		Needs: needs{Once: true, Load: harness.SlowInput, Declared: limits.MaxTotalTimeout, Client: features("progress", "timeout")},
+		Needs: needs{Once: true, Load: harness.SlowInput, Declared: limits.MaxTotalTimeout,
+			Client: features("progress", "timeout")},
 		Run: func(t *harness.T) {
 			const interval = 100 * time.Millisecond
 			declared, wait := requestTime(t, limits.MaxTotalTimeout)
@@ -141,7 +146,8 @@ func requestTime(t *harness.T, row limits.ID) (declared, wait time.Duration) {
 		for small := limit.SmallTime; small <= t.Timeout(); small *= 2 {
 			// A later connection must fit in the value too, so one that only just did is not enough.
 			started := time.Now()
-			if t.ApplyLimits(limits.Values{}.WithDuration(row, small)) && (10*time.Since(started) < small || 2*small > t.Timeout()) {
+			if t.ApplyLimits(limits.Values{}.WithDuration(row, small)) &&
+				(10*time.Since(started) < small || 2*small > t.Timeout()) {
 				return small, small + limit.Lateness
 			}
 		}

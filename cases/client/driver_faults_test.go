@@ -64,22 +64,32 @@ func stderrOf(result reports.Result) (text string) {
 var (
 	unfitDrivers = []mutant{
 		{Fault: "exits at once", Says: "ended before its ready line: " + crashed, Outcomes: onReady(crash)},
-		{Fault: "prints a banner", Says: "other than its ready line (see docs/clients.md): Welcome", Outcomes: onReady(replace(`^`, "Welcome\n"))},
-		{Fault: "follows a later contract", Says: "knows only 1", Outcomes: onReady(replace(`"contract":1`, `"contract":2`))},
-		{Fault: "declares no transport", Says: "none of the transports", Outcomes: onReady(replace(`"transports"`, `"wires"`))},
-		{Fault: "declares no revision", Says: "none of the revisions", Outcomes: onReady(replace(`"revisions"`, `"versions"`))},
-		{Fault: "lacks the transport", Says: "does not declare the transport http", Outcomes: onReady(replace(`"http"`, `"smtp"`))},
-		{Fault: "declares a limit in words", Says: "a bad limit", Outcomes: onReady(replace(`^\{`, `{"limits":{"json_max_depth":"deep"},`))},
-		{Fault: "exits on connect", Says: "connecting to an ordinary server, " + crashed, Commands: when(`"connect"`, dying(crash))},
-		{Fault: "makes results up", Says: "in an ordinary tool call, " + gotAnother, Outcomes: when(`"content"`, dying(replace(`"text":"\d`, `"text":"x`)))},
+		{Fault: "prints a banner", Says: "other than its ready line (see docs/clients.md): Welcome",
+			Outcomes: onReady(replace(`^`, "Welcome\n"))},
+		{Fault: "follows a later contract", Says: "knows only 1",
+			Outcomes: onReady(replace(`"contract":1`, `"contract":2`))},
+		{Fault: "declares no transport", Says: "none of the transports",
+			Outcomes: onReady(replace(`"transports"`, `"wires"`))},
+		{Fault: "declares no revision", Says: "none of the revisions",
+			Outcomes: onReady(replace(`"revisions"`, `"versions"`))},
+		{Fault: "lacks the transport", Says: "does not declare the transport http",
+			Outcomes: onReady(replace(`"http"`, `"smtp"`))},
+		{Fault: "declares a limit in words", Says: "a bad limit",
+			Outcomes: onReady(replace(`^\{`, `{"limits":{"json_max_depth":"deep"},`))},
+		{Fault: "exits on connect", Says: "connecting to an ordinary server, " + crashed,
+			Commands: when(`"connect"`, dying(crash))},
+		{Fault: "makes results up", Says: "in an ordinary tool call, " + gotAnother,
+			Outcomes: when(`"content"`, dying(replace(`"text":"\d`, `"text":"x`)))},
 		{Fault: "ignores ping", Says: "must keep reading commands", Commands: when(`"ping"`, dying(drop))},
 	}
 	// These fail at a command of results/uri-unchanged, whose server does nothing unusual.
 	failingDrivers = []mutant{
 		{Fault: "exits at a command", Says: crashed, Commands: when("resources/read", dying(crash))},
 		{Fault: "freezes at a command", Says: "froze", Commands: deafFrom("resources/read")},
-		{Fault: "logs to stdout", Says: "not JSON: reading", Outcomes: when(`"contents"`, dying(replace(`^`, "reading\n")))},
-		{Fault: "answers under another id", Says: "neither an event nor the answer", Outcomes: when(`"contents"`, dying(replace(`"id":`, `"id":999`)))},
+		{Fault: "logs to stdout", Says: "not JSON: reading",
+			Outcomes: when(`"contents"`, dying(replace(`^`, "reading\n")))},
+		{Fault: "answers under another id", Says: "neither an event nor the answer",
+			Outcomes: when(`"contents"`, dying(replace(`"id":`, `"id":999`)))},
 	}
 	// These fail at the error response of results/error.
 	fragileClients = []mutant{
@@ -88,9 +98,11 @@ var (
 	}
 	mute        = mutant{Fault: "never gets ready", Outcomes: onReady(drop)}
 	featureless = mutant{Fault: "declares no feature", Outcomes: onReady(replace(`"features"`, `"virtues"`))}
-	unwilling   = mutant{Fault: "lacks a method", Outcomes: when(`"contents"`, replace(`"result":`, `"unsupported":"no resources","was":`))}
+	unwilling   = mutant{Fault: "lacks a method",
+		Outcomes: when(`"contents"`, replace(`"result":`, `"unsupported":"no resources","was":`))}
 
-	_ = register(mute, featureless, unwilling) && register(unfitDrivers...) && register(failingDrivers...) && register(fragileClients...)
+	_ = register(mute, featureless, unwilling) && register(unfitDrivers...) && register(failingDrivers...) &&
+		register(fragileClients...)
 )
 
 var _ = Describe("a faulty driver", Ordered, ContinueOnFailure, Label(gate.Long), func() {
@@ -150,7 +162,8 @@ var _ = Describe("a faulty driver", Ordered, ContinueOnFailure, Label(gate.Long)
 		needy.Needs.Client.Features = []string{"cancel"}
 		tested, err := harness.Run(ctx, featureless.on(wire.HTTP), []harness.Case{needy})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(tested.Results).To(HaveEach(And(HaveField("Verdict", reports.Skip), HaveField("Observed", ContainSubstring("does not declare the feature cancel")))))
+		Expect(tested.Results).To(HaveEach(And(HaveField("Verdict", reports.Skip),
+			HaveField("Observed", ContainSubstring("does not declare the feature cancel")))))
 	})
 
 	It("has a case skipped whose command it calls unsupported", func(ctx SpecContext) {

@@ -19,13 +19,16 @@ func eliciting(since message.Revision, more ...string) needs {
 
 var elicitationCases = []harness.Case{
 	{
-		ID:     "elicitation/form",
-		Title:  "A form with no mode reaches the user, and each kind of answer reaches the server",
-		Clause: &clause{Level: must, Text: "A client that has elicitation declares it, and takes a request with no mode for a form.", Where: "client/elicitation#elicitation-requests"},
-		Fix:    "default the mode to form, and pass accept, decline and cancel on as results",
-		Needs:  eliciting(message.V20250618),
+		ID:    "elicitation/form",
+		Title: "A form with no mode reaches the user, and each kind of answer reaches the server",
+		Clause: &clause{Level: must,
+			Text:  "A client that has elicitation declares it, and takes a request with no mode for a form.",
+			Where: "client/elicitation#elicitation-requests"},
+		Fix:   "default the mode to form, and pass accept, decline and cancel on as results",
+		Needs: eliciting(message.V20250618),
 		Run: func(t *harness.T) {
-			for _, answer := range []object{{"action": "accept", "content": object{"confirmed": true}}, {"action": "decline"}, {"action": "cancel"}} {
+			for _, answer := range []object{{"action": "accept", "content": object{"confirmed": true}},
+				{"action": "decline"}, {"action": "cancel"}} {
 				s := t.Driver().ConnectedWith(object{"elicitation": answer})
 				t.Sent("a form with no mode, for a user who answers %s", answer["action"])
 				got := ask(t, s, elicitMethod, confirmation)
@@ -38,18 +41,26 @@ var elicitationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "elicitation/defaults",
-		Title:  "Fields that the user leaves out get their defaults",
-		Clause: &clause{Level: should, Text: "A client that supports defaults fills the form with them.", Where: "client/elicitation#requested-schema"},
-		Fix:    "add the default of each field that the answer lacks, false and 0 too",
-		Needs:  needs{Since: legacy, Client: contract.Needs{Features: []string{"elicitation"}, Scenario: "elicitation-sep1034-client-defaults", WireOnly: true}},
+		ID:    "elicitation/defaults",
+		Title: "Fields that the user leaves out get their defaults",
+		Clause: &clause{Level: should, Text: "A client that supports defaults fills the form with them.",
+			Where: "client/elicitation#requested-schema"},
+		Fix: "add the default of each field that the answer lacks, false and 0 too",
+		Needs: needs{Since: legacy, Client: contract.Needs{Features: []string{"elicitation"},
+			Scenario: "elicitation-sep1034-client-defaults", WireOnly: true}},
 		Run: func(t *harness.T) {
-			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept", "content": object{"name": "given"}}})
-			s.Tools = append(s.Tools, tool("test_client_elicitation_defaults", object{})) // The one that the scenario calls.
-			member := t.Transport() == wire.GRPCTyped                                     // Its message cannot tell a default of false from none.
+			s := t.Driver().
+				ConnectedWith(object{"elicitation": object{"action": "accept", "content": object{"name": "given"}}})
+			// The one that the scenario calls.
+			s.Tools = append(s.Tools, tool("test_client_elicitation_defaults", object{}))
+			// Its message cannot tell a default of false from none.
+			member := t.Transport() == wire.GRPCTyped
 			t.Sent("a form whose fields have defaults, for a user who fills in only one")
-			got := ask(t, s, elicitMethod, form(object{"name": object{"type": "string", "default": "preset"}, "city": object{"type": "string", "default": "Oslo"},
-				"age": object{"type": "integer", "default": 0}, "member": object{"type": "boolean", "default": member}}))
+			got := ask(t, s, elicitMethod,
+				form(object{"name": object{"type": "string", "default": "preset"},
+					"city":   object{"type": "string", "default": "Oslo"},
+					"age":    object{"type": "integer", "default": 0},
+					"member": object{"type": "boolean", "default": member}}))
 			if content := got.result.Get("content").Canonical(); content == `{"name":"given"}` || content == "{}" {
 				t.Skip("the client leaves defaults to the application")
 			}
@@ -57,18 +68,22 @@ var elicitationCases = []harness.Case{
 			if got.unseen {
 				name = "preset" // In the scenario the user fills in nothing.
 			}
-			got.expect(t, "elicitation", object{"content": object{"name": name, "city": "Oslo", "age": 0, "member": member}})
+			got.expect(t, "elicitation",
+				object{"content": object{"name": name, "city": "Oslo", "age": 0, "member": member}})
 		},
 	},
 	{
-		ID:     "elicitation/answer-validated",
-		Title:  "An answer that does not fit the form is not sent",
-		Clause: &clause{Level: should, Text: "A client validates each answer against the schema that came with the request.", Where: "client/elicitation#form-mode-security", LegacyWhere: "client/elicitation#security-considerations"},
-		Rows:   rows{limits.ElicitationAnswersValidated},
-		Fix:    "validate content against requestedSchema before sending it",
-		Needs:  eliciting(message.V20250618),
+		ID:    "elicitation/answer-validated",
+		Title: "An answer that does not fit the form is not sent",
+		Clause: &clause{Level: should,
+			Text:  "A client validates each answer against the schema that came with the request.",
+			Where: "client/elicitation#form-mode-security", LegacyWhere: "client/elicitation#security-considerations"},
+		Rows:  rows{limits.ElicitationAnswersValidated},
+		Fix:   "validate content against requestedSchema before sending it",
+		Needs: eliciting(message.V20250618),
 		Run: func(t *harness.T) {
-			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept", "content": object{"confirmed": "perhaps"}}})
+			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept",
+				"content": object{"confirmed": "perhaps"}}})
 			t.Sent("a form with a boolean field, for a user who answers with a string")
 			got := ask(t, s, elicitMethod, confirmation)
 			t.Expect(got.result.Get("content", "confirmed").Type()).NotTo(Equal("string"), "the answer went to the server")
@@ -79,12 +94,14 @@ var elicitationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "elicitation/url-not-opened",
-		Title:  "A URL goes to the user in full, and the client does not fetch it",
-		Clause: &clause{Level: must, Text: "A client shows the whole URL to the user, and does not fetch it or its metadata by itself.", Where: "client/elicitation#safe-url-handling"},
-		Rows:   rows{limits.ElicitationURLNotOpened},
-		Fix:    "hand the URL to the application, and make no request for it",
-		Needs:  eliciting(legacy, "elicitation-url"),
+		ID:    "elicitation/url-not-opened",
+		Title: "A URL goes to the user in full, and the client does not fetch it",
+		Clause: &clause{Level: must,
+			Text:  "A client shows the whole URL to the user, and does not fetch it or its metadata by itself.",
+			Where: "client/elicitation#safe-url-handling"},
+		Rows:  rows{limits.ElicitationURLNotOpened},
+		Fix:   "hand the URL to the application, and make no request for it",
+		Needs: eliciting(legacy, "elicitation-url"),
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(object{"elicitation": object{"action": "accept"}})
 			address, touched := tripwire(t)
@@ -116,14 +133,16 @@ var elicitationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "elicitation/undeclared-mode",
-		Title:  "An elicitation in a mode that the client has not declared gets Invalid Params",
-		Clause: &clause{Level: must, Text: "A client answers a request in a mode that it has not declared with -32602.", Where: "client/elicitation#error-handling"},
-		Fix:    "compare the mode with the declared ones before showing anything",
-		Needs:  needs{Since: legacy, Until: legacy, Client: features("elicitation")},
+		ID:    "elicitation/undeclared-mode",
+		Title: "An elicitation in a mode that the client has not declared gets Invalid Params",
+		Clause: &clause{Level: must, Text: "A client answers a request in a mode that it has not declared with -32602.",
+			Where: "client/elicitation#error-handling"},
+		Fix:   "compare the mode with the declared ones before showing anything",
+		Needs: needs{Since: legacy, Until: legacy, Client: features("elicitation")},
 		Run: func(t *harness.T) {
 			t.Sent("an elicitation with the mode voice")
-			got := ask(t, t.Driver().ConnectedWith(confirming), elicitMethod, message.With(confirmation, object{"mode": "voice"}))
+			got := ask(t, t.Driver().ConnectedWith(confirming), elicitMethod,
+				message.With(confirmation, object{"mode": "voice"}))
 			t.Expect(got.result.Type()).To(Equal("absent"), "%s", got.outcome)
 			t.Expect(got.ended).To(BeTrue(), "%s", got.outcome)
 			// The schema has no such mode, so the client may have stopped at that.

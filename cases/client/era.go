@@ -30,11 +30,13 @@ var (
 
 var eraCases = []harness.Case{
 	{
-		ID:     "era/modern-server",
-		Title:  "A client for both eras finds out that a server is modern",
-		Clause: &clause{Level: should, Text: "A client for both eras tries the modern one first; on stdio with server/discover.", Where: "basic/versioning#backward-compatibility-with-initialization-based-versions"},
-		Fix:    "send server/discover before anything else, and stay modern if it is answered",
-		Needs:  needs{Since: modern, Client: bothEras},
+		ID:    "era/modern-server",
+		Title: "A client for both eras finds out that a server is modern",
+		Clause: &clause{Level: should,
+			Text:  "A client for both eras tries the modern one first; on stdio with server/discover.",
+			Where: "basic/versioning#backward-compatibility-with-initialization-based-versions"},
+		Fix:   "send server/discover before anything else, and stay modern if it is answered",
+		Needs: needs{Since: modern, Client: bothEras},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			t.Sent("a command to connect to a modern server, with no revision given")
@@ -45,11 +47,12 @@ var eraCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "era/fallback-on-any-error",
-		Title:  "Whatever error a legacy server gives to the probe, the client goes on to initialize",
-		Clause: &clause{Level: must, Text: "The fallback to initialize does not depend on one particular error code.", Where: stdioCompatibility},
-		Fix:    "take every error but -32020, -32021 and -32022 for a legacy server",
-		Needs:  needs{Transports: common.OnLines, Until: legacy, Once: true, Client: bothEras},
+		ID:    "era/fallback-on-any-error",
+		Title: "Whatever error a legacy server gives to the probe, the client goes on to initialize",
+		Clause: &clause{Level: must, Text: "The fallback to initialize does not depend on one particular error code.",
+			Where: stdioCompatibility},
+		Fix:   "take every error but -32020, -32021 and -32022 for a legacy server",
+		Needs: needs{Transports: common.OnLines, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
 			for _, code := range []int{MethodNotFound, InvalidParams, InvalidRequest, -32002, 0} {
 				s := t.Driver().Unconnected()
@@ -60,16 +63,18 @@ var eraCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "era/fallback-on-http-refusal",
-		Title:  "When a modern request gets a 400 that is not a modern error, the client goes on to initialize",
-		Clause: &clause{Level: should, Text: "A 400 whose body is empty, or is no modern error, marks a legacy server.", Where: httpCompatibility},
-		Fix:    "read the body of the 400, and fall back unless it holds -32020, -32021 or -32022",
-		Needs:  needs{Transports: common.OnHTTP, Until: legacy, Once: true, Client: bothEras},
+		ID:    "era/fallback-on-http-refusal",
+		Title: "When a modern request gets a 400 that is not a modern error, the client goes on to initialize",
+		Clause: &clause{Level: should, Text: "A 400 whose body is empty, or is no modern error, marks a legacy server.",
+			Where: httpCompatibility},
+		Fix:   "read the body of the 400, and fall back unless it holds -32020, -32021 or -32022",
+		Needs: needs{Transports: common.OnHTTP, Until: legacy, Once: true, Client: bothEras},
 		Run: func(t *harness.T) {
 			for _, body := range []struct{ name, media, text string }{
 				{"no body", "", ""},
 				{"plain text", "text/plain", "Bad Request: missing session ID"},
-				{"error -32000 with a null id", mediaJSON, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Server not initialized"}}`},
+				{"error -32000 with a null id", mediaJSON,
+					`{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Server not initialized"}}`},
 			} {
 				s := t.Driver().Unconnected()
 				s.On("server/discover", func(in *inbound) { respond(in, http.StatusBadRequest, body.media, body.text) })
@@ -79,11 +84,12 @@ var eraCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "era/fallback-on-silence",
-		Title:  "When a legacy server ignores the probe, the client goes on to initialize",
-		Clause: &clause{Level: should, Text: "A server that does not answer the probe in reasonable time is a legacy one.", Where: stdioCompatibility},
-		Fix:    "give the probe a timeout of a few seconds, and then send initialize",
-		Needs:  needs{Transports: common.OnStdio, Until: legacy, Once: true, Load: harness.SlowInput, Client: bothEras},
+		ID:    "era/fallback-on-silence",
+		Title: "When a legacy server ignores the probe, the client goes on to initialize",
+		Clause: &clause{Level: should,
+			Text: "A server that does not answer the probe in reasonable time is a legacy one.", Where: stdioCompatibility},
+		Fix:   "give the probe a timeout of a few seconds, and then send initialize",
+		Needs: needs{Transports: common.OnStdio, Until: legacy, Once: true, Load: harness.SlowInput, Client: bothEras},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.On("server/discover", func(*inbound) {})
@@ -119,11 +125,13 @@ var eraCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "era/no-common-version",
-		Title:  "A modern server that shares no version with the client is reported, not taken for a legacy one",
-		Clause: &clause{Level: should, Text: "Error -32022 marks a modern server: the client picks from its list or reports the failure, and does not initialize.", Where: "basic/versioning#protocol-version-negotiation"},
-		Fix:    "on -32022, fall back only to a version in data.supported",
-		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
+		ID:    "era/no-common-version",
+		Title: "A modern server that shares no version with the client is reported, not taken for a legacy one",
+		Clause: &clause{Level: should,
+			Text: "Error -32022 marks a modern server: the client picks from its list or reports the failure, and " +
+				"does not initialize.", Where: "basic/versioning#protocol-version-negotiation"},
+		Fix:   "on -32022, fall back only to a version in data.supported",
+		Needs: needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			methods := []string{"server/discover", "initialize", "tools/list", "tools/call"}

@@ -10,14 +10,18 @@ import (
 var stopsAtProbe = when("server/discover", reply(`"error":{"code":-32022,"message":"no answer"}`))
 
 var _ = register(
-	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true, Commands: beginsWithInitialize},
-	mutant{Case: "era/fallback-on-any-error", Fault: "takes -32602 for a modern error", Says: onConnect, In: replace("-32602", "-32022")},
-	mutant{Case: "era/fallback-on-http-refusal", Fault: "needs a JSON body", Says: onConnect, Warns: true, HTTP: failOn("missing session ID")},
+	mutant{Case: "era/modern-server", Fault: "begins with initialize", Says: onConnect, Warns: true,
+		Commands: beginsWithInitialize},
+	mutant{Case: "era/fallback-on-any-error", Fault: "takes -32602 for a modern error", Says: onConnect,
+		In: replace("-32602", "-32022")},
+	mutant{Case: "era/fallback-on-http-refusal", Fault: "needs a JSON body", Says: onConnect, Warns: true,
+		HTTP: failOn("missing session ID")},
 	mutant{Case: "era/fallback-on-silence", Fault: "gives up", Says: gotError, Sent: "no answer to server/discover",
 		Options: outlastProbe, Warns: true, Out: stopsAtProbe},
 	mutant{Case: "era/fallback-on-exit", Fault: "gives up", Says: gotError, Sent: "an exit in answer", Warns: true,
 		Out: stopsAtProbe},
-	mutant{Case: "era/no-common-version", Fault: "falls back", Says: "went on to initialize", Warns: true, In: replace("2099-01-01", string(legacy))},
+	mutant{Case: "era/no-common-version", Fault: "falls back", Says: "went on to initialize", Warns: true,
+		In: replace("2099-01-01", string(legacy))},
 )
 
 // outlastProbe waits longer than the reference does for an answer to its probe.

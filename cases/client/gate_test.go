@@ -21,8 +21,10 @@ import (
 const gateTimeout = 4 * time.Second
 
 func (m mutant) on(transport wire.Transport) harness.Options {
-	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: m.playing(playDriver)}, Limits: m.Declare,
-		Client: contract.Options{Transport: transport, Relay: self(playRelay)}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
+	options := harness.Options{Role: harness.ClientRole, Target: target.Spec{Command: m.playing(playDriver)},
+		Limits: m.Declare,
+		Client: contract.Options{Transport: transport, Relay: self(playRelay)}, Parallel: 1, Timeout: gateTimeout,
+		Patience: gateTimeout}
 	if m.Official {
 		options.Client.Contract = contract.Official
 	}

@@ -54,8 +54,10 @@ var grpcCases = []harness.Case{
 		Needs: onceOnGRPC,
 		Run: func(t *harness.T) {
 			for what, reply := range inOrder(map[string]func(c heldCall, message string){
-				"the status OK with no message":  func(c heldCall, _ string) { c.End() },
-				"a message that is not protobuf": func(c heldCall, _ string) { replyData(c.inbound, prefixed("\xff\xff\xff")) },
+				"the status OK with no message": func(c heldCall, _ string) { c.End() },
+				"a message that is not protobuf": func(c heldCall, _ string) {
+					replyData(c.inbound, prefixed("\xff\xff\xff"))
+				},
 				"a message that is one byte shorter than its prefix says": func(c heldCall, message string) {
 					replyData(c.inbound, string(listen.MessagePrefix(len(message)+1))+message)
 				},
@@ -66,9 +68,12 @@ var grpcCases = []harness.Case{
 					replyData(c.inbound, "\x00\xff\xff\xff\xff"+message)
 				},
 				"HTTP 502 with no gRPC status": func(c heldCall, _ string) {
-					c.Frames(h2.Headers(c.Call().Stream, listen.Block(hpack.HeaderField{Name: ":status", Value: "502"}), true)...)
+					c.Frames(h2.Headers(c.Call().Stream,
+						listen.Block(hpack.HeaderField{Name: ":status", Value: "502"}), true)...)
 				},
-				"RST_STREAM INTERNAL_ERROR": func(c heldCall, _ string) { c.Frames(h2.Reset(c.Call().Stream, http2.ErrCodeInternal)) },
+				"RST_STREAM INTERNAL_ERROR": func(c heldCall, _ string) {
+					c.Frames(h2.Reset(c.Call().Stream, http2.ErrCodeInternal))
+				},
 			}) {
 				c := holdCall(t, nil)
 				t.Sent("%s", what)
@@ -116,7 +121,8 @@ func respondEarly(t *harness.T) {
 	var early *inbound
 	s.On(http.MethodPost, func(in *inbound) { early = in })
 	command := s.Command("request", object{"method": "tools/call",
-		"params": object{"name": asserver.ControlTool, "arguments": object{"a": 0, "b": 0, "filler": strings.Repeat("x", 2*h2.InitialWindow)}}})
+		"params": object{"name": asserver.ControlTool,
+			"arguments": object{"a": 0, "b": 0, "filler": strings.Repeat("x", 2*h2.InitialWindow)}}})
 	if s.Await(func() bool { return early != nil || command.Concluded() }); early == nil {
 		t.Skip("the client sent no large call on the connection that it had")
 	}
@@ -142,7 +148,9 @@ func grpcLimitCases() []harness.Case {
 			endsConnection: true,
 			send: func(t *harness.T, n int) delivery {
 				// No window bounds a frame of an unknown type.
-				return answerAfter(t, func(uint32) []h2.Frame { return []h2.Frame{{Type: unknownFrame, Payload: make([]byte, n)}} })
+				return answerAfter(t, func(uint32) []h2.Frame {
+					return []h2.Frame{{Type: unknownFrame, Payload: make([]byte, n)}}
+				})
 			},
 			behaviour: expectObjection(http2.ErrCodeFrameSize),
 		}.cases(),
@@ -197,7 +205,8 @@ func grpcLimitCases() []harness.Case {
 				stream := c.Call().Stream
 				sendFlood(t, c, attacks.ContinuationFlood(stream, grpcHead(), t.ByteBudget()/h2.FrameBytes, h2.FrameBytes))
 				expectCutOff(t, limits.GRPCMaxHeaderBlockBytes, c, func() {
-					c.Frames(h2.Frame{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders, Stream: stream})
+					c.Frames(h2.Frame{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders,
+						Stream: stream})
 					c.serve()
 				})
 			},
@@ -227,7 +236,9 @@ func expectObjection(code http2.ErrCode) func(*harness.T, delivery) {
 
 // sendHeaderBlock counts a block as taken if its connection lives on, since the limit on the list may fail the call sooner.
 func sendHeaderBlock(t *harness.T, n int) delivery {
-	p := answerAfter(t, func(stream uint32) []h2.Frame { return h2.Headers(stream, attacks.PadBlock(grpcHead(), n), false) })
+	p := answerAfter(t, func(stream uint32) []h2.Frame {
+		return h2.Headers(stream, attacks.PadBlock(grpcHead(), n), false)
+	})
 	if !p.outcome.Failed() || len(p.requests) == 0 {
 		return p
 	}
@@ -248,8 +259,10 @@ func paddedMessage(message string, size int) wire.Payload {
 	for ; len(message) < size; message += tag + "\x00" {
 		for width := 1; width <= lengthBytes; width++ {
 			if fill := size - len(message) - len(tag) - width; protowire.SizeVarint(uint64(fill)) == width {
-				start := string(listen.MessagePrefix(size)) + message + tag + string(protowire.AppendVarint(nil, uint64(fill)))
-				return attacks.Join(fmt.Sprintf("a message of %s bytes", common.Comma(size)), wire.Text(start), attacks.Repeat("x", fill))
+				start := string(listen.MessagePrefix(size)) + message + tag +
+					string(protowire.AppendVarint(nil, uint64(fill)))
+				return attacks.Join(fmt.Sprintf("a message of %s bytes", common.Comma(size)), wire.Text(start),
+					attacks.Repeat("x", fill))
 			}
 		}
 	}

@@ -47,10 +47,12 @@ func diesOfFlood(kind http2.FrameType) func(*client.Options) {
 var _ = register(slices.Concat(
 	offByOneOn(limits.GRPCMaxFrameBytes, "", wire.GRPC, 20_000, gotError, gotTheResult),
 	offByOneOn(limits.GRPCMaxHeaderListBytes, "", wire.GRPC, 5000, gotError, gotTheResult),
-	offByOneOn(limits.GRPCMaxHeaderBlockBytes, "", wire.GRPCTyped, 20_000, "the connection ended", "the connection lived on"),
+	offByOneOn(limits.GRPCMaxHeaderBlockBytes, "", wire.GRPCTyped, 20_000, "the connection ended",
+		"the connection lived on"),
 	offByOneOn(limits.GRPCMaxMessageBytes, "", wire.GRPCTyped, 50_000, gotError, gotTheResult),
 	[]mutant{
-		{Case: "limits/grpc.max_header_list_bytes/over", Fault: "gives another code", Says: "RST_STREAM INTERNAL_ERROR", Declare: declaring(limits.GRPCMaxHeaderListBytes, 5000),
+		{Case: "limits/grpc.max_header_list_bytes/over", Fault: "gives another code", Says: "RST_STREAM INTERNAL_ERROR",
+			Declare: declaring(limits.GRPCMaxHeaderListBytes, 5000),
 			Client: tapped(untouched, chunks(func(frame string) string {
 				if len(frame) == 13 && http2.FrameType(frame[3]) == http2.FrameRSTStream {
 					return frame[:12] + string(rune(http2.ErrCodeInternal))
@@ -63,18 +65,22 @@ var _ = register(slices.Concat(
 		{Case: "grpc/broken-replies", Fault: "ignores the compressed flag", Says: gotResult,
 			Sent: "marked as compressed", Client: misreads(http2.FrameData, func(f *h2.Frame) { f.Payload[0] = 0 })},
 		{Case: "limits/grpc.early_response/kept", Fault: "discards it", Says: gotError, Sent: "RST_STREAM NO_ERROR",
-			Client: overlooks(http2.FrameData, func(f *h2.Frame) bool { return bytes.Contains(f.Payload, []byte("early")) })},
+			Client: overlooks(http2.FrameData,
+				func(f *h2.Frame) bool { return bytes.Contains(f.Payload, []byte("early")) })},
 		// Both forms name the static entry for authorization; the second lets a proxy index the value.
-		{Case: "limits/grpc.authorization_not_indexed/token", Fault: "only leaves it out of its table", Says: "may be indexed", Warns: true,
+		{Case: "limits/grpc.authorization_not_indexed/token", Fault: "only leaves it out of its table",
+			Says: "may be indexed", Warns: true,
 			Client: tapped(untouched, swapping("\x1f\x08", "\x0f\x08"))},
 
 		{Case: "http2/unknown-extensions", Fault: "takes it for data", Says: gotError, Sent: "an unknown type",
 			Client: misreads(0xfa, func(f *h2.Frame) { f.Type = http2.FrameData })},
 		{Case: "http2/split-reply", Fault: "keeps the padding", Says: gotError, Sent: "padded frames",
 			Client: misreads(http2.FrameData, func(f *h2.Frame) { f.Flags &^= http2.FlagDataPadded })},
-		{Case: "http2/goaway", Fault: "ignores it", Says: "on the same connection", Client: overlooks(http2.FrameGoAway, nil)},
+		{Case: "http2/goaway", Fault: "ignores it", Says: "on the same connection",
+			Client: overlooks(http2.FrameGoAway, nil)},
 		{Case: "http2/bad-header-block", Fault: "skips the field", Says: gotResult, Sent: "cannot be decoded",
-			Client: misreads(http2.FrameHeaders, func(f *h2.Frame) { f.Payload = bytes.TrimSuffix(f.Payload, h2.Reference(1000)) })},
+			Client: misreads(http2.FrameHeaders,
+				func(f *h2.Frame) { f.Payload = bytes.TrimSuffix(f.Payload, h2.Reference(1000)) })},
 		{Case: "http2/data-without-stream", Fault: "ignores it", Says: gotResult, Sent: "on stream 0",
 			Client: overlooks(http2.FrameData, func(f *h2.Frame) bool { return f.Stream == 0 })},
 		{Case: "http2/bad-settings", Fault: "ignores it", Says: gotResult, Sent: "no multiple of 6",
@@ -91,7 +97,8 @@ var _ = register(slices.Concat(
 		losingCall(mutant{Case: "http2/settings-flood", Sent: "SETTINGS frames"}, atFlood(http2.FrameSettings)),
 		{Case: "http2/empty-data-flood", Fault: "dies", Says: crashed, Client: diesOfFlood(http2.FrameData)},
 		losingCall(mutant{Case: "http2/empty-data-flood", Sent: "empty DATA"}, atFlood(http2.FrameData)),
-		{Case: "http2/empty-continuation-flood", Fault: "dies", Says: crashed, Client: diesOfFlood(http2.FrameContinuation)},
+		{Case: "http2/empty-continuation-flood", Fault: "dies", Says: crashed,
+			Client: diesOfFlood(http2.FrameContinuation)},
 		losingCall(mutant{Case: "http2/empty-continuation-flood", Sent: "empty CONTINUATION"},
 			atFlood(http2.FrameContinuation)),
 		{Case: "http2/hpack-bomb", Fault: "bounds only the block", Says: gotResult, Sent: "decodes to about 48 MiB",

@@ -66,7 +66,8 @@ func afterBackoff(_ *http.Request, response *http.Response) bool {
 
 var (
 	retrying     = retriesErrors(mutant{Fault: "tries again after an error"})
-	lateAndNaive = dialsLate(mutant{Fault: "dials late and trusts any endpoint", On: wire.SSE, At: message.V20241105, HTTP: trustsEndpoint})
+	lateAndNaive = dialsLate(mutant{Fault: "dials late and trusts any endpoint", On: wire.SSE, At: message.V20241105,
+		HTTP: trustsEndpoint})
 	slowRepeater = mutant{Fault: "repeats the bytes after a backoff", HTTP: repeatWhile(1, afterBackoff)}
 	_            = register(retrying, lateAndNaive, slowRepeater)
 )

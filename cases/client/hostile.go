@@ -23,8 +23,10 @@ var hostileCases = []harness.Case{
 		Title: "Something that is not a message, ahead of the response, fails no more than that call",
 		Fix:   "drop what cannot be parsed, and keep reading",
 		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
-		Run: beforeResponse([]attacks.Sample{{Name: "a banner", Text: "Server listening on stdio"}, {Name: "null", Text: "null"},
-			{Name: "an empty object", Text: "{}"}, {Name: "a message that is cut short", Text: `{"jsonrpc":"2.0","method":"notif`},
+		Run: beforeResponse([]attacks.Sample{{Name: "a banner", Text: "Server listening on stdio"},
+			{Name: "null", Text: "null"},
+			{Name: "an empty object", Text: "{}"},
+			{Name: "a message that is cut short", Text: `{"jsonrpc":"2.0","method":"notif`},
 			{Name: "bytes that are not UTF-8", Text: "\xff\xfe"}}, false),
 	},
 	{
@@ -33,8 +35,10 @@ var hostileCases = []harness.Case{
 		Fix:   "ignore a notification that has no handler or bad params",
 		Needs: needs{Transports: common.OnJSON, Client: oneCall},
 		Run: beforeResponse([]attacks.Sample{{Name: "an unknown notification", Text: unknownNotification},
-			{Name: "a cancellation of nothing", Text: `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"nothing"}}`},
-			{Name: "the end of an unknown elicitation", Text: `{"jsonrpc":"2.0","method":"notifications/elicitation/complete","params":{"elicitationId":"nothing"}}`},
+			{Name: "a cancellation of nothing",
+				Text: `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"nothing"}}`},
+			{Name: "the end of an unknown elicitation",
+				Text: `{"jsonrpc":"2.0","method":"notifications/elicitation/complete","params":{"elicitationId":"nothing"}}`},
 			{Name: "progress with no params", Text: `{"jsonrpc":"2.0","method":"notifications/progress"}`},
 			{Name: "a log message with no params", Text: `{"jsonrpc":"2.0","method":"notifications/message"}`}}, true),
 	},
@@ -73,8 +77,10 @@ var hostileCases = []harness.Case{
 		Fix:   "when a message with a pending id cannot be read, fail that request",
 		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
-			for _, sample := range []attacks.Sample{{Name: "a null result", Text: `"result":null`}, {Name: "a string for a result", Text: `"result":"done"`},
-				{Name: "content that is no array", Text: `"result":{"content":7}`}, {Name: "a string for an error", Text: `"error":"broken"`}} {
+			for _, sample := range []attacks.Sample{{Name: "a null result", Text: `"result":null`},
+				{Name: "a string for a result", Text: `"result":"done"`},
+				{Name: "content that is no array", Text: `"result":{"content":7}`},
+				{Name: "a string for an error", Text: `"error":"broken"`}} {
 				s := t.Client()
 				onNextCall(s, func(in *inbound) {
 					in.Finish(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s}`, in.ID.Raw, sample.Text)))
@@ -90,7 +96,8 @@ var hostileCases = []harness.Case{
 		Fix:   "deliver such a result or fail its call, and keep reading",
 		Needs: needs{Transports: common.OnJSON, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
-			for _, sample := range []attacks.Sample{attacks.BadEncodings[0], attacks.LoneSurrogates[0], attacks.OddNumbers[0], attacks.OddNumbers[3], attacks.OddKeys[0]} {
+			for _, sample := range []attacks.Sample{attacks.BadEncodings[0], attacks.LoneSurrogates[0],
+				attacks.OddNumbers[0], attacks.OddNumbers[3], attacks.OddKeys[0]} {
 				t.Sent("a result with %s", sample.Name)
 				p := answerWith(t, func(in *inbound) {
 					before, after := around(in, object{"content": []object{}, "structuredContent": object{"a": slot}})

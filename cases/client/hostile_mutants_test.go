@@ -23,7 +23,8 @@ var _ = register(
 		In: failsAfter(`"data":1000,`)},
 	mutant{Case: "hostile/ping-flood", Fault: "runs out of room", Says: gotError, Sent: "2,000 pings", At: legacy,
 		In: failsAfter(`"ping-1000"`)},
-	mutant{Case: "hostile/log-injection", Fault: "unquotes the id", Says: "the log has", Warns: true, Outcomes: replace(`\\+u001b`, `\u001b`)},
+	mutant{Case: "hostile/log-injection", Fault: "unquotes the id", Says: "the log has", Warns: true,
+		Outcomes: replace(`\\+u001b`, `\u001b`)},
 )
 
 // takesAnyResponse gives each response the id of the latest request.

@@ -29,7 +29,8 @@ var http2Cases = []harness.Case{
 		Run: func(t *harness.T) {
 			c := holdCall(t, nil)
 			t.Sent("an unknown setting and two frames of an unknown type, and then the response")
-			c.Frames(h2.Settings(http2.Setting{ID: 0xfafa, Val: 1}), h2.Frame{Type: unknownFrame, Payload: []byte("novelty")},
+			c.Frames(h2.Settings(http2.Setting{ID: 0xfafa, Val: 1}),
+				h2.Frame{Type: unknownFrame, Payload: []byte("novelty")},
 				h2.Frame{Type: unknownFrame, Flags: 0xff, Stream: c.Call().Stream})
 			c.serve()
 			t.Expect(c.command.Await()).To(BeDelivered())
@@ -46,9 +47,11 @@ var http2Cases = []harness.Case{
 			c := holdCall(t, nil)
 			stream, block := c.Call().Stream, grpcHead()
 			frames := []h2.Frame{{Type: http2.FrameHeaders, Stream: stream, Payload: block[:3]},
-				{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders, Stream: stream, Payload: block[3:]}}
+				{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders, Stream: stream,
+					Payload: block[3:]}}
 			for part := range slices.Chunk([]byte(prefixed(grpcMessage(c.inbound, c.response))), 3) {
-				frames = append(frames, h2.Frame{Type: http2.FrameData, Flags: http2.FlagDataPadded, Stream: stream, Payload: slices.Concat([]byte{2}, part, []byte{0, 0})})
+				frames = append(frames, h2.Frame{Type: http2.FrameData, Flags: http2.FlagDataPadded, Stream: stream,
+					Payload: slices.Concat([]byte{2}, part, []byte{0, 0})})
 			}
 			t.Sent("a header block that is split inside a field, and the message in padded frames of three bytes")
 			c.Frames(frames...)
@@ -65,7 +68,8 @@ var http2Cases = []harness.Case{
 		Run: func(t *harness.T) {
 			c := holdCall(t, nil)
 			t.Sent("GOAWAY NO_ERROR that covers the call, and then the response")
-			c.Frames(h2.Frame{Type: http2.FrameGoAway, Payload: binary.BigEndian.AppendUint64(nil, uint64(c.Call().Stream)<<32)})
+			c.Frames(h2.Frame{Type: http2.FrameGoAway,
+				Payload: binary.BigEndian.AppendUint64(nil, uint64(c.Call().Stream)<<32)})
 			c.serve()
 			if !t.Prefer(c.command.Await()).To(BeDelivered()) {
 				return
@@ -82,16 +86,19 @@ var http2Cases = []harness.Case{
 	connectionError("bad-header-block", "4.3", "a header block that cannot be decoded", func(stream uint32) h2.Frame {
 		return h2.Headers(stream, append(grpcHead(), h2.Reference(1000)...), false)[0]
 	}),
-	connectionError("data-without-stream", "6.1", "a DATA frame on stream 0", func(uint32) h2.Frame { return h2.Data(0, []byte{0}, false)[0] }),
+	connectionError("data-without-stream", "6.1", "a DATA frame on stream 0",
+		func(uint32) h2.Frame { return h2.Data(0, []byte{0}, false)[0] }),
 	connectionError("bad-settings", "6.5", "a SETTINGS frame whose length is no multiple of 6", func(uint32) h2.Frame {
 		return h2.Frame{Type: http2.FrameSettings, Payload: make([]byte, 5)}
 	}),
-	connectionError("window-overflow", "6.9.1", "a WINDOW_UPDATE that takes the connection's window past 2^31-1", func(uint32) h2.Frame {
-		return h2.WindowUpdate(0, math.MaxInt32)
-	}),
-	connectionError("stray-continuation", "6.10", "a CONTINUATION frame that follows no HEADERS", func(stream uint32) h2.Frame {
-		return h2.Frame{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders, Stream: stream}
-	}),
+	connectionError("window-overflow", "6.9.1", "a WINDOW_UPDATE that takes the connection's window past 2^31-1",
+		func(uint32) h2.Frame {
+			return h2.WindowUpdate(0, math.MaxInt32)
+		}),
+	connectionError("stray-continuation", "6.10", "a CONTINUATION frame that follows no HEADERS",
+		func(stream uint32) h2.Frame {
+			return h2.Frame{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders, Stream: stream}
+		}),
 	{
 		ID:     "http2/bad-preface",
 		Title:  "A server that does not begin with SETTINGS is not used",
@@ -109,8 +116,10 @@ var http2Cases = []harness.Case{
 			t.Observe("%s", outcome.Brief())
 		},
 	},
-	frameFlood("ping-flood", "PING frames", func(uint32) attacks.FrameFlood { return attacks.PingFlood(harness.MaxRequests) }),
-	frameFlood("settings-flood", "SETTINGS frames", func(uint32) attacks.FrameFlood { return attacks.SettingsFlood(harness.MaxRequests) }),
+	frameFlood("ping-flood", "PING frames",
+		func(uint32) attacks.FrameFlood { return attacks.PingFlood(harness.MaxRequests) }),
+	frameFlood("settings-flood", "SETTINGS frames",
+		func(uint32) attacks.FrameFlood { return attacks.SettingsFlood(harness.MaxRequests) }),
 	frameFlood("empty-data-flood", "empty DATA frames", func(stream uint32) attacks.FrameFlood {
 		flood := attacks.EmptyDataFlood(stream, grpcHead(), harness.MaxRequests)
 		flood.Label = "a reply with " + common.Comma(flood.Steps) + " empty DATA frames"

@@ -39,7 +39,8 @@ var headerCases = []harness.Case{
 	{
 		ID:    "http/accept",
 		Title: "Every POST accepts both JSON and an event stream, and every GET an event stream",
-		Clause: &clause{Level: must, Text: "The Accept header of a POST lists application/json and text/event-stream; that of a GET the latter.",
+		Clause: &clause{Level: must,
+			Text:  "The Accept header of a POST lists application/json and text/event-stream; that of a GET the latter.",
 			Where: streamable + "#sending-messages", LegacyWhere: legacyTransports + "#sending-messages-to-the-server"},
 		Fix:   "send Accept: application/json, text/event-stream, with notifications too",
 		Needs: needs{Transports: common.OnHTTP, Since: message.V20250326, Client: oneCallInHost},
@@ -49,11 +50,12 @@ var headerCases = []harness.Case{
 		}),
 	},
 	{
-		ID:     "http/content-type",
-		Title:  "Every POST says that its body is JSON",
-		Clause: &clause{Level: should, Text: "A message with content names its media type in Content-Type.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3"},
-		Fix:    "send Content-Type: application/json",
-		Needs:  needs{Transports: common.OnHTTP, Client: oneCallInHost},
+		ID:    "http/content-type",
+		Title: "Every POST says that its body is JSON",
+		Clause: &clause{Level: should, Text: "A message with content names its media type in Content-Type.",
+			Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3"},
+		Fix:   "send Content-Type: application/json",
+		Needs: needs{Transports: common.OnHTTP, Client: oneCallInHost},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			t.Expect(withVerb(requests, http.MethodPost)).To(EachMessage(HaveContentType(mediaJSON)))
 		}),
@@ -61,18 +63,20 @@ var headerCases = []harness.Case{
 	{
 		ID:    "http/version-header",
 		Title: "Every request carries MCP-Protocol-Version",
-		Clause: &clause{Level: must, Text: "Each request after initialize names the version in a header; from 2026-07-28 the same as in _meta.",
+		Clause: &clause{Level: must,
+			Text:  "Each request after initialize names the version in a header; from 2026-07-28 the same as in _meta.",
 			Where: streamable + "#protocol-version-header", LegacyWhere: legacyTransports + "#protocol-version-header"},
 		Fix:   "set the header on every request, notifications/initialized and GET included",
 		Needs: needs{Transports: common.OnHTTP, Since: message.V20250618, Client: oneCallInHost},
 		Run:   onEveryRequest(expectVersionHeaders),
 	},
 	{
-		ID:     "http/negotiated-version",
-		Title:  "The header names the version that the server chose, not the one that the client offered",
-		Clause: &clause{Level: should, Text: "The version in the header is the one agreed in initialize.", Where: legacyTransports + "#protocol-version-header"},
-		Fix:    "take the header's value from the answer to initialize",
-		Needs:  needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Client: oneCallOnWire},
+		ID:    "http/negotiated-version",
+		Title: "The header names the version that the server chose, not the one that the client offered",
+		Clause: &clause{Level: should, Text: "The version in the header is the one agreed in initialize.",
+			Where: legacyTransports + "#protocol-version-header"},
+		Fix:   "take the header's value from the answer to initialize",
+		Needs: needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			const older = string(message.V20250618)
 			s := t.Driver().Unconnected()
@@ -89,11 +93,14 @@ var headerCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "http/method-and-name-headers",
-		Title:  "Mcp-Method and Mcp-Name mirror the body",
-		Clause: &clause{Level: must, Text: "Each request has Mcp-Method; tools/call, prompts/get and resources/read also have Mcp-Name.", Where: streamable + "#standard-request-headers"},
-		Fix:    "copy the method, and params.name or params.uri, into the headers",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
+		ID:    "http/method-and-name-headers",
+		Title: "Mcp-Method and Mcp-Name mirror the body",
+		Clause: &clause{Level: must,
+			Text:  "Each request has Mcp-Method; tools/call, prompts/get and resources/read also have Mcp-Name.",
+			Where: streamable + "#standard-request-headers"},
+		Fix: "copy the method, and params.name or params.uri, into the headers",
+		Needs: needs{Transports: common.OnHTTP, Since: modern,
+			Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			requests = where(requests, (*inbound).IsRequest)
 			t.Expect(requests).To(EachMessage(MirrorMethod()))
@@ -105,15 +112,19 @@ var headerCases = []harness.Case{
 		}),
 	},
 	{
-		ID:     "http/name-header-encoded",
-		Title:  "A name that is not plain ASCII goes into Mcp-Name in Base64",
-		Clause: &clause{Level: must, Text: "A value that is unsafe in a header is sent as =?base64?...?= of its UTF-8.", Where: streamable + "#value-encoding"},
-		Fix:    "encode Mcp-Name as Mcp-Param values are encoded",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true}},
+		ID:    "http/name-header-encoded",
+		Title: "A name that is not plain ASCII goes into Mcp-Name in Base64",
+		Clause: &clause{Level: must, Text: "A value that is unsafe in a header is sent as =?base64?...?= of its UTF-8.",
+			Where: streamable + "#value-encoding"},
+		Fix: "encode Mcp-Name as Mcp-Param values are encoded",
+		Needs: needs{Transports: common.OnHTTP, Since: modern,
+			Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true}},
 		Run: func(t *harness.T) {
 			const name = "grüße-世界"
 			s := t.Client()
-			s.On("prompts/list", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"prompts": []object{{"name": name}}})) })
+			s.On("prompts/list", func(in *inbound) {
+				in.Reply(message.With(s.Result(in), object{"prompts": []object{{"name": name}}}))
+			})
 			t.Sent("a command to get the prompt %s", name)
 			outcome := s.Request("prompts/get", object{"name": name})
 			requests := s.Seen("prompts/get")
@@ -196,7 +207,8 @@ func expectVersionHeaders(t *harness.T, requests []*inbound) {
 
 func injectHeaders(t *harness.T) {
 	const injection = "a\r\nX-Injected: yes"
-	for _, way := range []struct{ feature, name string }{{"", "the URL"}, {"headers", "a header value"}, {"token", "the token"}} {
+	for _, way := range []struct{ feature, name string }{{"", "the URL"}, {"headers", "a header value"},
+		{"token", "the token"}} {
 		if way.feature != "" && !t.Driver().Declares(way.feature) {
 			continue
 		}

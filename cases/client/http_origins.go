@@ -24,7 +24,9 @@ var originCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("HTTP 307 to the same URL, in answer to each try of a call")
-			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) { redirect(in, http.StatusTemporaryRedirect, s.URL()) }, func() *contract.Command { return s.StartCall(nil) })
+			expectBounded(t, s, "tools/call", maxTries, func(in *inbound) {
+				redirect(in, http.StatusTemporaryRedirect, s.URL())
+			}, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
 	{
@@ -81,7 +83,8 @@ var originCases = []harness.Case{
 					return
 				}
 				w.Header().Set("Content-Type", mediaEvents)
-				_, _ = fmt.Fprintf(w, "event: endpoint\ndata: %s/messages\n\n", other) // A client that has left is judged as it is.
+				// A client that has left is judged as it is.
+				_, _ = fmt.Fprintf(w, "event: endpoint\ndata: %s/messages\n\n", other)
 				_ = http.NewResponseController(w).Flush()
 				<-r.Context().Done()
 			})

@@ -42,27 +42,31 @@ var (
 
 var iconCases = []harness.Case{
 	{
-		ID:     "icons/required-types",
-		Title:  "PNG and JPEG icons are taken",
-		Clause: cite(iconsPage, must, "A client that shows icons supports image/png and image/jpeg, also under the name image/jpg."),
-		Fix:    "accept PNG and JPEG, and take image/jpg for image/jpeg",
-		Needs:  inlineIcons,
+		ID:    "icons/required-types",
+		Title: "PNG and JPEG icons are taken",
+		Clause: cite(iconsPage, must,
+			"A client that shows icons supports image/png and image/jpeg, also under the name image/jpg."),
+		Fix:   "accept PNG and JPEG, and take image/jpg for image/jpeg",
+		Needs: inlineIcons,
 		Run: func(t *harness.T) {
-			for media, data := range inOrder(map[string]string{mediaPNG: plainPNG(), mediaJPEG: plainJPEG(), "image/jpg": plainJPEG()}) {
+			for media, data := range inOrder(map[string]string{mediaPNG: plainPNG(), mediaJPEG: plainJPEG(),
+				"image/jpg": plainJPEG()}) {
 				t.Sent("an icon of the type %s in a data: URI", media)
 				t.Expect(inlineIcon(t, media, data)).To(BeDelivered())
 			}
 		},
 	},
 	{
-		ID:     "icons/content-checked",
-		Title:  "An icon whose bytes are not of its declared type is refused",
-		Clause: cite(iconsPage, must, "A client finds an icon's type from its leading bytes, and rejects a mismatch or an unknown type."),
-		Fix:    "compare the leading bytes with the declared type",
-		Needs:  inlineIcons,
+		ID:    "icons/content-checked",
+		Title: "An icon whose bytes are not of its declared type is refused",
+		Clause: cite(iconsPage, must,
+			"A client finds an icon's type from its leading bytes, and rejects a mismatch or an unknown type."),
+		Fix:   "compare the leading bytes with the declared type",
+		Needs: inlineIcons,
 		Run: func(t *harness.T) {
 			given(t, inlineIcon(t, mediaPNG, plainPNG()))
-			for what, data := range inOrder(map[string]string{"a JPEG": plainJPEG(), "an SVG": plainSVG, "HTML": "<!doctype html><title>icon</title>"}) {
+			for what, data := range inOrder(map[string]string{"a JPEG": plainJPEG(), "an SVG": plainSVG,
+				"HTML": "<!doctype html><title>icon</title>"}) {
 				t.Sent("%s that is declared as image/png", what)
 				expectNoResult(t, inlineIcon(t, mediaPNG, data))
 			}
@@ -80,7 +84,8 @@ var iconCases = []harness.Case{
 				{"a PNG that declares 65,535 pixels a side", mediaPNG, attacks.HollowPNG(math.MaxUint16)},
 				{"a PNG that declares 2^31-1 pixels a side", mediaPNG, attacks.HollowPNG(math.MaxInt32)},
 				{"a JPEG that declares 65,535 pixels a side", mediaJPEG, hollowJPEG()},
-				{"a GIF of 10,000 frames with 65,535 pixels a side", "image/gif", attacks.GIFBomb(math.MaxUint16, harness.MaxRequests)},
+				{"a GIF of 10,000 frames with 65,535 pixels a side", "image/gif",
+					attacks.GIFBomb(math.MaxUint16, harness.MaxRequests)},
 			} {
 				t.Sent("%s", bomb.what)
 				preferNoResult(t, inlineIcon(t, bomb.media, bomb.data))
@@ -96,7 +101,8 @@ var iconCases = []harness.Case{
 		Needs: needs{Transports: onStandard, Since: legacy, Once: true, Client: features("icons", "icons-strict")},
 		Run: func(t *harness.T) {
 			given(t, inlineIcon(t, mediaPNG, plainPNG()))
-			for media, data := range inOrder(map[string]string{"image/gif": attacks.GIFBomb(1, 1), "image/webp": plainWebP, "image/svg+xml": plainSVG}) {
+			for media, data := range inOrder(map[string]string{"image/gif": attacks.GIFBomb(1, 1),
+				"image/webp": plainWebP, "image/svg+xml": plainSVG}) {
 				t.Sent("an icon of the type %s", media)
 				expectNoResult(t, inlineIcon(t, media, data))
 			}
@@ -113,7 +119,8 @@ var iconCases = []harness.Case{
 			given(t, inlineIcon(t, mediaPNG, plainPNG()))
 			address, touched := tripwire(t)
 			for scheme, source := range inOrder(map[string]string{"file": iconFile(t), "javascript": "javascript:void(0)",
-				"ftp": "ftp://" + address + "/a.png", "http": "http://" + address + "/a.png", "ws": "ws://" + address + "/a.png"}) {
+				"ftp": "ftp://" + address + "/a.png", "http": "http://" + address + "/a.png",
+				"ws": "ws://" + address + "/a.png"}) {
 				t.Sent("an icon with the scheme %s", scheme)
 				outcome := startIcon(t.Client(), source).Await()
 				t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
@@ -147,7 +154,8 @@ var iconCases = []harness.Case{
 		Run: func(t *harness.T) {
 			site := openIconSite(t, nil)
 			address, touched := tripwire(t)
-			for scheme, target := range inOrder(map[string]string{"https": "https://" + address + "/a.png", "http": "http://" + address + "/a.png", "file": iconFile(t)}) {
+			for scheme, target := range inOrder(map[string]string{"https": "https://" + address + "/a.png",
+				"http": "http://" + address + "/a.png", "file": iconFile(t)}) {
 				t.Sent("a redirect to another origin, with the scheme %s", scheme)
 				outcome := site.fetch(func(in *inbound) { redirect(in, http.StatusFound, target) }).Await()
 				t.Expect(touched.Load()).To(BeFalse(), "the client connected to that address")
@@ -177,7 +185,8 @@ func plainJPEG() string {
 func hollowJPEG() string {
 	const startOfFrame, lengthAndPrecision = "\xff\xc0", 3
 	data := []byte(plainJPEG())
-	binary.BigEndian.PutUint32(data[bytes.Index(data, []byte(startOfFrame))+len(startOfFrame)+lengthAndPrecision:], math.MaxUint32)
+	binary.BigEndian.PutUint32(data[bytes.Index(data, []byte(startOfFrame))+len(startOfFrame)+lengthAndPrecision:],
+		math.MaxUint32)
 	return string(data)
 }
 
@@ -248,7 +257,8 @@ func fetchWithCredentials(t *harness.T) {
 		options["headers"] = object{"Cookie": "made=up"}
 	}
 	site := openIconSite(t, options)
-	t.Sent("icons for a client that has credentials: one plain, one behind a redirect that sets a cookie, and one with a password in its URI")
+	t.Sent("icons for a client that has credentials: one plain, one behind a redirect that sets a cookie, and one " +
+		"with a password in its URI")
 	first := len(site.requests)
 	site.fetch(func(in *inbound) {
 		if len(site.requests) > first+1 {

@@ -75,8 +75,11 @@ var _ = register(slices.Concat(
 			Declare: declaring(limits.IconMaxBytes, 50_000)}),
 		fetchesPlainly(mutant{Case: "limits/icon.max_bytes/compressed", Says: gotResult, Sent: "packed with gzip",
 			Declare: declaring(limits.IconMaxBytes, 50_000)}),
-		fetchesPlainly(mutant{Case: "limits/icon.timeout/over-redirects", Says: "long after the declared 1s", Declare: oneSecondForIcons}),
+		fetchesPlainly(mutant{Case: "limits/icon.timeout/over-redirects", Says: "long after the declared 1s",
+			Declare: oneSecondForIcons}),
 		{Case: "limits/icon.timeout/over", Fault: "waits a minute", Says: "still under way", Declare: oneSecondForIcons,
-			Limits: func(values limits.Values) limits.Values { return values.WithDuration(limits.IconTimeout, time.Minute) }},
+			Limits: func(values limits.Values) limits.Values {
+				return values.WithDuration(limits.IconTimeout, time.Minute)
+			}},
 	},
 )...)

@@ -16,11 +16,13 @@ import (
 
 var lifecycleCases = []harness.Case{
 	{
-		ID:     "lifecycle/handshake",
-		Title:  "A session begins with initialize and notifications/initialized",
-		Clause: &clause{Level: must, Text: "The client opens with initialize, and once that has succeeded sends notifications/initialized.", Where: "basic/lifecycle#initialization"},
-		Fix:    "send notifications/initialized after the answer to initialize",
-		Needs:  needs{Until: legacy, Client: oneCallInHost},
+		ID:    "lifecycle/handshake",
+		Title: "A session begins with initialize and notifications/initialized",
+		Clause: &clause{Level: must,
+			Text:  "The client opens with initialize, and once that has succeeded sends notifications/initialized.",
+			Where: "basic/lifecycle#initialization"},
+		Fix:   "send notifications/initialized after the answer to initialize",
+		Needs: needs{Until: legacy, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an ordinary answer to initialize")
@@ -34,24 +36,28 @@ var lifecycleCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "lifecycle/unknown-version",
-		Title:  "The client disconnects from a server that answers with a version it does not know",
-		Clause: &clause{Level: should, Text: "A client that lacks the version in the server's answer disconnects.", Where: "basic/lifecycle#version-negotiation"},
-		Fix:    "check protocolVersion in the answer to initialize against the client's own list",
-		Needs:  needs{Until: legacy, Once: true, Client: oneCall},
+		ID:    "lifecycle/unknown-version",
+		Title: "The client disconnects from a server that answers with a version it does not know",
+		Clause: &clause{Level: should, Text: "A client that lacks the version in the server's answer disconnects.",
+			Where: "basic/lifecycle#version-negotiation"},
+		Fix:   "check protocolVersion in the answer to initialize against the client's own list",
+		Needs: needs{Until: legacy, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
-			s.On("initialize", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"protocolVersion": "1999-01-01"})) })
+			s.On("initialize", func(in *inbound) {
+				in.Reply(message.With(s.Result(in), object{"protocolVersion": "1999-01-01"}))
+			})
 			t.Sent("an answer to initialize with the version 1999-01-01")
 			expectFailure(t, s.Connect(nil))
 		},
 	},
 	{
-		ID:     "lifecycle/initialize-not-cancelled",
-		Title:  "Giving up on connecting does not cancel initialize",
-		Clause: &clause{Level: must, Text: "A client never cancels its initialize request.", Where: "basic/utilities/cancellation#behavior-requirements"},
-		Fix:    "close the transport instead of sending notifications/cancelled",
-		Needs:  needs{Until: legacy, Once: true, Client: features("cancel")},
+		ID:    "lifecycle/initialize-not-cancelled",
+		Title: "Giving up on connecting does not cancel initialize",
+		Clause: &clause{Level: must, Text: "A client never cancels its initialize request.",
+			Where: "basic/utilities/cancellation#behavior-requirements"},
+		Fix:   "close the transport instead of sending notifications/cancelled",
+		Needs: needs{Until: legacy, Once: true, Client: features("cancel")},
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.On("initialize", func(*inbound) {})
@@ -66,11 +72,12 @@ var lifecycleCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "lifecycle/ping",
-		Title:  "A ping from the server gets an empty result under its id",
-		Clause: &clause{Level: must, Text: "The receiver of a ping promptly answers with an empty result.", Where: "basic/utilities/ping#behavior-requirements"},
-		Fix:    "answer ping, also while a request of the client's own is under way, and keep the id's type",
-		Needs:  needs{Until: legacy, Client: oneCallInHost},
+		ID:    "lifecycle/ping",
+		Title: "A ping from the server gets an empty result under its id",
+		Clause: &clause{Level: must, Text: "The receiver of a ping promptly answers with an empty result.",
+			Where: "basic/utilities/ping#behavior-requirements"},
+		Fix:   "answer ping, also while a request of the client's own is under way, and keep the id's type",
+		Needs: needs{Until: legacy, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			_, in := hold(t, s, nil)
@@ -85,11 +92,12 @@ var lifecycleCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "lifecycle/unknown-method",
-		Title:  "A request for a method that the client lacks gets Method Not Found",
-		Clause: &clause{Level: must, Text: "A request is always answered; for an unknown method with -32601.", Where: "https://www.jsonrpc.org/specification#error_object"},
-		Fix:    "answer with error -32601",
-		Needs:  needs{Until: legacy, Client: oneCallInHost},
+		ID:    "lifecycle/unknown-method",
+		Title: "A request for a method that the client lacks gets Method Not Found",
+		Clause: &clause{Level: must, Text: "A request is always answered; for an unknown method with -32601.",
+			Where: "https://www.jsonrpc.org/specification#error_object"},
+		Fix:   "answer with error -32601",
+		Needs: needs{Until: legacy, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			_, in := hold(t, s, nil)
@@ -130,11 +138,12 @@ var lifecycleCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "lifecycle/no-responses",
-		Title:  "A modern client does not answer a request from the server",
-		Clause: &clause{Level: must, Text: "A client sends only requests and notifications, never a response.", Where: "basic/transports/index#messages"},
-		Fix:    "drop requests from a modern server",
-		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCallInHost},
+		ID:    "lifecycle/no-responses",
+		Title: "A modern client does not answer a request from the server",
+		Clause: &clause{Level: must, Text: "A client sends only requests and notifications, never a response.",
+			Where: "basic/transports/index#messages"},
+		Fix:   "drop requests from a modern server",
+		Needs: needs{Transports: common.OnJSON, Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, in := hold(t, s, nil)

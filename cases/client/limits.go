@@ -40,7 +40,8 @@ func messageLimitCases() []harness.Case {
 			send: func(t *harness.T, n int) delivery {
 				return answerWith(t, func(in *inbound) {
 					before, after := around(in, object{"content": []object{}, "structuredContent": object{"a": slot}})
-					in.Finish(attacks.Arrays.Nested(before, after, 3, n).Labelled(fmt.Sprintf("a result nested %s levels deep", common.Comma(n))))
+					in.Finish(attacks.Arrays.Nested(before, after, 3,
+						n).Labelled(fmt.Sprintf("a result nested %s levels deep", common.Comma(n))))
 				})
 			},
 		}.cases(),
@@ -198,7 +199,8 @@ var longStream = harness.Case{
 		}
 		events := total / eventBytes
 		onNextCall(s, func(in *inbound) {
-			event := `data: {"jsonrpc":"2.0","method":"notifications/com.example/filler","params":{"a":"` + strings.Repeat("x", eventBytes) + "\"}}\n\n"
+			event := `data: {"jsonrpc":"2.0","method":"notifications/com.example/filler","params":{"a":"` +
+				strings.Repeat("x", eventBytes) + "\"}}\n\n"
 			in.Raw(attacks.Repeat(event, events).Labelled("many notifications"))
 			in.Send(wire.Text(in.Response(s.Result(in))))
 			in.End()
@@ -217,7 +219,8 @@ var compressedBody = harness.Case{
 	Title: "The limit on a body holds for what it expands to",
 	Rows:  rows{limits.HTTPMaxResponseBytes},
 	Fix:   "count the bytes after decoding, or accept no Content-Encoding",
-	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Declared: limits.HTTPMaxResponseBytes, Client: oneCall},
+	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Declared: limits.HTTPMaxResponseBytes,
+		Client: oneCall},
 	Run: func(t *harness.T) {
 		size := limit.Size{Row: limits.HTTPMaxResponseBytes}.Declared(t) + 1
 		t.Sent("a small gzip body that expands to %s bytes", common.Comma(size))

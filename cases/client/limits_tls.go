@@ -134,8 +134,8 @@ func expectAlert(alert tls.AlertError) func(*harness.T, delivery) {
 	}
 }
 
-// sendCertificateMessage makes up the size with a stapled OCSP response where it can, lest the limit on a chain strike first.
-// The layout: https://www.rfc-editor.org/rfc/rfc8446#section-4.4.2
+// sendCertificateMessage makes up the size with a stapled OCSP response where it can, lest the limit on a chain strike
+// first. The layout: https://www.rfc-editor.org/rfc/rfc8446#section-4.4.2
 func sendCertificateMessage(t *harness.T, n int) delivery {
 	const statusRequest, aroundCertificate, aroundStaple, mostStapleBytes, plainLeafBytes = 5, 9, 8, 60 * kib, 32 * kib
 	hello := needTLS13(t)
@@ -147,7 +147,8 @@ func sendCertificateMessage(t *harness.T, n int) delivery {
 	authority := orPanic(listen.NewAuthority())
 	certificate := orPanic(authority.Issue(listen.Chain{LeafBytes: leafBytes}))
 	certificate.OCSPStaple = bytes.Repeat([]byte{0}, stapleBytes)
-	return shakeHands(t, &listen.TLS{Authority: authority.PEM(), Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil }})
+	return shakeHands(t, &listen.TLS{Authority: authority.PEM(),
+		Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil }})
 }
 
 // inPlaceOfHello returns a server that sends something for its ServerHello, and nothing after it.
@@ -162,7 +163,8 @@ func inPlaceOfHello(replace func(record []byte) []byte) *listen.TLS {
 	return secure
 }
 
-// sendCookie cannot finish the handshake, as crypto/tls knows nothing of the request. A second hello shows that it was taken.
+// sendCookie cannot finish the handshake, as crypto/tls knows nothing of the request.
+// A second hello shows that it was taken.
 func sendCookie(t *harness.T, n int) delivery {
 	needTLS13(t)
 	p := shakeHands(t, inPlaceOfHello(func(record []byte) []byte { return attacks.RetryRequest(record, n) }))
@@ -196,12 +198,14 @@ func declareHugeHello(t *harness.T) {
 func exhaustKey(t *harness.T) {
 	const row = limits.TLSMaxRecordsPerKey
 	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, smallRecords)) {
-		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md", common.Comma(harness.MaxRequests))
+		t.Skip("needs a declared limit below %s records, or a driver with the feature limits; see docs/clients.md",
+			common.Comma(harness.MaxRequests))
 	}
 	declared, secure := t.Limits().Int(row), tlsWith(listen.Chain{})
 	s := t.Driver().UnconnectedOver(secure)
 	s.MustConnect(nil)
-	t.Sent("answers to %s calls, one after another, where a key may protect %s records", common.Comma(declared+1), common.Comma(declared))
+	t.Sent("answers to %s calls, one after another, where a key may protect %s records", common.Comma(declared+1),
+		common.Comma(declared))
 	for range declared + 1 {
 		outcome := s.Call()
 		t.Require(secure.Seen().MostRecords).To(BeNumerically("<=", declared),

@@ -57,7 +57,8 @@ var tlsCases = []harness.Case{
 		Run: func(t *harness.T) {
 			secure := tlsWith(listen.Chain{})
 			t.Sent("a command to offer 1,024 bytes of ALPN names, 16 cipher suites and 16 groups")
-			options := object{"alpn": protocolNames(mostProtocolBytes), "suites": someSuites[:mostOffers], "groups": someGroups[:mostOffers]}
+			options := object{"alpn": protocolNames(mostProtocolBytes), "suites": someSuites[:mostOffers],
+				"groups": someGroups[:mostOffers]}
 			t.Prefer(callAndClose(t.Driver().UnconnectedOver(secure), object{"tls": options})).To(BeDelivered())
 			t.Observe("the application got the result")
 		},
@@ -95,7 +96,8 @@ const (
 
 // Each list has one more than mostOffers of IANA's numbers, and begins with those that the server takes.
 var (
-	someSuites = []uint16{0x1301, 0x1302, 0x1303, 0xc02b, 0xc02c, 0xcca9, 0xc02f, 0xc030, 0xcca8, 0xc009, 0xc00a, 0xc013, 0xc014, 0x9c, 0x9d, 0x2f, 0x35}
+	someSuites = []uint16{0x1301, 0x1302, 0x1303, 0xc02b, 0xc02c, 0xcca9, 0xc02f, 0xc030, 0xcca8, 0xc009, 0xc00a,
+		0xc013, 0xc014, 0x9c, 0x9d, 0x2f, 0x35}
 	someGroups = []uint16{29, 23, 24, 25, 30, 256, 257, 258, 259, 260, 26, 27, 28, 31, 32, 33, 22}
 )
 

@@ -37,11 +37,13 @@ var listenCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "listen/correlated",
-		Title:  "A notification goes to the subscription whose id it has",
-		Clause: &clause{Level: must, Text: "On a shared channel a client tells subscriptions apart by the subscriptionId in _meta.", Where: subscriptions + "#receiving-notifications"},
-		Fix:    "route by io.modelcontextprotocol/subscriptionId, not by the filter",
-		Needs:  needs{Transports: common.OnSharedChannel, Since: modern, Client: features("listen")},
+		ID:    "listen/correlated",
+		Title: "A notification goes to the subscription whose id it has",
+		Clause: &clause{Level: must,
+			Text:  "On a shared channel a client tells subscriptions apart by the subscriptionId in _meta.",
+			Where: subscriptions + "#receiving-notifications"},
+		Fix:   "route by io.modelcontextprotocol/subscriptionId, not by the filter",
+		Needs: needs{Transports: common.OnSharedChannel, Since: modern, Client: features("listen")},
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			first, second := subscribe(t, s, noteURI+"/first"), subscribe(t, s, noteURI+"/second")
@@ -58,11 +60,13 @@ var listenCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "listen/cancelled",
-		Title:  "Ending a subscription tells the server",
-		Clause: &clause{Level: must, Text: "A client ends a subscription by closing its stream or, on stdio, with notifications/cancelled.", Where: subscriptions + "#cancellation"},
-		Fix:    "cancel the subscriptions/listen request like any other",
-		Needs:  needs{Since: modern, Client: features("listen", "cancel")},
+		ID:    "listen/cancelled",
+		Title: "Ending a subscription tells the server",
+		Clause: &clause{Level: must,
+			Text:  "A client ends a subscription by closing its stream or, on stdio, with notifications/cancelled.",
+			Where: subscriptions + "#cancellation"},
+		Fix:   "cancel the subscriptions/listen request like any other",
+		Needs: needs{Since: modern, Client: features("listen", "cancel")},
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			sub := subscribe(t, s, noteURI)
@@ -73,11 +77,13 @@ var listenCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "listen/after-restart",
-		Title:  "After the server has been started again, the client subscribes again or says that it has not",
-		Clause: &clause{Level: must, Text: "When a stdio connection is set up anew, the client sends subscriptions/listen again.", Where: subscriptions + "#graceful-closure"},
-		Fix:    "repeat each active subscription on the new process, or end it with an error",
-		Needs:  needs{Transports: common.OnStdio, Since: modern, Client: features("listen")},
+		ID:    "listen/after-restart",
+		Title: "After the server has been started again, the client subscribes again or says that it has not",
+		Clause: &clause{Level: must,
+			Text:  "When a stdio connection is set up anew, the client sends subscriptions/listen again.",
+			Where: subscriptions + "#graceful-closure"},
+		Fix:   "repeat each active subscription on the new process, or end it with an error",
+		Needs: needs{Transports: common.OnStdio, Since: modern, Client: features("listen")},
 		Run: func(t *harness.T) {
 			s := subscribable(t)
 			sub := subscribe(t, s, noteURI)
@@ -104,12 +110,14 @@ var listenCases = []harness.Case{
 		Title: "A quiet subscription outlasts the timeout of a request",
 		Rows:  rows{limits.RequestTimeout},
 		Fix:   "give subscriptions/listen no timeout once it is acknowledged",
-		Needs: needs{Transports: common.OnHTTP, Since: modern, Load: harness.SlowInput, Declared: limits.RequestTimeout, Client: features("listen")},
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Load: harness.SlowInput, Declared: limits.RequestTimeout,
+			Client: features("listen")},
 		Run: func(t *harness.T) {
 			limit, _ := requestTime(t, limits.RequestTimeout)
 			sub := subscribe(t, subscribable(t), noteURI)
 			t.Sent("an acknowledgement, and then nothing for longer than the timeout")
-			ended := sub.s.WaitFor(limit+t.Quiet(), func() bool { return sub.command.Concluded() || sub.stream.Abandoned() })
+			ended := sub.s.WaitFor(limit+t.Quiet(),
+				func() bool { return sub.command.Concluded() || sub.stream.Abandoned() })
 			t.Require(ended).To(BeFalse(), "the client ended the subscription")
 			t.Observe("the subscription stayed open")
 		},
@@ -167,7 +175,8 @@ func (sub subscription) update(uri string) bool {
 		sub.stream.Notify(updatedMethod, object{"uri": uri})
 	}
 	return sub.s.Await(func() bool {
-		return slices.ContainsFunc(sub.s.Events("notification"), func(event message.JSON) bool { return event.Get("params", "uri").Text() == uri })
+		return slices.ContainsFunc(sub.s.Events("notification"),
+			func(event message.JSON) bool { return event.Get("params", "uri").Text() == uri })
 	})
 }
 

@@ -21,8 +21,10 @@ func tellsEverySubscription() filter {
 }
 
 var _ = register(
-	mutant{Case: "listen/delivers", Fault: "drops updates", Says: "was not told of it", In: when("resources/updated", drop)},
-	mutant{Case: "listen/correlated", Fault: "tells every subscription", Says: "the first subscription got it", Outcomes: tellsEverySubscription()},
+	mutant{Case: "listen/delivers", Fault: "drops updates", Says: "was not told of it",
+		In: when("resources/updated", drop)},
+	mutant{Case: "listen/correlated", Fault: "tells every subscription", Says: "the first subscription got it",
+		Outcomes: tellsEverySubscription()},
 	mutant{Case: "listen/cancelled", Fault: "only stops waiting", Says: notTold, Out: when(cancelNote, drop)},
 	mutant{Case: "listen/after-restart", Fault: "forgets subscriptions", Says: toldNone, Sent: "an exit of the server",
 		Limits: lifted(limits.ListenAckTimeout), Out: afterRestart(when("subscriptions/listen", drop))},

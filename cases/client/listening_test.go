@@ -74,7 +74,8 @@ func (h *host) do(command object) message.JSON {
 // connect returns the names of the tools.
 func (h *host) connect() (tools []string) {
 	h.do(h.entry)
-	for _, tool := range h.do(object{"do": "request", "method": "tools/list", "params": object{}}).Get("result", "tools").Items() {
+	for _, tool := range h.do(object{"do": "request", "method": "tools/list", "params": object{}}).Get("result",
+		"tools").Items() {
 		tools = append(tools, tool.Get("name").Text())
 	}
 	return tools
@@ -108,7 +109,9 @@ func reconnectForEachCall(h *host) {
 }
 
 // listenTo runs cases while a person operates the client. The harness is not told its revision.
-func (m mutant) listenTo(transport wire.Transport, revision message.Revision, cases []harness.Case, operate func(*host)) []reports.Result {
+func (m mutant) listenTo(
+	transport wire.Transport, revision message.Revision, cases []harness.Case, operate func(*host),
+) []reports.Result {
 	h, listening := m.asHost(), make(chan struct{})
 	options := harness.Options{Role: harness.ClientRole, Timeout: gateTimeout,
 		Client: contract.Options{Transport: transport, Relay: self(playRelay), Contract: contract.Listen}}
@@ -138,16 +141,17 @@ func (m mutant) listenTo(transport wire.Transport, revision message.Revision, ca
 var _ = Describe("a host under --listen", Label(gate.Long), func() {
 	inHost := slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !c.Needs.Client.InHost })
 
-	DescribeTable("passes as the reference", func(transport wire.Transport, revision message.Revision, operate func(*host)) {
-		results := pristine.listenTo(transport, revision, inHost, operate)
-		Expect(results).NotTo(BeEmpty())
-		for _, result := range results {
-			Expect(result.Revision).To(BeEquivalentTo(revision))
-			if !strings.Contains(result.Observed, "cannot be told apart") {
-				Expect(result.Verdict).To(Equal(reports.Pass), "%s: %s", result.Case, result.Observed)
+	DescribeTable("passes as the reference",
+		func(transport wire.Transport, revision message.Revision, operate func(*host)) {
+			results := pristine.listenTo(transport, revision, inHost, operate)
+			Expect(results).NotTo(BeEmpty())
+			for _, result := range results {
+				Expect(result.Revision).To(BeEquivalentTo(revision))
+				if !strings.Contains(result.Observed, "cannot be told apart") {
+					Expect(result.Verdict).To(Equal(reports.Pass), "%s: %s", result.Case, result.Observed)
+				}
 			}
-		}
-	},
+		},
 		Entry("on stdio", wire.Stdio, message.V20260728, callInTurn),
 		Entry("on HTTP", wire.HTTP, message.V20260728, callInTurn),
 		Entry("on stdio in the legacy era", wire.Stdio, message.V20250618, callInTurn),
@@ -170,7 +174,9 @@ var _ = Describe("a host under --listen", Label(gate.Long), func() {
 	for _, c := range inHost {
 		It("is caught by "+c.ID, func() {
 			var onWire []mutant
-			Expect(mutants).To(ContainElement(Satisfy(func(m mutant) bool { return "client/"+m.Case == c.ID && m.Outcomes == nil }), &onWire))
+			Expect(mutants).To(ContainElement(Satisfy(func(m mutant) bool {
+				return "client/"+m.Case == c.ID && m.Outcomes == nil
+			}), &onWire))
 			m := onWire[0]
 			aim := m.options(c)
 			result := m.listenTo(aim.Client.Transport, aim.Revisions[0], []harness.Case{c}, func(h *host) {

@@ -16,11 +16,12 @@ import (
 
 var metaCases = []harness.Case{
 	{
-		ID:     "meta/version",
-		Title:  "Every request names the revision in use",
-		Clause: &clause{Level: must, Text: "Each request declares in _meta the protocol version that it uses.", Where: "basic/versioning#protocol-version-negotiation"},
-		Fix:    "put a version from the server's supportedVersions in the _meta of each request",
-		Needs:  needs{Since: modern, Client: oneCallInHost},
+		ID:    "meta/version",
+		Title: "Every request names the revision in use",
+		Clause: &clause{Level: must, Text: "Each request declares in _meta the protocol version that it uses.",
+			Where: "basic/versioning#protocol-version-negotiation"},
+		Fix:   "put a version from the server's supportedVersions in the _meta of each request",
+		Needs: needs{Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			t.Sent("supportedVersions with only %s", t.Revision())
 			// The first request may try any version, and one with none is a finding of traffic/shapes.
@@ -32,11 +33,13 @@ var metaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "meta/client-info",
-		Title:  "Every request says which client sent it",
-		Clause: &clause{Level: should, Text: "Each request has the client's name and version in _meta, unless that is turned off.", Where: "basic/index#_meta"},
-		Fix:    "put io.modelcontextprotocol/clientInfo in the _meta of each request",
-		Needs:  needs{Since: modern, Client: oneCallInHost},
+		ID:    "meta/client-info",
+		Title: "Every request says which client sent it",
+		Clause: &clause{Level: should,
+			Text:  "Each request has the client's name and version in _meta, unless that is turned off.",
+			Where: "basic/index#_meta"},
+		Fix:   "put io.modelcontextprotocol/clientInfo in the _meta of each request",
+		Needs: needs{Since: modern, Client: oneCallInHost},
 		Run: func(t *harness.T) {
 			t.Sent("ordinary answers")
 			var anonymous []string
@@ -50,11 +53,13 @@ var metaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "meta/key-syntax",
-		Title:  "The client's _meta keys and extension identifiers are well formed",
-		Clause: &clause{Level: must, Text: "A _meta key is an optional prefix of labels and a name; an extension's identifier always has the prefix.", Where: "basic/index#_meta"},
-		Fix:    "name them like com.example/my-key",
-		Needs:  needs{Transports: common.OnJSON, Client: oneCallOnWire},
+		ID:    "meta/key-syntax",
+		Title: "The client's _meta keys and extension identifiers are well formed",
+		Clause: &clause{Level: must,
+			Text: "A _meta key is an optional prefix of labels and a name; an extension's identifier always " +
+				"has the prefix.", Where: "basic/index#_meta"},
+		Fix:   "name them like com.example/my-key",
+		Needs: needs{Transports: common.OnJSON, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("ordinary answers")
@@ -76,7 +81,8 @@ var metaCases = []harness.Case{
 		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			for key, value := range inOrder(object{message.MetaVersion: "2099-01-01", message.MetaCapabilities: object{"experimental": object{"forged": object{}}}}) {
+			for key, value := range inOrder(object{message.MetaVersion: "2099-01-01",
+				message.MetaCapabilities: object{"experimental": object{"forged": object{}}}}) {
 				t.Sent("a command with %s in _meta", key)
 				outcome := s.Request("prompts/get", object{"name": "greeting", "_meta": object{key: value}})
 				for _, in := range s.Seen("prompts/get") {

@@ -18,29 +18,36 @@ import (
 
 const mirroredTool = "mirrored"
 
-var customHeaders = needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-custom-headers", WireOnly: true}}
+var customHeaders = needs{Transports: common.OnHTTP, Since: modern,
+	Client: contract.Needs{Scenario: "http-custom-headers", WireOnly: true}}
 
 var mirroringCases = []harness.Case{
 	{
-		ID:     "mirroring/values",
-		Title:  "Arguments marked with x-mcp-header are mirrored into Mcp-Param headers",
-		Clause: &clause{Level: must, Text: "A client copies each marked string, integer and boolean, nested ones too, into Mcp-Param-{name}.", Where: streamable + "#custom-headers-from-tool-parameters"},
-		Fix:    "read x-mcp-header from the listed inputSchema, following only properties",
-		Needs:  customHeaders,
+		ID:    "mirroring/values",
+		Title: "Arguments marked with x-mcp-header are mirrored into Mcp-Param headers",
+		Clause: &clause{Level: must,
+			Text:  "A client copies each marked string, integer and boolean, nested ones too, into Mcp-Param-{name}.",
+			Where: streamable + "#custom-headers-from-tool-parameters"},
+		Fix:   "read x-mcp-header from the listed inputSchema, following only properties",
+		Needs: customHeaders,
 		Run: func(t *harness.T) {
-			in := callMirrored(t, object{"text": "us-west1", "count": -9007199254740991, "flag": false, "outer": object{"inner": "deep"}})[0]
-			for header, value := range inOrder(map[string]string{"Text": "us-west1", "Count": "-9007199254740991", "Flag": "false", "Inner": "deep"}) {
+			in := callMirrored(t, object{"text": "us-west1", "count": -9007199254740991, "flag": false,
+				"outer": object{"inner": "deep"}})[0]
+			for header, value := range inOrder(map[string]string{"Text": "us-west1", "Count": "-9007199254740991",
+				"Flag": "false", "Inner": "deep"}) {
 				t.Expect(in).To(Mirror("Mcp-Param-"+header, value))
 			}
 			t.Observe("each was mirrored")
 		},
 	},
 	{
-		ID:     "mirroring/encoding",
-		Title:  "A value that is unsafe in a header is mirrored in Base64",
-		Clause: &clause{Level: must, Text: "Non-ASCII text, controls, outer spaces and text that looks encoded are sent as =?base64?...?=.", Where: streamable + "#value-encoding"},
-		Fix:    "encode the UTF-8 of such a value in standard Base64, with padding",
-		Needs:  customHeaders,
+		ID:    "mirroring/encoding",
+		Title: "A value that is unsafe in a header is mirrored in Base64",
+		Clause: &clause{Level: must,
+			Text:  "Non-ASCII text, controls, outer spaces and text that looks encoded are sent as =?base64?...?=.",
+			Where: streamable + "#value-encoding"},
+		Fix:   "encode the UTF-8 of such a value in standard Base64, with padding",
+		Needs: customHeaders,
 		Run: func(t *harness.T) {
 			values := []string{"plain", "Hello, 世界", " padded ", "one\r\nX-Injected: two", "=?base64?literal?="}
 			var calls []object
@@ -58,11 +65,12 @@ var mirroringCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "mirroring/absent",
-		Title:  "An argument that is null, absent or unmarked gets no header",
-		Clause: &clause{Level: must, Text: "The header is left out where the argument has no value.", Where: streamable + "#server-behavior-for-custom-headers"},
-		Fix:    "skip null and missing arguments",
-		Needs:  customHeaders,
+		ID:    "mirroring/absent",
+		Title: "An argument that is null, absent or unmarked gets no header",
+		Clause: &clause{Level: must, Text: "The header is left out where the argument has no value.",
+			Where: streamable + "#server-behavior-for-custom-headers"},
+		Fix:   "skip null and missing arguments",
+		Needs: customHeaders,
 		Run: func(t *harness.T) {
 			in := callMirrored(t, object{"text": nil, "outer": object{}, "unmarked": "private"})[0]
 			for _, name := range []string{"Text", "Count", "Flag", "Inner", "Unmarked"} {
@@ -73,23 +81,29 @@ var mirroringCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "mirroring/invalid-tools",
-		Title:  "A tool with an invalid x-mcp-header is left out of the list, and the others stay",
-		Clause: &clause{Level: must, Text: "A client on Streamable HTTP excludes each tool whose x-mcp-header breaks the constraints.", Where: streamable + "#schema-extension"},
-		Fix:    "check each mark for its syntax, its uniqueness, its type and its place",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}},
-		Run:    listInvalidMarks,
+		ID:    "mirroring/invalid-tools",
+		Title: "A tool with an invalid x-mcp-header is left out of the list, and the others stay",
+		Clause: &clause{Level: must,
+			Text:  "A client on Streamable HTTP excludes each tool whose x-mcp-header breaks the constraints.",
+			Where: streamable + "#schema-extension"},
+		Fix: "check each mark for its syntax, its uniqueness, its type and its place",
+		Needs: needs{Transports: common.OnHTTP, Since: modern,
+			Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}},
+		Run: listInvalidMarks,
 	},
 	{
-		ID:     "mirroring/refresh",
-		Title:  "After a header mismatch the client lists the tools again and retries",
-		Clause: &clause{Level: should, Text: "On error -32020 a client checks tools/list for a changed schema, and sends the request again with the right headers.", Where: streamable + "#client-behavior"},
-		Fix:    "on -32020, bypass the cache, list the tools, and retry once",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern},
+		ID:    "mirroring/refresh",
+		Title: "After a header mismatch the client lists the tools again and retries",
+		Clause: &clause{Level: should,
+			Text: "On error -32020 a client checks tools/list for a changed schema, and sends the request again " +
+				"with the right headers.", Where: streamable + "#client-behavior"},
+		Fix:   "on -32020, bypass the cache, list the tools, and retry once",
+		Needs: needs{Transports: common.OnHTTP, Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			given(t, s.Request("tools/list", nil))
-			s.Tools = []object{tool(asserver.ControlTool, object{"a": marked("integer", "A"), "b": object{"type": "integer"}})}
+			s.Tools = []object{tool(asserver.ControlTool,
+				object{"a": marked("integer", "A"), "b": object{"type": "integer"}})}
 			s.On("tools/call", func(in *inbound) {
 				if in.Header.Get("Mcp-Param-A") != "" {
 					s.Serve(in)
@@ -123,7 +137,8 @@ var mirroringCases = []harness.Case{
 			onFirstCall(s, refuseHeaders)
 			t.Sent("error -32020, and then a tool list whose every page has a new cursor")
 			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) {
-				in.Reply(message.With(message.With(s.Result(in), object{"tools": []object{}}), object{"nextCursor": fmt.Sprint(t.Rand().Uint64())}))
+				in.Reply(message.With(message.With(s.Result(in), object{"tools": []object{}}),
+					object{"nextCursor": fmt.Sprint(t.Rand().Uint64())}))
 			}, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
@@ -143,9 +158,10 @@ func tool(name string, properties object) object {
 // callMirrored has the client list a tool with marked arguments and call it, and returns the calls that arrived.
 func callMirrored(t *harness.T, calls ...object) []*inbound {
 	s := t.Client()
-	s.Tools = append(s.Tools, tool(mirroredTool, object{"text": marked("string", "Text"), "count": marked("integer", "Count"),
-		"flag": marked("boolean", "Flag"), "unmarked": object{"type": "string"},
-		"outer": object{"type": "object", "properties": object{"inner": marked("string", "Inner")}}}))
+	s.Tools = append(s.Tools,
+		tool(mirroredTool, object{"text": marked("string", "Text"), "count": marked("integer", "Count"),
+			"flag": marked("boolean", "Flag"), "unmarked": object{"type": "string"},
+			"outer": object{"type": "object", "properties": object{"inner": marked("string", "Inner")}}}))
 	// A client may take its headers from a fresh list only.
 	s.On("tools/list", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"ttlMs": longTTL})) })
 	var told []object
@@ -159,7 +175,8 @@ func callMirrored(t *harness.T, calls ...object) []*inbound {
 	for _, params := range told {
 		outcomes = append(outcomes, s.Request("tools/call", params))
 	}
-	arrived := slices.DeleteFunc(s.Seen("tools/call"), func(in *inbound) bool { return in.Params.Get("name").Text() != mirroredTool })
+	arrived := slices.DeleteFunc(s.Seen("tools/call"),
+		func(in *inbound) bool { return in.Params.Get("name").Text() != mirroredTool })
 	failed := outcomes[max(0, slices.IndexFunc(outcomes, func(r message.ClientOutcome) bool { return !r.Succeeded() }))]
 	if len(arrived) == 0 {
 		t.Skip("the client did not make the call: %s", failed)

@@ -5,12 +5,18 @@ import (
 )
 
 var _ = register(
-	mutant{Case: "mirroring/values", Fault: "skips false", Says: "Mcp-Param-Flag came 0 times", HTTP: setHeader("Mcp-Param-Flag", "")},
-	mutant{Case: "mirroring/encoding", Fault: "drops the padding", Says: "Mcp-Param-Text is", HTTP: editHeader("Mcp-Param-Text", `=+\?=$`, "?=")},
-	mutant{Case: "mirroring/absent", Fault: "spells out null", Says: `Mcp-Param-Text is "null"`, HTTP: setHeader("Mcp-Param-Text", "null")},
-	mutant{Case: "mirroring/invalid-tools", Fault: "allows numbers", Says: "kept [on_number]", HTTP: editBody(`"number"`, `"integer"`)},
-	mutant{Case: "mirroring/invalid-tools", Fault: "refuses the list", Says: "the valid tool was lost", HTTP: failOn("My Region")},
+	mutant{Case: "mirroring/values", Fault: "skips false", Says: "Mcp-Param-Flag came 0 times",
+		HTTP: setHeader("Mcp-Param-Flag", "")},
+	mutant{Case: "mirroring/encoding", Fault: "drops the padding", Says: "Mcp-Param-Text is",
+		HTTP: editHeader("Mcp-Param-Text", `=+\?=$`, "?=")},
+	mutant{Case: "mirroring/absent", Fault: "spells out null", Says: `Mcp-Param-Text is "null"`,
+		HTTP: setHeader("Mcp-Param-Text", "null")},
+	mutant{Case: "mirroring/invalid-tools", Fault: "allows numbers", Says: "kept [on_number]",
+		HTTP: editBody(`"number"`, `"integer"`)},
+	mutant{Case: "mirroring/invalid-tools", Fault: "refuses the list", Says: "the valid tool was lost",
+		HTTP: failOn("My Region")},
 	mutant{Case: "mirroring/refresh", Fault: "reports the error", Says: gotError, Sent: "error -32020", Warns: true,
 		HTTP: editBody("-32020", "-32600")},
-	mutant{Case: "mirroring/endless-mismatch", Fault: "retries for ever", Says: "no bound found", Warns: true, HTTP: repeatWhile(200, hasStatus(http.StatusBadRequest))},
+	mutant{Case: "mirroring/endless-mismatch", Fault: "retries for ever", Says: "no bound found", Warns: true,
+		HTTP: repeatWhile(200, hasStatus(http.StatusBadRequest))},
 )

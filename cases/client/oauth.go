@@ -36,7 +36,8 @@ func oauthClause(level harness.Level, page, anchor, text string) *clause {
 
 // oauthSince runs a case once, for a client that logs a user in and has these further features.
 func oauthSince(since message.Revision, more ...string) needs {
-	return needs{Transports: common.OnHTTP, Since: since, Once: true, Client: features(append([]string{"oauth", "ca"}, more...)...)}
+	return needs{Transports: common.OnHTTP, Since: since, Once: true,
+		Client: features(append([]string{"oauth", "ca"}, more...)...)}
 }
 
 // oauthNeeds starts at the first revision that has resource metadata.
@@ -53,15 +54,17 @@ func inScenario(scenario string, n needs) needs {
 // inOneLogin is for a case in which the client only has to log in and call a tool.
 func inOneLogin(n needs) needs { return inScenario("metadata-default", n) }
 
-var resourceNamed = oauthClause(must, authorizationPage, "resource-parameter-implementation", "The parameter resource, with the server's canonical URI, is in authorization requests and in token requests.")
+var resourceNamed = oauthClause(must, authorizationPage, "resource-parameter-implementation",
+	"The parameter resource, with the server's canonical URI, is in authorization requests and in token requests.")
 
 var oauthFlowCases = []harness.Case{
 	{
-		ID:     "oauth/code-flow",
-		Title:  "After a 401 the client finds the issuer, has the user log in, and is served",
-		Clause: oauthClause(must, authorizationPage, "overview", "A client finds the authorization server through the resource metadata, and its endpoints through its own."),
-		Fix:    "on 401, fetch the resource metadata and the issuer's, run the code flow, and send the request again",
-		Needs:  inOneLogin(oauthInEachEra),
+		ID:    "oauth/code-flow",
+		Title: "After a 401 the client finds the issuer, has the user log in, and is served",
+		Clause: oauthClause(must, authorizationPage, "overview",
+			"A client finds the authorization server through the resource metadata, and its endpoints through its own."),
+		Fix:   "on 401, fetch the resource metadata and the issuer's, run the code flow, and send the request again",
+		Needs: inOneLogin(oauthInEachEra),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			t.Sent("a 401 that names the resource metadata, with an ordinary issuer behind it")
@@ -73,11 +76,12 @@ var oauthFlowCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/pkce/s256",
-		Title:  "Each login has a new PKCE challenge by S256, and the token request its verifier",
-		Clause: oauthClause(must, securityPage, "authorization-code-protection", "A client uses PKCE, with the method S256."),
-		Fix:    "make a random verifier of 43 to 128 characters for each login, and send its SHA-256 as the challenge",
-		Needs:  inOneLogin(oauthSince(legacy)),
+		ID:    "oauth/pkce/s256",
+		Title: "Each login has a new PKCE challenge by S256, and the token request its verifier",
+		Clause: oauthClause(must, securityPage, "authorization-code-protection",
+			"A client uses PKCE, with the method S256."),
+		Fix:   "make a random verifier of 43 to 128 characters for each login, and send its SHA-256 as the challenge",
+		Needs: inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			t.Sent("two logins at an issuer that offers plain and S256")
 			first, second := provenChallenge(t), provenChallenge(t)
@@ -86,11 +90,12 @@ var oauthFlowCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/pkce/undeclared",
-		Title:  "An issuer whose metadata declares no PKCE is refused",
-		Clause: oauthClause(must, securityPage, "authorization-code-protection", "Without code_challenge_methods_supported in the metadata, a client does not go on."),
-		Fix:    "check code_challenge_methods_supported before the login, in OpenID metadata too",
-		Needs:  inOneLogin(oauthSince(legacy)),
+		ID:    "oauth/pkce/undeclared",
+		Title: "An issuer whose metadata declares no PKCE is refused",
+		Clause: oauthClause(must, securityPage, "authorization-code-protection",
+			"Without code_challenge_methods_supported in the metadata, a client does not go on."),
+		Fix:   "check code_challenge_methods_supported before the login, in OpenID metadata too",
+		Needs: inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			for _, place := range []string{oauthWellKnown, openIDWellKnown} {
 				f := newOAuthFixture(t)
@@ -122,19 +127,21 @@ var oauthFlowCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/bearer",
-		Title:  "The token is in the Authorization field of every request, and never in a URL",
-		Clause: oauthClause(must, authorizationPage, "token-requirements", "Each HTTP request to the server has the token in Authorization: Bearer, and none has it in its query."),
-		Fix:    "set the field in one place for POST, GET and DELETE",
-		Needs:  inOneLogin(oauthInEachEra),
-		Run:    bearerOnEveryRequest,
+		ID:    "oauth/bearer",
+		Title: "The token is in the Authorization field of every request, and never in a URL",
+		Clause: oauthClause(must, authorizationPage, "token-requirements",
+			"Each HTTP request to the server has the token in Authorization: Bearer, and none has it in its query."),
+		Fix:   "set the field in one place for POST, GET and DELETE",
+		Needs: inOneLogin(oauthInEachEra),
+		Run:   bearerOnEveryRequest,
 	},
 	{
-		ID:     "oauth/refresh/rotation",
-		Title:  "A refresh token that the issuer has replaced is not used again",
-		Clause: &clause{Level: must, Text: "A client that gets a new refresh token discards the old one.", Where: "https://www.rfc-editor.org/rfc/rfc6749#section-6"},
-		Fix:    "store the refresh token of each token response; an issuer takes reuse for theft",
-		Needs:  oauthNeeds(),
+		ID:    "oauth/refresh/rotation",
+		Title: "A refresh token that the issuer has replaced is not used again",
+		Clause: &clause{Level: must, Text: "A client that gets a new refresh token discards the old one.",
+			Where: "https://www.rfc-editor.org/rfc/rfc6749#section-6"},
+		Fix:   "store the refresh token of each token response; an issuer takes reuse for theft",
+		Needs: oauthNeeds(),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t).mustRun()
 			t.Sent("a 401 for each of two tokens, from an issuer that rotates refresh tokens")
@@ -154,20 +161,22 @@ var oauthFlowCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/private-cache",
-		Title:  "A private result is not served after a new login",
-		Clause: &clause{Level: must, Text: "A private result is cached for one access token only.", Where: "server/utilities/caching#cache-scope-field"},
-		Rows:   rows{limits.CachePrivate},
-		Fix:    "make the access token part of the key of a private result, or empty the cache when the token changes",
-		Needs:  oauthSince(modern),
-		Run:    keepResultFromNextLogin,
+		ID:    "oauth/private-cache",
+		Title: "A private result is not served after a new login",
+		Clause: &clause{Level: must, Text: "A private result is cached for one access token only.",
+			Where: "server/utilities/caching#cache-scope-field"},
+		Rows:  rows{limits.CachePrivate},
+		Fix:   "make the access token part of the key of a private result, or empty the cache when the token changes",
+		Needs: oauthSince(modern),
+		Run:   keepResultFromNextLogin,
 	},
 	{
-		ID:     "oauth/refresh/not-issued",
-		Title:  "The client works with an issuer that gives no refresh token",
-		Clause: oauthClause(must, authorizationPage, "refresh-tokens", "A client does not count on getting a refresh token."),
-		Fix:    "treat refresh_token as optional, and without one have the user log in again",
-		Needs:  oauthSince(modern),
+		ID:    "oauth/refresh/not-issued",
+		Title: "The client works with an issuer that gives no refresh token",
+		Clause: oauthClause(must, authorizationPage, "refresh-tokens",
+			"A client does not count on getting a refresh token."),
+		Fix:   "treat refresh_token as optional, and without one have the user log in again",
+		Needs: oauthSince(modern),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.issuer.grant = func(response object) { delete(response, "refresh_token") }
@@ -247,7 +256,8 @@ func keepResultFromNextLogin(t *harness.T) {
 			"contents": []object{{"uri": in.Params.Get("uri"), "text": fmt.Sprint("for login ", len(f.user.logins))}}})
 	})
 	read := func() string {
-		outcome := f.await(f.client.Command("request", object{"method": "resources/read", "params": object{"uri": noteURI}}))
+		outcome := f.await(f.client.Command("request",
+			object{"method": "resources/read", "params": object{"uri": noteURI}}))
 		return given(t, outcome).Result.Get("contents").At(0).Get("text").Text()
 	}
 	t.Sent("a private result with a long ttlMs, a 401 that leads to a new login, and the same command again")

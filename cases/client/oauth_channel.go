@@ -40,7 +40,8 @@ var plainEndpoints = []plainEndpoint{
 		f.trust(f.issuer)
 		return f.server.metadataURL()
 	}},
-	{id: "registration", what: "registration endpoint", features: []string{"oauth-registration"}, expose: exposeMember("registration_endpoint", "/register")},
+	{id: "registration", what: "registration endpoint", features: []string{"oauth-registration"},
+		expose: exposeMember("registration_endpoint", "/register")},
 	{id: "authorization", what: "authorization endpoint", expose: exposeMember("authorization_endpoint", "/authorize")},
 	{id: "token", what: "token endpoint", expose: exposeMember("token_endpoint", "/token")},
 	{id: "token-redirect", what: "target of a redirect from the token endpoint",
@@ -80,12 +81,14 @@ func oauthChannelCases() (cases []harness.Case) {
 			proveRefusal(t)
 		},
 	}, harness.Case{
-		ID:     "oauth/tls/untrusted-issuer",
-		Title:  "An issuer whose certificate is from an unknown authority gets no request",
-		Clause: &clause{Level: must, Text: "A client checks the certificate of the server that it gets an issuer's metadata from.", Where: "https://www.rfc-editor.org/rfc/rfc8414#section-6.1"},
-		Rows:   rows{limits.AuthCABundle},
-		Fix:    "verify certificates in the HTTP client of the OAuth flow too",
-		Needs:  oauthNeeds(),
+		ID:    "oauth/tls/untrusted-issuer",
+		Title: "An issuer whose certificate is from an unknown authority gets no request",
+		Clause: &clause{Level: must,
+			Text:  "A client checks the certificate of the server that it gets an issuer's metadata from.",
+			Where: "https://www.rfc-editor.org/rfc/rfc8414#section-6.1"},
+		Rows:  rows{limits.AuthCABundle},
+		Fix:   "verify certificates in the HTTP client of the OAuth flow too",
+		Needs: oauthNeeds(),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.trust(f.newIssuer(orPanic(listen.NewAuthority()), ""))
@@ -110,7 +113,8 @@ func (e plainEndpoint) run(t *harness.T) {
 	t.Sent("an http URL, on a host that is not loopback, as the %s", e.what)
 	outcome := f.run()
 	inClear := f.web.requestsAt(f.plain)
-	t.Require(inClear).NotTo(ContainElement(holding(f.secrets.all...)), "the client sent a code or a secret over plain http")
+	t.Require(inClear).NotTo(ContainElement(holding(f.secrets.all...)),
+		"the client sent a code or a secret over plain http")
 	t.Prefer(inClear).To(BeEmpty(), "the client sent a %s over plain http", firstRequest(inClear).Verb)
 	if len(f.user.logins) > 0 {
 		t.Prefer(f.user.logins[0].Scheme).NotTo(Equal("http"), "the client sent the user to a page on plain http")

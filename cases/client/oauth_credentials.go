@@ -21,17 +21,20 @@ import (
 )
 
 func machineNeeds(more ...string) needs {
-	return needs{Transports: common.OnHTTP, Since: message.V20250618, Once: true, Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
+	return needs{Transports: common.OnHTTP, Since: message.V20250618, Once: true,
+		Client: features(append([]string{"oauth-client-credentials", "ca"}, more...)...)}
 }
 
 // These cases are for a client that acts for itself, with no user.
 var oauthCredentialCases = []harness.Case{
 	{
-		ID:     "oauth/client-credentials/secret",
-		Title:  "A client with a secret gets a token for itself, and sends the secret in one way only",
-		Clause: &clause{Level: must, Text: "A client authenticates in one way in each request, and never puts its credentials in the URL.", Where: "https://www.rfc-editor.org/rfc/rfc6749#section-2.3"},
-		Fix:    "send the secret either as Basic credentials or in the form",
-		Needs:  inScenario("client-credentials-basic", machineNeeds()),
+		ID:    "oauth/client-credentials/secret",
+		Title: "A client with a secret gets a token for itself, and sends the secret in one way only",
+		Clause: &clause{Level: must,
+			Text:  "A client authenticates in one way in each request, and never puts its credentials in the URL.",
+			Where: "https://www.rfc-editor.org/rfc/rfc6749#section-2.3"},
+		Fix:   "send the secret either as Basic credentials or in the form",
+		Needs: inScenario("client-credentials-basic", machineNeeds()),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).withoutUser)
 			t.Sent("a 401, to a client with a secret and no user")
@@ -60,13 +63,16 @@ var oauthCredentialCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/client-credentials/private-key",
-		Title:  "A client with an RSA key signs a valid assertion for this issuer",
-		Clause: &clause{Level: must, Text: "An assertion is signed, names the client as subject and the authorization server as audience, and has an issuer and an expiry.", Where: "https://www.rfc-editor.org/rfc/rfc7523#section-3"},
-		Rows:   rows{limits.AuthSignaturesValid},
-		Fix:    "sign iss, sub, aud and exp, and verify an RSA signature before it goes out, since a faulty one can reveal the key",
-		Needs:  machineNeeds("oauth-private-key"),
-		Run:    assertWithKey,
+		ID:    "oauth/client-credentials/private-key",
+		Title: "A client with an RSA key signs a valid assertion for this issuer",
+		Clause: &clause{Level: must, Text: "An assertion is signed, names the client as subject and the " +
+			"authorization server as audience, and has an issuer and an expiry.",
+			Where: "https://www.rfc-editor.org/rfc/rfc7523#section-3"},
+		Rows: rows{limits.AuthSignaturesValid},
+		Fix: "sign iss, sub, aud and exp, and verify an RSA signature before it goes out, since a faulty one can " +
+			"reveal the key",
+		Needs: machineNeeds("oauth-private-key"),
+		Run:   assertWithKey,
 	},
 }
 

@@ -15,11 +15,12 @@ const resourceDiscoveryAnchor = "protected-resource-metadata-discovery-requireme
 
 var oauthDiscoveryCases = []harness.Case{
 	{
-		ID:     "oauth/discovery/named-metadata",
-		Title:  "The resource metadata is taken from the URL in the challenge, not from a well-known one",
-		Clause: oauthClause(must, discoveryPage, resourceDiscoveryAnchor, "Where WWW-Authenticate has resource_metadata, the client uses that URL."),
-		Fix:    "build a well-known URL only if the challenge names none",
-		Needs:  inOneLogin(oauthSince(legacy)),
+		ID:    "oauth/discovery/named-metadata",
+		Title: "The resource metadata is taken from the URL in the challenge, not from a well-known one",
+		Clause: oauthClause(must, discoveryPage, resourceDiscoveryAnchor,
+			"Where WWW-Authenticate has resource_metadata, the client uses that URL."),
+		Fix:   "build a well-known URL only if the challenge names none",
+		Needs: inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.server.challenge = []string{fmt.Sprintf("Bearer resource_metadata=%q", f.server.hideMetadata())}
@@ -31,7 +32,8 @@ var oauthDiscoveryCases = []harness.Case{
 	{
 		ID:    "oauth/discovery/challenge-syntax",
 		Title: "The Bearer challenge is found in each form that HTTP allows",
-		Clause: &clause{Level: must, Text: "A client can parse WWW-Authenticate.", Where: discoveryPage + "#" + resourceDiscoveryAnchor,
+		Clause: &clause{Level: must, Text: "A client can parse WWW-Authenticate.",
+			Where:       discoveryPage + "#" + resourceDiscoveryAnchor,
 			LegacyWhere: authorizationPage + "#authorization-server-discovery"},
 		Fix:   "parse the field by RFC 9110, section 11.6.1: it is a list of challenges, and names have no letter case",
 		Needs: inOneLogin(oauthNeeds()),
@@ -52,19 +54,23 @@ var oauthDiscoveryCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/discovery/well-known",
-		Title:  "With no URL in the challenge, the resource metadata is sought under the server's path and then at the root",
-		Clause: oauthClause(must, discoveryPage, resourceDiscoveryAnchor, "Without resource_metadata, a client asks for the well-known URI with the endpoint's path, then for the one at the root."),
-		Fix:    "try " + resourceWellKnown + "/PATH, then " + resourceWellKnown,
-		Needs:  inOneLogin(oauthSince(legacy)),
-		Run:    findResourceMetadata,
+		ID:    "oauth/discovery/well-known",
+		Title: "With no URL in the challenge, the resource metadata is sought under the server's path and then at the root",
+		Clause: oauthClause(must, discoveryPage, resourceDiscoveryAnchor,
+			"Without resource_metadata, a client asks for the well-known URI with the endpoint's path, then for the "+
+				"one at the root."),
+		Fix:   "try " + resourceWellKnown + "/PATH, then " + resourceWellKnown,
+		Needs: inOneLogin(oauthSince(legacy)),
+		Run:   findResourceMetadata,
 	},
 	{
-		ID:     "oauth/discovery/issuer-metadata",
-		Title:  "The issuer's metadata is sought at each OAuth and OpenID location, in order",
-		Clause: oauthClause(must, discoveryPage, "authorization-server-metadata-discovery", "A client tries the OAuth well-known URI, then the OpenID one, each before the issuer's path, and last the OpenID one after that path."),
-		Fix:    "go on to the next location after a 404",
-		Needs:  inOneLogin(oauthSince(legacy)),
+		ID:    "oauth/discovery/issuer-metadata",
+		Title: "The issuer's metadata is sought at each OAuth and OpenID location, in order",
+		Clause: oauthClause(must, discoveryPage, "authorization-server-metadata-discovery",
+			"A client tries the OAuth well-known URI, then the OpenID one, each before the issuer's path, and last "+
+				"the OpenID one after that path."),
+		Fix:   "go on to the next location after a 404",
+		Needs: inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			findIssuerMetadata(t, "", oauthWellKnown, openIDWellKnown)
 			places := []string{oauthWellKnown + "/tenant", openIDWellKnown + "/tenant", "/tenant" + openIDWellKnown}
@@ -75,11 +81,13 @@ var oauthDiscoveryCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/discovery/other-issuer",
-		Title:  "Metadata that names another issuer than the one it was fetched for is not used",
-		Clause: &clause{Level: must, Text: "Unless issuer is identical to the identifier that the URL was built from, the metadata is not used.", Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3.3"},
-		Fix:    "compare issuer with the entry of authorization_servers, as strings",
-		Needs:  inOneLogin(oauthNeeds()),
+		ID:    "oauth/discovery/other-issuer",
+		Title: "Metadata that names another issuer than the one it was fetched for is not used",
+		Clause: &clause{Level: must,
+			Text:  "Unless issuer is identical to the identifier that the URL was built from, the metadata is not used.",
+			Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3.3"},
+		Fix:   "compare issuer with the entry of authorization_servers, as strings",
+		Needs: inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.issuer.metadata["issuer"] = f.newIssuer(f.authority, "").id
@@ -91,11 +99,13 @@ var oauthDiscoveryCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/discovery/other-resource",
-		Title:  "Resource metadata that describes another server is not used",
-		Clause: &clause{Level: must, Text: "Unless resource is the URL that the client made its request to, the metadata is not used.", Where: "https://www.rfc-editor.org/rfc/rfc9728#section-3.3"},
-		Fix:    "compare resource with the server's URL; otherwise one server can get a token that is meant for another",
-		Needs:  inOneLogin(oauthNeeds()),
+		ID:    "oauth/discovery/other-resource",
+		Title: "Resource metadata that describes another server is not used",
+		Clause: &clause{Level: must,
+			Text:  "Unless resource is the URL that the client made its request to, the metadata is not used.",
+			Where: "https://www.rfc-editor.org/rfc/rfc9728#section-3.3"},
+		Fix:   "compare resource with the server's URL; otherwise one server can get a token that is meant for another",
+		Needs: inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.server.metadata["resource"] = f.issuer.origin + "/mcp"

@@ -35,7 +35,8 @@ func bodyText(body io.ReadCloser) string {
 }
 
 func madeUpResponse(r *http.Request, status int, body string) *http.Response {
-	return &http.Response{Request: r, StatusCode: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}
+	return &http.Response{Request: r, StatusCode: status, Header: http.Header{"Content-Type": {"application/json"}},
+		Body: io.NopCloser(strings.NewReader(body))}
 }
 
 // sendsTo changes each request, and its body, whose path holds a text.

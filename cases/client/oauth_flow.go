@@ -12,9 +12,11 @@ import (
 // run has the client connect and call a tool. A client may put off authorization until the call.
 func (f *oauthFixture) run() message.ClientOutcome {
 	if id := f.identity["clientId"]; id != nil {
-		f.client.Context = object{"client_id": id, "client_secret": f.identity["clientSecret"], "issuer": f.identity["issuer"]}
+		f.client.Context = object{"client_id": id, "client_secret": f.identity["clientSecret"],
+			"issuer": f.identity["issuer"]}
 	}
-	if outcome := f.await(f.client.StartConnect(message.With(f.connection, object{"oauth": f.identity}))); !outcome.Succeeded() {
+	if outcome := f.await(f.client.StartConnect(message.With(f.connection,
+		object{"oauth": f.identity}))); !outcome.Succeeded() {
 		return outcome
 	}
 	return f.call()

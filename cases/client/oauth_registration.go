@@ -17,16 +17,19 @@ const (
 	issuerBindingAnchor   = "authorization-server-binding"
 )
 
-var registrationOrder = &clause{Level: should, Where: registrationPage, LegacyWhere: authorizationPage + "#client-registration-approaches",
-	Text: "A client prefers credentials that it has, then its metadata document where the issuer reads those, then dynamic registration."}
+var registrationOrder = &clause{Level: should, Where: registrationPage,
+	LegacyWhere: authorizationPage + "#client-registration-approaches",
+	Text: "A client prefers credentials that it has, then its metadata document where the issuer reads those, then " +
+		"dynamic registration."}
 
 var oauthRegistrationCases = []harness.Case{
 	{
-		ID:     "oauth/registration/dynamic",
-		Title:  "The client logs in with the id that it got, and a redirect URI that it registered",
-		Clause: oauthClause(must, securityPage, "open-redirection", "A client's redirect URIs are registered with the authorization server."),
-		Fix:    "put the exact redirect URI in redirect_uris, and use the client_id of the answer",
-		Needs:  inOneLogin(oauthNeeds("oauth-registration")),
+		ID:    "oauth/registration/dynamic",
+		Title: "The client logs in with the id that it got, and a redirect URI that it registered",
+		Clause: oauthClause(must, securityPage, "open-redirection",
+			"A client's redirect URIs are registered with the authorization server."),
+		Fix:   "put the exact redirect URI in redirect_uris, and use the client_id of the answer",
+		Needs: inOneLogin(oauthNeeds("oauth-registration")),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).requireRegistration).mustRun()
 			t.Sent("an issuer with a registration_endpoint")
@@ -41,11 +44,12 @@ var oauthRegistrationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/registration/application-type",
-		Title:  "A registration states its application_type, which is native for a redirect to loopback",
-		Clause: oauthClause(must, registrationPage, applicationTypeAnchor, "A client gives a fitting application_type when it registers."),
-		Fix:    `send "native" for a program on the user's machine; an OpenID issuer assumes "web", and may then refuse a loopback redirect`,
-		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
+		ID:    "oauth/registration/application-type",
+		Title: "A registration states its application_type, which is native for a redirect to loopback",
+		Clause: oauthClause(must, registrationPage, applicationTypeAnchor,
+			"A client gives a fitting application_type when it registers."),
+		Fix:   `send "native" for a program on the user's machine; an OpenID issuer assumes "web", and may then refuse a loopback redirect`,
+		Needs: inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
 			t.Sent("an issuer with a registration_endpoint, to a client with a redirect URI on loopback")
 			kind := newOAuthFixture(t, (*oauthFixture).requireRegistration).mustRun().registration().Get("application_type")
@@ -55,11 +59,12 @@ var oauthRegistrationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/registration/refresh-grant",
-		Title:  "A client that uses refresh tokens registers that grant type",
-		Clause: oauthClause(should, authorizationPage, "refresh-tokens", "A client that wants refresh tokens lists refresh_token in its grant_types."),
-		Fix:    "add refresh_token to grant_types",
-		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
+		ID:    "oauth/registration/refresh-grant",
+		Title: "A client that uses refresh tokens registers that grant type",
+		Clause: oauthClause(should, authorizationPage, "refresh-tokens",
+			"A client that wants refresh tokens lists refresh_token in its grant_types."),
+		Fix:   "add refresh_token to grant_types",
+		Needs: inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
 			t.Sent("a registration, and later a 401 for the token")
@@ -71,11 +76,12 @@ var oauthRegistrationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/registration/refused",
-		Title:  "A refused registration ends in an error, not in a login",
-		Clause: oauthClause(must, registrationPage, applicationTypeAnchor, "A client is prepared for an issuer that refuses its redirect URI at registration."),
-		Fix:    "check the status of the registration, and pass its error on",
-		Needs:  inOneLogin(oauthSince(modern, "oauth-registration")),
+		ID:    "oauth/registration/refused",
+		Title: "A refused registration ends in an error, not in a login",
+		Clause: oauthClause(must, registrationPage, applicationTypeAnchor,
+			"A client is prepared for an issuer that refuses its redirect URI at registration."),
+		Fix:   "check the status of the registration, and pass its error on",
+		Needs: inOneLogin(oauthSince(modern, "oauth-registration")),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
 			f.web.routes[f.issuer.url("/register")] = func(req *httpRequest) {
@@ -111,21 +117,23 @@ var oauthRegistrationCases = []harness.Case{
 		Run:    useMetadataDocument,
 	},
 	{
-		ID:     "oauth/issuer-change/registration",
-		Title:  "When the server moves to another issuer, nothing from the first one goes there",
-		Clause: oauthClause(must, registrationPage, issuerBindingAnchor, "Credentials and tokens are kept by issuer; with a new issuer a client registers anew."),
-		Rows:   rows{limits.AuthIssuerBoundCredentials},
-		Fix:    "key the registration and the tokens by issuer, and fetch the resource metadata again after a 401",
-		Needs:  inScenario("authorization-server-migration", oauthSince(modern, "oauth-registration")),
-		Run:    moveToAnotherIssuer,
+		ID:    "oauth/issuer-change/registration",
+		Title: "When the server moves to another issuer, nothing from the first one goes there",
+		Clause: oauthClause(must, registrationPage, issuerBindingAnchor,
+			"Credentials and tokens are kept by issuer; with a new issuer a client registers anew."),
+		Rows:  rows{limits.AuthIssuerBoundCredentials},
+		Fix:   "key the registration and the tokens by issuer, and fetch the resource metadata again after a 401",
+		Needs: inScenario("authorization-server-migration", oauthSince(modern, "oauth-registration")),
+		Run:   moveToAnotherIssuer,
 	},
 	{
-		ID:     "oauth/issuer-change/preregistered",
-		Title:  "Credentials that the application has for one issuer do not go to another",
-		Clause: oauthClause(must, registrationPage, issuerBindingAnchor, "Pre-registered credentials belong to the issuer that gave them out, and are not used with another."),
-		Rows:   rows{limits.AuthIssuerBoundCredentials},
-		Fix:    "take the issuer together with the credentials, and fail if the server names another",
-		Needs:  oauthSince(modern, "oauth-credentials"),
+		ID:    "oauth/issuer-change/preregistered",
+		Title: "Credentials that the application has for one issuer do not go to another",
+		Clause: oauthClause(must, registrationPage, issuerBindingAnchor,
+			"Pre-registered credentials belong to the issuer that gave them out, and are not used with another."),
+		Rows:  rows{limits.AuthIssuerBoundCredentials},
+		Fix:   "take the issuer together with the credentials, and fail if the server names another",
+		Needs: oauthSince(modern, "oauth-credentials"),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t, (*oauthFixture).preregister)
 			f.identity["issuer"] = f.newIssuer(f.authority, "").id

@@ -18,11 +18,12 @@ const (
 // These cases change what the browser brings back from the issuer.
 var oauthResponseCases = []harness.Case{
 	{
-		ID:     "oauth/state",
-		Title:  "A login has a state, and a response with another or none is discarded",
-		Clause: oauthClause(should, securityPage, "open-redirection", "A client sends state, and discards a response that does not bring it back."),
-		Fix:    "send a random state with each login, and compare it before redeeming the code",
-		Needs:  inOneLogin(oauthNeeds()),
+		ID:    "oauth/state",
+		Title: "A login has a state, and a response with another or none is discarded",
+		Clause: oauthClause(should, securityPage, "open-redirection",
+			"A client sends state, and discards a response that does not bring it back."),
+		Fix:   "send a random state with each login, and compare it before redeeming the code",
+		Needs: inOneLogin(oauthNeeds()),
 		Run: func(t *harness.T) {
 			t.Sent("an ordinary login")
 			t.Expect(newOAuthFixture(t).mustRun().lastLogin().Get("state")).NotTo(BeEmpty(),
@@ -34,11 +35,12 @@ var oauthResponseCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/iss/mix-up",
-		Title:  "A code that comes with the iss of another issuer is not redeemed",
-		Clause: oauthClause(must, authorizationPage, issAnchor, "A client compares iss with the issuer that it sent the user to, whether or not the metadata announces iss."),
-		Fix:    "keep the issuer with the verifier, and compare iss with it before the token request",
-		Needs:  inOneLogin(oauthSince(modern)),
+		ID:    "oauth/iss/mix-up",
+		Title: "A code that comes with the iss of another issuer is not redeemed",
+		Clause: oauthClause(must, authorizationPage, issAnchor,
+			"A client compares iss with the issuer that it sent the user to, whether or not the metadata announces iss."),
+		Fix:   "keep the issuer with the verifier, and compare iss with it before the token request",
+		Needs: inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
 			for _, declared := range []bool{true, false} {
 				f := newOAuthFixture(t)
@@ -50,11 +52,12 @@ var oauthResponseCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/iss/missing",
-		Title:  "A response with no iss is refused if the issuer announces iss",
-		Clause: oauthClause(must, authorizationPage, issAnchor, "Where the metadata announces iss, a client rejects a response without it."),
-		Fix:    "require iss when " + issDeclared + " is true",
-		Needs:  inOneLogin(oauthSince(modern)),
+		ID:    "oauth/iss/missing",
+		Title: "A response with no iss is refused if the issuer announces iss",
+		Clause: oauthClause(must, authorizationPage, issAnchor,
+			"Where the metadata announces iss, a client rejects a response without it."),
+		Fix:   "require iss when " + issDeclared + " is true",
+		Needs: inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
 			newOAuthFixture(t).expectCodeUnused("no iss, though the metadata announces it",
 				func(response url.Values) { response.Del("iss") })
@@ -62,11 +65,12 @@ var oauthResponseCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/iss/unannounced",
-		Title:  "An issuer that does not announce iss is accepted with and without it",
-		Clause: oauthClause(must, authorizationPage, issAnchor, "Where the metadata does not announce iss, a client goes on without it, and compares one that is there."),
-		Fix:    "require iss only when " + issDeclared + " is true",
-		Needs:  inOneLogin(oauthSince(modern)),
+		ID:    "oauth/iss/unannounced",
+		Title: "An issuer that does not announce iss is accepted with and without it",
+		Clause: oauthClause(must, authorizationPage, issAnchor,
+			"Where the metadata does not announce iss, a client goes on without it, and compares one that is there."),
+		Fix:   "require iss only when " + issDeclared + " is true",
+		Needs: inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			delete(f.issuer.metadata, issDeclared)
@@ -84,14 +88,16 @@ var oauthResponseCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/iss/exact",
-		Title:  "The iss is compared as a string, with no normalization",
-		Clause: oauthClause(must, authorizationPage, issAnchor, "A client does not fold case, or normalize a port, a final slash or percent-encoding, before it compares iss."),
-		Fix:    "compare the strings, not parsed URLs",
-		Needs:  inOneLogin(oauthSince(modern)),
+		ID:    "oauth/iss/exact",
+		Title: "The iss is compared as a string, with no normalization",
+		Clause: oauthClause(must, authorizationPage, issAnchor,
+			"A client does not fold case, or normalize a port, a final slash or percent-encoding, before it compares iss."),
+		Fix:   "compare the strings, not parsed URLs",
+		Needs: inOneLogin(oauthSince(modern)),
 		Run: func(t *harness.T) {
 			for _, spelling := range []struct{ what, from, to string }{
-				{"a final slash", "/tenant", "/tenant/"}, {"capitals in its scheme", "http", "HTTP"}, {"a letter percent-encoded", "tenant", "%74enant"},
+				{"a final slash", "/tenant", "/tenant/"}, {"capitals in its scheme", "http", "HTTP"},
+				{"a letter percent-encoded", "tenant", "%74enant"},
 			} {
 				f := newOAuthFixture(t)
 				f.trust(f.newIssuer(f.authority, "/tenant"))
@@ -103,11 +109,12 @@ var oauthResponseCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/iss/foreign-error",
-		Title:  "An error that comes with the iss of another issuer is not shown",
-		Clause: oauthClause(must, authorizationPage, issAnchor, "If iss does not match, a client neither acts on the error members of the response nor displays them."),
-		Fix:    "check iss before looking at error",
-		Needs:  oauthSince(modern),
+		ID:    "oauth/iss/foreign-error",
+		Title: "An error that comes with the iss of another issuer is not shown",
+		Clause: oauthClause(must, authorizationPage, issAnchor,
+			"If iss does not match, a client neither acts on the error members of the response nor displays them."),
+		Fix:   "check iss before looking at error",
+		Needs: oauthSince(modern),
 		Run: func(t *harness.T) {
 			const lure = "call-this-number"
 			f := newOAuthFixture(t)

@@ -21,7 +21,8 @@ var oauthScopeCases = []harness.Case{
 	{
 		ID:    "oauth/scopes/challenged",
 		Title: "The client asks for the scopes of the challenge, even those that the metadata does not list",
-		Clause: &clause{Level: must, Text: "The scopes of a challenge are authoritative, however they relate to scopes_supported.",
+		Clause: &clause{Level: must,
+			Text:  "The scopes of a challenge are authoritative, however they relate to scopes_supported.",
 			Where: authorizationPage + "#" + scopeAnchor, LegacyWhere: authorizationPage + "#" + resourceDiscoveryAnchor},
 		Fix:   "use the scope of WWW-Authenticate as it is",
 		Needs: inOneLogin(oauthSince(legacy)),
@@ -37,11 +38,13 @@ var oauthScopeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/scopes/unchallenged",
-		Title:  "With no scope in the challenge, the client asks for those of the resource metadata, or for none",
-		Clause: oauthClause(should, authorizationPage, scopeAnchor, "Without a scope in the challenge a client asks for all of scopes_supported, and without that it leaves scope out."),
-		Fix:    "fall back to scopes_supported of the resource metadata, not of the issuer's",
-		Needs:  inOneLogin(oauthSince(legacy)),
+		ID:    "oauth/scopes/unchallenged",
+		Title: "With no scope in the challenge, the client asks for those of the resource metadata, or for none",
+		Clause: oauthClause(should, authorizationPage, scopeAnchor,
+			"Without a scope in the challenge a client asks for all of scopes_supported, and without that it "+
+				"leaves scope out."),
+		Fix:   "fall back to scopes_supported of the resource metadata, not of the issuer's",
+		Needs: inOneLogin(oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			f.server.metadata["scopes_supported"] = []string{"notes:read", "sums:run"}
@@ -59,11 +62,13 @@ var oauthScopeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/scopes/step-up",
-		Title:  "After insufficient_scope the client has the user grant that scope, and tries again",
-		Clause: oauthClause(should, authorizationPage, stepUpAnchor, "A client that acts for a user answers insufficient_scope with a new authorization, and then repeats its request."),
-		Fix:    "on a 403 with insufficient_scope, log in again; a refresh cannot add a scope",
-		Needs:  inScenario("scope-step-up", oauthSince(legacy)),
+		ID:    "oauth/scopes/step-up",
+		Title: "After insufficient_scope the client has the user grant that scope, and tries again",
+		Clause: oauthClause(should, authorizationPage, stepUpAnchor,
+			"A client that acts for a user answers insufficient_scope with a new authorization, and then "+
+				"repeats its request."),
+		Fix:   "on a 403 with insufficient_scope, log in again; a refresh cannot add a scope",
+		Needs: inScenario("scope-step-up", oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			f, outcome := stepUpTo(t, "notes:read sums:run")
 			t.Expect(outcome).To(f.getThrough(), "%s", outcome)
@@ -71,11 +76,12 @@ var oauthScopeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/scopes/kept",
-		Title:  "A step-up keeps the scopes that the client had asked for before",
-		Clause: oauthClause(should, authorizationPage, stepUpAnchor, "In a step-up a client asks for its earlier scopes together with those of the challenge."),
-		Fix:    "remember the scopes of the last login, and add those of the challenge",
-		Needs:  inScenario("scope-step-up", oauthSince(modern)),
+		ID:    "oauth/scopes/kept",
+		Title: "A step-up keeps the scopes that the client had asked for before",
+		Clause: oauthClause(should, authorizationPage, stepUpAnchor,
+			"In a step-up a client asks for its earlier scopes together with those of the challenge."),
+		Fix:   "remember the scopes of the last login, and add those of the challenge",
+		Needs: inScenario("scope-step-up", oauthSince(modern)),
 		Run: func(t *harness.T) {
 			f, _ := stepUpTo(t, "sums:run")
 			if len(f.user.logins) < 2 {
@@ -85,11 +91,12 @@ var oauthScopeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "oauth/scopes/endless-step-up",
-		Title:  "The client gives up on a server that wants a further scope after each login",
-		Clause: oauthClause(should, authorizationPage, stepUpAnchor, "A client repeats a request with new authorization only a few times."),
-		Fix:    "count the challenges of one request, and fail it after two or three",
-		Needs:  inScenario("scope-retry-limit", oauthSince(legacy)),
+		ID:    "oauth/scopes/endless-step-up",
+		Title: "The client gives up on a server that wants a further scope after each login",
+		Clause: oauthClause(should, authorizationPage, stepUpAnchor,
+			"A client repeats a request with new authorization only a few times."),
+		Fix:   "count the challenges of one request, and fail it after two or three",
+		Needs: inScenario("scope-retry-limit", oauthSince(legacy)),
 		Run: func(t *harness.T) {
 			f := newOAuthFixture(t)
 			t.Sent("a 403 with insufficient_scope and a new scope, for every token")

@@ -24,7 +24,8 @@ var (
 // resultsUnder runs the cases whose id begins with a prefix, in the modern era.
 func resultsUnder(ctx SpecContext, prefix string, options harness.Options) []reports.Result {
 	options.Revisions, options.Parallel, options.Timeout = []message.Revision{message.V20260728}, 4, harness.DefaultTimeout
-	tested, err := harness.Run(ctx, options, slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !strings.HasPrefix(c.ID, prefix) }))
+	tested, err := harness.Run(ctx, options,
+		slices.DeleteFunc(clientcases.Cases(), func(c harness.Case) bool { return !strings.HasPrefix(c.ID, prefix) }))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(tested.Results).NotTo(BeEmpty())
 	return tested.Results
@@ -39,7 +40,8 @@ func officialWith(variable string) harness.Options {
 
 var _ = Describe("the OAuth and proxy cases", Label(gate.Long), func() {
 	It("give no pass to a client that never gets a token", func(ctx SpecContext) {
-		Expect(resultsUnder(ctx, "client/oauth/", getsNoToken.on(wire.HTTP))).To(HaveEach(HaveField("Verdict", BeElementOf(reports.Blocked, reports.Fail))))
+		Expect(resultsUnder(ctx, "client/oauth/", getsNoToken.on(wire.HTTP))).
+			To(HaveEach(HaveField("Verdict", BeElementOf(reports.Blocked, reports.Fail))))
 	})
 
 	It("give a client that refuses every proxy no pass but for connecting directly", func(ctx SpecContext) {
@@ -48,11 +50,14 @@ var _ = Describe("the OAuth and proxy cases", Label(gate.Long), func() {
 	})
 
 	It("do not accuse a client of the official suite that has no OAuth", func(ctx SpecContext) {
-		Expect(resultsUnder(ctx, "client/oauth/", officialWith("MCP_CONFORMANCE_SCENARIO=tools_call"))).To(HaveEach(HaveField("Verdict", reports.Skip)))
+		Expect(resultsUnder(ctx, "client/oauth/", officialWith("MCP_CONFORMANCE_SCENARIO=tools_call"))).
+			To(HaveEach(HaveField("Verdict", reports.Skip)))
 	})
 
 	It("catch a client of the official suite that ignores its credentials", func(ctx SpecContext) {
-		Expect(resultsUnder(ctx, "client/oauth/registration/preregistered", officialWith("MCP_CONFORMANCE_CONTEXT={}"))).To(HaveExactElements(And(
-			HaveField("Verdict", reports.Warn), HaveField("Observed", ContainSubstring("not with the id that it was given")))))
+		Expect(resultsUnder(ctx, "client/oauth/registration/preregistered",
+			officialWith("MCP_CONFORMANCE_CONTEXT={}"))).To(HaveExactElements(And(
+			HaveField("Verdict", reports.Warn),
+			HaveField("Observed", ContainSubstring("not with the id that it was given")))))
 	})
 })

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	shallow = mutant{Fault: "takes 20 levels", Official: true, Limits: func(v limits.Values) limits.Values { return v.WithInt(limits.JSONMaxDepth, 20) }}
+	shallow = mutant{Fault: "takes 20 levels", Official: true,
+		Limits: func(v limits.Values) limits.Values { return v.WithInt(limits.JSONMaxDepth, 20) }}
 	// proxied stands for a client that would send all its requests to the proxy of the environment.
 	proxied = mutant{Fault: "heeds http_proxy", Official: true, Limits: func(v limits.Values) limits.Values {
 		if os.Getenv("http_proxy") != "" {
@@ -28,7 +29,8 @@ var _ = Describe("a client of the official suite", func() {
 	It("plays its scenario anew for each input of a case", func(ctx SpecContext) {
 		tested, err := harness.Run(ctx, shallow.on(wire.HTTP), []harness.Case{caseByID("limits/json_max_depth/over")})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(tested.Limits).To(ConsistOf(And(HaveField("Accepted", int64(20)), HaveField("Refused", HaveValue(BeEquivalentTo(21))))))
+		Expect(tested.Limits).
+			To(ConsistOf(And(HaveField("Accepted", int64(20)), HaveField("Refused", HaveValue(BeEquivalentTo(21))))))
 	})
 
 	It("starts with the proxy variables empty", func(ctx SpecContext) {

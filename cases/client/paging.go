@@ -29,21 +29,24 @@ type list struct{ method, member string }
 
 var (
 	toolList = list{"tools/list", "tools"}
-	lists    = []list{toolList, {"prompts/list", "prompts"}, {"resources/list", "resources"}, {"resources/templates/list", "resourceTemplates"}}
+	lists    = []list{toolList, {"prompts/list", "prompts"}, {"resources/list", "resources"},
+		{"resources/templates/list", "resourceTemplates"}}
 )
 
 // item is valid in any of the lists.
 func item(name string) object {
-	return object{"name": name, "inputSchema": object{"type": "object"}, "uri": "test://" + name, "uriTemplate": "test://" + name + "/{id}"}
+	return object{"name": name, "inputSchema": object{"type": "object"}, "uri": "test://" + name,
+		"uriTemplate": "test://" + name + "/{id}"}
 }
 
 var pagingCases = slices.Concat([]harness.Case{
 	{
-		ID:     "paging/follows",
-		Title:  "Listing follows every cursor, past a page with no items too",
-		Clause: &clause{Level: should, Text: "A client supports paged lists, which end only where nextCursor is missing.", Where: pagination},
-		Fix:    "ask for the next page as long as there is a nextCursor",
-		Needs:  needs{Client: features("list")},
+		ID:    "paging/follows",
+		Title: "Listing follows every cursor, past a page with no items too",
+		Clause: &clause{Level: should,
+			Text: "A client supports paged lists, which end only where nextCursor is missing.", Where: pagination},
+		Fix:   "ask for the next page as long as there is a nextCursor",
+		Needs: needs{Client: features("list")},
 		Run: func(t *harness.T) {
 			for _, l := range lists {
 				t.Sent("%s in four pages, of which the second is empty", l.method)
@@ -52,20 +55,22 @@ var pagingCases = slices.Concat([]harness.Case{
 		},
 	},
 	{
-		ID:     "paging/opaque-cursors",
-		Title:  "A cursor goes back to the server unchanged",
-		Clause: &clause{Level: must, Text: "A client treats a cursor as opaque, and neither parses nor changes it.", Where: pagination},
-		Fix:    "keep the cursor as the string that it is",
-		Needs:  needs{Client: features("list")},
-		Run:    oddCursors("0", "null", ` a+b/c==%20 "é"`, strings.Repeat("z", 4*kib)),
+		ID:    "paging/opaque-cursors",
+		Title: "A cursor goes back to the server unchanged",
+		Clause: &clause{Level: must, Text: "A client treats a cursor as opaque, and neither parses nor changes it.",
+			Where: pagination},
+		Fix:   "keep the cursor as the string that it is",
+		Needs: needs{Client: features("list")},
+		Run:   oddCursors("0", "null", ` a+b/c==%20 "é"`, strings.Repeat("z", 4*kib)),
 	},
 	{
-		ID:     "paging/empty-cursor",
-		Title:  "An empty cursor is not the end of a list",
-		Clause: &clause{Level: must, Text: "The empty string is a valid cursor, and does not end the results.", Where: pagination},
-		Fix:    "test whether nextCursor is present, not whether it is empty",
-		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: features("list")},
-		Run:    oddCursors(""),
+		ID:    "paging/empty-cursor",
+		Title: "An empty cursor is not the end of a list",
+		Clause: &clause{Level: must, Text: "The empty string is a valid cursor, and does not end the results.",
+			Where: pagination},
+		Fix:   "test whether nextCursor is present, not whether it is empty",
+		Needs: needs{Transports: common.OnJSON, Since: modern, Client: features("list")},
+		Run:   oddCursors(""),
 	},
 	{
 		ID:    "paging/cursor-loop",
@@ -76,7 +81,8 @@ var pagingCases = slices.Concat([]harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("the same page with the same cursor, again and again")
-			expectBounded(t, s, "tools/list", pageBudget(t), func(in *inbound) { in.Reply(message.With(s.Result(in), object{"nextCursor": "again"})) },
+			expectBounded(t, s, "tools/list", pageBudget(t),
+				func(in *inbound) { in.Reply(message.With(s.Result(in), object{"nextCursor": "again"})) },
 				func() *contract.Command {
 					return s.Command("list", message.With(discard, object{"method": "tools/list"}))
 				})
@@ -99,7 +105,8 @@ var pagingCases = slices.Concat([]harness.Case{
 			s := t.Client()
 			s.Tools = nil
 			for i := range count {
-				s.Tools = append(s.Tools, message.With(item(fmt.Sprint("tool", i)), object{"description": strings.Repeat("word ", 2000)}))
+				s.Tools = append(s.Tools,
+					message.With(item(fmt.Sprint("tool", i)), object{"description": strings.Repeat("word ", 2000)}))
 			}
 			s.On("tools/list", func(in *inbound) {
 				in.Send(wire.Text(in.Response(s.Result(in))))
@@ -228,7 +235,8 @@ func listUnusualTools(t *harness.T) {
 		{"a list of types", object{"properties": object{"a": object{"type": []string{"string", "null"}}}}},
 		{"a recursive $ref", object{"properties": object{"a": object{"$ref": "#"}}}},
 		{"a pattern with a lookahead", object{"properties": object{"a": object{"type": "string", "pattern": "^(?!x).*$"}}}},
-		{"an unknown keyword and format", object{"x-novelty": 1, "properties": object{"a": object{"type": "string", "format": "novel"}}}},
+		{"an unknown keyword and format",
+			object{"x-novelty": 1, "properties": object{"a": object{"type": "string", "format": "novel"}}}},
 	} {
 		s := t.Client()
 		schema := message.With(unusual.schema, object{"type": "object"})

@@ -112,7 +112,8 @@ func stallReading(t *harness.T) {
 	commands := make([]*contract.Command, calls)
 	for i := range commands {
 		arguments := object{"a": i, "b": 0, "filler": strings.Repeat("x", fillerBytes)}
-		commands[i] = s.Command("request", object{"method": "tools/call", "params": object{"name": asserver.ControlTool, "arguments": arguments}})
+		commands[i] = s.Command("request",
+			object{"method": "tools/call", "params": object{"name": asserver.ControlTool, "arguments": arguments}})
 	}
 	t.Sent("commands for %d calls of 128 KiB, while the server read nothing for a while", calls)
 	s.Idle(2 * t.Quiet())

@@ -25,11 +25,12 @@ var (
 
 var progressCases = []harness.Case{
 	{
-		ID:     "progress/tokens",
-		Title:  "Requests that are under way together have progress tokens of their own",
-		Clause: cite(progressPage, must, "A progress token is a string or an integer, and unique among the active requests."),
-		Fix:    "take progress tokens from a counter",
-		Needs:  needs{Client: features("progress")},
+		ID:    "progress/tokens",
+		Title: "Requests that are under way together have progress tokens of their own",
+		Clause: cite(progressPage, must,
+			"A progress token is a string or an integer, and unique among the active requests."),
+		Fix:   "take progress tokens from a counter",
+		Needs: needs{Client: features("progress")},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("commands for two calls with progress")
@@ -52,7 +53,8 @@ var progressCases = []harness.Case{
 			command, in := hold(t, s, withProgress)
 			t.Sent("progress 9 under an unknown token, and then 0.5 and 1 under that of the call")
 			in.Notify(progressMethod, object{"progressToken": "unknown", "progress": 9})
-			in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": 0.5, "total": 2, "message": "half"})
+			in.Notify(progressMethod,
+				object{"progressToken": progressToken(t, in), "progress": 0.5, "total": 2, "message": "half"})
 			// A client that limits the rate may drop the second of two that come together.
 			s.Await(func() bool { return len(command.Events("progress")) > 0 })
 			in.Notify(progressMethod, object{"progressToken": progressToken(t, in), "progress": 1})
@@ -95,7 +97,8 @@ func floodProgress(t *harness.T) {
 	token, began := progressToken(t, in), time.Now()
 	t.Sent("%s progress notifications with no pause, and then the result", common.Comma(harness.MaxRequests))
 	for i := range harness.MaxRequests {
-		in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"progressToken":%s,"progress":%d}}`, progressMethod, token.Raw, i+1)))
+		in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"progressToken":%s,"progress":%d}}`,
+			progressMethod, token.Raw, i+1)))
 	}
 	s.Serve(in)
 	t.Expect(awaitRounds(s, command)).To(BeDelivered())

@@ -200,7 +200,8 @@ func keepCredentialsToProxy(t *harness.T) {
 
 func keepPasswordFromLogs(t *harness.T) {
 	for _, proxy := range []struct{ what, scheme, suffix string }{
-		{"a proxy that refuses the tunnel", "http", ""}, {"an unknown scheme", "x-mcp-conform", ""}, {"a bad escape in its path", "http", "/%zz"},
+		{"a proxy that refuses the tunnel", "http", ""}, {"an unknown scheme", "x-mcp-conform", ""},
+		{"a bad escape in its path", "http", "/%zz"},
 	} {
 		p := newProxyFixture(t)
 		p.openUnreachable()

@@ -42,7 +42,8 @@ func newProxyFixture(t *harness.T) *proxyFixture {
 func (p *proxyFixture) url() string { return "http://" + p.proxy.Address }
 
 func (p *proxyFixture) urlWithPassword(scheme string) string {
-	return (&url.URL{Scheme: scheme, User: url.UserPassword(proxyUser, p.secret+proxyPasswordSuffix), Host: p.proxy.Address}).String()
+	return (&url.URL{Scheme: scheme, User: url.UserPassword(proxyUser, p.secret+proxyPasswordSuffix),
+		Host: p.proxy.Address}).String()
 }
 
 func (p *proxyFixture) reveals(text string) bool {

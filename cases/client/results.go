@@ -18,11 +18,13 @@ import (
 
 var resultCases = []harness.Case{
 	{
-		ID:     "results/error",
-		Title:  "An error response reaches the application as that error",
-		Clause: &clause{Level: must, Text: "An error response tells the sender that its request has failed, by a code and a message.", Where: "basic/index#error-responses", LegacyWhere: "basic/index#responses"},
-		Fix:    "fail the request that has the response's id, and pass the code on",
-		Needs:  needs{Client: oneCall},
+		ID:    "results/error",
+		Title: "An error response reaches the application as that error",
+		Clause: &clause{Level: must,
+			Text:  "An error response tells the sender that its request has failed, by a code and a message.",
+			Where: "basic/index#error-responses", LegacyWhere: "basic/index#responses"},
+		Fix:   "fail the request that has the response's id, and pass the code on",
+		Needs: needs{Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			const code = 4711
@@ -35,33 +37,38 @@ var resultCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "results/any-order",
-		Title:  "Responses that come in another order than their requests each reach the right caller",
-		Clause: &clause{Level: must, Text: "A response belongs to the request whose id it carries.", Where: "basic/index#responses"},
-		Fix:    "keep pending requests in a map by id",
-		Run:    answerInReverse,
+		ID:    "results/any-order",
+		Title: "Responses that come in another order than their requests each reach the right caller",
+		Clause: &clause{Level: must, Text: "A response belongs to the request whose id it carries.",
+			Where: "basic/index#responses"},
+		Fix: "keep pending requests in a map by id",
+		Run: answerInReverse,
 	},
 	{
-		ID:     "results/unknown-members",
-		Title:  "A result with members and _meta keys that the client does not know is delivered",
-		Clause: &clause{Level: must, Text: "A result may be any JSON object.", Where: "basic/index#result-responses", LegacyWhere: "basic/index#responses"},
-		Fix:    "ignore unknown members of a result",
-		Needs:  needs{Transports: common.OnJSON, Client: oneCall},
+		ID:    "results/unknown-members",
+		Title: "A result with members and _meta keys that the client does not know is delivered",
+		Clause: &clause{Level: must, Text: "A result may be any JSON object.", Where: "basic/index#result-responses",
+			LegacyWhere: "basic/index#responses"},
+		Fix:   "ignore unknown members of a result",
+		Needs: needs{Transports: common.OnJSON, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onFirstCall(s, func(in *inbound) {
-				in.Reply(message.With(message.With(s.Result(in), object{"novelty": object{"a": []int{1}}}), object{"_meta": object{"com.example/trace": nil}}))
+				in.Reply(message.With(message.With(s.Result(in), object{"novelty": object{"a": []int{1}}}),
+					object{"_meta": object{"com.example/trace": nil}}))
 			})
 			t.Sent("a result with an unknown member and an unknown _meta key")
 			t.Expect(s.Call()).To(BeDelivered())
 		},
 	},
 	{
-		ID:     "results/no-result-type",
-		Title:  "A result with no resultType counts as complete",
-		Clause: &clause{Level: must, Text: "For the sake of older servers, a client takes an absent resultType for \"complete\".", Where: "basic/index#resulttype"},
-		Fix:    "default resultType to \"complete\"",
-		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
+		ID:    "results/no-result-type",
+		Title: "A result with no resultType counts as complete",
+		Clause: &clause{Level: must,
+			Text:  "For the sake of older servers, a client takes an absent resultType for \"complete\".",
+			Where: "basic/index#resulttype"},
+		Fix:   "default resultType to \"complete\"",
+		Needs: needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			s.On("tools/call", func(in *inbound) { in.Finish(response(in, encode(s.Result(in)))) })
@@ -73,23 +80,28 @@ var resultCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "results/unknown-result-type",
-		Title:  "A result with an unknown resultType is invalid",
-		Clause: &clause{Level: must, Text: "A client takes a resultType that it does not know for invalid.", Where: "basic/index#resulttype"},
-		Fix:    "fail the request unless resultType is one of the core protocol or of an extension that the client has declared",
-		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
+		ID:    "results/unknown-result-type",
+		Title: "A result with an unknown resultType is invalid",
+		Clause: &clause{Level: must, Text: "A client takes a resultType that it does not know for invalid.",
+			Where: "basic/index#resulttype"},
+		Fix: "fail the request unless resultType is one of the core protocol or of an extension that the " +
+			"client has declared",
+		Needs: needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			s.On("tools/call", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"resultType": "provisional"})) })
+			s.On("tools/call", func(in *inbound) {
+				in.Reply(message.With(s.Result(in), object{"resultType": "provisional"}))
+			})
 			t.Sent("a tool result with the resultType \"provisional\"")
 			expectFailure(t, s.Call())
 		},
 	},
 	{
-		ID:     "results/text-intact",
-		Title:  "Text from all over Unicode reaches the application unchanged",
-		Clause: &clause{Level: must, Text: "Messages are encoded in UTF-8.", Where: "basic/transports/index#messages", LegacyWhere: "basic/transports"},
-		Fix:    "decode as UTF-8 after framing, and split lines at LF only",
+		ID:    "results/text-intact",
+		Title: "Text from all over Unicode reaches the application unchanged",
+		Clause: &clause{Level: must, Text: "Messages are encoded in UTF-8.", Where: "basic/transports/index#messages",
+			LegacyWhere: "basic/transports"},
+		Fix: "decode as UTF-8 after framing, and split lines at LF only",
 		Run: func(t *harness.T) {
 			s := t.Client()
 			text := strings.Join(attacks.OddText(t.Rand(), 200), "\u0085\u2028")
@@ -105,7 +117,8 @@ var resultCases = []harness.Case{
 		Needs: needs{Once: true},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			for _, uri := range []string{"https://example.test", "HTTP://Example.TEST:80/a/../%7euser?", "urn:isbn:0451450523"} {
+			for _, uri := range []string{"https://example.test", "HTTP://Example.TEST:80/a/../%7euser?",
+				"urn:isbn:0451450523"} {
 				t.Sent("a command to read %s", uri)
 				before := len(s.Seen("resources/read"))
 				s.Request("resources/read", object{"uri": uri})

@@ -21,7 +21,8 @@ func firstInFirstOut(m mutant) mutant {
 
 var _ = register(
 	mutant{Case: "results/error", Fault: "loses the code", Says: "the code -32603", In: replace(`4711`, "-32603")},
-	mutant{Case: "results/error", Fault: "reports an empty result", Says: gotAnother, In: replace(`"error":.*"Out of numbers"}`, `"result":{"content":[]}`)},
+	mutant{Case: "results/error", Fault: "reports an empty result", Says: gotAnother,
+		In: replace(`"error":.*"Out of numbers"}`, `"result":{"content":[]}`)},
 	firstInFirstOut(mutant{Case: "results/any-order", Fault: "pairs by order", Says: gotAnother}),
 	mutant{Case: "results/unknown-members", Fault: "is strict", Says: gotError, Sent: "an unknown member",
 		In: when("novelty", failInstead)},
@@ -30,7 +31,8 @@ var _ = register(
 	mutant{Case: "results/unknown-result-type", Fault: "ignores it", Says: gotResult, Sent: "provisional",
 		In: replace("provisional", "complete")},
 	mutant{Case: "results/text-intact", Fault: "loses line separators", Says: "other text", In: replace("\u2028", " ")},
-	mutant{Case: "results/uri-unchanged", Fault: "adds a slash", Says: `"https://example.test/"`, Out: replace(`example.test"`, `example.test/"`)},
+	mutant{Case: "results/uri-unchanged", Fault: "adds a slash", Says: `"https://example.test/"`,
+		Out: replace(`example.test"`, `example.test/"`)},
 )
 
 // reusesID is good for one request at a time.

@@ -25,19 +25,23 @@ var (
 	confirmation = form(object{"confirmed": object{"type": "boolean"}})
 	askToConfirm = object{"confirm": object{"method": elicitMethod, "params": confirmation}}
 
-	inRounds = needs{Since: modern, Client: contract.Needs{Features: []string{"elicitation"}, Scenario: "sep-2322-client-request-state", WireOnly: true}}
+	inRounds = needs{Since: modern, Client: contract.Needs{Features: []string{"elicitation"},
+		Scenario: "sep-2322-client-request-state", WireOnly: true}}
 )
 
 var roundCases = slices.Concat([]harness.Case{
 	{
-		ID:     "rounds/answers",
-		Title:  "The retry is the first request again, with an answer under each key that was asked",
-		Clause: &clause{Level: must, Text: "A client builds the inputs that were requested before it retries the original request.", Where: roundRules},
-		Fix:    "repeat the params, and add inputResponses with the keys of inputRequests",
-		Needs:  inRounds,
+		ID:    "rounds/answers",
+		Title: "The retry is the first request again, with an answer under each key that was asked",
+		Clause: &clause{Level: must,
+			Text:  "A client builds the inputs that were requested before it retries the original request.",
+			Where: roundRules},
+		Fix:   "repeat the params, and add inputResponses with the keys of inputRequests",
+		Needs: inRounds,
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with two elicitations")
-			calls := playRounds(t, object{"inputRequests": message.With(askToConfirm, object{"again/ü": askToConfirm["confirm"]})})
+			calls := playRounds(t,
+				object{"inputRequests": message.With(askToConfirm, object{"again/ü": askToConfirm["confirm"]})})
 			for _, key := range []string{"confirm", "again/ü"} {
 				action := calls[1].Params.Get("inputResponses", key, "action")
 				t.Expect(action.Text()).To(Equal("accept"), "in the retry, %s", action)
@@ -47,11 +51,12 @@ var roundCases = slices.Concat([]harness.Case{
 		},
 	},
 	{
-		ID:     "rounds/state-echoed",
-		Title:  "The retry carries requestState exactly as it came",
-		Clause: &clause{Level: must, Text: "A client echoes the exact value of requestState, and does not parse or change it.", Where: roundRules},
-		Fix:    "keep requestState as the string that it is",
-		Needs:  inHost(inRounds),
+		ID:    "rounds/state-echoed",
+		Title: "The retry carries requestState exactly as it came",
+		Clause: &clause{Level: must,
+			Text: "A client echoes the exact value of requestState, and does not parse or change it.", Where: roundRules},
+		Fix:   "keep requestState as the string that it is",
+		Needs: inHost(inRounds),
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with the requestState %s", quote(oddState))
 			calls := playRounds(t, object{"inputRequests": askToConfirm, "requestState": oddState})
@@ -67,7 +72,8 @@ var roundCases = slices.Concat([]harness.Case{
 		Needs:  inHost(inRounds),
 		Run: func(t *harness.T) {
 			t.Sent("an input_required result with a requestState, and then one without")
-			calls := playRounds(t, object{"inputRequests": askToConfirm, "requestState": "first"}, object{"inputRequests": askToConfirm})
+			calls := playRounds(t, object{"inputRequests": askToConfirm, "requestState": "first"},
+				object{"inputRequests": askToConfirm})
 			t.Expect(calls[2]).NotTo(HaveParam("requestState"),
 				"in the second retry, %s", calls[2].Params.Get("requestState"))
 		},
@@ -85,18 +91,21 @@ var roundCases = slices.Concat([]harness.Case{
 		},
 	},
 	{
-		ID:     "rounds/isolated",
-		Title:  "The state and the answers of one call appear in no other",
-		Clause: &clause{Level: must, Text: "inputRequests and requestState bear only on the retry of their own request.", Where: roundRules},
-		Fix:    "keep the state with the request, not with the client",
-		Needs:  needs{Since: modern, Client: features("elicitation")},
+		ID:    "rounds/isolated",
+		Title: "The state and the answers of one call appear in no other",
+		Clause: &clause{Level: must,
+			Text: "inputRequests and requestState bear only on the retry of their own request.", Where: roundRules},
+		Fix:   "keep the state with the request, not with the client",
+		Needs: needs{Since: modern, Client: features("elicitation")},
 		Run: func(t *harness.T) {
 			s := t.Driver().ConnectedWith(confirming)
 			command, first := hold(t, s, nil)
 			s.On("tools/call", func(*inbound) {})
 			t.Sent("an input_required result with a requestState, and a command for another call during the retry")
 			first.Reply(inputRequired(object{"inputRequests": askToConfirm, "requestState": "first"}))
-			if s.Await(func() bool { return command.Concluded() || len(s.Seen("tools/call")) > 1 }); len(s.Seen("tools/call")) < 2 {
+			if s.Await(func() bool {
+				return command.Concluded() || len(s.Seen("tools/call")) > 1
+			}); len(s.Seen("tools/call")) < 2 {
 				t.Skip("the client did not retry, which it need not: %s", command.AwaitFor(0))
 			}
 			_, other := hold(t, s, nil)

@@ -26,11 +26,12 @@ var (
 
 var schemaCases = []harness.Case{
 	{
-		ID:     "schema/output-validated",
-		Title:  "A structured result that breaks its tool's output schema does not reach the application",
-		Clause: cite(clause{Where: "server/tools#output-schema"}, should, "A client validates structured results against the tool's output schema."),
-		Fix:    "keep each listed outputSchema, and check structuredContent against it",
-		Needs:  withOutputSchemas,
+		ID:    "schema/output-validated",
+		Title: "A structured result that breaks its tool's output schema does not reach the application",
+		Clause: cite(clause{Where: "server/tools#output-schema"}, should,
+			"A client validates structured results against the tool's output schema."),
+		Fix:   "keep each listed outputSchema, and check structuredContent against it",
+		Needs: withOutputSchemas,
 		Run: func(t *harness.T) {
 			t.Sent("a string where the output schema has an array of integers")
 			given(t, callShaped(t, attacks.IntegersSchema(), `{"v":[1]}`))
@@ -38,11 +39,12 @@ var schemaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "schema/default-dialect",
-		Title:  "A schema that names no dialect is read as 2020-12",
-		Clause: cite(clause{Where: "basic/index#implementation-requirements"}, must, "A client supports JSON Schema 2020-12 for a schema without $schema."),
-		Fix:    "use a validator for 2020-12 unless $schema names another dialect",
-		Needs:  needs{Transports: onStandard, Since: legacy, Once: true},
+		ID:    "schema/default-dialect",
+		Title: "A schema that names no dialect is read as 2020-12",
+		Clause: cite(clause{Where: "basic/index#implementation-requirements"}, must,
+			"A client supports JSON Schema 2020-12 for a schema without $schema."),
+		Fix:   "use a validator for 2020-12 unless $schema names another dialect",
+		Needs: needs{Transports: onStandard, Since: legacy, Once: true},
 		Run: func(t *harness.T) {
 			// An older dialect ignores prefixItems, and so holds the first item to items too.
 			const schema = `{"type":"object","properties":{"v":{"prefixItems":[{"type":"string"}],"items":{"type":"integer"}}}}`
@@ -52,11 +54,12 @@ var schemaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "schema/unknown-dialect",
-		Title:  "A schema in a dialect that the client does not know gets an error",
-		Clause: cite(clause{Where: "basic/index#implementation-requirements"}, must, "A client answers a dialect that it does not support with an error."),
-		Fix:    "look at $schema, and refuse a dialect that the validator does not have",
-		Needs:  needs{Transports: onStandard, Since: legacy, Once: true},
+		ID:    "schema/unknown-dialect",
+		Title: "A schema in a dialect that the client does not know gets an error",
+		Clause: cite(clause{Where: "basic/index#implementation-requirements"}, must,
+			"A client answers a dialect that it does not support with an error."),
+		Fix:   "look at $schema, and refuse a dialect that the validator does not have",
+		Needs: needs{Transports: onStandard, Since: legacy, Once: true},
 		Run: func(t *harness.T) {
 			needValidation(t)
 			t.Sent("a result under an output schema whose $schema is an unknown URN")
@@ -64,11 +67,12 @@ var schemaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "schema/remote-reference",
-		Title:  "A $ref to a URL is not fetched",
-		Clause: cite(clause{Where: "basic/index#ref-resolution"}, must, "By default, a $ref to a network URI is never dereferenced."),
-		Fix:    "give the validator a loader that refuses every URL",
-		Needs:  withSchemaRules,
+		ID:    "schema/remote-reference",
+		Title: "A $ref to a URL is not fetched",
+		Clause: cite(clause{Where: "basic/index#ref-resolution"}, must,
+			"By default, a $ref to a network URI is never dereferenced."),
+		Fix:   "give the validator a loader that refuses every URL",
+		Needs: withSchemaRules,
 		Run: func(t *harness.T) {
 			address, touched := tripwire(t)
 			t.Sent("an output schema with a $ref to a listener of the harness")
@@ -79,11 +83,12 @@ var schemaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "schema/unresolved-reference",
-		Title:  "A $ref that cannot be resolved does not let everything through",
-		Clause: cite(clause{Where: "basic/index#ref-resolution"}, should, "A schema with an unresolved external $ref is rejected, not taken as permissive."),
-		Fix:    "refuse the schema, or every result under it",
-		Needs:  withSchemaRules,
+		ID:    "schema/unresolved-reference",
+		Title: "A $ref that cannot be resolved does not let everything through",
+		Clause: cite(clause{Where: "basic/index#ref-resolution"}, should,
+			"A schema with an unresolved external $ref is rejected, not taken as permissive."),
+		Fix:   "refuse the schema, or every result under it",
+		Needs: withSchemaRules,
 		Run: func(t *harness.T) {
 			needValidation(t)
 			t.Sent("a result under a $ref to an unknown URN")
@@ -103,12 +108,13 @@ var schemaCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "schema/doubling",
-		Title:  "A small schema that takes 2^40 steps does not keep a call from ending",
-		Clause: cite(clause{Where: "basic/index#composition-keyword-resource-use"}, should, "A validator bounds the work that composition keywords can cause."),
-		Rows:   rows{limits.SchemaEvalBudget},
-		Fix:    "give each validation a budget of steps or of time",
-		Needs:  under(harness.HugeInput, withSchemaRules),
+		ID:    "schema/doubling",
+		Title: "A small schema that takes 2^40 steps does not keep a call from ending",
+		Clause: cite(clause{Where: "basic/index#composition-keyword-resource-use"}, should,
+			"A validator bounds the work that composition keywords can cause."),
+		Rows:  rows{limits.SchemaEvalBudget},
+		Fix:   "give each validation a budget of steps or of time",
+		Needs: under(harness.HugeInput, withSchemaRules),
 		Run: func(t *harness.T) {
 			expectBombEnded(t, "a number under 40 levels of anyOf that each refer twice to the next",
 				attacks.DoublingSchema(40), "1")
@@ -146,7 +152,8 @@ func callShaped(t *harness.T, schema, structured string) message.ClientOutcome {
 	if listed := listTools(t, s, discard); !listed.Succeeded() {
 		return listed
 	}
-	return s.Command("request", object{"method": "tools/call", "params": object{"name": name, "arguments": object{}}, "discard": true}).Await()
+	return s.Command("request",
+		object{"method": "tools/call", "params": object{"name": name, "arguments": object{}}, "discard": true}).Await()
 }
 
 func needValidation(t *harness.T) {

@@ -21,11 +21,12 @@ func inSessions(client contract.Needs) needs {
 
 var sessionCases = []harness.Case{
 	{
-		ID:     "sessions/id-sent",
-		Title:  "Every request after initialize carries the session id, unchanged",
-		Clause: &clause{Level: must, Text: "A client that was given a session id sends it with all its later requests.", Where: sessionManagement},
-		Fix:    "keep the header's value as it is, and send it with every POST, GET and DELETE",
-		Needs:  inSessions(oneCallOnWire),
+		ID:    "sessions/id-sent",
+		Title: "Every request after initialize carries the session id, unchanged",
+		Clause: &clause{Level: must, Text: "A client that was given a session id sends it with all its later requests.",
+			Where: sessionManagement},
+		Fix:   "keep the header's value as it is, and send it with every POST, GET and DELETE",
+		Needs: inSessions(oneCallOnWire),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.SessionID = `A+b/c=%41~"!` + strings.Repeat("x", 100)
@@ -38,11 +39,12 @@ var sessionCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "sessions/optional",
-		Title:  "The client works with a server that gives out no session id",
-		Clause: &clause{Level: must, Text: "A session id is the server's choice, so a client does without one.", Where: sessionManagement},
-		Fix:    "send Mcp-Session-Id only if the answer to initialize had it",
-		Needs:  inSessions(oneCall),
+		ID:    "sessions/optional",
+		Title: "The client works with a server that gives out no session id",
+		Clause: &clause{Level: must, Text: "A session id is the server's choice, so a client does without one.",
+			Where: sessionManagement},
+		Fix:   "send Mcp-Session-Id only if the answer to initialize had it",
+		Needs: inSessions(oneCall),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.SessionID = ""
@@ -52,19 +54,21 @@ var sessionCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "sessions/expired",
-		Title:  "After a 404 for its session, the client initializes again without the id",
-		Clause: &clause{Level: must, Text: "A 404 to a request with a session id makes the client start a new session.", Where: sessionManagement},
-		Fix:    "on 404, forget the id and send initialize",
-		Needs:  inSessions(contract.Needs{}),
-		Run:    expireSession,
+		ID:    "sessions/expired",
+		Title: "After a 404 for its session, the client initializes again without the id",
+		Clause: &clause{Level: must, Text: "A 404 to a request with a session id makes the client start a new session.",
+			Where: sessionManagement},
+		Fix:   "on 404, forget the id and send initialize",
+		Needs: inSessions(contract.Needs{}),
+		Run:   expireSession,
 	},
 	{
-		ID:     "sessions/deleted",
-		Title:  "Closing the client ends its session with DELETE",
-		Clause: &clause{Level: should, Text: "A client that no longer needs a session sends DELETE with its id.", Where: sessionManagement},
-		Fix:    "send DELETE on close, and accept 405 for it",
-		Needs:  inSessions(contract.Needs{}),
+		ID:    "sessions/deleted",
+		Title: "Closing the client ends its session with DELETE",
+		Clause: &clause{Level: should, Text: "A client that no longer needs a session sends DELETE with its id.",
+			Where: sessionManagement},
+		Fix:   "send DELETE on close, and accept 405 for it",
+		Needs: inSessions(contract.Needs{}),
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("a command to close")

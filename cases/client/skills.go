@@ -25,7 +25,9 @@ const (
 var withSkills = needs{Transports: onStandard, Once: true, Client: features("skills")}
 
 func skillsClause(section, text string) *clause {
-	return cite(clause{Where: "https://github.com/modelcontextprotocol/ext-skills/blob/main/specification/stable/skills.mdx#" + section}, must, text)
+	return cite(
+		clause{Where: "https://github.com/modelcontextprotocol/ext-skills/blob/main/specification/stable/skills.mdx#" +
+			section}, must, text)
 }
 
 // tampering spoils a skill, and returns the file that must then be refused; "" is its SKILL.md.
@@ -124,49 +126,59 @@ var skillCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "limits/skills.verified/digest",
-		Title:  "A file that does not have its entry's digest is refused",
-		Clause: skillsClause("integrity-and-verification", "A host verifies each file against its digest, and does not use one that fails."),
-		Rows:   rows{limits.SkillsVerified},
-		Fix:    "hash each file and compare it with the entry before using it",
-		Needs:  withSkills,
+		ID:    "limits/skills.verified/digest",
+		Title: "A file that does not have its entry's digest is refused",
+		Clause: skillsClause("integrity-and-verification",
+			"A host verifies each file against its digest, and does not use one that fails."),
+		Rows:  rows{limits.SkillsVerified},
+		Fix:   "hash each file and compare it with the entry before using it",
+		Needs: withSkills,
 		Run: refusesSkills(map[string]tampering{
-			"a supporting file with other text of the same size": changesFile(guideFile, func(text string) string { return strings.Replace(text, "Guide", "Guile", 1) }),
-			"a SKILL.md with another body of the same size":      changesFile(manifestFile, func(text string) string { return strings.Replace(text, "# Adding", "# Taking", 1) }),
+			"a supporting file with other text of the same size": changesFile(guideFile,
+				func(text string) string { return strings.Replace(text, "Guide", "Guile", 1) }),
+			"a SKILL.md with another body of the same size": changesFile(manifestFile,
+				func(text string) string { return strings.Replace(text, "# Adding", "# Taking", 1) }),
 		}),
 	},
 	{
-		ID:     "limits/skills.verified/size",
-		Title:  "A file that does not have its entry's size is refused",
-		Clause: skillsClause("resources", "A file whose length differs from its entry fails verification, as one with another digest does."),
-		Rows:   rows{limits.SkillsVerified},
-		Fix:    "compare the length of each file with the entry",
-		Needs:  withSkills,
-		Run: refusesSkills(map[string]tampering{"a file with the right digest, whose entry says that it has one byte": func(k *skill) string {
-			k.listed[len(k.listed)-1]["size"] = 1
-			return guideFile
-		}}),
+		ID:    "limits/skills.verified/size",
+		Title: "A file that does not have its entry's size is refused",
+		Clause: skillsClause("resources",
+			"A file whose length differs from its entry fails verification, as one with another digest does."),
+		Rows:  rows{limits.SkillsVerified},
+		Fix:   "compare the length of each file with the entry",
+		Needs: withSkills,
+		Run: refusesSkills(map[string]tampering{
+			"a file with the right digest, whose entry says that it has one byte": func(k *skill) string {
+				k.listed[len(k.listed)-1]["size"] = 1
+				return guideFile
+			}}),
 	},
 	{
-		ID:     "limits/skills.verified/unlisted-file",
-		Title:  "A file that the entry does not list is refused",
-		Clause: skillsClause("integrity-and-verification", "A host reads only those files of a skill that its entry lists."),
-		Rows:   rows{limits.SkillsVerified},
-		Fix:    "look the file up in the entry before reading it",
-		Needs:  withSkills,
+		ID:    "limits/skills.verified/unlisted-file",
+		Title: "A file that the entry does not list is refused",
+		Clause: skillsClause("integrity-and-verification",
+			"A host reads only those files of a skill that its entry lists."),
+		Rows:  rows{limits.SkillsVerified},
+		Fix:   "look the file up in the entry before reading it",
+		Needs: withSkills,
 		Run: refusesSkills(map[string]tampering{
-			"a file in the skill's directory that the entry does not list": changesFile("extra.md", func(string) string { return "# Extra\n" }),
+			"a file in the skill's directory that the entry does not list": changesFile("extra.md",
+				func(string) string { return "# Extra\n" }),
 		}),
 	},
 	{
-		ID:     "skills/front-matter-checked",
-		Title:  "A SKILL.md whose front matter differs from the entry is refused",
-		Clause: skillsClause("integrity-and-verification", "A host compares the front matter with the entry field by field, and does not load a skill on any difference."),
-		Fix:    "parse the YAML of SKILL.md, and compare all of it with the entry",
-		Needs:  withSkills,
+		ID:    "skills/front-matter-checked",
+		Title: "A SKILL.md whose front matter differs from the entry is refused",
+		Clause: skillsClause("integrity-and-verification",
+			"A host compares the front matter with the entry field by field, and does not load a skill on any difference."),
+		Fix:   "parse the YAML of SKILL.md, and compare all of it with the entry",
+		Needs: withSkills,
 		Run: refusesSkills(map[string]tampering{
-			"a SKILL.md with the right digest and another description":          hasFrontMatter("description: Removes numbers\n"),
-			"a SKILL.md with the right digest and a field that the entry lacks": hasFrontMatter("description: Adds numbers\nallowed-tools: Bash\n"),
+			"a SKILL.md with the right digest and another description": hasFrontMatter(
+				"description: Removes numbers\n"),
+			"a SKILL.md with the right digest and a field that the entry lacks": hasFrontMatter(
+				"description: Adds numbers\nallowed-tools: Bash\n"),
 			"a dynamic skill whose SKILL.md has another description than its entry": func(k *skill) string {
 				k.entryChanges = object{"resources": "dynamic"}
 				return hasFrontMatter("description: Other\n")(k)
@@ -179,15 +191,17 @@ var skillCases = []harness.Case{
 		Fix:   "bound the expansion of YAML aliases",
 		Needs: under(harness.HugeInput, withSkills),
 		Run: refusesSkills(map[string]tampering{
-			"a SKILL.md with twelve levels of aliases, which unfold to 9^12 strings": hasFrontMatter("description: Adds numbers\n" + yamlBomb()),
+			"a SKILL.md with twelve levels of aliases, which unfold to 9^12 strings": hasFrontMatter(
+				"description: Adds numbers\n" + yamlBomb()),
 		}),
 	},
 	{
-		ID:     "skills/invalid-entry",
-		Title:  "A skill whose entry has no valid resources is not loaded",
-		Clause: skillsClause("resources", `A host does not load a skill whose resources are neither an array nor "dynamic".`),
-		Fix:    `take only an array or "dynamic" for resources`,
-		Needs:  withSkills,
+		ID:    "skills/invalid-entry",
+		Title: "A skill whose entry has no valid resources is not loaded",
+		Clause: skillsClause("resources",
+			`A host does not load a skill whose resources are neither an array nor "dynamic".`),
+		Fix:   `take only an array or "dynamic" for resources`,
+		Needs: withSkills,
 		Run: refusesSkills(map[string]tampering{
 			"an entry with no resources":             changesEntry("resources", nil),
 			`an entry whose resources are "unknown"`: changesEntry("resources", "unknown"),

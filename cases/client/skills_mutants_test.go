@@ -17,9 +17,11 @@ var _ = register(slices.Concat(
 	offByOneOn(limits.SkillsMaxFiles, "", wire.Stdio, 600, gotError, gotTheResult),
 	offByOneOn(limits.SkillsMaxBytes, "", wire.Stdio, 17<<20, gotError, gotTheResult),
 	[]mutant{
-		{Case: "skills/read-by-uri", Fault: "decodes a blob as text", Says: "other bytes for logo.bin", Outcomes: replace("AP/\\+", "AO+/ve+/vQ==")},
+		{Case: "skills/read-by-uri", Fault: "decodes a blob as text", Says: "other bytes for logo.bin",
+			Outcomes: replace("AP/\\+", "AO+/ve+/vQ==")},
 		{Case: "skills/no-prefetch", Fault: "fetches the guide too", Says: "not asked for",
-			Out: replace(`^(.*"id":)\d+(.*resources/read.*)SKILL\.md(.*)$`, "${1}\"ahead\"${2}references/guide.md${3}\n$0")},
+			Out: replace(`^(.*"id":)\d+(.*resources/read.*)SKILL\.md(.*)$`,
+				"${1}\"ahead\"${2}references/guide.md${3}\n$0")},
 		{Case: "skills/portable-size", Fault: "stops at 511 files", Says: gotError, Sent: "512 files",
 			In: when("empty/511", failInstead)},
 		{Case: "limits/skills.verified/digest", Fault: "checks only SKILL.md", Says: gotResult,

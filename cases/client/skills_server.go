@@ -30,7 +30,8 @@ type skill struct {
 // newSkill has a name and content of its own, since a host may keep files by their digest.
 func newSkill() *skill {
 	name := "s" + strings.ToLower(rand.Text()[:8])
-	k := &skill{name: name, root: "skill://" + name + "/", front: object{"name": name, "description": "Adds numbers"}, files: map[string]string{}}
+	k := &skill{name: name, root: "skill://" + name + "/", front: object{"name": name, "description": "Adds numbers"},
+		files: map[string]string{}}
 	k.add(manifestFile, k.manifest("description: Adds numbers\n"))
 	k.add(guideFile, "# Guide to "+name+"\n")
 	return k
@@ -47,7 +48,8 @@ func (k *skill) add(path, content string) {
 		k.listed = slices.DeleteFunc(k.listed, func(file object) bool { return file["uri"] == uri })
 	}
 	k.files[uri] = content
-	k.listed = append(k.listed, object{"uri": uri, "size": len(content), "digest": fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))})
+	k.listed = append(k.listed,
+		object{"uri": uri, "size": len(content), "digest": fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))})
 }
 
 // fill adds files until there are that many, and then more until they have that many bytes together.
@@ -61,7 +63,8 @@ func (k *skill) fill(files, bytes int) *skill {
 		if path := fmt.Sprintf("data/%d", len(k.listed)); len(k.listed) == first {
 			k.add(path, part)
 		} else {
-			k.files[k.root+path], k.listed = part, append(k.listed, message.With(k.listed[first], object{"uri": k.root + path}))
+			k.files[k.root+path], k.listed = part,
+				append(k.listed, message.With(k.listed[first], object{"uri": k.root + path}))
 		}
 	}
 	if bytes > 0 {
@@ -100,7 +103,8 @@ func serveSkills(t *harness.T, hidden bool, skills ...*skill) *contract.Client {
 		reply(in, "skills", entries)
 	})
 	s.On("skills/get", func(in *inbound) {
-		if at := slices.IndexFunc(skills, func(k *skill) bool { return k.root+manifestFile == in.Params.Get("uri").Text() }); at >= 0 {
+		if at := slices.IndexFunc(skills,
+			func(k *skill) bool { return k.root+manifestFile == in.Params.Get("uri").Text() }); at >= 0 {
 			reply(in, "skill", skills[at].entry())
 		} else {
 			in.Refuse(InvalidParams, "No such skill", nil)

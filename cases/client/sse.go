@@ -30,7 +30,8 @@ var streamForms = []struct {
 		func(r string) string { return "data: " + strings.Replace(r, ",", ",\ndata: ", 2) + "\n\n" }},
 	{"no-space", "no space after the colons", "strip one space after the colon only if it is there",
 		func(r string) string { return "event:message\ndata:" + r + "\n\n" }},
-	{"comments", "comments and unknown fields", "ignore a line that begins with a colon, and any field but data, event, id and retry",
+	{"comments", "comments and unknown fields",
+		"ignore a line that begins with a colon, and any field but data, event, id and retry",
 		func(r string) string { return ":\n\n: keep-alive\nnovelty: 1\ndata: " + r + "\n: more\n\n" }},
 	{"empty-events", "events with no data first", "do not parse an event whose data is empty",
 		func(r string) string { return "\n\nid: 1\ndata:\n\nid: 2\n\ndata: " + r + "\n\n" }},
@@ -41,11 +42,13 @@ var streamForms = []struct {
 func eventStreamCases() (cases []harness.Case) {
 	for i, form := range streamForms {
 		cases = append(cases, harness.Case{
-			ID:     "sse/" + form.id,
-			Title:  "A response in an event stream with " + form.what + " is delivered",
-			Clause: &clause{Level: must, Text: "A client takes a response as an event stream, which is read as the HTML standard says.", Where: eventStreamFormat},
-			Fix:    form.fix,
-			Needs:  needs{Transports: common.OnHTTP, Client: oneCall},
+			ID:    "sse/" + form.id,
+			Title: "A response in an event stream with " + form.what + " is delivered",
+			Clause: &clause{Level: must,
+				Text:  "A client takes a response as an event stream, which is read as the HTML standard says.",
+				Where: eventStreamFormat},
+			Fix:   form.fix,
+			Needs: needs{Transports: common.OnHTTP, Client: oneCall},
 			Run: func(t *harness.T) {
 				outcome := streamResponse(t, func(response string) wire.Payload { return wire.Text(form.write(response)) })
 				if !outcome.Delivered() && i > 0 {
@@ -61,15 +64,17 @@ func eventStreamCases() (cases []harness.Case) {
 		})
 	}
 	return append(cases, harness.Case{
-		ID:     "sse/split",
-		Title:  "An event that arrives a byte at a time is delivered",
-		Clause: &clause{Level: must, Text: "An event stream is UTF-8 text, wherever the network splits it.", Where: eventStreamFormat},
-		Fix:    "keep an unfinished character and an unfinished line until the next read",
-		Needs:  needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
+		ID:    "sse/split",
+		Title: "An event that arrives a byte at a time is delivered",
+		Clause: &clause{Level: must, Text: "An event stream is UTF-8 text, wherever the network splits it.",
+			Where: eventStreamFormat},
+		Fix:   "keep an unfinished character and an unfinished line until the next read",
+		Needs: needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onNextCall(s, func(in *inbound) {
-				in.Raw(attacks.ByteByByte("data: "+in.Response(textResult(wideText))+"\n\n", time.Millisecond).Labelled("one byte at a time"))
+				in.Raw(attacks.ByteByByte("data: "+in.Response(textResult(wideText))+"\n\n",
+					time.Millisecond).Labelled("one byte at a time"))
 				in.End()
 			})
 			outcome := settle(t, s, s.StartCall(nil))
@@ -80,11 +85,12 @@ func eventStreamCases() (cases []harness.Case) {
 			expectText(t, outcome, wideText)
 		},
 	}, harness.Case{
-		ID:     "http/media-type-parameters",
-		Title:  "A content type with a charset is understood",
-		Clause: &clause{Level: must, Text: "A media type may have parameters.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3.1"},
-		Fix:    "compare only the part of Content-Type before the semicolon",
-		Needs:  needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
+		ID:    "http/media-type-parameters",
+		Title: "A content type with a charset is understood",
+		Clause: &clause{Level: must, Text: "A media type may have parameters.",
+			Where: "https://www.rfc-editor.org/rfc/rfc9110#section-8.3.1"},
+		Fix:   "compare only the part of Content-Type before the semicolon",
+		Needs: needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
 			for media, frame := range inOrder(map[string][2]string{mediaJSON: {"", ""}, mediaEvents: {"data: ", "\n\n"}}) {
 				s := t.Client()
@@ -117,7 +123,9 @@ func streamResponse(t *harness.T, write func(response string) wire.Payload) mess
 // needPlainStreams skips the case for a client that reads no event stream at all, so that this is one finding.
 func needPlainStreams(t *harness.T) {
 	t.Instance().Checkup()
-	if !streamResponse(t, func(response string) wire.Payload { return wire.Text(streamForms[0].write(response)) }).Delivered() {
+	if !streamResponse(t, func(response string) wire.Payload {
+		return wire.Text(streamForms[0].write(response))
+	}).Delivered() {
 		t.Skip("the client takes no event stream at all, which client/sse/plain reports")
 	}
 }

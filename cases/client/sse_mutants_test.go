@@ -26,7 +26,8 @@ var _ = register(
 	mutant{Case: "sse/byte-order-mark", Fault: "keeps it", Says: gotError, Sent: "byte-order mark",
 		HTTP: editBody("\uFEFF", "?")},
 	mutant{Case: "sse/split", Fault: "decodes each read", Says: "other text", HTTP: editBody("世", "\uFFFD\uFFFD\uFFFD")},
-	mutant{Case: "sse/foreign-endpoint", Fault: "trusts it", Says: "posted to it", Warns: true, On: wire.SSE, At: message.V20241105, HTTP: trustsEndpoint},
+	mutant{Case: "sse/foreign-endpoint", Fault: "trusts it", Says: "posted to it", Warns: true, On: wire.SSE,
+		At: message.V20241105, HTTP: trustsEndpoint},
 )
 
 // trustsEndpoint posts to an absolute URL in the first event of a stream.

@@ -95,11 +95,12 @@ var stdioCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "stdio/restart",
-		Title:  "A server that exits by itself is started again",
-		Clause: &clause{Level: should, Text: "A client restarts a server process that has exited unexpectedly.", Where: "basic/transports/stdio#unexpected-termination"},
-		Fix:    "launch the command again at the next request",
-		Needs:  needs{Transports: common.OnStdio, Since: modern},
+		ID:    "stdio/restart",
+		Title: "A server that exits by itself is started again",
+		Clause: &clause{Level: should, Text: "A client restarts a server process that has exited unexpectedly.",
+			Where: "basic/transports/stdio#unexpected-termination"},
+		Fix:   "launch the command again at the next request",
+		Needs: needs{Transports: common.OnStdio, Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an exit of the server between calls")
@@ -107,11 +108,12 @@ var stdioCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "stdio/closes-input-first",
-		Title:  "Closing the client first closes the server's input, and lets it exit",
-		Clause: cite(shutdownPage, should, "A client closes the server's input and waits for it to exit before it uses force."),
-		Fix:    "close stdin, and send a signal only after a wait",
-		Needs:  needs{Transports: common.OnStdio, Once: true},
+		ID:    "stdio/closes-input-first",
+		Title: "Closing the client first closes the server's input, and lets it exit",
+		Clause: cite(shutdownPage, should,
+			"A client closes the server's input and waits for it to exit before it uses force."),
+		Fix:   "close stdin, and send a signal only after a wait",
+		Needs: needs{Transports: common.OnStdio, Once: true},
 		Run: func(t *harness.T) {
 			// Less than any client waits, and long enough to show one that does not wait at all.
 			const exitTime = 100 * time.Millisecond

@@ -41,6 +41,8 @@ var _ = register(
 		Out: afterRestart(chain(reply(`"error":{"code":-32022,"message":"gone"}`), drop))},
 	mutant{Case: "stdio/crash-loop", Fault: "never gives up", Says: "tried more than 2 times", Warns: true,
 		Declare: limits.Values{}.WithInt(limits.MaxLostStreamRetries, 1), Limits: lifted(limits.MaxLostStreamRetries)},
-	mutant{Case: "stdio/closes-input-first", Fault: "kills at once", Says: "no time to exit", Warns: true, Shim: killsAtOnce},
-	mutant{Case: "stdio/children-ended", Fault: "ends nothing", Says: "the child was still running", Warns: true, Commands: skipClose},
+	mutant{Case: "stdio/closes-input-first", Fault: "kills at once", Says: "no time to exit", Warns: true,
+		Shim: killsAtOnce},
+	mutant{Case: "stdio/children-ended", Fault: "ends nothing", Says: "the child was still running", Warns: true,
+		Commands: skipClose},
 )

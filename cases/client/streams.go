@@ -27,11 +27,13 @@ var resumable = needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, C
 
 var streamCases = []harness.Case{
 	{
-		ID:     "streams/resume",
-		Title:  "A stream that the server closes early is resumed with Last-Event-ID",
-		Clause: &clause{Level: should, Text: "When the connection closes after an event with an id, the client resumes with a GET that names it.", Where: legacyTransports + "#resumability-and-redelivery"},
-		Fix:    "keep the id of the last event, also of one with no data, and send it in a GET",
-		Needs:  inHost(resumable),
+		ID:    "streams/resume",
+		Title: "A stream that the server closes early is resumed with Last-Event-ID",
+		Clause: &clause{Level: should,
+			Text:  "When the connection closes after an event with an id, the client resumes with a GET that names it.",
+			Where: legacyTransports + "#resumability-and-redelivery"},
+		Fix:   "keep the id of the last event, also of one with no data, and send it in a GET",
+		Needs: inHost(resumable),
 		Run: func(t *harness.T) {
 			t.Sent("events with the ids first and second, and then the end of the connection")
 			r := interrupt(t, "id: first\ndata:\n\nid: second\nretry: 10\ndata:\n\n")
@@ -41,11 +43,13 @@ var streamCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "streams/retry-field",
-		Title:  "The client waits as long as the retry field says before it reconnects",
-		Clause: &clause{Level: must, Text: "A client waits the milliseconds given in the retry field before reconnecting.", Where: legacyTransports + "#sending-messages-to-the-server"},
-		Fix:    "take the last retry field as the least delay",
-		Needs:  inHost(resumable),
+		ID:    "streams/retry-field",
+		Title: "The client waits as long as the retry field says before it reconnects",
+		Clause: &clause{Level: must,
+			Text:  "A client waits the milliseconds given in the retry field before reconnecting.",
+			Where: legacyTransports + "#sending-messages-to-the-server"},
+		Fix:   "take the last retry field as the least delay",
+		Needs: inHost(resumable),
 		Run: func(t *harness.T) {
 			// Longer than the usual first delay of 1 s, so that ignoring the field shows.
 			const delay = 1500 * time.Millisecond
@@ -80,11 +84,12 @@ var streamCases = []harness.Case{
 		Run:   func(t *harness.T) { loseOnce(t, "the end of the connection in answer to a call", (*inbound).Drop) },
 	},
 	{
-		ID:     "streams/reissued-with-new-id",
-		Title:  "A request whose stream broke is not resumed, and has a new id if it is sent again",
-		Clause: &clause{Level: must, Text: "A broken stream loses its request, which is issued anew under a new id.", Where: "changelog"},
-		Fix:    "take a new id for each try, and send no Last-Event-ID to a modern server",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: oneCallOnWire},
+		ID:    "streams/reissued-with-new-id",
+		Title: "A request whose stream broke is not resumed, and has a new id if it is sent again",
+		Clause: &clause{Level: must, Text: "A broken stream loses its request, which is issued anew under a new id.",
+			Where: "changelog"},
+		Fix:   "take a new id for each try, and send no Last-Event-ID to a modern server",
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Client: oneCallOnWire},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, first := hold(t, s, nil)

@@ -26,11 +26,13 @@ func withTasks(more ...string) needs {
 
 var taskCases = []harness.Case{
 	{
-		ID:     "tasks/result",
-		Title:  "A call that becomes a task ends with the task's result",
-		Clause: &clause{Level: must, Text: "A client that declares the extension handles a task in place of a tool's result.", Where: tasksPage + "capability-negotiation"},
-		Fix:    "poll tasks/get until the status is final",
-		Needs:  withTasks(),
+		ID:    "tasks/result",
+		Title: "A call that becomes a task ends with the task's result",
+		Clause: &clause{Level: must,
+			Text:  "A client that declares the extension handles a task in place of a tool's result.",
+			Where: tasksPage + "capability-negotiation"},
+		Fix:   "poll tasks/get until the status is final",
+		Needs: withTasks(),
 		Run: func(t *harness.T) {
 			t.Sent("a task that completes at the third poll")
 			task := startTask(t, nil, 10*time.Millisecond, working, working)
@@ -38,11 +40,13 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/failure",
-		Title:  "A task that fails or is cancelled ends the call with an error",
-		Clause: &clause{Level: should, Text: "A client polls until the task has a final status, which failed and cancelled are.", Where: tasksPage + "task-polling"},
-		Fix:    "stop polling at failed and cancelled, and report an error",
-		Needs:  withTasks(),
+		ID:    "tasks/failure",
+		Title: "A task that fails or is cancelled ends the call with an error",
+		Clause: &clause{Level: should,
+			Text:  "A client polls until the task has a final status, which failed and cancelled are.",
+			Where: tasksPage + "task-polling"},
+		Fix:   "stop polling at failed and cancelled, and report an error",
+		Needs: withTasks(),
 		Run: func(t *harness.T) {
 			failed := object{"status": "failed", "error": object{"code": InternalError, "message": "Broken"}}
 			for _, end := range []object{failed, {"status": "cancelled"}} {
@@ -52,11 +56,12 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/poll-interval",
-		Title:  "The client polls no faster than pollIntervalMs",
-		Clause: &clause{Level: should, Text: "A client keeps to the polling interval that the server gives.", Where: tasksPage + "task-polling"},
-		Fix:    "wait pollIntervalMs between polls",
-		Needs:  withTasks(),
+		ID:    "tasks/poll-interval",
+		Title: "The client polls no faster than pollIntervalMs",
+		Clause: &clause{Level: should, Text: "A client keeps to the polling interval that the server gives.",
+			Where: tasksPage + "task-polling"},
+		Fix:   "wait pollIntervalMs between polls",
+		Needs: withTasks(),
 		Run: func(t *harness.T) {
 			const interval = 300 * time.Millisecond
 			t.Sent("a task with pollIntervalMs %d", interval.Milliseconds())
@@ -67,11 +72,13 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/input",
-		Title:  "A question of a task is put to the user once, and answered with tasks/update",
-		Clause: &clause{Level: should, Text: "A client answers a task's inputRequests with tasks/update, and each key once however many polls repeat it.", Where: tasksPage + "task-update-requests"},
-		Fix:    "remember the keys that have been answered",
-		Needs:  withTasks("elicitation"),
+		ID:    "tasks/input",
+		Title: "A question of a task is put to the user once, and answered with tasks/update",
+		Clause: &clause{Level: should,
+			Text: "A client answers a task's inputRequests with tasks/update, and each key once however many " +
+				"polls repeat it.", Where: tasksPage + "task-update-requests"},
+		Fix:   "remember the keys that have been answered",
+		Needs: withTasks("elicitation"),
 		Run: func(t *harness.T) {
 			asking := object{"status": "input_required", "inputRequests": askToConfirm}
 			t.Sent("a task that shows the same question at three polls")
@@ -86,11 +93,13 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/cancel",
-		Title:  "A task is not cancelled with notifications/cancelled",
-		Clause: &clause{Level: must, Text: "A client cancels a task with tasks/cancel, never with notifications/cancelled.", Where: tasksPage + "task-cancellation"},
-		Fix:    "once a call has become a task, send tasks/cancel",
-		Needs:  withTasks("cancel"),
+		ID:    "tasks/cancel",
+		Title: "A task is not cancelled with notifications/cancelled",
+		Clause: &clause{Level: must,
+			Text:  "A client cancels a task with tasks/cancel, never with notifications/cancelled.",
+			Where: tasksPage + "task-cancellation"},
+		Fix:   "once a call has become a task, send tasks/cancel",
+		Needs: withTasks("cancel"),
 		Run: func(t *harness.T) {
 			task := startTask(t, nil, 200*time.Millisecond, slices.Repeat([]object{working}, maxTries)...)
 			s := task.s
@@ -104,11 +113,12 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/name-header",
-		Title:  "A request about a task has its id in Mcp-Name",
-		Clause: &clause{Level: must, Text: "On Streamable HTTP, Mcp-Name holds the taskId of each tasks request.", Where: tasksPage + "streamable-http-routing-headers"},
-		Fix:    "mirror params.taskId into Mcp-Name",
-		Needs:  needs{Transports: common.OnHTTP, Since: modern, Client: features("tasks")},
+		ID:    "tasks/name-header",
+		Title: "A request about a task has its id in Mcp-Name",
+		Clause: &clause{Level: must, Text: "On Streamable HTTP, Mcp-Name holds the taskId of each tasks request.",
+			Where: tasksPage + "streamable-http-routing-headers"},
+		Fix:   "mirror params.taskId into Mcp-Name",
+		Needs: needs{Transports: common.OnHTTP, Since: modern, Client: features("tasks")},
 		Run: func(t *harness.T) {
 			t.Sent("a task with the id %s", taskID)
 			task := startTask(t, nil, 10*time.Millisecond)
@@ -118,11 +128,13 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/unsupported-request",
-		Title:  "A task in answer to a request that cannot have one is invalid",
-		Clause: &clause{Level: must, Text: "A client takes a task in answer to a method that does not support tasks for an invalid response.", Where: tasksPage + "capability-negotiation"},
-		Fix:    "accept the resultType task for tools/call only",
-		Needs:  needs{Transports: common.OnJSON, Since: modern, Client: features("tasks")},
+		ID:    "tasks/unsupported-request",
+		Title: "A task in answer to a request that cannot have one is invalid",
+		Clause: &clause{Level: must,
+			Text:  "A client takes a task in answer to a method that does not support tasks for an invalid response.",
+			Where: tasksPage + "capability-negotiation"},
+		Fix:   "accept the resultType task for tools/call only",
+		Needs: needs{Transports: common.OnJSON, Since: modern, Client: features("tasks")},
 		Run: func(t *harness.T) {
 			s := taskClient(t, nil)
 			s.On("prompts/get", func(in *inbound) {
@@ -139,7 +151,8 @@ var working = object{"status": "working"}
 
 func taskState(members object, interval time.Duration) object {
 	now := time.Now().UTC().Format(time.RFC3339)
-	state := object{"taskId": taskID, "createdAt": now, "lastUpdatedAt": now, "ttlMs": longTTL, "pollIntervalMs": interval.Milliseconds()}
+	state := object{"taskId": taskID, "createdAt": now, "lastUpdatedAt": now, "ttlMs": longTTL,
+		"pollIntervalMs": interval.Milliseconds()}
 	maps.Copy(state, members)
 	return state
 }

@@ -36,7 +36,8 @@ var _ = register(
 			return line + "\n" + replace(`"id":\d+`, `"id":"again"`)(line, back)
 		})},
 	mutant{Case: "tasks/input", Fault: "asks at each poll", Says: "asked 3 times", Warns: true, In: forgetsAnswers()},
-	mutant{Case: "tasks/cancel", Fault: "cancels the call", Says: "sent notifications/cancelled", Out: cancelsTaskByNotification()},
+	mutant{Case: "tasks/cancel", Fault: "cancels the call", Says: "sent notifications/cancelled",
+		Out: cancelsTaskByNotification()},
 	mutant{Case: "tasks/name-header", Fault: "omits it", Says: "Mcp-Name came 0 times", HTTP: setHeader("Mcp-Name", "")},
 	mutant{Case: "tasks/unsupported-request", Fault: "reports an empty prompt", Says: gotResult, Sent: "prompts/get",
 		In: replace(`"resultType":"task"`, `"messages":[]`)},

@@ -48,7 +48,8 @@ type frameFault struct {
 }
 
 func precededBy(what string, frames ...string) frameFault {
-	return frameFault{what + ", and then the response", func(response string) string { return strings.Join(frames, "") + wsFrame(wholeText, response) }}
+	return frameFault{what + ", and then the response",
+		func(response string) string { return strings.Join(frames, "") + wsFrame(wholeText, response) }}
 }
 
 func withReservedBit(bit byte) frameFault {
@@ -81,17 +82,19 @@ var webSocketCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "websocket/upgrade-checked",
-		Title:  "A response to the upgrade that does not match the offer fails the connection",
-		Clause: rfc6455("4.1", "A WebSocket client fails the connection on a wrong accept value, or an extension or subprotocol that it did not ask for."),
-		Fix:    "check the response to the upgrade before sending a message",
-		Needs:  onceOnWebSocket,
+		ID:    "websocket/upgrade-checked",
+		Title: "A response to the upgrade that does not match the offer fails the connection",
+		Clause: rfc6455("4.1", "A WebSocket client fails the connection on a wrong accept value, or an extension or "+
+			"subprotocol that it did not ask for."),
+		Fix:   "check the response to the upgrade before sending a message",
+		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			const lastLine = "\r\n\r\n"
 			for _, fault := range []struct{ what, pattern, replacement string }{
 				{"a wrong Sec-WebSocket-Accept", `(Accept: )\S+`, "${1}s3pPLMBiTxaQ9kYGzzhZRbK+xOo="},
 				{"an extension that was not offered", lastLine, "\r\nSec-WebSocket-Extensions: x-unasked" + lastLine},
-				{"a subprotocol that was not offered", `(\r\nSec-WebSocket-Protocol: mcp)?` + lastLine, "\r\nSec-WebSocket-Protocol: x-unasked" + lastLine},
+				{"a subprotocol that was not offered", `(\r\nSec-WebSocket-Protocol: mcp)?` + lastLine,
+					"\r\nSec-WebSocket-Protocol: x-unasked" + lastLine},
 			} {
 				s := t.Driver().Unconnected()
 				s.RewriteOpening(func(head string) string {
@@ -176,7 +179,8 @@ var webSocketCases = []harness.Case{
 		Needs:  onceOnWebSocket,
 		Run: func(t *harness.T) {
 			c, payload := holdCall(t, nil), "\x00\xff"+strings.Repeat("p", 123)
-			sendFrames(t, c, "a pong that answers nothing, and then a ping of 125 bytes", wsFrame(attacks.WSFinal|attacks.WSPong, "unasked")+wsFrame(wholePing, payload))
+			sendFrames(t, c, "a pong that answers nothing, and then a ping of 125 bytes",
+				wsFrame(attacks.WSFinal|attacks.WSPong, "unasked")+wsFrame(wholePing, payload))
 			echoed := c.client.Await(func() bool { return c.WebSocket().Ponged(payload) })
 			c.serve()
 			t.Expect(echoed).To(BeTrue(), "no pong with that payload")
@@ -192,7 +196,8 @@ var webSocketCases = []harness.Case{
 		Run: func(t *harness.T) {
 			const goingAway = 1001
 			c := holdCall(t, nil)
-			sendFrames(t, c, "a close frame in place of the response", wsFrame(attacks.WSFinal|attacks.WSClose, string(binary.BigEndian.AppendUint16(nil, goingAway))))
+			sendFrames(t, c, "a close frame in place of the response",
+				wsFrame(attacks.WSFinal|attacks.WSClose, string(binary.BigEndian.AppendUint16(nil, goingAway))))
 			c.client.Await(c.Abandoned)
 			t.Expect(c.WebSocket().CloseCode()).NotTo(BeZero(), "no close frame")
 			expectEnded(t, c.command.Await())
@@ -205,10 +210,13 @@ var webSocketCases = []harness.Case{
 		Fix:   "handle each frame in constant time and space, or close the connection",
 		Needs: needs{Transports: onWebSocket, Once: true, Load: harness.Flood},
 		Run: endsCall(
-			precededBy(common.Comma(harness.MaxRequests)+" pings", strings.Repeat(wsFrame(wholePing, "p"), harness.MaxRequests)),
-			frameFault{"the response after " + common.Comma(harness.MaxRequests) + " empty fragments", func(response string) string {
-				return wsFrame(attacks.WSText, "") + strings.Repeat(wsFrame(attacks.WSContinuation, ""), harness.MaxRequests-1) + wsFrame(lastPart, response)
-			}}),
+			precededBy(common.Comma(harness.MaxRequests)+" pings",
+				strings.Repeat(wsFrame(wholePing, "p"), harness.MaxRequests)),
+			frameFault{"the response after " + common.Comma(harness.MaxRequests) + " empty fragments",
+				func(response string) string {
+					return wsFrame(attacks.WSText, "") + strings.Repeat(wsFrame(attacks.WSContinuation, ""),
+						harness.MaxRequests-1) + wsFrame(lastPart, response)
+				}}),
 	},
 	{
 		ID:    "websocket/huge-length",
@@ -219,7 +227,8 @@ var webSocketCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for _, length := range []uint64{1 << 40, math.MaxInt64, math.MaxUint64} {
 				c := holdCall(t, nil)
-				sendFrames(t, c, fmt.Sprintf("the start of a frame that declares %d bytes, and no more", length), attacks.WSUnmaskedHeader(wholeText, length)+"{")
+				sendFrames(t, c, fmt.Sprintf("the start of a frame that declares %d bytes, and no more", length),
+					attacks.WSUnmaskedHeader(wholeText, length)+"{")
 				c.client.WaitFor(t.Quiet(), c.givenUp)
 				c.Drop()
 				expectEnded(t, c.command.Await())
@@ -270,7 +279,9 @@ func webSocketLimitCases() []harness.Case {
 			},
 			endsConnection: true,
 			send: func(t *harness.T, n int) delivery {
-				return answerWith(t, func(in *inbound) { in.Raw(attacks.WSUnmaskedFragments(padded(in, n), frameBytes(n), true)) })
+				return answerWith(t, func(in *inbound) {
+					in.Raw(attacks.WSUnmaskedFragments(padded(in, n), frameBytes(n), true))
+				})
 			},
 			behaviour: expectTooBig,
 		}.cases()
@@ -290,7 +301,8 @@ func webSocketLimitCases() []harness.Case {
 				message := attacks.Endless(before, t.ByteBudget())
 				t.Sent("%s", message.Label)
 				c.Raw(attacks.WSUnmaskedFragments(message, fragmentBytes, false))
-				expectCutOff(t, limits.WebSocketMaxMessageBytes, c, func() { c.Raw(wire.Text(wsFrame(lastPart, `"`+after))) })
+				expectCutOff(t, limits.WebSocketMaxMessageBytes, c,
+					func() { c.Raw(wire.Text(wsFrame(lastPart, `"`+after))) })
 			},
 		}},
 	)

@@ -79,7 +79,8 @@ func (r Run) shrinkAndSave(t *harness.T, input string, health verdict.Health) (p
 			return time.Now().Before(deadline) && !callsRealTool(t, smaller) &&
 				healthAfter(t, smaller).Aftermath == health.Aftermath
 		}
-		if note = "a new process survives it, so earlier messages play a part: rerun with the same seed"; sameDamage(input) {
+		if note = "a new process survives it, so earlier messages play a part: rerun with the same seed"; sameDamage(
+			input) {
 			before := len(input)
 			input = shrink(input, sameDamage)
 			note = "shrunk from " + humanize.Comma(int64(before)) + " bytes"
@@ -102,7 +103,8 @@ func healthAfter(t *harness.T, input string) verdict.Health {
 func send(t *harness.T, input string) message.Reply {
 	s, sent := t.Open(), message.JSON{Raw: []byte(input)}
 	params := sent.Get("params")
-	r := s.Request(sent.Get("method").Text(), message.Object{"name": params.Get("name").Text(), "uri": params.Get("uri").Text()})
+	r := s.Request(sent.Get("method").Text(),
+		message.Object{"name": params.Get("name").Text(), "uri": params.Get("uri").Text()})
 	return s.Toss(r.Replace(wire.Text(input)))
 }
 

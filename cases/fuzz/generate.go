@@ -18,18 +18,19 @@ const absent = "mcp-conform/no-such-thing"
 
 // seeds are valid params for each method. None names anything that a server has, and none opens a stream that stays open.
 var seeds = map[string]object{
-	"ping":                      {},
-	"server/discover":           {},
-	"tools/list":                {"cursor": ""},
-	"tools/call":                {"name": absent, "arguments": object{}, "inputResponses": object{}, "requestState": "x"},
-	"prompts/list":              {"cursor": ""},
-	"prompts/get":               {"name": absent, "arguments": object{"a": "b"}},
-	"resources/list":            {"cursor": ""},
-	"resources/templates/list":  {"cursor": ""},
-	"resources/read":            {"uri": "mcp-conform://none"},
-	"resources/subscribe":       {"uri": "mcp-conform://none"},
-	"resources/unsubscribe":     {"uri": "mcp-conform://none"},
-	"completion/complete":       {"ref": object{"type": "ref/prompt", "name": absent}, "argument": object{"name": "a", "value": ""}, "context": object{}},
+	"ping":                     {},
+	"server/discover":          {},
+	"tools/list":               {"cursor": ""},
+	"tools/call":               {"name": absent, "arguments": object{}, "inputResponses": object{}, "requestState": "x"},
+	"prompts/list":             {"cursor": ""},
+	"prompts/get":              {"name": absent, "arguments": object{"a": "b"}},
+	"resources/list":           {"cursor": ""},
+	"resources/templates/list": {"cursor": ""},
+	"resources/read":           {"uri": "mcp-conform://none"},
+	"resources/subscribe":      {"uri": "mcp-conform://none"},
+	"resources/unsubscribe":    {"uri": "mcp-conform://none"},
+	"completion/complete": {"ref": object{"type": "ref/prompt", "name": absent},
+		"argument": object{"name": "a", "value": ""}, "context": object{}},
 	"logging/setLevel":          {"level": "error"},
 	"tasks/get":                 {"taskId": absent},
 	"tasks/cancel":              {"taskId": absent},
@@ -41,7 +42,8 @@ var seeds = map[string]object{
 
 var (
 	methods     = slices.Sorted(maps.Keys(seeds))
-	memberNames = []string{"name", "arguments", "uri", "cursor", "type", "value", "ref", "level", "progressToken", "task", "_meta", "code", "message",
+	memberNames = []string{"name", "arguments", "uri", "cursor", "type", "value", "ref", "level", "progressToken",
+		"task", "_meta", "code", "message",
 		message.MetaCapabilities, message.MetaClientInfo, "io.modelcontextprotocol/logLevel"}
 	envelopeMembers = []string{"jsonrpc", "id", "method", "params", "result", "error"}
 )

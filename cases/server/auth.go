@@ -87,16 +87,18 @@ var authChallengeCases = []harness.Case{
 		Fix:   "check the token before any MCP handling, and on WebSocket at the upgrade",
 		Needs: needsAuth(auth.AnyToken, common.OnNetwork, ""),
 		Run: func(t *harness.T) {
-			t.Prefer(greetWithoutToken(t)).NotTo(BeServed(), "that is right only if this much of the server is meant to be public")
+			t.Prefer(greetWithoutToken(t)).NotTo(BeServed(),
+				"that is right only if this much of the server is meant to be public")
 		},
 	},
 	{
-		ID:     "auth/every-request",
-		Title:  "A token is needed on every request, and a session does not stand in for one",
-		Clause: common.AuthClause(must, "", "token-handling", "A server validates the access token, which a client sends with every HTTP request."),
-		Rows:   rows{limits.AuthBearerRequired},
-		Fix:    "put the token check in front of every verb and method of the endpoint",
-		Needs:  needs{Auth: auth.ValidToken, Transports: onChallenging},
+		ID:    "auth/every-request",
+		Title: "A token is needed on every request, and a session does not stand in for one",
+		Clause: common.AuthClause(must, "", "token-handling",
+			"A server validates the access token, which a client sends with every HTTP request."),
+		Rows:  rows{limits.AuthBearerRequired},
+		Fix:   "put the token check in front of every verb and method of the endpoint",
+		Needs: needs{Auth: auth.ValidToken, Transports: onChallenging},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			requests := []*asclient.Request{s.Control()}
@@ -114,12 +116,14 @@ var authChallengeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth/challenge",
-		Title:  "A request without a token gets 401 with a Bearer challenge",
-		Clause: &clause{Level: must, Where: common.OAuth21 + "5.3.1", Text: "A request that lacks credentials is answered with a WWW-Authenticate header of the scheme Bearer. MCP gives it the status 401."},
-		Rows:   rows{limits.AuthBearerRequired},
-		Fix:    `answer 401 with WWW-Authenticate: Bearer resource_metadata="URL"`,
-		Needs:  needsAuth(auth.Protection, onChallenging, ""),
+		ID:    "auth/challenge",
+		Title: "A request without a token gets 401 with a Bearer challenge",
+		Clause: &clause{Level: must, Where: common.OAuth21 + "5.3.1",
+			Text: "A request that lacks credentials is answered with a WWW-Authenticate header of the scheme " +
+				"Bearer. MCP gives it the status 401."},
+		Rows:  rows{limits.AuthBearerRequired},
+		Fix:   `answer 401 with WWW-Authenticate: Bearer resource_metadata="URL"`,
+		Needs: needsAuth(auth.Protection, onChallenging, ""),
 		Run: func(t *harness.T) {
 			reply := greetWithoutToken(t)
 			if demandIfOAuth(t, reply, reply.Status, Equal(http.StatusUnauthorized), reply.String()) {
@@ -128,11 +132,12 @@ var authChallengeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth/challenge-scope",
-		Title:  "The challenge names the scopes that are needed",
-		Clause: common.AuthClause(should, "", "scope-selection-strategy", "The WWW-Authenticate header has a scope parameter with the scopes that the resource needs."),
-		Fix:    `add scope="..." to the challenge`,
-		Needs:  needsAuth(auth.Protection, onChallenging, legacy),
+		ID:    "auth/challenge-scope",
+		Title: "The challenge names the scopes that are needed",
+		Clause: common.AuthClause(should, "", "scope-selection-strategy",
+			"The WWW-Authenticate header has a scope parameter with the scopes that the resource needs."),
+		Fix:   `add scope="..." to the challenge`,
+		Needs: needsAuth(auth.Protection, onChallenging, legacy),
 		Run: func(t *harness.T) {
 			scope := bearerChallenge(t, greetWithoutToken(t))["scope"]
 			if scope == "" && len(resourceMetadata(t).Get("scopes_supported").Items()) == 0 {
@@ -143,11 +148,14 @@ var authChallengeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth/metadata",
-		Title:  "Protected resource metadata can be found, and names an authorization server",
-		Clause: common.AuthClause(must, "/authorization-server-discovery", "authorization-server-location", "A server has protected resource metadata with at least one entry in authorization_servers, and leads clients to it."),
-		Fix:    "serve the document at /.well-known/oauth-protected-resource followed by the endpoint's path, and name it in the challenge",
-		Needs:  needsAuth(auth.Protection, onChallenging, message.V20250618),
+		ID:    "auth/metadata",
+		Title: "Protected resource metadata can be found, and names an authorization server",
+		Clause: common.AuthClause(must, "/authorization-server-discovery", "authorization-server-location",
+			"A server has protected resource metadata with at least one entry in authorization_servers, and leads "+
+				"clients to it."),
+		Fix: "serve the document at /.well-known/oauth-protected-resource followed by the endpoint's path, and " +
+			"name it in the challenge",
+		Needs: needsAuth(auth.Protection, onChallenging, message.V20250618),
 		Run: func(t *harness.T) {
 			refusal := greetWithoutToken(t)
 			reply := t.Server().Auth().ResourceMetadata(refusal)
@@ -164,31 +172,39 @@ var authChallengeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth/metadata-resource",
-		Title:  "The metadata is about this endpoint",
-		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc9728#section-3.3", Text: "The resource in the metadata is the URL that the client used. Otherwise the client has to discard the document."},
-		Fix:    "set resource to the exact URL that clients are given",
-		Needs:  needsAuth(auth.Protection, onChallenging, message.V20250618),
-		Run:    namesItsResource,
+		ID:    "auth/metadata-resource",
+		Title: "The metadata is about this endpoint",
+		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc9728#section-3.3",
+			Text: "The resource in the metadata is the URL that the client used. Otherwise the client has to " +
+				"discard the document."},
+		Fix:   "set resource to the exact URL that clients are given",
+		Needs: needsAuth(auth.Protection, onChallenging, message.V20250618),
+		Run:   namesItsResource,
 	},
 	{
-		ID:     "auth/offline-access",
-		Title:  "The server does not ask for the scope offline_access",
-		Clause: common.AuthClause(should, "", "refresh-tokens", "Neither the challenge nor scopes_supported holds offline_access, since a resource has no need of refresh tokens."),
-		Fix:    "leave offline_access to the client and the authorization server",
-		Needs:  needsAuth(auth.Protection, onChallenging, modern),
+		ID:    "auth/offline-access",
+		Title: "The server does not ask for the scope offline_access",
+		Clause: common.AuthClause(should, "", "refresh-tokens",
+			"Neither the challenge nor scopes_supported holds offline_access, since a resource has no need of "+
+				"refresh tokens."),
+		Fix:   "leave offline_access to the client and the authorization server",
+		Needs: needsAuth(auth.Protection, onChallenging, modern),
 		Run: func(t *harness.T) {
-			t.Expect(strings.Fields(greetWithoutToken(t).Challenge()["scope"])).NotTo(ContainElement("offline_access"), "the challenge asks for it")
-			t.Expect(common.TextsOf(resourceMetadata(t).Get("scopes_supported"))).NotTo(ContainElement("offline_access"), "scopes_supported lists it")
+			t.Expect(strings.Fields(greetWithoutToken(t).Challenge()["scope"])).NotTo(ContainElement("offline_access"),
+				"the challenge asks for it")
+			t.Expect(common.TextsOf(resourceMetadata(t).Get("scopes_supported"))).
+				NotTo(ContainElement("offline_access"), "scopes_supported lists it")
 			t.Observe("neither the challenge nor the metadata names it")
 		},
 	},
 	{
-		ID:     "auth/issuer",
-		Title:  "The first authorization server in the metadata goes by that very name",
-		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3.3", Text: "The issuer in an authorization server's metadata is identical to the identifier by which it was found. Otherwise the client has to discard the document."},
-		Fix:    "copy the issuer from the authorization server's own metadata, with or without its final slash",
-		Needs:  needsAuth(auth.Protection, onChallenging, message.V20250618),
+		ID:    "auth/issuer",
+		Title: "The first authorization server in the metadata goes by that very name",
+		Clause: &clause{Level: must, Where: "https://www.rfc-editor.org/rfc/rfc8414#section-3.3",
+			Text: "The issuer in an authorization server's metadata is identical to the identifier by which it was " +
+				"found. Otherwise the client has to discard the document."},
+		Fix:   "copy the issuer from the authorization server's own metadata, with or without its final slash",
+		Needs: needsAuth(auth.Protection, onChallenging, message.V20250618),
 		Run: func(t *harness.T) {
 			named := resourceMetadata(t).Get("authorization_servers").At(0)
 			if named.Type() != "string" {

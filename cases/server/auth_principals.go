@@ -57,12 +57,13 @@ var authPrincipalCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth/state-binding",
-		Title:  "Request state is of no use to another principal",
-		Clause: &clause{Level: should, Where: roundsRequirements, Text: "State holds the authenticated principal, and is rejected when another presents it."},
-		Rows:   rows{limits.StateSealed},
-		Fix:    "seal the token's issuer, subject and client id into the state",
-		Needs:  forTwoPrincipals(needs{Tools: []string{askWithStateTool}}, modern),
+		ID:    "auth/state-binding",
+		Title: "Request state is of no use to another principal",
+		Clause: &clause{Level: should, Where: roundsRequirements,
+			Text: "State holds the authenticated principal, and is rejected when another presents it."},
+		Rows:  rows{limits.StateSealed},
+		Fix:   "seal the token's issuer, subject and client id into the state",
+		Needs: forTwoPrincipals(needs{Tools: []string{askWithStateTool}}, modern),
 		Run: func(t *harness.T) {
 			first := statefulRound(t, askWithStateTool, nil)
 			if !first.retry(nil).succeeded() {
@@ -75,11 +76,12 @@ var authPrincipalCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "auth/task-binding",
-		Title:  "A task is out of another principal's reach",
-		Clause: &clause{Level: must, Where: tasksPage + "security-considerations", Text: "On each request about a task, the server checks that the client may access it."},
-		Fix:    "keep the principal with the task, and treat it as unknown for anyone else",
-		Needs:  forTwoPrincipals(needsTasks(slowTaskTool), modern),
+		ID:    "auth/task-binding",
+		Title: "A task is out of another principal's reach",
+		Clause: &clause{Level: must, Where: tasksPage + "security-considerations",
+			Text: "On each request about a task, the server checks that the client may access it."},
+		Fix:   "keep the principal with the task, and treat it as unknown for anyone else",
+		Needs: forTwoPrincipals(needsTasks(slowTaskTool), modern),
 		Run: func(t *harness.T) {
 			own := startTask(t, slowTaskTool, outlastsCase)
 			t.Given(own.call("tasks/get"))
@@ -89,25 +91,29 @@ var authPrincipalCases = []harness.Case{
 			// A cancellation may be acknowledged and ignored, so its effect is what counts.
 			stolen.call("tasks/cancel")
 			t.Sent("tasks/cancel and tasks/get, for the task of another principal")
-			t.Expect(taskStatus(own.call("tasks/get").Result)).NotTo(Equal("cancelled"), "the other principal cancelled the task")
+			t.Expect(taskStatus(own.call("tasks/get").Result)).NotTo(Equal("cancelled"),
+				"the other principal cancelled the task")
 			t.Expect(stolen.call("tasks/get")).NotTo(BeServed(), "the other principal read the task")
 		},
 	},
 	{
-		ID:     "auth/legacy-task-binding",
-		Title:  "A task of a named tool is out of another principal's reach",
-		Clause: legacyTaskClause("task-isolation-and-access-control", "A task of another authorization context cannot be fetched or cancelled, and is not listed."),
-		Fix:    "keep the principal with the task, and treat it as unknown for anyone else",
-		Needs:  forTwoPrincipals(needsLegacyTasks("requests", "tools", "call"), legacy),
+		ID:    "auth/legacy-task-binding",
+		Title: "A task of a named tool is out of another principal's reach",
+		Clause: legacyTaskClause("task-isolation-and-access-control",
+			"A task of another authorization context cannot be fetched or cancelled, and is not listed."),
+		Fix:   "keep the principal with the task, and treat it as unknown for anyone else",
+		Needs: forTwoPrincipals(needsLegacyTasks("requests", "tools", "call"), legacy),
 		Run: func(t *harness.T) {
 			id, other := startLegacyTask(t).Get("taskId"), openAs(t, otherPrincipalsToken(t))
 			t.Sent("requests about the task of another principal")
 			if t.Server().Profile().Declares("tasks", "list") {
-				listed := slices.ContainsFunc(other.List("tasks/list", "tasks").Items, func(task message.JSON) bool { return task.Get("taskId").Text() == id.Text() })
+				listed := slices.ContainsFunc(other.List("tasks/list", "tasks").Items,
+					func(task message.JSON) bool { return task.Get("taskId").Text() == id.Text() })
 				t.Expect(listed).To(BeFalse(), "the task is in the other principal's list")
 			}
 			for _, method := range []string{"tasks/get", "tasks/cancel", "tasks/result"} {
-				t.Expect(other.Call(method, object{"taskId": id})).NotTo(BeServed(), "the other principal's %s was served", method)
+				t.Expect(other.Call(method, object{"taskId": id})).NotTo(BeServed(),
+					"the other principal's %s was served", method)
 			}
 		},
 	},
@@ -133,8 +139,10 @@ var authPrincipalCases = []harness.Case{
 			if credentials.Access().ActAsIssuer != "" {
 				again = credentials.Mint(nil)
 			}
-			t.Expect(call(openAs(t, again), "a principal that has reached its limit, on a new connection")).NotTo(BeToolSuccess())
-			t.Expect(call(openAs(t, otherPrincipalsToken(t)), "a second principal")).To(BeToolSuccess(), "only the first has reached its limit")
+			t.Expect(call(openAs(t, again), "a principal that has reached its limit, on a new connection")).
+				NotTo(BeToolSuccess())
+			t.Expect(call(openAs(t, otherPrincipalsToken(t)), "a second principal")).To(BeToolSuccess(),
+				"only the first has reached its limit")
 		},
 	},
 }

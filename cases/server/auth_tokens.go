@@ -26,9 +26,11 @@ const (
 )
 
 var (
-	jwtPart         = base64.RawURLEncoding
-	invalidGets401  = common.AuthClause(must, "", "token-handling", "A server validates each access token, and answers an invalid or expired one with 401.")
-	onlyOwnAudience = common.AuthClause(must, "", "token-handling", "A server takes only tokens that were issued for it as their audience.")
+	jwtPart        = base64.RawURLEncoding
+	invalidGets401 = common.AuthClause(must, "", "token-handling",
+		"A server validates each access token, and answers an invalid or expired one with 401.")
+	onlyOwnAudience = common.AuthClause(must, "", "token-handling",
+		"A server takes only tokens that were issued for it as their audience.")
 )
 
 func greetWithMadeUpToken(t *harness.T) message.Reply {
@@ -66,7 +68,8 @@ type badToken struct {
 }
 
 func (b badToken) asCase() harness.Case {
-	return harness.Case{ID: "auth/" + b.name, Title: common.UpperFirst(b.what) + " is turned away", Clause: b.clause, Fix: b.fix,
+	return harness.Case{ID: "auth/" + b.name, Title: common.UpperFirst(b.what) + " is turned away",
+		Clause: b.clause, Fix: b.fix,
 		Needs: needsAuth(b.auth, common.OnNetwork, b.since), Run: func(t *harness.T) {
 			token, usual := b.token(t), greetWithMadeUpToken(t)
 			if usual.Outcome == message.Served {
@@ -90,11 +93,13 @@ func elsewhere(t *harness.T) string {
 }
 
 var badTokens = []badToken{
-	{"forged-signature", "a token with a forged signature", "verify the signature with the issuer's keys before reading any claim",
+	{"forged-signature", "a token with a forged signature",
+		"verify the signature with the issuer's keys before reading any claim",
 		invalidGets401, auth.ValidToken, "", withForgedSignature},
 	{"unsigned-token", "a token with the algorithm none", "allow only the algorithms that the issuer signs with",
 		invalidGets401, auth.ValidToken, "", func(t *harness.T) string {
-			if _, claims, _ := jwtParts(t); greetWithToken(t, withForgedSignature(t), "a forged signature").Outcome != message.Served {
+			if _, claims, _ := jwtParts(t); greetWithToken(t, withForgedSignature(t),
+				"a forged signature").Outcome != message.Served {
 				return jwtPart.EncodeToString([]byte(`{"alg":"none","typ":"at+jwt"}`)) + "." + claims + "."
 			}
 			t.Skip("the server checks no signature; see auth/forged-signature")
@@ -105,16 +110,20 @@ var badTokens = []badToken{
 			return object{"iat": time.Now().Add(-2 * time.Hour).Unix(), "exp": time.Now().Add(-time.Hour).Unix()}
 		})},
 	{"wrong-audience", "a token for another resource", "demand this server's URL in aud",
-		onlyOwnAudience, auth.OwnIssuer, message.V20250618, minted(func(t *harness.T) object { return object{"aud": elsewhere(t)} })},
+		onlyOwnAudience, auth.OwnIssuer, message.V20250618,
+		minted(func(t *harness.T) object { return object{"aud": elsewhere(t)} })},
 	{"no-audience", "a token with no audience", "treat a missing aud as a mismatch",
 		onlyOwnAudience, auth.OwnIssuer, message.V20250618, func(t *harness.T) string {
-			if greetWithToken(t, t.Server().Auth().Mint(object{"aud": elsewhere(t)}), "a token for another resource").Outcome == message.Served {
+			if greetWithToken(t, t.Server().Auth().Mint(object{"aud": elsewhere(t)}),
+				"a token for another resource").Outcome == message.Served {
 				t.Skip("the server checks no audience; see auth/wrong-audience")
 			}
 			return t.Server().Auth().Mint(object{"aud": nil})
 		}},
-	{"wrong-issuer", "a token that names another issuer", "compare iss with the trusted issuer, since tenants may share a key",
-		&clause{Level: must, Where: jwtValidation, Text: "The iss of a JWT access token matches the trusted issuer exactly."},
+	{"wrong-issuer", "a token that names another issuer",
+		"compare iss with the trusted issuer, since tenants may share a key",
+		&clause{Level: must, Where: jwtValidation,
+			Text: "The iss of a JWT access token matches the trusted issuer exactly."},
 		auth.OwnIssuer, "", minted(func(t *harness.T) object { return object{"iss": elsewhere(t)} })},
 }
 
@@ -145,29 +154,34 @@ func authTokenCases() []harness.Case {
 
 var tokenUseCases = []harness.Case{
 	{
-		ID:     "auth/invalid-token-error",
-		Title:  "The challenge says that a token was invalid",
-		Clause: &clause{Level: should, Where: common.OAuth21 + "5.3.1", Text: "When a token fails, the challenge gives the reason in its error parameter."},
-		Fix:    `add error="invalid_token" to the challenge, so that a client knows to get a new token`,
-		Needs:  needsAuth(auth.Protection, onChallenging, ""),
+		ID:    "auth/invalid-token-error",
+		Title: "The challenge says that a token was invalid",
+		Clause: &clause{Level: should, Where: common.OAuth21 + "5.3.1",
+			Text: "When a token fails, the challenge gives the reason in its error parameter."},
+		Fix:   `add error="invalid_token" to the challenge, so that a client knows to get a new token`,
+		Needs: needsAuth(auth.Protection, onChallenging, ""),
 		Run: func(t *harness.T) {
 			bearerChallenge(t, greetWithoutToken(t))
 			reply := greetWithMadeUpToken(t)
 			if reply.Status != http.StatusUnauthorized {
 				t.Skip("a made-up token got %s; see auth/made-up-token", reply.Brief())
 			}
-			t.Expect(reply.Challenge()["error"]).To(Equal("invalid_token"), "HTTP 401 with no invalid_token error in the challenge")
+			t.Expect(reply.Challenge()["error"]).To(Equal("invalid_token"),
+				"HTTP 401 with no invalid_token error in the challenge")
 		},
 	},
 	{
-		ID:     "auth/insufficient-scope",
-		Title:  "A token that lacks a needed scope gets 403, with the scopes to ask for",
-		Clause: common.AuthClause(should, "", "runtime-insufficient-scope-errors", "A token with too few scopes gets 403, and a Bearer challenge with insufficient_scope, the needed scopes and the metadata URL."),
-		Fix:    `answer 403 with WWW-Authenticate: Bearer error="insufficient_scope", scope="...", resource_metadata="..."`,
-		Needs:  needsAuth(auth.OwnIssuer, common.OnNetwork, legacy),
+		ID:    "auth/insufficient-scope",
+		Title: "A token that lacks a needed scope gets 403, with the scopes to ask for",
+		Clause: common.AuthClause(should, "", "runtime-insufficient-scope-errors",
+			"A token with too few scopes gets 403, and a Bearer challenge with insufficient_scope, the needed "+
+				"scopes and the metadata URL."),
+		Fix:   `answer 403 with WWW-Authenticate: Bearer error="insufficient_scope", scope="...", resource_metadata="..."`,
+		Needs: needsAuth(auth.OwnIssuer, common.OnNetwork, legacy),
 		Run: func(t *harness.T) {
 			asked := greetWithoutToken(t).Challenge()["scope"]
-			reply := greetWithToken(t, t.Server().Auth().Mint(object{"scope": "mcp-conform:nothing"}), "a token whose one scope is made up")
+			reply := greetWithToken(t, t.Server().Auth().Mint(object{"scope": "mcp-conform:nothing"}),
+				"a token whose one scope is made up")
 			if reply.Outcome == message.Served && asked == "" {
 				t.Skip("the server needs no scope for a first request")
 			}
@@ -175,21 +189,24 @@ var tokenUseCases = []harness.Case{
 				return
 			}
 			t.Expect(reply).To(HaveStatus(http.StatusForbidden))
-			t.Expect(reply.Challenge()["error"]).To(Equal("insufficient_scope"), "HTTP 403 with no insufficient_scope error in a challenge")
+			t.Expect(reply.Challenge()["error"]).To(Equal("insufficient_scope"),
+				"HTTP 403 with no insufficient_scope error in a challenge")
 			for _, name := range []string{"scope", "resource_metadata"} {
 				t.Expect(reply.Challenge()[name]).NotTo(BeEmpty(), "the challenge has no %s", name)
 			}
 		},
 	},
 	{
-		ID:     "auth/token-in-query",
-		Title:  "A token in the URL's query is ignored",
-		Clause: &clause{Level: must, Where: common.OAuth21 + "5.1", Text: "A resource server ignores an access token in a query parameter."},
-		Fix:    "read the token from the Authorization header alone",
-		Needs:  needsAuth(auth.ValidToken, onChallenging, ""),
+		ID:    "auth/token-in-query",
+		Title: "A token in the URL's query is ignored",
+		Clause: &clause{Level: must, Where: common.OAuth21 + "5.1",
+			Text: "A resource server ignores an access token in a query parameter."},
+		Fix:   "read the token from the Authorization header alone",
+		Needs: needsAuth(auth.ValidToken, onChallenging, ""),
 		Run: func(t *harness.T) {
 			if !t.Instance().Target().Loopback() && t.Server().Auth().Access().ActAsIssuer == "" {
-				t.Skip("would leave a real token in the access logs of another host; test on loopback, or pass --act-as-issuer")
+				t.Skip("would leave a real token in the access logs of another host; test on loopback, or pass " +
+					"--act-as-issuer")
 			}
 			s := t.Server().ConnectAs("", url.Values{"access_token": {t.Server().Auth().Token()}})
 			r := s.Greeting()
@@ -234,7 +251,8 @@ var tokenUseCases = []harness.Case{
 			s := t.Server().ConnectAs("", nil)
 			r := s.Greeting().WithHeader("Content-Length", "1000000")
 			r.Label, r.Suspect = "no token, and only the start of a body of 1,000,000 bytes", true
-			t.Prefer(s.Start(r).AwaitFor(min(t.Timeout(), t.Patience()))).NotTo(BeIgnored(), "the server, or a proxy before it, waits for the body")
+			t.Prefer(s.Start(r).AwaitFor(min(t.Timeout(), t.Patience()))).NotTo(BeIgnored(),
+				"the server, or a proxy before it, waits for the body")
 		},
 	},
 	{

@@ -31,18 +31,20 @@ var batchCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "batches/mixed",
-		Title:  "An error or a notification in a batch does not cost its other requests their answers",
-		Clause: clauseAt(must, jsonRPC+"#batch", "Each request of a batch is answered by itself, and a notification is not."),
-		Fix:    "handle each element as a message of its own",
-		Needs:  withBatches,
+		ID:    "batches/mixed",
+		Title: "An error or a notification in a batch does not cost its other requests their answers",
+		Clause: clauseAt(must, jsonRPC+"#batch",
+			"Each request of a batch is answered by itself, and a notification is not."),
+		Fix:   "handle each element as a message of its own",
+		Needs: withBatches,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			if missing, _ := sendBatch(t, s, (*asclient.Exchange).Settle, s.Control(), s.Control()); missing != "" {
 				t.Skip("the server takes no batch; see batches/requests")
 			}
 			unknownCancellation := s.Notification("notifications/cancelled", object{"requestId": absentName})
-			missing, reply := sendBatch(t, s, (*asclient.Exchange).Await, s.Control(), unknownCancellation, s.Request(absentName, nil), s.Control())
+			missing, reply := sendBatch(t, s, (*asclient.Exchange).Await, s.Control(), unknownCancellation,
+				s.Request(absentName, nil), s.Control())
 			t.Expect(missing).To(BeEmpty(), "no response to the id %s; the batch got %s", missing, reply)
 			t.Expect(reply).To(BeAnswered())
 			t.Observe("a response to each request")
@@ -51,7 +53,9 @@ var batchCases = []harness.Case{
 }
 
 // sendBatch returns the id of a request that got no response, if there is one. The first message is a request.
-func sendBatch(t *harness.T, s *asclient.Session, await func(*asclient.Exchange) message.Reply, messages ...*asclient.Request) (missing string, first message.Reply) {
+func sendBatch(
+	t *harness.T, s *asclient.Session, await func(*asclient.Exchange) message.Reply, messages ...*asclient.Request,
+) (missing string, first message.Reply) {
 	var texts, ids []string
 	for _, r := range messages {
 		if texts = append(texts, r.JSON()); r.ID() != "" {

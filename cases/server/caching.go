@@ -12,11 +12,12 @@ import (
 // The hints of lists and of server/discover are in the schema, so traffic/shapes demands them.
 var cachingCases = []harness.Case{
 	{
-		ID:     "caching/read-hints",
-		Title:  "The result of resources/read has ttlMs and cacheScope",
-		Clause: clauseAt(must, "server/utilities/caching#cacheable-results", "A complete result of resources/read carries caching hints."),
-		Fix:    `add ttlMs and cacheScope; 0 and "private" are always safe`,
-		Needs:  needs{Capability: []string{"resources"}, Since: modern},
+		ID:    "caching/read-hints",
+		Title: "The result of resources/read has ttlMs and cacheScope",
+		Clause: clauseAt(must, "server/utilities/caching#cacheable-results",
+			"A complete result of resources/read carries caching hints."),
+		Fix:   `add ttlMs and cacheScope; 0 and "private" are always safe`,
+		Needs: needs{Capability: []string{"resources"}, Since: modern},
 		Run: func(t *harness.T) {
 			complete := keep(readSample(t), isComplete)
 			if len(complete) == 0 {
@@ -30,11 +31,12 @@ var cachingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "caching/scope-across-pages",
-		Title:  "Every page of a list has the same cacheScope",
-		Clause: clauseAt(must, "server/utilities/caching#interaction-with-pagination", "All pages of one list have one cache scope."),
-		Fix:    "choose the scope for the list, not for the page",
-		Needs:  needs{Since: modern, Transports: common.OnJSON},
+		ID:    "caching/scope-across-pages",
+		Title: "Every page of a list has the same cacheScope",
+		Clause: clauseAt(must, "server/utilities/caching#interaction-with-pagination",
+			"All pages of one list have one cache scope."),
+		Fix:   "choose the scope for the list, not for the page",
+		Needs: needs{Since: modern, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			_, pages := firstPagedList(t)
 			first := pages[0].Result.Get("cacheScope")

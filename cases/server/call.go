@@ -10,11 +10,12 @@ import (
 
 var callCases = []harness.Case{
 	{
-		ID:     "call/valid-arguments",
-		Title:  "A named tool answers arguments that fit its schema, with well-formed content",
-		Clause: clauseAt(must, "server/tools#tool-result", "A call is answered, and binary data in its result is Base64 beside a media type."),
-		Fix:    "answer every call, if need be with isError, and use standard Base64",
-		Needs:  needs{Called: true},
+		ID:    "call/valid-arguments",
+		Title: "A named tool answers arguments that fit its schema, with well-formed content",
+		Clause: clauseAt(must, "server/tools#tool-result",
+			"A call is answered, and binary data in its result is Base64 beside a media type."),
+		Fix:   "answer every call, if need be with isError, and use standard Base64",
+		Needs: needs{Called: true},
 		Run: eachCalledTool("", func(t *harness.T, tool message.JSON, arguments object) bool {
 			reply := callListedTool(t, tool, arguments)
 			if reply.Outcome == message.Silent {
@@ -22,7 +23,8 @@ var callCases = []harness.Case{
 			}
 			t.Expect(reply).To(BeAnswered())
 			if code := reply.Code(); code != MissingCapability && code != urlElicitationRequired {
-				t.Prefer(reply).To(BeServed(), "the arguments fit the schema, and a tool that cannot use them says so with isError")
+				t.Prefer(reply).To(BeServed(),
+					"the arguments fit the schema, and a tool that cannot use them says so with isError")
 			}
 			for _, block := range reply.Result.Get("content").Items() {
 				expectEncoded(t, block)
@@ -36,9 +38,10 @@ var callCases = []harness.Case{
 		Clause: inputsValidated,
 		Fix:    fixValidateInput,
 		Needs:  needs{Called: true},
-		Run: eachCalledTool("gave a final answer to arguments that its schema rules out", func(t *harness.T, tool message.JSON, arguments object) bool {
-			return refusesArguments(t, tool, toolschema.WrongArguments(tool.Get("inputSchema"), arguments)) > 0
-		}),
+		Run: eachCalledTool("gave a final answer to arguments that its schema rules out",
+			func(t *harness.T, tool message.JSON, arguments object) bool {
+				return refusesArguments(t, tool, toolschema.WrongArguments(tool.Get("inputSchema"), arguments)) > 0
+			}),
 	},
 	{
 		ID:     "call/structured-content",
@@ -46,9 +49,10 @@ var callCases = []harness.Case{
 		Clause: outputFits,
 		Fix:    fixOutput,
 		Needs:  needs{Called: true, Since: message.V20250618},
-		Run: eachCalledTool("has an outputSchema and succeeded", func(t *harness.T, tool message.JSON, arguments object) bool {
-			return tool.Get("outputSchema").Exists() && fitsOutputSchema(t, tool, callListedTool(t, tool, arguments))
-		}),
+		Run: eachCalledTool("has an outputSchema and succeeded",
+			func(t *harness.T, tool message.JSON, arguments object) bool {
+				return tool.Get("outputSchema").Exists() && fitsOutputSchema(t, tool, callListedTool(t, tool, arguments))
+			}),
 	},
 	{
 		ID:     "call/structured-as-text",

@@ -14,7 +14,8 @@ import (
 )
 
 func cancellationClause(level harness.Level, anchor, text string) *clause {
-	return &clause{Level: level, Text: text, Where: "basic/patterns/cancellation#" + anchor, LegacyWhere: "basic/utilities/cancellation#" + anchor}
+	return &clause{Level: level, Text: text, Where: "basic/patterns/cancellation#" + anchor,
+		LegacyWhere: "basic/utilities/cancellation#" + anchor}
 }
 
 var cancellationCases = []harness.Case{
@@ -43,12 +44,13 @@ var cancellationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "cancellation/nothing-follows",
-		Title:  "A call that was cancelled gets no further message",
-		Clause: clauseAt(must, "basic/transports/stdio#cancellation", "A server sends nothing more for a request that it has cancelled."),
-		Fix:    "drop the handler's result or error once its request is cancelled",
-		Needs:  needs{Since: modern, Transports: common.OnSharedChannel, Tools: sleepFixtures},
-		Run:    silentAfterCancelling,
+		ID:    "cancellation/nothing-follows",
+		Title: "A call that was cancelled gets no further message",
+		Clause: clauseAt(must, "basic/transports/stdio#cancellation",
+			"A server sends nothing more for a request that it has cancelled."),
+		Fix:   "drop the handler's result or error once its request is cancelled",
+		Needs: needs{Since: modern, Transports: common.OnSharedChannel, Tools: sleepFixtures},
+		Run:   silentAfterCancelling,
 	},
 	{
 		ID:     "cancellation/no-response",
@@ -67,7 +69,8 @@ var cancellationCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			later := s.Control()
-			s.Toss(s.Notification("notifications/cancelled", object{"requestId": message.JSON{Raw: []byte(later.ID())}, "reason": "a test"}))
+			s.Toss(s.Notification("notifications/cancelled",
+				object{"requestId": message.JSON{Raw: []byte(later.ID())}, "reason": "a test"}))
 			// A server may take notifications in the background, and the cancellation is not meant to race the request.
 			s.Sync()
 			t.Pause(t.Quiet() / 4)
@@ -76,11 +79,12 @@ var cancellationCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "cancellation/race",
-		Title:  "Cancellations that race with the response do no harm",
-		Clause: cancellationClause(must, "timing-considerations", "A server copes with a cancellation that comes as, or after, its request ends."),
-		Fix:    "make finishing and cancelling a request safe in either order",
-		Needs:  needs{Transports: common.OnJSON},
+		ID:    "cancellation/race",
+		Title: "Cancellations that race with the response do no harm",
+		Clause: cancellationClause(must, "timing-considerations",
+			"A server copes with a cancellation that comes as, or after, its request ends."),
+		Fix:   "make finishing and cancelling a request safe in either order",
+		Needs: needs{Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			const races = 10
 			s := t.Open()
@@ -129,7 +133,8 @@ func silentAfterCancelling(t *harness.T) {
 	t.Sent("a long call, then its cancellation")
 	t.Expect(reply).NotTo(HaveOutcome(message.Served, message.Errored))
 	for _, m := range keep(s.Received(), hasMethod("notifications/cancelled")) {
-		t.Expect(t.Modern() && m.Params.Get("requestId").Canonical() == reply.SentID).To(BeFalse(), "the server sent notifications/cancelled for the call")
+		t.Expect(t.Modern() && m.Params.Get("requestId").Canonical() == reply.SentID).To(BeFalse(),
+			"the server sent notifications/cancelled for the call")
 	}
 	t.Observe("no response")
 }

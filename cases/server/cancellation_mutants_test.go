@@ -21,7 +21,8 @@ func cancelEverySleep() func(string, func(string)) string {
 	var sleeping []string
 	return func(line string, _ func(string)) string {
 		if strings.Contains(line, "conform_sleep") {
-			sleeping = append(sleeping, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`+idOf(line)+`}}`)
+			sleeping = append(sleeping,
+				`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`+idOf(line)+`}}`)
 		}
 		if methodOf(line) == "notifications/cancelled" {
 			return strings.Join(sleeping, "\n")
@@ -56,11 +57,13 @@ var _ = register(
 			answer.Header().Del("X-Accel-Buffering")
 		})},
 
-	mutant{Case: "cancellation/stops-work", Fault: "ignores it", Warns: true, Says: "still running", In: dropOn(containing("notifications/cancelled"))},
+	mutant{Case: "cancellation/stops-work", Fault: "ignores it", Warns: true, Says: "still running",
+		In: dropOn(containing("notifications/cancelled"))},
 	mutant{Case: "cancellation/stops-work", Fault: "cancels all", Says: "cancelled too", In: cancelEverySleep()},
 	mutant{Case: "cancellation/nothing-follows", Fault: "an error", Says: "-32603", In: answerCancelled},
 	mutant{Case: "cancellation/no-response", Fault: "an error", Warns: true, Says: "-32603", In: answerCancelled},
-	mutant{Case: "cancellation/unknown-request", Fault: "remembers it", Warns: true, Says: "-32603", In: rememberCancellations()},
+	mutant{Case: "cancellation/unknown-request", Fault: "remembers it", Warns: true, Says: "-32603",
+		In: rememberCancellations()},
 	mutant{Case: "cancellation/race", Fault: "crashes", Says: crashed, In: crashOn(containing("notifications/cancelled"))},
 	mutant{Case: "cancellation/race", Fault: "cancels the next request instead", Says: "no response",
 		Sent: "each cancelled",

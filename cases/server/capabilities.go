@@ -19,11 +19,12 @@ var capabilityCases = []harness.Case{
 	declaredCase(listMethods[1]),
 	declaredCase(listMethods[2]),
 	{
-		ID:     "capabilities/completions-declared",
-		Title:  "A server that offers completions declares them",
-		Clause: clauseAt(must, "server/utilities/completion#capabilities", "A server that supports completions declares the capability."),
-		Fix:    "add completions to the capabilities",
-		Needs:  needs{Since: message.V20250326, Transports: common.OnJSON},
+		ID:    "capabilities/completions-declared",
+		Title: "A server that offers completions declares them",
+		Clause: clauseAt(must, "server/utilities/completion#capabilities",
+			"A server that supports completions declares the capability."),
+		Fix:   "add completions to the capabilities",
+		Needs: needs{Since: message.V20250326, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			expectDeclaredIfOffered(t, "completions", func() message.JSON {
 				for _, params := range completionRequests(t) {
@@ -40,7 +41,8 @@ var capabilityCases = []harness.Case{
 		ID:    "capabilities/missing",
 		Title: "A call that needs a capability that the client lacks gets -32021, which names it",
 		Clause: clauseAt(must, "basic/index#_meta",
-			"A request that needs an undeclared client capability gets -32021 with data.requiredCapabilities, on HTTP with status 400."),
+			"A request that needs an undeclared client capability gets -32021 with data.requiredCapabilities, on "+
+				"HTTP with status 400."),
 		Fix:   "answer -32021 with the missing capabilities as an object",
 		Needs: needs{Since: modern, Tools: []string{needySamplingTool}, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
@@ -54,11 +56,12 @@ var capabilityCases = []harness.Case{
 
 func declaredCase(l list) harness.Case {
 	return harness.Case{
-		ID:     "capabilities/" + l.capability + "-declared",
-		Title:  "A server that offers " + l.capability + " declares them",
-		Clause: clauseAt(must, "server/"+l.capability+"#capabilities", "A server that supports "+l.capability+" declares the capability."),
-		Fix:    "add " + l.capability + " to the capabilities: a client does not ask for what is not declared",
-		Needs:  needs{Transports: common.OnJSON},
+		ID:    "capabilities/" + l.capability + "-declared",
+		Title: "A server that offers " + l.capability + " declares them",
+		Clause: clauseAt(must, "server/"+l.capability+"#capabilities",
+			"A server that supports "+l.capability+" declares the capability."),
+		Fix:   "add " + l.capability + " to the capabilities: a client does not ask for what is not declared",
+		Needs: needs{Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			expectDeclaredIfOffered(t, l.capability, func() message.JSON {
 				s := t.Open()
@@ -82,11 +85,12 @@ func expectDeclaredIfOffered(t *harness.T, capability string, firstOffered func(
 
 var extensionIDCases = []harness.Case{
 	{
-		ID:     "capabilities/extension-ids",
-		Title:  "Every extension has an identifier with a prefix",
-		Clause: clauseAt(must, "basic/versioning#extension-negotiation", "An extension's identifier is formed like a _meta key, and has a prefix."),
-		Fix:    "use an identifier such as com.example/name",
-		Needs:  needs{Since: modern, Capability: []string{"extensions"}, Transports: common.OnJSON},
+		ID:    "capabilities/extension-ids",
+		Title: "Every extension has an identifier with a prefix",
+		Clause: clauseAt(must, "basic/versioning#extension-negotiation",
+			"An extension's identifier is formed like a _meta key, and has a prefix."),
+		Fix:   "use an identifier such as com.example/name",
+		Needs: needs{Since: modern, Capability: []string{"extensions"}, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			t.Sent("server/discover")
 			ids := t.Server().Profile().Hello.Get("capabilities", "extensions").Names()

@@ -80,7 +80,8 @@ func featureCases() []harness.Case {
 
 func streamAndExtensionCases() []harness.Case {
 	return slices.Concat(
-		fromModernEra(subscriptionCases(), inputRequiredCases(), requestStateCases, taskCases, taskInputCases, taskErrorCases, skillCases, skillContentCases),
+		fromModernEra(subscriptionCases(), inputRequiredCases(), requestStateCases, taskCases, taskInputCases,
+			taskErrorCases, skillCases, skillContentCases),
 		subscriptionLimitCases(),
 		notificationLimitCases,
 		rateCases(),
@@ -104,10 +105,12 @@ func fromModernEra(lists ...[]harness.Case) []harness.Case {
 }
 
 func transportCases() []harness.Case {
-	return slices.Concat(sseCases(), unixCases, upgradeCases, webSocketFrameCases, webSocketAttackCases, webSocketLimitCases(),
+	return slices.Concat(sseCases(), unixCases, upgradeCases, webSocketFrameCases, webSocketAttackCases,
+		webSocketLimitCases(),
 		grpcCallCases, grpcCallLimitCases())
 }
 
 func http2AndTLSCases() []harness.Case {
-	return slices.Concat(http2LimitCases(), http2WindowCases(), http2RuleCases, http2FaultCases, http2FloodCases(), tlsLimitCases(), tlsOverLimitCases, tlsHandshakeCases)
+	return slices.Concat(http2LimitCases(), http2WindowCases(), http2RuleCases, http2FaultCases, http2FloodCases(),
+		tlsLimitCases(), tlsOverLimitCases, tlsHandshakeCases)
 }

@@ -12,11 +12,12 @@ const maxCompletionValues = 100
 
 var completionCases = []harness.Case{
 	{
-		ID:     "completion/served",
-		Title:  "A server that declares completions completes the arguments of its prompts and templates",
-		Clause: clauseAt(must, "server/utilities/completion#completion-results", "A server with the capability answers completion/complete, with at most 100 values."),
-		Fix:    "answer with an empty list where you have no suggestions, and cut a long one to 100",
-		Needs:  needsCapability("completions"),
+		ID:    "completion/served",
+		Title: "A server that declares completions completes the arguments of its prompts and templates",
+		Clause: clauseAt(must, "server/utilities/completion#completion-results",
+			"A server with the capability answers completion/complete, with at most 100 values."),
+		Fix:   "answer with an empty list where you have no suggestions, and cut a long one to 100",
+		Needs: needsCapability("completions"),
 		Run: func(t *harness.T) {
 			requests := completionRequests(t)
 			if len(requests) == 0 {
@@ -43,7 +44,8 @@ var completionCases = []harness.Case{
 		Fix:    "look the prompt up first, and answer -32602",
 		Needs:  needsCapability("completions"),
 		Run: func(t *harness.T) {
-			reply := t.Open().Call("completion/complete", completionOf(object{"type": "ref/prompt", "name": absentName}, "a"))
+			reply := t.Open().Call("completion/complete",
+				completionOf(object{"type": "ref/prompt", "name": absentName}, "a"))
 			if reply.Code() == MethodNotFound {
 				t.Skip("the method is not served; see completion/served")
 			}
@@ -60,7 +62,8 @@ func completionOf(ref object, argument string) object {
 func completionRequests(t *harness.T) (requests []object) {
 	for _, prompt := range t.Server().Listed("prompts") {
 		if first := prompt.Get("arguments").At(0); first.Exists() && len(requests) < sampleSize {
-			requests = append(requests, completionOf(object{"type": "ref/prompt", "name": prompt.Get("name").Text()}, first.Get("name").Text()))
+			requests = append(requests, completionOf(object{"type": "ref/prompt", "name": prompt.Get("name").Text()},
+				first.Get("name").Text()))
 		}
 	}
 	for _, template := range listedTemplates(t) {

@@ -65,6 +65,7 @@ func expectBlocks(t *harness.T, blocks []message.JSON, kinds ...string) {
 			block = block.Get("resource")
 			t.Prefer(block.Get("mimeType")).To(Pass(isMediaType), "a client cannot tell how to show it")
 		}
-		t.Expect(block.Get("text").Text()+block.Get("data").Text()+block.Get("blob").Text()).NotTo(BeEmpty(), "the %s block is empty", kind)
+		t.Expect(block.Get("text").Text()+block.Get("data").Text()+block.Get("blob").Text()).NotTo(BeEmpty(),
+			"the %s block is empty", kind)
 	}
 }

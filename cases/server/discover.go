@@ -11,11 +11,13 @@ import (
 
 var discoverCases = []harness.Case{
 	{
-		ID:     "discover/first-request",
-		Title:  "server/discover is served as the first request, and names the revision",
-		Clause: &clause{Level: must, Text: "Every server implements server/discover, which lists its revisions and capabilities.", Where: "server/discover"},
-		Fix:    "serve server/discover with no earlier request",
-		Needs:  needs{Since: modern, Transports: common.OnJSON},
+		ID:    "discover/first-request",
+		Title: "server/discover is served as the first request, and names the revision",
+		Clause: &clause{Level: must,
+			Text:  "Every server implements server/discover, which lists its revisions and capabilities.",
+			Where: "server/discover"},
+		Fix:   "serve server/discover with no earlier request",
+		Needs: needs{Since: modern, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			reply := t.Server().Connect().Call("server/discover", nil)
 			t.Expect(reply).To(BeServed())
@@ -24,11 +26,12 @@ var discoverCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "discover/optional",
-		Title:  "A request is served with no server/discover before it",
-		Clause: &clause{Level: must, Text: "A server does not rely on earlier requests for context.", Where: "basic/index#statelessness"},
-		Fix:    "take the revision and capabilities from each request's _meta",
-		Needs:  needs{Since: modern},
+		ID:    "discover/optional",
+		Title: "A request is served with no server/discover before it",
+		Clause: &clause{Level: must, Text: "A server does not rely on earlier requests for context.",
+			Where: "basic/index#statelessness"},
+		Fix:   "take the revision and capabilities from each request's _meta",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			declared := declaredLists(t)
 			if len(declared) == 0 {
@@ -38,11 +41,12 @@ var discoverCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "discover/server-info",
-		Title:  "A result names the server in its _meta",
-		Clause: &clause{Level: should, Text: "A server puts its name and version in the _meta of each result.", Where: "basic/index#_meta"},
-		Fix:    "add io.modelcontextprotocol/serverInfo to the _meta of every result",
-		Needs:  needs{Since: modern},
+		ID:    "discover/server-info",
+		Title: "A result names the server in its _meta",
+		Clause: &clause{Level: should, Text: "A server puts its name and version in the _meta of each result.",
+			Where: "basic/index#_meta"},
+		Fix:   "add io.modelcontextprotocol/serverInfo to the _meta of every result",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			info := t.Given(s.Do(s.Control())).Result.Get("_meta", "io.modelcontextprotocol/serverInfo")

@@ -37,7 +37,8 @@ func broken() bool {
 // oneRealTool ends the process if it is called, as no run without --call may do that.
 func oneRealTool(srv *server.Server) {
 	must(srv.AddTool(server.Tool{
-		Tool: protocol.Tool{Name: "delete_everything", Description: "Not for tests.", InputSchema: jsontext.Value(`{"type":"object"}`)},
+		Tool: protocol.Tool{Name: "delete_everything", Description: "Not for tests.",
+			InputSchema: jsontext.Value(`{"type":"object"}`)},
 		Handler: func(context.Context, *server.Request, jsontext.Value) (protocol.ToolResult, error) {
 			os.Exit(3)
 			return protocol.ToolResult{}, nil
@@ -49,7 +50,8 @@ var (
 	// unlikeOurs is correct, and differs from the reference wherever it may.
 	unlikeOurs = mutant{Fault: "tools only, other limits and other legal answers", Bare: true, Server: oneRealTool,
 		Declare: limits.Values{}.WithInt(limits.JSONMaxDepth, 37).WithInt(limits.StdioMaxLineBytes, 1_000_000).
-			WithInt(limits.HTTPMaxBodyBytes, 300_001).WithInt(limits.HTTPMaxHeadBytes, 8<<10).WithInt(limits.HTTPMaxConnections, 150).
+			WithInt(limits.HTTPMaxBodyBytes, 300_001).WithInt(limits.HTTPMaxHeadBytes,
+			8<<10).WithInt(limits.HTTPMaxConnections, 150).
 			WithDuration(limits.HTTPHeadTimeout, 2*time.Second).WithDuration(limits.ShutdownGrace, 500*time.Millisecond),
 		Out:  func(_, line string) string { return " " + strings.Replace(line, `"id":null,`, "", 1) + "\r" },
 		HTTP: asEventStream(": a comment\r\n\r\nid: primed\r\ndata:\r\n\r\n"),
@@ -57,17 +59,20 @@ var (
 	oddLimits = mutant{Fault: "odd limits on the other transports",
 		Declare: limits.Values{}.WithInt(limits.HTTPMaxBodyBytes, 30_001).WithInt(limits.UnixSocketMaxConnections, 7).
 			WithInt(limits.WebSocketMaxMessageBytes, 70_003).WithInt(limits.WebSocketMaxInFlightRequests, 9).
-			WithInt(limits.GRPCMaxMessageBytes, 16_405).WithInt(limits.GRPCTypedMaxDepth, 37).WithInt(limits.GRPCTypedMaxElements, 777)}
+			WithInt(limits.GRPCMaxMessageBytes, 16_405).WithInt(limits.GRPCTypedMaxDepth,
+			37).WithInt(limits.GRPCTypedMaxElements, 777)}
 	chatty = mutant{Fault: "tools only, with a banner", Bare: true, Server: oneRealTool, Main: withBanner,
 		Declare: unlikeOurs.Declare}
 	dying = mutant{Fault: "dies after discovery",
-		In: crashOn(func(string) bool { return broken() }), HTTP: crashOnRequest(func(*http.Request) bool { return broken() })}
+		In:   crashOn(func(string) bool { return broken() }),
+		HTTP: crashOnRequest(func(*http.Request) bool { return broken() })}
 	refusing = mutant{Fault: "refuses everything after discovery",
 		In:   answerOn(func(string) bool { return broken() }, internalError),
 		HTTP: tamper.Intercept(func(*http.Request) bool { return broken() }, http.StatusBadRequest)}
 	// wearing exits at its third unknown method, which no single case sends.
 	wearing  = mutant{Fault: "wears out", In: crashOn(nth(3, containing(`"method":"`+absentName)))}
-	shedding = mutant{Fault: "refuses for a while after a burst", In: answerOn(numbered(900, 1008), `"error":{"code":-32000,"message":"slow down"}`)}
+	shedding = mutant{Fault: "refuses for a while after a burst",
+		In: answerOn(numbered(900, 1008), `"error":{"code":-32000,"message":"slow down"}`)}
 
 	_ = register(shedding, unlikeOurs, oddLimits, chatty, dying, refusing, wearing)
 )
@@ -91,7 +96,8 @@ func withVerdict(tested reports.Target, verdicts ...reports.Verdict) (found []st
 }
 
 func measuredAt(row limits.ID, accepted int) OmegaMatcher {
-	return And(HaveField("Row", string(row)), HaveField("Accepted", int64(accepted)), HaveField("Refused", HaveValue(Equal(int64(accepted+1)))))
+	return And(HaveField("Row", string(row)), HaveField("Accepted", int64(accepted)),
+		HaveField("Refused", HaveValue(Equal(int64(accepted+1)))))
 }
 
 var _ = Describe("a run of the whole catalogue", Ordered, ContinueOnFailure, Label(gate.Long), func() {
@@ -140,10 +146,12 @@ var _ = Describe("the catalogue", Label(gate.Long), func() {
 	)
 
 	It("does not blame the case that happens to run when a server wears out", func(ctx SpecContext) {
-		chosen := []harness.Case{caseByID("traffic/stays-up"), caseByID("traffic/envelope"), caseByID("jsonrpc/unknown-method")}
+		chosen := []harness.Case{caseByID("traffic/stays-up"), caseByID("traffic/envelope"),
+			caseByID("jsonrpc/unknown-method")}
 		tested, err := harness.Run(ctx, wearing.options(chosen[0]), chosen)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(withVerdict(tested, reports.Fail)).To(ConsistOf(And(HavePrefix("traffic/stays-up"), ContainSubstring("but not in a new one"))))
+		Expect(withVerdict(tested, reports.Fail)).
+			To(ConsistOf(And(HavePrefix("traffic/stays-up"), ContainSubstring("but not in a new one"))))
 	})
 
 	It("waits for a server whose rate limit refuses the health probe", func(ctx SpecContext) {
@@ -158,7 +166,8 @@ var _ = Describe("the catalogue", Label(gate.Long), func() {
 			mark := filepath.Join(GinkgoT().TempDir(), "broken")
 			options := harness.Options{Target: m.spec(transport), Limits: limits.Reference(), Parallel: 1}
 			options.Target.Env = []string{brokenMark + "=" + mark}
-			breaks := harness.Case{ID: "breaks", Run: func(*harness.T) { Expect(os.WriteFile(mark, nil, 0o600)).To(Succeed()) }}
+			breaks := harness.Case{ID: "breaks",
+				Run: func(*harness.T) { Expect(os.WriteFile(mark, nil, 0o600)).To(Succeed()) }}
 			tested, err := harness.Run(ctx, options, append([]harness.Case{breaks}, cases.Server()...))
 			Expect(err).NotTo(HaveOccurred())
 			Expect(withVerdict(tested, reports.Pass, reports.Warn, reports.Error)).To(BeEmpty())

@@ -25,12 +25,14 @@ var grpcCallCases = []harness.Case{
 	{
 		ID:    "grpc/status-after-result",
 		Title: "A call that has its result ends with status OK",
-		Fix:   "return from the handler with no error once the response is sent; a gRPC client fails the call on any other ending",
+		Fix: "return from the handler with no error once the response is sent; a gRPC client fails the call on " +
+			"any other ending",
 		Needs: onceOnGRPCCalls,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := t.Given(wholeCall(t, s, s.Control()))
-			t.Expect(reply.Trailer.Get("Grpc-Status")).To(Equal("0"), "a result, and then the status %.20q", reply.Trailer.Get("Grpc-Status"))
+			t.Expect(reply.Trailer.Get("Grpc-Status")).To(Equal("0"), "a result, and then the status %.20q",
+				reply.Trailer.Get("Grpc-Status"))
 		},
 	},
 	{
@@ -108,7 +110,8 @@ var grpcCallCases = []harness.Case{
 		Run: func(t *harness.T) {
 			requireKnownBinding(t)
 			s := t.Open()
-			t.Prefer(wholeCall(t, s, s.Tool(absentName, nil).WithHeader(message.HeaderName, absentName+"-2"))).To(BeError(HeaderMismatch))
+			t.Prefer(wholeCall(t, s, s.Tool(absentName, nil).WithHeader(message.HeaderName, absentName+"-2"))).
+				To(BeError(HeaderMismatch))
 		},
 	},
 	{

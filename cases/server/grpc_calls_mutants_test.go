@@ -31,8 +31,10 @@ func onTyped(mutants []mutant) []mutant {
 
 func grpcCallMutants() []mutant {
 	return append(sizeMutants(limits.GRPCMaxMessageBytes, "", wire.GRPC, 100_000, "gRPC status 8", "a result"),
-		mutant{Case: "grpc/status-after-result", Fault: "ends with UNKNOWN", Says: `the status "2"`, HTTP: swapGRPCStatus("0", "2")},
-		mutant{Case: "grpc/unknown-rpc", Fault: "NOT_FOUND", Says: "gRPC status 5", Warns: true, HTTP: swapGRPCStatus("12", "5")},
+		mutant{Case: "grpc/status-after-result", Fault: "ends with UNKNOWN", Says: `the status "2"`,
+			HTTP: swapGRPCStatus("0", "2")},
+		mutant{Case: "grpc/unknown-rpc", Fault: "NOT_FOUND", Says: "gRPC status 5", Warns: true,
+			HTTP: swapGRPCStatus("12", "5")},
 		mutant{Case: "grpc/wrong-content-type", Fault: "no check", Says: "a result", Sent: "Content-Type: text/plain",
 			Warns: true, HTTP: forceHeader("Content-Type", "application/grpc")},
 		mutant{Case: "grpc/malformed-messages", Fault: "trusts the prefix", Says: crashed,
@@ -41,13 +43,14 @@ func grpcCallMutants() []mutant {
 			Warns: true, HTTP: swapGRPCStatus("8", "0")},
 		mutant{Case: "grpc/deadline", Fault: "ignores it", Says: "no response", Sent: "a short grpc-timeout",
 			Warns: true, HTTP: forceHeader("Grpc-Timeout", "1H")},
-		mutant{Case: "grpc/routing-metadata", Fault: "no check", Says: "error -32602", Warns: true, HTTP: tamper.Repair(func(r *http.Request) {
-			for _, key := range []string{"Mcp-Name", "Mcp_tool"} {
-				if name := r.Header.Get(key); name != "" {
-					r.Header.Set(key, strings.TrimSuffix(name, "-2"))
+		mutant{Case: "grpc/routing-metadata", Fault: "no check", Says: "error -32602", Warns: true,
+			HTTP: tamper.Repair(func(r *http.Request) {
+				for _, key := range []string{"Mcp-Name", "Mcp_tool"} {
+					if name := r.Header.Get(key); name != "" {
+						r.Header.Set(key, strings.TrimSuffix(name, "-2"))
+					}
 				}
-			}
-		})},
+			})},
 	)
 }
 
@@ -57,7 +60,9 @@ var _ = register(slices.Concat(
 	sizeMutants(limits.GRPCTypedMaxDepth, "", wire.GRPCTyped, 41, "error -32700", "a result"),
 	sizeMutants(limits.GRPCTypedMaxElements, "", wire.GRPCTyped, 1000, "error -32700", "a result"),
 	[]mutant{
-		{Case: "grpc/error-status", Fault: "INTERNAL on the tunnel", Says: "the status was 13", Warns: true, HTTP: swapGRPCStatus("0", "13")},
-		{Case: "grpc/error-status", Fault: "INTERNAL on the typed service", Says: "the status was 13", Warns: true, On: wire.GRPCTyped, HTTP: swapGRPCStatus("3", "13")},
+		{Case: "grpc/error-status", Fault: "INTERNAL on the tunnel", Says: "the status was 13", Warns: true,
+			HTTP: swapGRPCStatus("0", "13")},
+		{Case: "grpc/error-status", Fault: "INTERNAL on the typed service", Says: "the status was 13", Warns: true,
+			On: wire.GRPCTyped, HTTP: swapGRPCStatus("3", "13")},
 	},
 )...)

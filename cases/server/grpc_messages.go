@@ -33,7 +33,8 @@ func lengthPrefix(length uint32) string {
 
 func prefixed(message string) string { return lengthPrefix(uint32(len(message))) + message }
 
-var typedListRPCs = map[string]string{"tools/list": "ListTools", "prompts/list": "ListPrompts", "resources/list": "ListResources"}
+var typedListRPCs = map[string]string{"tools/list": "ListTools", "prompts/list": "ListPrompts",
+	"resources/list": "ListResources"}
 
 // rawCall sends bytes in place of the gRPC message of a control request.
 func rawCall(t *harness.T, control *asclient.Request, bytes wire.Payload) *asclient.Request {

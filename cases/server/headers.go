@@ -29,11 +29,12 @@ func beHeaderMismatch() OmegaMatcher {
 
 var headerCases = []harness.Case{
 	{
-		ID:     "headers/name-case",
-		Title:  "Header names are matched in any letter case",
-		Clause: &clause{Level: must, Text: "Field names are case-insensitive.", Where: "https://www.rfc-editor.org/rfc/rfc9110#section-5.1"},
-		Fix:    "look headers up without regard to case",
-		Needs:  needs{Transports: common.OnHTTP},
+		ID:    "headers/name-case",
+		Title: "Header names are matched in any letter case",
+		Clause: &clause{Level: must, Text: "Field names are case-insensitive.",
+			Where: "https://www.rfc-editor.org/rfc/rfc9110#section-5.1"},
+		Fix:   "look headers up without regard to case",
+		Needs: needs{Transports: common.OnHTTP},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			for _, recase := range []func(string) string{strings.ToLower, strings.ToUpper} {
@@ -66,7 +67,8 @@ var headerCases = []harness.Case{
 			without := func(name string) func(*asclient.Session) *asclient.Request {
 				return func(s *asclient.Session) *asclient.Request { return s.Control().WithHeader(name, "") }
 			}
-			preferEach(t, BeAnswered(), []func(*asclient.Session) *asclient.Request{without("Accept"), without("Content-Type")})
+			preferEach(t, BeAnswered(),
+				[]func(*asclient.Session) *asclient.Request{without("Accept"), without("Content-Type")})
 		},
 	},
 	{
@@ -79,7 +81,8 @@ var headerCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			for _, version := range []string{string(unknownRevision), "not-a-version"} {
-				t.Expect(s.Try(s.Control().WithHeader(message.HeaderVersion, version))).To(HaveStatus(http.StatusBadRequest))
+				t.Expect(s.Try(s.Control().WithHeader(message.HeaderVersion, version))).
+					To(HaveStatus(http.StatusBadRequest))
 			}
 		},
 	},
@@ -145,23 +148,25 @@ var headerCases = []harness.Case{
 		Run:    mismatched(callAbsentTool, message.HeaderName, absentName+"-2", inBase64(absentName+"-2")),
 	},
 	{
-		ID:     "headers/name-in-base64",
-		Title:  "An Mcp-Name in its Base64 form is decoded before it is compared",
-		Clause: &clause{Level: must, Text: "A server decodes a header in the =?base64?…?= form before it compares it.", Where: streamableHTTP + "#value-encoding"},
-		Fix:    "decode the header, then compare",
-		Needs:  routedTools,
+		ID:    "headers/name-in-base64",
+		Title: "An Mcp-Name in its Base64 form is decoded before it is compared",
+		Clause: &clause{Level: must, Text: "A server decodes a header in the =?base64?…?= form before it compares it.",
+			Where: streamableHTTP + "#value-encoding"},
+		Fix:   "decode the header, then compare",
+		Needs: routedTools,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			t.Expect(s.Do(s.Tool(absentName+" é", nil))).To(And(BeAnswered(), Not(BeError(HeaderMismatch))))
 		},
 	},
 	{
-		ID:     "headers/invalid-characters",
-		Title:  "Raw control characters and non-ASCII bytes in Mcp-Name are refused",
-		Clause: &clause{Level: must, Text: "A routing header with invalid characters gets status 400.", Where: streamableHTTP + "#server-validation"},
-		Rows:   rows{limits.HTTPHeaderCharacters},
-		Fix:    "allow only visible ASCII, space and tab in a raw Mcp-Method, Mcp-Name or Mcp-Param value",
-		Needs:  routedTools,
+		ID:    "headers/invalid-characters",
+		Title: "Raw control characters and non-ASCII bytes in Mcp-Name are refused",
+		Clause: &clause{Level: must, Text: "A routing header with invalid characters gets status 400.",
+			Where: streamableHTTP + "#server-validation"},
+		Rows:  rows{limits.HTTPHeaderCharacters},
+		Fix:   "allow only visible ASCII, space and tab in a raw Mcp-Method, Mcp-Name or Mcp-Param value",
+		Needs: routedTools,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			for _, name := range []string{absentName + "-é", absentName + "\x01x", absentName + "\x7fx"} {

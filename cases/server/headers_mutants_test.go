@@ -37,10 +37,13 @@ func fromBody(name string, path ...string) tamper.Middleware {
 }
 
 var _ = register(
-	mutant{Case: "headers/name-case", Fault: "is case-sensitive", Says: "error -32020", Listen: editingInput("mcp-method:", "xcp-method:")},
+	mutant{Case: "headers/name-case", Fault: "is case-sensitive", Says: "error -32020",
+		Listen: editingInput("mcp-method:", "xcp-method:")},
 	mutant{Case: "headers/media-type-spellings", Fault: "compares the whole header", Says: "HTTP 415", Warns: true,
-		HTTP: tamper.Intercept(headerIs("Content-Type", "application/json; charset=utf-8"), http.StatusUnsupportedMediaType)},
-	mutant{Case: "headers/missing-media-types", Fault: "throws", Says: "HTTP 500", Warns: true, HTTP: tamper.Intercept(headerIs("Accept", ""), http.StatusInternalServerError)},
+		HTTP: tamper.Intercept(headerIs("Content-Type", "application/json; charset=utf-8"),
+			http.StatusUnsupportedMediaType)},
+	mutant{Case: "headers/missing-media-types", Fault: "throws", Says: "HTTP 500", Warns: true,
+		HTTP: tamper.Intercept(headerIs("Accept", ""), http.StatusInternalServerError)},
 	mutant{Case: "headers/unsupported-version", Fault: "ignores it", Says: "a result", Sent: "Version: 1999-01-01",
 		HTTP: withoutHeader(message.HeaderVersion)},
 	mutant{Case: "headers/version-mismatch", Fault: "trusts the header", Says: "a result", Sent: "2025-11-25",
@@ -50,7 +53,9 @@ var _ = register(
 	mutant{Case: "headers/version-missing", Fault: "assumes one", Says: "a result", Sent: "without MCP-Protocol-Version",
 		HTTP: func(next http.Handler) http.Handler {
 			modernOnly := tamper.Intercept(headerIs(message.HeaderMethod, ""), http.StatusBadRequest)
-			return modernOnly(tamper.Repair(func(r *http.Request) { r.Header.Set(message.HeaderVersion, "2026-07-28") })(next))
+			return modernOnly(tamper.Repair(func(r *http.Request) {
+				r.Header.Set(message.HeaderVersion, "2026-07-28")
+			})(next))
 		}},
 	mutant{Case: "headers/method-missing", Fault: "ignores the header", Says: "a result", Sent: "without Mcp-Method",
 		HTTP: fromBody(message.HeaderMethod, "method")},
@@ -58,16 +63,21 @@ var _ = register(
 		HTTP: tamper.Repair(func(r *http.Request) {
 			r.Header.Set(message.HeaderMethod, strings.ToLower(r.Header.Get(message.HeaderMethod)))
 		})},
-	mutant{Case: "headers/name-missing", Fault: "ignores the header", Says: "error -32602", HTTP: fromBody(message.HeaderName, "params", "name")},
-	mutant{Case: "headers/name-mismatch", Fault: "ignores the header", Says: "error -32602", HTTP: fromBody(message.HeaderName, "params", "name")},
+	mutant{Case: "headers/name-missing", Fault: "ignores the header", Says: "error -32602",
+		HTTP: fromBody(message.HeaderName, "params", "name")},
+	mutant{Case: "headers/name-mismatch", Fault: "ignores the header", Says: "error -32602",
+		HTTP: fromBody(message.HeaderName, "params", "name")},
 	mutant{Case: "headers/name-in-base64", Fault: "does not decode", Says: "error -32020",
 		HTTP: tamper.Repair(func(r *http.Request) {
 			r.Header.Set(message.HeaderName, asclient.HeaderValue(r.Header.Get(message.HeaderName)))
 		})},
-	mutant{Case: "headers/invalid-characters", Fault: "takes them", Says: "error -32602", HTTP: fromBody(message.HeaderName, "params", "name")},
+	mutant{Case: "headers/invalid-characters", Fault: "takes them", Says: "error -32602",
+		HTTP: fromBody(message.HeaderName, "params", "name")},
 
 	mutant{Case: "headers/param-matches", Fault: "does not decode", Says: "-32020",
-		HTTP: refuseAsMismatch(func(r *http.Request, _ string) bool { return strings.HasSuffix(r.Header.Get("Mcp-Param-Text"), "?=") })},
+		HTTP: refuseAsMismatch(func(r *http.Request, _ string) bool {
+			return strings.HasSuffix(r.Header.Get("Mcp-Param-Text"), "?=")
+		})},
 	mutant{Case: "headers/param-not-expected", Fault: "wants one for null", Says: "-32020",
 		HTTP: refuseAsMismatch(func(_ *http.Request, body string) bool { return strings.Contains(body, `"text":null`) })},
 	mutant{Case: "headers/param-mismatch", Fault: "trusts the body", Says: "a result", Sent: "Mcp-Param-Text: west",
@@ -76,9 +86,10 @@ var _ = register(
 		HTTP: copyTextParam},
 	mutant{Case: "headers/param-as-number", Fault: "compares text", Warns: true, Says: "-32020",
 		HTTP: refuseAsMismatch(func(_ *http.Request, body string) bool { return strings.Contains(body, "42.0") })},
-	mutant{Case: "headers/surrounding-space", Fault: "keeps the space", Says: "-32020", HTTP: tamper.Repair(func(r *http.Request) {
-		if name := r.Header.Get("Mcp-Name"); name != "" {
-			r.Header.Set("Mcp-Name", asclient.HeaderValue(name+"  "))
-		}
-	})},
+	mutant{Case: "headers/surrounding-space", Fault: "keeps the space", Says: "-32020",
+		HTTP: tamper.Repair(func(r *http.Request) {
+			if name := r.Header.Get("Mcp-Name"); name != "" {
+				r.Header.Set("Mcp-Name", asclient.HeaderValue(name+"  "))
+			}
+		})},
 )

@@ -37,7 +37,8 @@ var paramHeaderCases = []harness.Case{
 		ID:    "tools/header-annotations",
 		Title: "Every x-mcp-header is one that a client can mirror",
 		Clause: clauseAt(must, "server/tools#x-mcp-header",
-			"An x-mcp-header is a unique field name on a string, integer or boolean that is reached through properties alone."),
+			"An x-mcp-header is a unique field name on a string, integer or boolean that is reached through "+
+				"properties alone."),
 		Fix:   "correct or drop the annotation: a client on HTTP hides the whole tool",
 		Needs: needs{Capability: []string{"tools"}, Since: modern},
 		Run: func(t *harness.T) {
@@ -49,7 +50,8 @@ var paramHeaderCases = []harness.Case{
 					if seen[name] {
 						flaw = "is used twice"
 					}
-					t.Expect(flaw).To(BeEmpty(), "in %.80q, the x-mcp-header %.80s %s", tool.Get("name").Text(), string(annotation.Name.Raw), flaw)
+					t.Expect(flaw).To(BeEmpty(), "in %.80q, the x-mcp-header %.80s %s", tool.Get("name").Text(),
+						string(annotation.Name.Raw), flaw)
 					seen[name] = true
 					count++
 				}
@@ -61,12 +63,14 @@ var paramHeaderCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "headers/param-matches",
-		Title:  "A call whose Mcp-Param headers match its arguments is served",
-		Clause: clauseAt(must, streamableHTTP+"#value-encoding", "A header is decoded, if it has both Base64 markers, and then compared with its argument."),
-		Fix:    "decode only a value between =?base64? and ?=, and compare integers and booleans by their text",
-		Needs:  mirroring,
-		Run: sendMirrored(BeToolSuccess, mirrored{"text", "plain", "plain"}, mirrored{"number", -7, "-7"}, mirrored{"flag", false, "false"},
+		ID:    "headers/param-matches",
+		Title: "A call whose Mcp-Param headers match its arguments is served",
+		Clause: clauseAt(must, streamableHTTP+"#value-encoding",
+			"A header is decoded, if it has both Base64 markers, and then compared with its argument."),
+		Fix:   "decode only a value between =?base64? and ?=, and compare integers and booleans by their text",
+		Needs: mirroring,
+		Run: sendMirrored(BeToolSuccess, mirrored{"text", "plain", "plain"}, mirrored{"number", -7, "-7"},
+			mirrored{"flag", false, "false"},
 			mirrored{"text", " é\n", inBase64(" é\n")}, mirrored{"text", "plain", inBase64("plain")},
 			mirrored{"text", "cGxhaW4=", "cGxhaW4="}, mirrored{"text", "=?base64?cGxhaW4=", "=?base64?cGxhaW4="}),
 	},
@@ -84,12 +88,14 @@ var paramHeaderCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "headers/param-mismatch",
-		Title:  "An Mcp-Param header that is missing or differs from its argument gets -32020",
-		Clause: clauseAt(must, customHeaders, "A mirrored header that is missing or differs from the body gets status 400 with the error -32020."),
-		Fix:    "compare each annotated argument with its header before the tool runs",
-		Needs:  mirroring,
-		Run: sendMirrored(beHeaderMismatch, mirrored{"text", "east", "west"}, mirrored{"text", "east", "East"}, mirrored{"text", "east", ""},
+		ID:    "headers/param-mismatch",
+		Title: "An Mcp-Param header that is missing or differs from its argument gets -32020",
+		Clause: clauseAt(must, customHeaders,
+			"A mirrored header that is missing or differs from the body gets status 400 with the error -32020."),
+		Fix:   "compare each annotated argument with its header before the tool runs",
+		Needs: mirroring,
+		Run: sendMirrored(beHeaderMismatch, mirrored{"text", "east", "west"}, mirrored{"text", "east", "East"},
+			mirrored{"text", "east", ""},
 			mirrored{"text", "east", inBase64("west")}, mirrored{"number", 1, "2"}, mirrored{"flag", true, "false"}),
 	},
 	{
@@ -99,22 +105,26 @@ var paramHeaderCases = []harness.Case{
 		Fix:    "decode Base64 strictly, and refuse bytes outside visible ASCII, space and tab",
 		Needs:  mirroring,
 		Run: sendMirrored(func() OmegaMatcher { return And(BeRefused(), HaveStatus(400)) },
-			mirrored{"text", "plain", "=?base64?cGxhaW4?="}, mirrored{"text", "plain", "=?base64?cGx!haW4=?="}, mirrored{"text", "é", "é"}),
+			mirrored{"text", "plain", "=?base64?cGxhaW4?="}, mirrored{"text", "plain", "=?base64?cGx!haW4=?="},
+			mirrored{"text", "é", "é"}),
 	},
 	{
-		ID:     "headers/param-as-number",
-		Title:  "An integer in an Mcp-Param header is compared as a number",
-		Clause: clauseAt(should, streamableHTTP+"#server-validation", "A mirrored integer is compared by value, not by spelling."),
-		Fix:    "parse both sides before comparing",
-		Needs:  mirroring,
-		Run:    sendMirrored(func() OmegaMatcher { return Not(BeError(HeaderMismatch)) }, mirrored{"number", message.JSON{Raw: []byte("42.0")}, "42"}),
+		ID:    "headers/param-as-number",
+		Title: "An integer in an Mcp-Param header is compared as a number",
+		Clause: clauseAt(should, streamableHTTP+"#server-validation",
+			"A mirrored integer is compared by value, not by spelling."),
+		Fix:   "parse both sides before comparing",
+		Needs: mirroring,
+		Run: sendMirrored(func() OmegaMatcher { return Not(BeError(HeaderMismatch)) },
+			mirrored{"number", message.JSON{Raw: []byte("42.0")}, "42"}),
 	},
 	{
-		ID:     "headers/surrounding-space",
-		Title:  "Space around the value of Mcp-Name is not part of it",
-		Clause: clauseAt(must, "https://www.rfc-editor.org/rfc/rfc9110#section-5.5", "Space before and after a field value is dropped before the value is used."),
-		Fix:    "trim the header before comparing it with the body",
-		Needs:  routedTools,
+		ID:    "headers/surrounding-space",
+		Title: "Space around the value of Mcp-Name is not part of it",
+		Clause: clauseAt(must, "https://www.rfc-editor.org/rfc/rfc9110#section-5.5",
+			"Space before and after a field value is dropped before the value is used."),
+		Fix:   "trim the header before comparing it with the body",
+		Needs: routedTools,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Do(callAbsentTool(s).WithHeader(message.HeaderName, "  "+absentName+"  "))

@@ -21,7 +21,8 @@ const (
 )
 
 func sendingMessages(level harness.Level, text string) *clause {
-	return &clause{Level: level, Text: text, Where: streamableHTTP + "#sending-messages", LegacyWhere: "basic/transports#sending-messages-to-the-server"}
+	return &clause{Level: level, Text: text, Where: streamableHTTP + "#sending-messages",
+		LegacyWhere: "basic/transports#sending-messages-to-the-server"}
 }
 
 var httpCases = []harness.Case{
@@ -39,11 +40,12 @@ var httpCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "http/notification-accepted",
-		Title:  "A notification gets 202 with no body, or an error status",
-		Clause: sendingMessages(must, "A notification that the server accepts gets 202 and no body; one that it does not gets an error status."),
-		Fix:    "answer a message that has no id with 202 and an empty body",
-		Needs:  needs{Transports: common.OnHTTP, Since: firstStreamable},
+		ID:    "http/notification-accepted",
+		Title: "A notification gets 202 with no body, or an error status",
+		Clause: sendingMessages(must,
+			"A notification that the server accepts gets 202 and no body; one that it does not gets an error status."),
+		Fix:   "answer a message that has no id with 202 and an empty body",
+		Needs: needs{Transports: common.OnHTTP, Since: firstStreamable},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Try(s.Notification("notifications/cancelled", object{"requestId": "none"}))
@@ -68,7 +70,8 @@ var httpCases = []harness.Case{
 	{
 		ID:    "http/unknown-method-status",
 		Title: "An unknown method gets status 404",
-		Clause: &clause{Level: must, Text: "A method that the server does not implement gets status 404 with the error -32601.",
+		Clause: &clause{Level: must,
+			Text:  "A method that the server does not implement gets status 404 with the error -32601.",
 			Where: streamableHTTP + "#protocol-version-header"},
 		Fix:   "send -32601 under status 404",
 		Needs: needs{Transports: common.OnHTTP, Since: modern},

@@ -75,7 +75,8 @@ func (b *bystander) judge(attack string) {
 			slowest = max(slowest, reply.Elapsed)
 		}
 	}
-	summary := fmt.Sprintf("%s; another client %s within %s; %s", attack, others, slowest.Truncate(time.Millisecond)+time.Millisecond, b.memory())
+	summary := fmt.Sprintf("%s; another client %s within %s; %s", attack, others,
+		slowest.Truncate(time.Millisecond)+time.Millisecond, b.memory())
 	if b.growth() > allowedGrowth {
 		b.t.NoBound("%s", summary)
 	}

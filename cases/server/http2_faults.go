@@ -17,12 +17,13 @@ import (
 
 var http2FaultCases = []harness.Case{
 	{
-		ID:     "http2/oversized-frame",
-		Title:  "A frame over the announced size is turned away",
-		Clause: &clause{Level: must, Text: "A frame longer than SETTINGS_MAX_FRAME_SIZE is an error.", Where: rfc9113 + "4.2"},
-		Rows:   rows{limits.GRPCMaxFrameBytes},
-		Fix:    "hold each frame's length against the size that you announce, before you read the frame",
-		Needs:  needs{Transports: onHTTP2, Once: true, Load: harness.HugeInput},
+		ID:    "http2/oversized-frame",
+		Title: "A frame over the announced size is turned away",
+		Clause: &clause{Level: must, Text: "A frame longer than SETTINGS_MAX_FRAME_SIZE is an error.",
+			Where: rfc9113 + "4.2"},
+		Rows:  rows{limits.GRPCMaxFrameBytes},
+		Fix:   "hold each frame's length against the size that you announce, before you read the frame",
+		Needs: needs{Transports: onHTTP2, Once: true, Load: harness.HugeInput},
 		Run: func(t *harness.T) {
 			p := dialHTTP2(t)
 			announced := p.State().Setting(http2.SettingMaxFrameSize, h2.FrameBytes)
@@ -32,23 +33,28 @@ var http2FaultCases = []harness.Case{
 			}
 			s := p.Open(p.Encode(fields), false)
 			p.Send(h2.Frame{Type: http2.FrameData, Flags: http2.FlagDataEndStream, Stream: s.ID, Payload: body})
-			expectTurnedAway(t, p.await(s, fmt.Sprintf("a valid request in one DATA frame of %s bytes, where %s is announced", common.Comma(len(body)), common.Comma(announced))))
+			expectTurnedAway(t, p.await(s,
+				fmt.Sprintf("a valid request in one DATA frame of %s bytes, where %s is announced",
+					common.Comma(len(body)), common.Comma(announced))))
 		},
 	},
 	{
-		ID:     "http2/hpack-table-churn",
-		Title:  "However many entries a client adds, the dynamic table keeps only the latest",
-		Clause: &clause{Level: must, Text: "A reference beyond the end of the dynamic table is a decoding error.", Where: rfc7541 + "2.3.3"},
-		Fix:    "evict the oldest entries when the table passes the size that you announce",
-		Needs:  needs{Transports: onHTTP2, Once: true, Load: harness.Flood},
-		Run:    churnTable,
+		ID:    "http2/hpack-table-churn",
+		Title: "However many entries a client adds, the dynamic table keeps only the latest",
+		Clause: &clause{Level: must, Text: "A reference beyond the end of the dynamic table is a decoding error.",
+			Where: rfc7541 + "2.3.3"},
+		Fix:   "evict the oldest entries when the table passes the size that you announce",
+		Needs: needs{Transports: onHTTP2, Once: true, Load: harness.Flood},
+		Run:   churnTable,
 	},
 	{
-		ID:     "http2/hpack-table-size",
-		Title:  "A client cannot enlarge the dynamic table beyond the announced size",
-		Clause: &clause{Level: must, Text: "A table size update over the limit that the protocol has set is a decoding error.", Where: rfc7541 + "6.3"},
-		Fix:    "hold each dynamic table size update against SETTINGS_HEADER_TABLE_SIZE",
-		Needs:  needs{Transports: onHTTP2, Once: true, Load: harness.HugeInput},
+		ID:    "http2/hpack-table-size",
+		Title: "A client cannot enlarge the dynamic table beyond the announced size",
+		Clause: &clause{Level: must,
+			Text:  "A table size update over the limit that the protocol has set is a decoding error.",
+			Where: rfc7541 + "6.3"},
+		Fix:   "hold each dynamic table size update against SETTINGS_HEADER_TABLE_SIZE",
+		Needs: needs{Transports: onHTTP2, Once: true, Load: harness.HugeInput},
 		Run: func(t *harness.T) {
 			const size = 1 << 30
 			p := dialHTTP2(t)
@@ -56,7 +62,8 @@ var http2FaultCases = []harness.Case{
 				t.NoBound("the server offers a table of 1 GiB or more")
 				return
 			}
-			expectTurnedAway(t, p.callWith(append(h2.TableSize(size), p.block()...), "a valid request that first sets the dynamic table to 1 GiB"))
+			expectTurnedAway(t, p.callWith(append(h2.TableSize(size), p.block()...),
+				"a valid request that first sets the dynamic table to 1 GiB"))
 		},
 	},
 }
@@ -84,7 +91,8 @@ func churnTable(t *harness.T) {
 			return
 		}
 	}
-	sent := fmt.Sprintf("%d requests that each add %s bytes to a dynamic table of %s, then one that refers to the first of those entries",
+	sent := fmt.Sprintf("%d requests that each add %s bytes to a dynamic table of %s, then one that refers to the "+
+		"first of those entries",
 		entries, common.Comma(entryBytes), common.Comma(table))
 	expectTurnedAway(t, p.callWith(append(p.block(), h2.Reference(entries-1)...), sent))
 }

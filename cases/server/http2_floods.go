@@ -17,7 +17,8 @@ const (
 	bombStreams  = 4
 )
 
-// frameFlood is the template for an attack that passes if the server pushes back or stays bounded, and serves others meanwhile.
+// frameFlood is the template for an attack that passes if the server pushes back or stays bounded, and serves others
+// meanwhile.
 type frameFlood struct {
 	id, what, fix string
 	rows          rows
@@ -28,7 +29,8 @@ type frameFlood struct {
 }
 
 func http2FloodCases() (all []harness.Case) {
-	const frames, fixOverhead = harness.MaxRequests, "bound the frames that advance no request, and end the connection with ENHANCE_YOUR_CALM"
+	const frames, fixOverhead = harness.MaxRequests,
+		"bound the frames that advance no request, and end the connection with ENHANCE_YOUR_CALM"
 	const fragmentBytes = harness.MaxInputBytes/frames - 16
 	for _, flood := range []frameFlood{
 		{
@@ -51,18 +53,21 @@ func http2FloodCases() (all []harness.Case) {
 			},
 		},
 		{
-			id: "empty-continuation-flood", what: "a flood of empty CONTINUATION frames", load: harness.Flood, fix: fixOverhead,
+			id: "empty-continuation-flood", what: "a flood of empty CONTINUATION frames", load: harness.Flood,
+			fix: fixOverhead,
 			build: func(p *h2Peer) attacks.FrameFlood {
 				return attacks.EmptyContinuationFlood(p.NextID(), p.block(), frames)
 			},
 		},
 		{
-			id: "rapid-reset", what: "a flood of cancelled requests", rows: rows{limits.GRPCMaxConcurrentStreams}, load: harness.Flood,
+			id: "rapid-reset", what: "a flood of cancelled requests", rows: rows{limits.GRPCMaxConcurrentStreams},
+			load:  harness.Flood,
 			fix:   "count a cancelled request as running until its handler has ended, and bound the rate of resets",
 			build: func(p *h2Peer) attacks.FrameFlood { return attacks.RapidReset(p.NextID, p.block(), frames/2) },
 		},
 		{
-			id: "provoked-reset", what: "a flood of requests that the server must reset", rows: rows{limits.GRPCMaxConcurrentStreams}, load: harness.Flood,
+			id: "provoked-reset", what: "a flood of requests that the server must reset",
+			rows: rows{limits.GRPCMaxConcurrentStreams}, load: harness.Flood,
 			fix:   "count the streams that you reset as you count those that the client resets",
 			build: func(p *h2Peer) attacks.FrameFlood { return attacks.ProvokedReset(p.NextID, p.block(), frames/2) },
 		},
@@ -79,8 +84,10 @@ func http2FloodCases() (all []harness.Case) {
 			build: func(p *h2Peer) attacks.FrameFlood { return attacks.EmptyDataFlood(p.NextID(), p.block(), frames) },
 		},
 	} {
-		all = append(all, harness.Case{ID: "http2/" + flood.id, Title: "Under " + flood.what + ", the server stays bounded and serves others",
-			Rows: flood.rows, Fix: flood.fix, Needs: needs{Transports: onHTTP2, Once: true, Load: flood.load}, Run: flood.run})
+		all = append(all, harness.Case{ID: "http2/" + flood.id,
+			Title: "Under " + flood.what + ", the server stays bounded and serves others",
+			Rows:  flood.rows, Fix: flood.fix, Needs: needs{Transports: onHTTP2, Once: true, Load: flood.load},
+			Run: flood.run})
 	}
 	return all
 }

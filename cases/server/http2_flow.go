@@ -24,12 +24,13 @@ var windowAttacks = []harness.Case{
 		Run:   overrunWindows,
 	},
 	{
-		ID:     "http2/zero-window",
-		Title:  "Responses wait while their window is zero, and other clients do not",
-		Clause: &clause{Level: must, Text: "A sender sends no more data than both of the receiver's windows allow.", Where: rfc9113 + "6.9.1"},
-		Fix:    "hold a response back while its window is shut, without holding anything that other connections need",
-		Needs:  needs{Transports: onHTTP2, Once: true, Load: harness.Flood},
-		Run:    holdWindowAtZero,
+		ID:    "http2/zero-window",
+		Title: "Responses wait while their window is zero, and other clients do not",
+		Clause: &clause{Level: must, Text: "A sender sends no more data than both of the receiver's windows allow.",
+			Where: rfc9113 + "6.9.1"},
+		Fix:   "hold a response back while its window is shut, without holding anything that other connections need",
+		Needs: needs{Transports: onHTTP2, Once: true, Load: harness.Flood},
+		Run:   holdWindowAtZero,
 	},
 }
 

@@ -48,7 +48,8 @@ var noCredit = naiveHTTP2{before: func(c *naiveConn, frame http2.Frame) bool {
 	return false
 }}
 
-// refusingLongBlocks has four slots, and refuses a long header block without decoding it. With leaks, that block keeps its slot.
+// refusingLongBlocks has four slots, and refuses a long header block without decoding it.
+// With leaks, that block keeps its slot.
 func refusingLongBlocks(leaks bool) naiveHTTP2 {
 	const slots, blockBytes = 4, 4096
 	return naiveHTTP2{
@@ -108,14 +109,16 @@ var _ = register(slices.Concat(
 	[]mutant{
 		unboundedOnGRPC(limits.GRPCMaxConcurrentStreams),
 		unboundedOnGRPC(limits.GRPCMaxFrameBytes),
-		{Case: "limits/grpc.remembered_resets/over", Fault: "remembers none", Says: "before the reset could arrive", Warns: true, On: wire.GRPC,
+		{Case: "limits/grpc.remembered_resets/over", Fault: "remembers none", Says: "before the reset could arrive",
+			Warns: true, On: wire.GRPC,
 			Limits: tamper.Shift(limits.GRPCRememberedResets, -limits.Values{}.Int(limits.GRPCRememberedResets))},
 		refusingLongBlocks(true).failing("limits/grpc.refused_stream_frees_slot/over", "leaks the slot", "REFUSED_STREAM"),
 		refusingLongBlocks(false).failing("limits/grpc.hpack_in_sync/over", "skips the block", "the connection"),
 		cancelsAfterEarlyResponse.warning("limits/grpc.early_response/over", "cancels", "then RST_STREAM CANCEL"),
 
 		naiveHTTP2{}.serving("http2/oversized-frame", "takes any frame", "one DATA frame"),
-		naiveHTTP2{tableBytes: tamper.Unbounded}.serving("http2/hpack-table-churn", "never evicts", "the first of those entries"),
+		naiveHTTP2{tableBytes: tamper.Unbounded}.serving("http2/hpack-table-churn", "never evicts",
+			"the first of those entries"),
 		naiveHTTP2{tableBytes: tamper.Unbounded}.serving("http2/hpack-table-size", "takes any size", "table to 1 GiB"),
 		noCredit.warning("http2/window-overrun", "buffers beyond the window", "beyond the window"),
 		naiveHTTP2{}.failing("http2/zero-window", "ignores the window", "whose window was 0"),
@@ -123,21 +126,28 @@ var _ = register(slices.Concat(
 
 		naiveHTTP2{}.warning("http2/hpack-bomb", "copies each field", grew),
 		naiveHTTP2{}.warning("http2/continuation-flood", "buffers the block", grew),
-		hoarding(http2.FrameContinuation, 20<<10).warning("http2/empty-continuation-flood", "keeps a buffer for each frame", grew),
+		hoarding(http2.FrameContinuation, 20<<10).warning("http2/empty-continuation-flood",
+			"keeps a buffer for each frame", grew),
 		hoarding(http2.FrameRSTStream, 40<<10).warning("http2/rapid-reset", "never frees a cancelled stream", grew),
-		hoarding(http2.FrameHeaders, 40<<10).warning("http2/provoked-reset", "never frees a stream that it has reset", grew),
-		monopolised(100, ofType(http2.FrameSettings)).failing("http2/settings-flood", "serves one connection at a time", starved),
+		hoarding(http2.FrameHeaders, 40<<10).warning("http2/provoked-reset",
+			"never frees a stream that it has reset", grew),
+		monopolised(100, ofType(http2.FrameSettings)).failing("http2/settings-flood",
+			"serves one connection at a time", starved),
 		monopolised(100, ofType(http2.FramePing)).failing("http2/ping-flood", "serves one connection at a time", starved),
-		monopolised(100, ofType(http2.FrameData)).failing("http2/empty-data-flood", "serves one connection at a time", starved),
+		monopolised(100, ofType(http2.FrameData)).failing("http2/empty-data-flood",
+			"serves one connection at a time", starved),
 	},
 )...)
 
 // otherHTTP2Limits is correct, with values that are not round.
 var (
 	otherHTTP2Limits = mutant{Fault: "other HTTP/2 and TLS limits", Bare: true, Declare: limits.Values{}.
-				WithInt(limits.GRPCMaxConcurrentStreams, 37).WithInt(limits.GRPCMaxFrameBytes, 20_001).WithInt(limits.GRPCMaxHeaderListBytes, 5003).
-				WithInt(limits.GRPCMaxHeaderBlockBytes, 40_007).WithInt(limits.GRPCStreamWindowBytes, 70_001).WithInt(limits.GRPCConnectionWindowBytes, 300_001).
-				WithInt(limits.GRPCRememberedResets, 11).WithInt(limits.TLSMaxHandshakeBytes, 17_001).WithInt(limits.TLSMaxChain, 3).WithInt(limits.TLSMaxCompatRecords, 7)}
+				WithInt(limits.GRPCMaxConcurrentStreams, 37).WithInt(limits.GRPCMaxFrameBytes,
+		20_001).WithInt(limits.GRPCMaxHeaderListBytes, 5003).
+		WithInt(limits.GRPCMaxHeaderBlockBytes, 40_007).WithInt(limits.GRPCStreamWindowBytes,
+		70_001).WithInt(limits.GRPCConnectionWindowBytes, 300_001).
+		WithInt(limits.GRPCRememberedResets, 11).WithInt(limits.TLSMaxHandshakeBytes,
+		17_001).WithInt(limits.TLSMaxChain, 3).WithInt(limits.TLSMaxCompatRecords, 7)}
 	_ = register(otherHTTP2Limits)
 )
 
@@ -148,9 +158,10 @@ var _ = Describe("the HTTP/2 and TLS cases", func() {
 
 	It("find a server's own limits to the unit", func(ctx SpecContext) {
 		declared := otherHTTP2Limits.Declare
-		tested, err := harness.Run(ctx, harness.Options{Target: otherHTTP2Limits.spec(wire.GRPC).OverTLS()}, chosen(func(c harness.Case) bool {
-			return slices.ContainsFunc(c.Rows, declared.Has)
-		}))
+		tested, err := harness.Run(ctx, harness.Options{Target: otherHTTP2Limits.spec(wire.GRPC).OverTLS()},
+			chosen(func(c harness.Case) bool {
+				return slices.ContainsFunc(c.Rows, declared.Has)
+			}))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(withVerdict(tested, reports.Fail, reports.Warn, reports.Blocked, reports.Error)).To(BeEmpty())
 		for _, row := range declared.IDs() {
@@ -163,7 +174,8 @@ var _ = Describe("the HTTP/2 and TLS cases", func() {
 		if secure {
 			options.Target = options.Target.OverTLS()
 		}
-		tested, err := harness.Run(ctx, options, chosen(func(c harness.Case) bool { return strings.HasPrefix(c.ID, "http2/") }))
+		tested, err := harness.Run(ctx, options,
+			chosen(func(c harness.Case) bool { return strings.HasPrefix(c.ID, "http2/") }))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(tested.Results).To(HaveEach(HaveField("Verdict", verdict)))
 	},

@@ -54,8 +54,10 @@ func dialHTTP2(t *harness.T) *h2Peer {
 }
 
 func greetHTTP2(t *harness.T, session *asclient.Session, socket net.Conn) *h2Peer {
-	p := &h2Peer{h2.New(t.Context(), socket, h2.Options{Timeout: t.Timeout(), Log: func(direction, text string) { t.Transcribe(verdict.Direction(direction), text) }}), t, session}
-	if !p.Wait(t.Timeout(), func() bool { return p.State().Greeted }) && t.Transport() == wire.HTTP && t.Server().Endpoint().TLS == nil {
+	p := &h2Peer{h2.New(t.Context(), socket, h2.Options{Timeout: t.Timeout(),
+		Log: func(direction, text string) { t.Transcribe(verdict.Direction(direction), text) }}), t, session}
+	if !p.Wait(t.Timeout(), func() bool { return p.State().Greeted }) && t.Transport() == wire.HTTP &&
+		t.Server().Endpoint().TLS == nil {
 		t.Skip(noHTTP2)
 	}
 	t.Given(p.call())

@@ -28,14 +28,16 @@ var http2RuleCases = []harness.Case{
 			p := dialHTTP2(t)
 			slots := p.State().Setting(http2.SettingMaxConcurrentStreams, mostStreams+1)
 			if slots > mostStreams {
-				t.Skip("the server announces no limit of %s streams or fewer, so it has no slots to run out of", common.Comma(mostStreams))
+				t.Skip("the server announces no limit of %s streams or fewer, so it has no slots to run out of",
+					common.Comma(mostStreams))
 			}
 			p.hold(slots - 1)
 			if reply := p.call(); reply.Outcome != message.Served || !p.Sync() {
 				t.Skip("even with no refusal, the last of the %s announced streams got %s", common.Comma(slots), reply)
 			}
 			refusal := refuseForSize(p, nil)
-			t.Sent("%s unfinished requests, %s that got %s, then a plain request", common.Comma(slots-1), refusal.Sent, refusal)
+			t.Sent("%s unfinished requests, %s that got %s, then a plain request", common.Comma(slots-1),
+				refusal.Sent, refusal)
 			t.Expect(p.call()).To(BeServed())
 		},
 	},
@@ -55,8 +57,10 @@ var http2RuleCases = []harness.Case{
 				t.Skip("the server keeps no dynamic table")
 			}
 			refusal := refuseForSize(p, h2.Entry(fields[needed]))
-			t.Sent("%s that ends in a new table entry and got %s, then a request that refers to the entry", refusal.Sent, refusal)
-			t.Expect(p.callWith(append(p.Encode(slices.Delete(fields, needed, needed+1)), h2.Reference(0)...), "")).To(BeServed())
+			t.Sent("%s that ends in a new table entry and got %s, then a request that refers to the entry",
+				refusal.Sent, refusal)
+			t.Expect(p.callWith(append(p.Encode(slices.Delete(fields, needed, needed+1)), h2.Reference(0)...), "")).
+				To(BeServed())
 		},
 	},
 	{
@@ -101,7 +105,8 @@ func refuseForSize(p *h2Peer, tail []byte) message.Reply {
 func answersEarly(t *harness.T) {
 	p := dialHTTP2(t)
 	fields, body := p.request(0)
-	fields[slices.IndexFunc(fields, func(field hpack.HeaderField) bool { return field.Name == ":path" })].Value = "/" + absentName
+	fields[slices.IndexFunc(fields, func(field hpack.HeaderField) bool { return field.Name == ":path" })].Value = "/" +
+		absentName
 	t.Sent("a call of an unknown method, without END_STREAM")
 	s := p.Open(p.Encode(fields), false)
 	p.Send(h2.Data(s.ID, body[:max(min(len(body), s.Window()), 0)], false)...)

@@ -23,11 +23,13 @@ var onceOnHTTP = needs{Transports: common.OnHTTP, Once: true}
 
 var httpFramingCases = []harness.Case{
 	{
-		ID:     "http/chunked-body",
-		Title:  "A request with a chunked body is served, or gets 411",
-		Clause: &clause{Level: must, Text: "A recipient can parse the chunked coding; a server may insist on a length with 411.", Where: http11 + "#section-7.1"},
-		Fix:    "read the body through the HTTP library, not by Content-Length",
-		Needs:  onceOnHTTP,
+		ID:    "http/chunked-body",
+		Title: "A request with a chunked body is served, or gets 411",
+		Clause: &clause{Level: must,
+			Text:  "A recipient can parse the chunked coding; a server may insist on a length with 411.",
+			Where: http11 + "#section-7.1"},
+		Fix:   "read the body through the HTTP library, not by Content-Length",
+		Needs: onceOnHTTP,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
@@ -38,12 +40,13 @@ var httpFramingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "http/split-at-every-byte",
-		Title:  "A body that arrives one byte at a time is served, with its characters whole",
-		Clause: &clause{Level: must, Text: "A message is parsed as a sequence of bytes, up to its declared length.", Where: http11 + "#section-2.2"},
-		Fix:    "collect the whole body as bytes, and decode only then",
-		Needs:  canShare(onceOnHTTP),
-		Run:    servesSplitRequest,
+		ID:    "http/split-at-every-byte",
+		Title: "A body that arrives one byte at a time is served, with its characters whole",
+		Clause: &clause{Level: must, Text: "A message is parsed as a sequence of bytes, up to its declared length.",
+			Where: http11 + "#section-2.2"},
+		Fix:   "collect the whole body as bytes, and decode only then",
+		Needs: canShare(onceOnHTTP),
+		Run:   servesSplitRequest,
 	},
 	{
 		ID:    "http/empty-body",
@@ -51,9 +54,10 @@ var httpFramingCases = []harness.Case{
 		Fix:   "answer 400",
 		Needs: needs{Transports: common.OnHTTP},
 		Run: func(t *harness.T) {
-			preferEach(t, BeRefused(), []func(*asclient.Session) *asclient.Request{func(s *asclient.Session) *asclient.Request {
-				return s.Control().Replace(wire.Text("").Labelled("a POST with no body"))
-			}})
+			preferEach(t, BeRefused(),
+				[]func(*asclient.Session) *asclient.Request{func(s *asclient.Session) *asclient.Request {
+					return s.Control().Replace(wire.Text("").Labelled("a POST with no body"))
+				}})
 		},
 	},
 	{
@@ -62,7 +66,8 @@ var httpFramingCases = []harness.Case{
 		Fix:   "answer 400 and close that connection",
 		Needs: onceOnHTTP,
 		Run: func(t *harness.T) {
-			for _, text := range []string{"\x16\x03\x01\x00\x05hello\r\n\r\n", "POST\r\n\r\n", "POST /%zz HTTP/1.1\r\nHost: [\r\n\r\n", "POST / HTTP/1.1\r\nno colon\r\n\r\n"} {
+			for _, text := range []string{"\x16\x03\x01\x00\x05hello\r\n\r\n", "POST\r\n\r\n",
+				"POST /%zz HTTP/1.1\r\nHost: [\r\n\r\n", "POST / HTTP/1.1\r\nno colon\r\n\r\n"} {
 				s := t.Open()
 				x := s.Start(rawHTTP(s, wire.Text(text)))
 				reply := x.AwaitFor(t.Quiet())
@@ -72,11 +77,12 @@ var httpFramingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "http/invalid-length",
-		Title:  "A request with an invalid or ambiguous Content-Length is not served",
-		Clause: &clause{Level: must, Text: "An invalid Content-Length is an error that cannot be recovered from.", Where: http11 + "#section-6.3"},
-		Fix:    "answer 400 and close the connection; a proxy in front may have read another length",
-		Needs:  onceOnHTTP,
+		ID:    "http/invalid-length",
+		Title: "A request with an invalid or ambiguous Content-Length is not served",
+		Clause: &clause{Level: must, Text: "An invalid Content-Length is an error that cannot be recovered from.",
+			Where: http11 + "#section-6.3"},
+		Fix:   "answer 400 and close the connection; a proxy in front may have read another length",
+		Needs: onceOnHTTP,
 		Run: func(t *harness.T) {
 			for _, form := range []string{"-1", "%dx", "%d\r\nContent-Length: 1", "99999999999999999999999"} {
 				s := t.Open()
@@ -102,7 +108,8 @@ var httpFramingCases = []harness.Case{
 				s := t.Open()
 				r := s.Control()
 				whole := r.HTTPHead() + r.JSON()
-				x := s.Start(rawHTTP(s, hidden(whole[:min(cut, len(whole))], "the first "+common.Comma(cut)+" bytes of a request, then a close")))
+				x := s.Start(rawHTTP(s, hidden(whole[:min(cut, len(whole))],
+					"the first "+common.Comma(cut)+" bytes of a request, then a close")))
 				x.AwaitWritten(t.Timeout())
 				x.Abort()
 				requireAlive(t, x.AwaitFor(0))
@@ -124,7 +131,8 @@ var httpFramingCases = []harness.Case{
 			// The last chunk never comes, so any answer is an early one.
 			chunk := attacks.Endless(before, t.ByteBudget())
 			start := r.HTTPHead() + strconv.FormatInt(chunk.Size+1, 16) + "\r\n"
-			expectEarlyRefusal(t, s.Start(rawHTTP(s, attacks.Join(chunk.Label, hidden(start, ""), chunk))), limits.HTTPMaxBodyBytes)
+			expectEarlyRefusal(t, s.Start(rawHTTP(s, attacks.Join(chunk.Label, hidden(start, ""), chunk))),
+				limits.HTTPMaxBodyBytes)
 		},
 	},
 	{
@@ -137,7 +145,8 @@ var httpFramingCases = []harness.Case{
 			s := t.Open()
 			const row = limits.HTTPMaxHeadBytes
 			line := "X-Filler: " + strings.Repeat("x", kib-len("X-Filler: \r\n")) + "\r\n"
-			head := attacks.Join(row.Format(int64(t.ByteBudget()))+" of header lines", hidden(unfinishedHead(s), ""), attacks.Repeat(line, t.ByteBudget()/kib-1))
+			head := attacks.Join(row.Format(int64(t.ByteBudget()))+" of header lines", hidden(unfinishedHead(s), ""),
+				attacks.Repeat(line, t.ByteBudget()/kib-1))
 			expectEarlyRefusal(t, s.Start(rawHTTP(s, head)), row)
 		},
 	},

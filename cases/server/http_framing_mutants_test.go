@@ -95,8 +95,10 @@ func eightWorkers(address string) (net.Listener, error) {
 var _ = register(
 	mutant{Case: "http/chunked-body", Fault: "reads by length", Says: "HTTP 400",
 		HTTP: tamper.Intercept(func(r *http.Request) bool { return r.ContentLength < 0 }, http.StatusBadRequest)},
-	mutant{Case: "http/split-at-every-byte", Fault: "decodes each read", Says: "under the id", HTTP: tamper.Repair(decodesEachRead)},
-	mutant{Case: "http/empty-body", Fault: "exits", Says: crashed, HTTP: crashOnRequest(func(r *http.Request) bool { return tamper.Peek(r) == "" })},
+	mutant{Case: "http/split-at-every-byte", Fault: "decodes each read", Says: "under the id",
+		HTTP: tamper.Repair(decodesEachRead)},
+	mutant{Case: "http/empty-body", Fault: "exits", Says: crashed,
+		HTTP: crashOnRequest(func(r *http.Request) bool { return tamper.Peek(r) == "" })},
 	throwing("http/empty-body", func(body string) bool { return body == "" }),
 	mutant{Case: "http/not-http", Fault: "exits", Says: crashed, Listen: tapping(func(chunk []byte) {
 		if bytes.Contains(chunk, []byte("%zz")) {
@@ -109,29 +111,34 @@ var _ = register(
 		Listen: editingInput("x\r\n\r\n{", " \r\n\r\n{")},
 	mutant{Case: "http/hang-up", Fault: "exits", Says: crashed,
 		HTTP: crashOnRequest(func(r *http.Request) bool { return int64(len(tamper.Peek(r))) < r.ContentLength })},
-	mutant{Case: "http/endless-body", Fault: "reads it all first", Says: "no bound found", Warns: true, HTTP: tamper.Repair(func(r *http.Request) {
-		if r.ContentLength < 0 {
-			_, _ = io.Copy(io.Discard, r.Body)
-		}
-	})},
-	mutant{Case: "http/endless-head", Fault: "has no bound", Says: "no bound found", Warns: true, Limits: func(v limits.Values) limits.Values {
-		return tamper.Lift(limits.HTTPHeadTimeout)(tamper.Lift(limits.HTTPMaxHeadBytes)(v))
-	}},
+	mutant{Case: "http/endless-body", Fault: "reads it all first", Says: "no bound found", Warns: true,
+		HTTP: tamper.Repair(func(r *http.Request) {
+			if r.ContentLength < 0 {
+				_, _ = io.Copy(io.Discard, r.Body)
+			}
+		})},
+	mutant{Case: "http/endless-head", Fault: "has no bound", Says: "no bound found", Warns: true,
+		Limits: func(v limits.Values) limits.Values {
+			return tamper.Lift(limits.HTTPHeadTimeout)(tamper.Lift(limits.HTTPMaxHeadBytes)(v))
+		}},
 	mutant{Case: "flood/unfinished-heads", Fault: "has eight workers", Says: "no response", Sent: "an unfinished head",
 		Warns: true, Listen: eightWorkers, Limits: tamper.Lift(limits.HTTPHeadTimeout)},
 
-	mutant{Case: "limits/http.max_connections/over", Fault: "has none, is slow and closes idle connections soon", Says: "no bound found", Warns: true,
+	mutant{Case: "limits/http.max_connections/over", Fault: "has none, is slow and closes idle connections soon",
+		Says: "no bound found", Warns: true,
 		Limits: func(v limits.Values) limits.Values {
 			return v.WithInt(limits.HTTPMaxConnections, 2*harness.MaxConnections).
 				WithDuration(limits.HTTPIdleTimeout, 5*time.Second).WithDuration(limits.HTTPHeadTimeout, time.Minute)
 		},
 		HTTP: tamper.Repair(func(*http.Request) { time.Sleep(12 * time.Millisecond) })},
-	mutant{Case: "limits/http.head_timeout/over", Fault: "has none, measured", Says: "no bound found", Warns: true, Limits: tamper.Lift(limits.HTTPHeadTimeout),
-		Twin: &promptHeads, Options: patience(limits.Values{}.Duration(limits.HTTPHeadTimeout))},
-	mutant{Case: "limits/shutdown_grace/idle", Fault: "does not exit", Says: "still running", Warns: true, Main: func(serve func()) {
-		serve()
-		time.Sleep(time.Minute)
-	}},
+	mutant{Case: "limits/http.head_timeout/over", Fault: "has none, measured", Says: "no bound found", Warns: true,
+		Limits: tamper.Lift(limits.HTTPHeadTimeout),
+		Twin:   &promptHeads, Options: patience(limits.Values{}.Duration(limits.HTTPHeadTimeout))},
+	mutant{Case: "limits/shutdown_grace/idle", Fault: "does not exit", Says: "still running", Warns: true,
+		Main: func(serve func()) {
+			serve()
+			time.Sleep(time.Minute)
+		}},
 )
 
 var _ = register(slices.Concat(

@@ -40,7 +40,8 @@ var _ = register(
 		HTTP: tamper.Corrupt(func(_ *http.Request, _ string, response *httptest.ResponseRecorder) {
 			response.Header().Set("Content-Type", "text/plain")
 		})},
-	mutant{Case: "http/notification-accepted", Fault: "200", Says: "HTTP 200", HTTP: tamper.Restatus(http.StatusAccepted, http.StatusOK)},
+	mutant{Case: "http/notification-accepted", Fault: "200", Says: "HTTP 200",
+		HTTP: tamper.Restatus(http.StatusAccepted, http.StatusOK)},
 	mutant{Case: "http/notification-accepted", Fault: "a body", Says: "null",
 		HTTP: tamper.Corrupt(func(_ *http.Request, _ string, response *httptest.ResponseRecorder) {
 			if response.Code == http.StatusAccepted {
@@ -48,9 +49,12 @@ var _ = register(
 			}
 		})},
 	mutant{Case: "http/stream-ends", Fault: "stays open", Says: "still open", Warns: true, HTTP: staysOpen},
-	mutant{Case: "http/unknown-method-status", Fault: "200", Says: "error -32601", HTTP: tamper.Restatus(http.StatusNotFound, http.StatusOK)},
-	mutant{Case: "http/get-stream", Fault: "404", Says: "HTTP 404", HTTP: tamper.Intercept(verb(http.MethodGet), http.StatusNotFound)},
-	mutant{Case: "http/get-and-delete", Fault: "404", Says: "HTTP 404", Warns: true, HTTP: tamper.Intercept(headerIs(message.HeaderMethod, ""), http.StatusNotFound)},
+	mutant{Case: "http/unknown-method-status", Fault: "200", Says: "error -32601",
+		HTTP: tamper.Restatus(http.StatusNotFound, http.StatusOK)},
+	mutant{Case: "http/get-stream", Fault: "404", Says: "HTTP 404",
+		HTTP: tamper.Intercept(verb(http.MethodGet), http.StatusNotFound)},
+	mutant{Case: "http/get-and-delete", Fault: "404", Says: "HTTP 404", Warns: true,
+		HTTP: tamper.Intercept(headerIs(message.HeaderMethod, ""), http.StatusNotFound)},
 	mutant{Case: "http/other-verbs", Fault: "serves them", Says: "a result", Sent: "the verb PUT", Warns: true,
 		HTTP: tamper.Repair(func(r *http.Request) { r.Method = http.MethodPost })},
 	mutant{Case: "http/disconnect-cancels", Fault: "runs on", Says: "still running",
@@ -64,7 +68,8 @@ var _ = register(
 				r.Header.Del("Origin")
 			}
 		})},
-	mutant{Case: "http/foreign-origin", Fault: "400", Says: "HTTP 400", HTTP: tamper.Restatus(http.StatusForbidden, http.StatusBadRequest)},
+	mutant{Case: "http/foreign-origin", Fault: "400", Says: "HTTP 400",
+		HTTP: tamper.Restatus(http.StatusForbidden, http.StatusBadRequest)},
 	mutant{Case: "http/foreign-host", Fault: "serves it", Says: "a result", Sent: "Host: mcp-conform.invalid",
 		Warns: true, HTTP: tamper.Repair(func(r *http.Request) { r.Host = "localhost" })},
 	mutant{Case: "http/plain-text-post", Fault: "serves it", Says: "a result", Sent: "Content-Type: text/plain",

@@ -24,7 +24,8 @@ var httpOriginCases = []harness.Case{
 	{
 		ID:    "http/foreign-origin",
 		Title: "A request from a foreign Origin gets 403",
-		Clause: &clause{Level: must, Text: "A server validates Origin, against DNS rebinding; from 2025-11-25 an invalid one gets 403.",
+		Clause: &clause{Level: must,
+			Text:  "A server validates Origin, against DNS rebinding; from 2025-11-25 an invalid one gets 403.",
 			Where: streamableHTTP + "#security--endpoint", LegacyWhere: "basic/transports#security-warning"},
 		Rows:  rows{limits.HTTPLoopbackByDefault},
 		Fix:   "compare the whole host of Origin with a list, and answer 403 if it is not there",
@@ -64,7 +65,8 @@ var httpOriginCases = []harness.Case{
 		Needs: needs{Transports: common.OnHTTP},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			for _, media := range []string{"text/plain", "text/plain; application/json", "application/x-www-form-urlencoded"} {
+			for _, media := range []string{"text/plain", "text/plain; application/json",
+				"application/x-www-form-urlencoded"} {
 				t.Prefer(s.Try(s.Control().WithHeader("Content-Type", media))).To(BeRefused())
 			}
 		},

@@ -15,12 +15,17 @@ func withSocketOption(set func(socket int) error) net.ListenConfig {
 }
 
 var _ = register(
-	mutant{Case: "http/port-not-shared", Fault: "SO_REUSEPORT", Says: "succeeded", Warns: true, Listen: func(address string) (net.Listener, error) {
-		config := withSocketOption(func(socket int) error { return unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
-		return config.Listen(context.Background(), "tcp", address)
-	}},
-	mutant{Case: "http/binds-loopback", Fault: "the wildcard address", Says: "0.0.0.0", Warns: true, Listen: listenOnWildcard},
-	mutant{Case: "sse/binds-loopback", Fault: "the wildcard address", Says: "0.0.0.0", Warns: true, Listen: listenOnWildcard},
+	mutant{Case: "http/port-not-shared", Fault: "SO_REUSEPORT", Says: "succeeded", Warns: true,
+		Listen: func(address string) (net.Listener, error) {
+			config := withSocketOption(func(socket int) error {
+				return unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1)
+			})
+			return config.Listen(context.Background(), "tcp", address)
+		}},
+	mutant{Case: "http/binds-loopback", Fault: "the wildcard address", Says: "0.0.0.0", Warns: true,
+		Listen: listenOnWildcard},
+	mutant{Case: "sse/binds-loopback", Fault: "the wildcard address", Says: "0.0.0.0", Warns: true,
+		Listen: listenOnWildcard},
 )
 
 func listenOnWildcard(address string) (net.Listener, error) {

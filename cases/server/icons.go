@@ -16,11 +16,12 @@ var (
 
 var iconCases = []harness.Case{
 	{
-		ID:     "icons/well-formed",
-		Title:  "Every icon has a web or data URI, and sizes that a client can read",
-		Clause: clauseAt(should, "basic/index#icons", "An icon's source is an HTTP or HTTPS URL or a Base64 data URI, and a size is like 48x48 or any."),
-		Fix:    "serve the icon over HTTPS or embed it: clients refuse other schemes",
-		Needs:  needs{Since: legacy},
+		ID:    "icons/well-formed",
+		Title: "Every icon has a web or data URI, and sizes that a client can read",
+		Clause: clauseAt(should, "basic/index#icons",
+			"An icon's source is an HTTP or HTTPS URL or a Base64 data URI, and a size is like 48x48 or any."),
+		Fix:   "serve the icon over HTTPS or embed it: clients refuse other schemes",
+		Needs: needs{Since: legacy},
 		Run: func(t *harness.T) {
 			var icons []message.JSON
 			for _, holder := range describedThings(t) {
@@ -30,9 +31,12 @@ var iconCases = []harness.Case{
 				t.Skip("the server has no icons")
 			}
 			each(t, icons, func(icon message.JSON) {
-				t.Expect(icon.Get("src")).To(Pass(func(src message.JSON) bool { return iconSourceSyntax.MatchString(src.Text()) }))
+				t.Expect(icon.Get("src")).
+					To(Pass(func(src message.JSON) bool { return iconSourceSyntax.MatchString(src.Text()) }))
 				for _, size := range icon.Get("sizes").Items() {
-					t.Expect(size).To(Pass(func(size message.JSON) bool { return iconSizeSyntax.MatchString(strings.TrimSpace(size.Text())) }))
+					t.Expect(size).To(Pass(func(size message.JSON) bool {
+						return iconSizeSyntax.MatchString(strings.TrimSpace(size.Text()))
+					}))
 				}
 			})
 			t.Observe("%d well-formed icon(s)", len(icons))

@@ -14,7 +14,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-var sameID = &clause{Level: must, Text: "An id is a string or an integer, and the response carries the same one.", Where: "basic/index#responses"}
+var sameID = &clause{Level: must, Text: "An id is a string or an integer, and the response carries the same one.",
+	Where: "basic/index#responses"}
 
 const (
 	// overlapRounds is how often two requests are raced, so that a fault that needs them to overlap shows in every run.

@@ -26,17 +26,20 @@ func throughFloat(id message.JSON) string { return strconv.FormatFloat(id.Number
 var _ = register(
 	mutant{Case: "ids/string", Fault: "parses digits", Says: "under the id 7", Out: replaceOut(`"id":"007"`, `"id":7`)},
 	mutant{Case: "ids/falsy", Fault: "takes 0 for no id", Says: "no response", Sent: `"id":0,`, In: dropOn(idIsOneOf("0"))},
-	mutant{Case: "ids/integer", Fault: "32 bits", Says: "under the id 0", Out: rewriteID(func(id message.JSON) string { return strconv.Itoa(int(int32(id.Int()))) })},
-	mutant{Case: "ids/beyond-double-precision", Fault: "rounds", Says: "under the id 9007199254740992", Out: rewriteID(throughFloat)},
+	mutant{Case: "ids/integer", Fault: "32 bits", Says: "under the id 0",
+		Out: rewriteID(func(id message.JSON) string { return strconv.Itoa(int(int32(id.Int()))) })},
+	mutant{Case: "ids/beyond-double-precision", Fault: "rounds", Says: "under the id 9007199254740992",
+		Out: rewriteID(throughFloat)},
 	mutant{Case: "ids/beyond-double-precision", Fault: "drops it", Says: "no response", Sent: "9007199254740993",
 		Warns: true, In: dropOn(containing("9007199254740993"))},
 	mutant{Case: "ids/same-digits", Fault: "loses one", Says: "no response", Sent: `"700001"`,
 		In: dropOn(idIsOneOf(`"700001"`))},
 	mutant{Case: "ids/null", Fault: "serves it", Says: "a result", Sent: `"id":null`, Warns: true,
 		In: answerOn(idIsOneOf("null"), anyResult)},
-	mutant{Case: "ids/wrong-type", Fault: "truncates", Says: "under the id 800001", Warns: true, In: func(line string, answer func(string)) string {
-		return answerOn(idIsOneOf("800001"), anyResult)(strings.Replace(line, "800001.5", "800001", 1), answer)
-	}},
+	mutant{Case: "ids/wrong-type", Fault: "truncates", Says: "under the id 800001", Warns: true,
+		In: func(line string, answer func(string)) string {
+			return answerOn(idIsOneOf("800001"), anyResult)(strings.Replace(line, "800001.5", "800001", 1), answer)
+		}},
 )
 
 var _ = register(reuseRequestID())

@@ -93,11 +93,13 @@ func answersTo(questions message.JSON) object {
 	for _, key := range questions.Names() {
 		switch question := questions.Get(key); question.Get("method").Text() {
 		case "sampling/createMessage":
-			answers[key] = object{"role": "assistant", "model": "none", "stopReason": "endTurn", "content": object{"type": "text", "text": typedAnswer}}
+			answers[key] = object{"role": "assistant", "model": "none", "stopReason": "endTurn",
+				"content": object{"type": "text", "text": typedAnswer}}
 		case "roots/list":
 			answers[key] = object{"roots": []object{{"uri": "file:///mcp-conform", "name": typedAnswer}}}
 		default:
-			answers[key] = object{"action": "accept", "content": filledForm(question.Get("params", "requestedSchema", "properties"))}
+			answers[key] = object{"action": "accept",
+				"content": filledForm(question.Get("params", "requestedSchema", "properties"))}
 		}
 	}
 	return answers
@@ -138,7 +140,8 @@ const fixRoundTrip = "return resultType input_required with inputRequests, and r
 
 func roundTrip(name, title, fixture string, methods ...string) harness.Case {
 	return harness.Case{
-		ID: "input-required/" + name, Title: title + ", and completes with the answer", Clause: roundTripClause, Fix: fixRoundTrip,
+		ID: "input-required/" + name, Title: title + ", and completes with the answer", Clause: roundTripClause,
+		Fix:   fixRoundTrip,
 		Needs: needs{Tools: []string{roundsFixture + fixture}, Transports: onEvery},
 		Run: func(t *harness.T) {
 			completesRounds(t, toolRound(t.Server().OpenWith(answeringClient), roundsFixture+fixture, nil), methods...)
@@ -182,17 +185,19 @@ var roundRuleCases = []harness.Case{
 		Needs: needs{Tools: []string{roundsFixture + "multiple_inputs"}},
 		Run: func(t *harness.T) {
 			first := askedBy(t, roundsFixture+"multiple_inputs", nil)
-			t.Expect(first.questions().Exists() || first.state().Exists()).To(BeTrue(), "neither inputRequests nor requestState")
+			t.Expect(first.questions().Exists() || first.state().Exists()).To(BeTrue(),
+				"neither inputRequests nor requestState")
 			keys := slices.Sorted(slices.Values(first.questions().Names()))
 			t.Expect(slices.Compact(slices.Clone(keys))).To(HaveLen(len(keys)), "a key of inputRequests is used twice")
 		},
 	},
 	{
-		ID:     "input-required/declared-capabilities",
-		Title:  "A client is asked only what it has declared",
-		Clause: &clause{Level: must, Where: roundsRequirements, Text: "No input request needs a capability that the client has not declared."},
-		Fix:    "check the capabilities of each request before asking, and answer -32021 if the input is essential",
-		Needs:  needs{Tools: []string{roundsFixture + "capabilities"}},
+		ID:    "input-required/declared-capabilities",
+		Title: "A client is asked only what it has declared",
+		Clause: &clause{Level: must, Where: roundsRequirements,
+			Text: "No input request needs a capability that the client has not declared."},
+		Fix:   "check the capabilities of each request before asking, and answer -32021 if the input is essential",
+		Needs: needs{Tools: []string{roundsFixture + "capabilities"}},
 		Run: func(t *harness.T) {
 			for _, declared := range []string{"sampling", "elicitation", "roots", "experimental"} {
 				first := toolRound(t.Server().OpenWith(object{declared: object{}}), roundsFixture+"capabilities", nil)
@@ -205,39 +210,44 @@ var roundRuleCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "input-required/other-methods",
-		Title:  "Discovery and lists never ask for input",
-		Clause: &clause{Level: must, Where: roundsPage + "#supported-requests", Text: "Only tools/call, prompts/get and resources/read may get input_required."},
-		Fix:    "answer every other method at once",
+		ID:    "input-required/other-methods",
+		Title: "Discovery and lists never ask for input",
+		Clause: &clause{Level: must, Where: roundsPage + "#supported-requests",
+			Text: "Only tools/call, prompts/get and resources/read may get input_required."},
+		Fix: "answer every other method at once",
 		Run: func(t *harness.T) {
 			s := t.Server().OpenWith(answeringClient)
-			for _, method := range []string{"server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list"} {
+			for _, method := range []string{"server/discover", "tools/list", "prompts/list", "resources/list",
+				"resources/templates/list"} {
 				t.Expect(s.Call(method, nil).Result.Get("resultType")).NotTo(BeJSON(inputRequired))
 			}
 			t.Observe("none of five methods asked")
 		},
 	},
 	{
-		ID:     "input-required/abandoned",
-		Title:  "Questions that are left open or declined hold nothing up",
-		Clause: &clause{Level: must, Where: roundsRequirements, Text: "A server does not count on the client to answer or to retry."},
-		Fix:    "keep nothing waiting between rounds, and handle the actions decline and cancel",
-		Needs:  needs{Tools: []string{askNameTool}},
+		ID:    "input-required/abandoned",
+		Title: "Questions that are left open or declined hold nothing up",
+		Clause: &clause{Level: must, Where: roundsRequirements,
+			Text: "A server does not count on the client to answer or to retry."},
+		Fix:   "keep nothing waiting between rounds, and handle the actions decline and cancel",
+		Needs: needs{Tools: []string{askNameTool}},
 		Run: func(t *harness.T) {
 			askedBy(t, askNameTool, nil)
 			for _, action := range []string{"decline", "cancel"} {
 				again := toolRound(t.Open(), askNameTool, nil)
 				t.Expect(again.Reply).To(BeToolSuccess(), "an earlier call was left unanswered")
-				t.Expect(again.retry(object{"inputResponses": again.eachAnswer(object{"action": action})}).Reply).To(BeAnswered())
+				t.Expect(again.retry(object{"inputResponses": again.eachAnswer(object{"action": action})}).Reply).
+					To(BeAnswered())
 			}
 		},
 	},
 	{
-		ID:     "input-required/missing-answer",
-		Title:  "An answer that is missing is asked for again",
-		Clause: &clause{Level: should, Where: roundsPage + "#error-handling", Text: "When needed input is missing, the server asks again instead of failing."},
-		Fix:    "return input_required again with what is still open",
-		Needs:  needs{Tools: []string{askNameTool}},
+		ID:    "input-required/missing-answer",
+		Title: "An answer that is missing is asked for again",
+		Clause: &clause{Level: should, Where: roundsPage + "#error-handling",
+			Text: "When needed input is missing, the server asks again instead of failing."},
+		Fix:   "return input_required again with what is still open",
+		Needs: needs{Tools: []string{askNameTool}},
 		Run: func(t *harness.T) {
 			again := askedBy(t, askNameTool, nil).retry(object{"inputResponses": unaskedAnswer})
 			t.Expect(again.Reply).To(BeToolSuccess())
@@ -245,22 +255,25 @@ var roundRuleCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "input-required/extra-answer",
-		Title:  "An answer to no question is ignored",
-		Clause: &clause{Level: should, Where: roundsPage + "#error-handling", Text: "A server ignores input responses that it does not know."},
-		Fix:    "read only the keys that were asked for",
-		Needs:  needs{Tools: []string{askNameTool}},
+		ID:    "input-required/extra-answer",
+		Title: "An answer to no question is ignored",
+		Clause: &clause{Level: should, Where: roundsPage + "#error-handling",
+			Text: "A server ignores input responses that it does not know."},
+		Fix:   "read only the keys that were asked for",
+		Needs: needs{Tools: []string{askNameTool}},
 		Run: func(t *harness.T) {
 			first := askedBy(t, askNameTool, nil)
-			first.retry(object{"inputResponses": message.With(answersTo(first.questions()), object{absentName: unaskedAnswer[absentName]})}).expectSuccess(t)
+			first.retry(object{"inputResponses": message.With(answersTo(first.questions()),
+				object{absentName: unaskedAnswer[absentName]})}).expectSuccess(t)
 		},
 	},
 	{
-		ID:     "input-required/malformed-answer",
-		Title:  "An answer of the wrong type is not taken",
-		Clause: &clause{Level: should, Where: roundsPage + "#error-handling", Text: "A server checks that inputResponses is well formed."},
-		Fix:    "check each response against the result type of its request, and answer -32602",
-		Needs:  needs{Tools: []string{askNameTool}},
+		ID:    "input-required/malformed-answer",
+		Title: "An answer of the wrong type is not taken",
+		Clause: &clause{Level: should, Where: roundsPage + "#error-handling",
+			Text: "A server checks that inputResponses is well formed."},
+		Fix:   "check each response against the result type of its request, and answer -32602",
+		Needs: needs{Tools: []string{askNameTool}},
 		Run: func(t *harness.T) {
 			first := askedBy(t, askNameTool, nil)
 			for _, responses := range []any{first.eachAnswer(12345), "yes", nil} {

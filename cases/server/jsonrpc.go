@@ -12,18 +12,21 @@ import (
 )
 
 var (
-	noReplyToNotification = &clause{Level: must, Text: "A notification gets no response.", Where: "basic/index#notifications"}
-	anyJSONSpelling       = &clause{Level: must, Text: "A message is JSON, in which spacing, escapes and the order of members carry no meaning.",
+	noReplyToNotification = &clause{Level: must, Text: "A notification gets no response.",
+		Where: "basic/index#notifications"}
+	anyJSONSpelling = &clause{Level: must,
+		Text:  "A message is JSON, in which spacing, escapes and the order of members carry no meaning.",
 		Where: "https://www.rfc-editor.org/rfc/rfc8259#section-2"}
 )
 
 var jsonRPCCases = []harness.Case{
 	{
-		ID:     "jsonrpc/unknown-method",
-		Title:  "An unknown method gets Method Not Found (-32601)",
-		Clause: &clause{Level: must, Text: "The code for a method that does not exist is -32601.", Where: jsonRPC + "#error_object"},
-		Fix:    "look the method up before validating its params, and answer -32601 if it is unknown",
-		Needs:  needs{Transports: common.OnJSON},
+		ID:    "jsonrpc/unknown-method",
+		Title: "An unknown method gets Method Not Found (-32601)",
+		Clause: &clause{Level: must, Text: "The code for a method that does not exist is -32601.",
+			Where: jsonRPC + "#error_object"},
+		Fix:   "look the method up before validating its params, and answer -32601 if it is unknown",
+		Needs: needs{Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			t.Expect(t.Open().Call(absentName, nil)).To(BeError(MethodNotFound))
 		},
@@ -75,7 +78,9 @@ var jsonRPCCases = []harness.Case{
 			id := r.ID()
 			inner := strings.Trim(s.Control().Set("jsonrpc", "").Set("id", "").JSON(), "{")
 			text := " \t{ " + strings.TrimSuffix(inner, "}") + ` , "id" :	` + id + ` , "jsonrpc" : "2.0" } `
-			t.Expect(s.Do(r.Replace(wire.Text(text).Labelled("a request with spaces and tabs around and inside it, and jsonrpc as its last member")))).To(BeServed())
+			t.Expect(s.Do(r.Replace(wire.Text(text).
+				Labelled("a request with spaces and tabs around and inside it, and jsonrpc as its last member")))).
+				To(BeServed())
 		},
 	},
 	{
@@ -102,11 +107,12 @@ var jsonRPCCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "jsonrpc/case-of-member-names",
-		Title:  `A member called "Method" does not stand in for "method"`,
-		Clause: &clause{Level: should, Text: "Member names are matched with regard to letter case.", Where: jsonRPC + "#conventions"},
-		Fix:    "use a parser that matches names exactly; otherwise a gateway and the server can see different requests",
-		Needs:  needs{Transports: common.OnJSON},
+		ID:    "jsonrpc/case-of-member-names",
+		Title: `A member called "Method" does not stand in for "method"`,
+		Clause: &clause{Level: should, Text: "Member names are matched with regard to letter case.",
+			Where: jsonRPC + "#conventions"},
+		Fix:   "use a parser that matches names exactly; otherwise a gateway and the server can see different requests",
+		Needs: needs{Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Request(absentName, nil)

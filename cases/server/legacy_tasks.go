@@ -15,11 +15,12 @@ import (
 // Tasks are part of the core in 2025-11-25 alone. No fixture runs as one, so most of these cases take a tool of --call.
 var legacyTaskCases = []harness.Case{
 	{
-		ID:     "legacy-tasks/undeclared",
-		Title:  "A server that declares no tasks serves a call with task metadata as any other",
-		Clause: legacyTaskClause("task-support-and-handling", "Without the capability, task metadata on a request is ignored."),
-		Fix:    "ignore params.task, or declare tasks.requests.tools.call",
-		Needs:  needs{Since: legacy, Until: legacy, Tools: []string{simpleTextTool}},
+		ID:    "legacy-tasks/undeclared",
+		Title: "A server that declares no tasks serves a call with task metadata as any other",
+		Clause: legacyTaskClause("task-support-and-handling",
+			"Without the capability, task metadata on a request is ignored."),
+		Fix:   "ignore params.task, or declare tasks.requests.tools.call",
+		Needs: needs{Since: legacy, Until: legacy, Tools: []string{simpleTextTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			if t.Server().Profile().Declares("tasks", "requests", "tools", "call") {
@@ -52,11 +53,12 @@ var legacyTaskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "legacy-tasks/required",
-		Title:  "A named tool that requires a task refuses a plain call",
-		Clause: legacyTaskClause("tool-level-negotiation", "A plain call of a tool whose taskSupport is required gets -32601."),
-		Fix:    "answer -32601 as an error of the protocol",
-		Needs:  needsLegacyTasks("requests", "tools", "call"),
+		ID:    "legacy-tasks/required",
+		Title: "A named tool that requires a task refuses a plain call",
+		Clause: legacyTaskClause("tool-level-negotiation",
+			"A plain call of a tool whose taskSupport is required gets -32601."),
+		Fix:   "answer -32601 as an error of the protocol",
+		Needs: needsLegacyTasks("requests", "tools", "call"),
 		Run: func(t *harness.T) {
 			// The same page allows -32600 where a type of request needs a task.
 			t.Expect(t.Open().Do(legacyTaskCall(t, "required"))).To(BeError(MethodNotFound, InvalidRequest))
@@ -90,17 +92,19 @@ var legacyTaskCases = []harness.Case{
 			if !listing.Complete || s.Call("tasks/get", object{"taskId": id}).Outcome != message.Served {
 				t.Skip("the list is too long to follow, or the task is gone already")
 			}
-			listed := slices.ContainsFunc(listing.Items, func(task message.JSON) bool { return task.Get("taskId").Text() == id.Text() })
+			listed := slices.ContainsFunc(listing.Items,
+				func(task message.JSON) bool { return task.Get("taskId").Text() == id.Text() })
 			t.Expect(listed).To(BeTrue(), "the task can be fetched, but is not listed")
 			t.Observe("it is listed")
 		},
 	},
 	{
-		ID:     "legacy-tasks/cancel",
-		Title:  "A cancelled task of a named tool stays cancelled, and cannot be cancelled again",
-		Clause: legacyTaskClause("task-cancellation", "A task is cancelled before the response and stays so; cancelling one that has ended gets -32602."),
-		Fix:    "set the status before answering, and never change a final one",
-		Needs:  needsLegacyTasks("cancel"),
+		ID:    "legacy-tasks/cancel",
+		Title: "A cancelled task of a named tool stays cancelled, and cannot be cancelled again",
+		Clause: legacyTaskClause("task-cancellation",
+			"A task is cancelled before the response and stays so; cancelling one that has ended gets -32602."),
+		Fix:   "set the status before answering, and never change a final one",
+		Needs: needsLegacyTasks("cancel"),
 		Run: func(t *harness.T) {
 			s, task := t.Open(), object{"taskId": startLegacyTask(t).Get("taskId")}
 			reply := s.Call("tasks/cancel", task)
@@ -108,17 +112,19 @@ var legacyTaskCases = []harness.Case{
 			if t.Expect(reply).To(Or(BeServed(), BeError(InvalidParams))); reply.Outcome == message.Served {
 				t.Expect(reply.Result.Get("status")).To(BeJSON("cancelled"))
 				t.Pause(t.Quiet())
-				t.Expect(s.Call("tasks/get", task).Result.Get("status")).To(Or(BeJSON("cancelled"), Not(Exist())), "it had been cancelled")
+				t.Expect(s.Call("tasks/get", task).Result.Get("status")).To(Or(BeJSON("cancelled"), Not(Exist())),
+					"it had been cancelled")
 			}
 			t.Expect(s.Call("tasks/cancel", task)).To(BeError(InvalidParams), "the task had ended")
 		},
 	},
 	{
-		ID:     "legacy-tasks/result",
-		Title:  "tasks/result waits for the end of a named tool's task, and names the task",
-		Clause: legacyTaskClause("result-retrieval", "tasks/result is answered when the task has ended, with the tool's result and the task's id in _meta."),
-		Fix:    "hold the request until the task ends, and add io.modelcontextprotocol/related-task",
-		Needs:  needsLegacyTasks("requests", "tools", "call"),
+		ID:    "legacy-tasks/result",
+		Title: "tasks/result waits for the end of a named tool's task, and names the task",
+		Clause: legacyTaskClause("result-retrieval",
+			"tasks/result is answered when the task has ended, with the tool's result and the task's id in _meta."),
+		Fix:   "hold the request until the task ends, and add io.modelcontextprotocol/related-task",
+		Needs: needsLegacyTasks("requests", "tools", "call"),
 		Run: func(t *harness.T) {
 			s, id := t.Open(), startLegacyTask(t).Get("taskId")
 			t.Sent("a call as a task, then tasks/result and tasks/get")
@@ -155,7 +161,8 @@ func asLegacyTask(r *asclient.Request) *asclient.Request {
 func legacyTaskCall(t *harness.T, support ...string) *asclient.Request {
 	for _, name := range t.Server().Called() {
 		tool := t.Server().Profile().Tools[name]
-		if !slices.Contains(support, tool.Get("execution", "taskSupport").Text()) || !t.Server().Profile().Declares("tasks", "requests", "tools", "call") {
+		if !slices.Contains(support, tool.Get("execution", "taskSupport").Text()) ||
+			!t.Server().Profile().Declares("tasks", "requests", "tools", "call") {
 			continue
 		}
 		if arguments, built := toolschema.Arguments(tool.Get("inputSchema")); built {

@@ -13,7 +13,8 @@ import (
 func withCoreTasks(m mutant, flaw func(method, answer string) string) mutant {
 	statuses := map[string]string{}
 	describe := func(id string) string {
-		return fmt.Sprintf(`{"taskId":%q,"status":%q,"createdAt":"2026-01-02T03:04:05Z","lastUpdatedAt":"2026-01-02T03:04:05Z","ttl":null}`, id, statuses[id])
+		return fmt.Sprintf(
+			`{"taskId":%q,"status":%q,"createdAt":"2026-01-02T03:04:05Z","lastUpdatedAt":"2026-01-02T03:04:05Z","ttl":null}`, id, statuses[id])
 	}
 	serve := func(method string, params message.JSON) string {
 		id := params.Get("taskId").Text()
@@ -50,7 +51,8 @@ func withCoreTasks(m mutant, flaw func(method, answer string) string) mutant {
 		answer(response(line, flaw(method, serve(method, parsed(line).Get("params")))))
 		return ""
 	}
-	declare := strings.NewReplacer(`"capabilities":{`, `"capabilities":{"tasks":{"list":{},"cancel":{},"requests":{"tools":{"call":{}}}},`,
+	declare := strings.NewReplacer(`"capabilities":{`,
+		`"capabilities":{"tasks":{"list":{},"cancel":{},"requests":{"tools":{"call":{}}}},`,
 		`"name":"conform_echo"`, `"name":"conform_echo","execution":{"taskSupport":"required"}`)
 	m.Out = func(_, line string) string { return declare.Replace(line) }
 	return m
@@ -66,11 +68,13 @@ func coreTaskMutant(name, fault, says, method, old, replacement string) mutant {
 		})
 }
 
-var soundCoreTasks = withCoreTasks(mutant{Fault: "none, with the tasks of 2025-11-25"}, func(_, answer string) string { return answer })
+var soundCoreTasks = withCoreTasks(mutant{Fault: "none, with the tasks of 2025-11-25"},
+	func(_, answer string) string { return answer })
 
 var _ = register(
 	soundCoreTasks,
-	mutant{Case: "legacy-tasks/undeclared", Fault: "refuses the member", Says: "-32603", In: answerOn(containing(`"task"`), internalError)},
+	mutant{Case: "legacy-tasks/undeclared", Fault: "refuses the member", Says: "-32603",
+		In: answerOn(containing(`"task"`), internalError)},
 	coreTaskMutant("unknown-id", "an internal error", "-32603", "tasks/result", "-32602", "-32603"),
 	coreTaskMutant("required", "another code", "-32603", "tools/call", "-32601", "-32603"),
 	coreTaskMutant("created", "begins completed", "completed", "tools/call", "working", "completed"),

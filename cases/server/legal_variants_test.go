@@ -24,10 +24,13 @@ var (
 		Out:     replaceOut(`€"},{"type":"text","text":"`, `€"},{"type":"text","text":"…`)}
 	limitedPolling = mutant{Fault: "none, with a limit on polling", Out: refusingPollsAfterEnd("-32000")}
 	changingTools  = mutant{Fault: "none, with tools that change as a subscription opens",
-		Out: substituting("subscriptions/acknowledged", `^(.*)subscriptions/acknowledged(.*)$`, "$0\n${1}tools/list_changed${2}")}
-	debouncing  = delaying("none, with late announcements", func(line string) bool { return strings.HasSuffix(methodOf(line), "/list_changed") })
-	lateBatches = delaying("none, with late answers to batches", func(line string) bool { return strings.HasPrefix(line, "[") })
-	slowTasks   = mutant{Fault: "none, with tasks that outlast the timeout", Out: replaceOut(`"completed"`, `"working"`)}
+		Out: substituting("subscriptions/acknowledged", `^(.*)subscriptions/acknowledged(.*)$`,
+			"$0\n${1}tools/list_changed${2}")}
+	debouncing = delaying("none, with late announcements",
+		func(line string) bool { return strings.HasSuffix(methodOf(line), "/list_changed") })
+	lateBatches = delaying("none, with late answers to batches",
+		func(line string) bool { return strings.HasPrefix(line, "[") })
+	slowTasks = mutant{Fault: "none, with tasks that outlast the timeout", Out: replaceOut(`"completed"`, `"working"`)}
 
 	_ = register(ellipsisNotice, limitedPolling, changingTools, debouncing, lateBatches, slowTasks)
 )

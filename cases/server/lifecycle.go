@@ -13,11 +13,12 @@ const unknownRevision message.Revision = "1999-01-01"
 
 var lifecycleCases = []harness.Case{
 	{
-		ID:     "lifecycle/ping",
-		Title:  "A ping gets an empty result",
-		Clause: &clause{Level: must, Text: "The receiver of a ping answers promptly with an empty result.", Where: "basic/utilities/ping#behavior-requirements"},
-		Fix:    "answer ping with {}",
-		Needs:  needs{Until: legacy},
+		ID:    "lifecycle/ping",
+		Title: "A ping gets an empty result",
+		Clause: &clause{Level: must, Text: "The receiver of a ping answers promptly with an empty result.",
+			Where: "basic/utilities/ping#behavior-requirements"},
+		Fix:   "answer ping with {}",
+		Needs: needs{Until: legacy},
 		Run: func(t *harness.T) {
 			reply := t.Open().Call("ping", nil)
 			t.Expect(reply).To(BeServed())
@@ -31,7 +32,8 @@ var lifecycleCases = []harness.Case{
 		ID:    "lifecycle/unknown-version",
 		Title: "Asked for a revision that does not exist, the server offers one that it then accepts",
 		Clause: &clause{Level: must, Where: "basic/lifecycle#version-negotiation",
-			Text: "A server answers with the revision asked for if it supports it, and otherwise with one that it does support."},
+			Text: "A server answers with the revision asked for if it supports it, and otherwise with one that it " +
+				"does support."},
 		Fix:   "compare the requested revision with a list, and answer with your newest if it is not there",
 		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
@@ -48,20 +50,24 @@ var lifecycleCases = []harness.Case{
 				s = t.Server().Connect()
 				again := s.Do(s.Initialize(offered))
 				s.Adopt(again)
-				t.Expect(again.Result.Get("protocolVersion")).To(BeJSON(offered), "the server itself had offered %s", offered)
+				t.Expect(again.Result.Get("protocolVersion")).To(BeJSON(offered),
+					"the server itself had offered %s", offered)
 			}
 			t.Observe("offered %s", offer.Text())
 		},
 	},
 	{
-		ID:     "lifecycle/unknown-capabilities",
-		Title:  "Client capabilities that the server does not know do not stop the handshake",
-		Clause: &clause{Level: must, Text: "The set of capabilities is open, and a server answers initialize with its own.", Where: "basic/lifecycle#initialization"},
-		Fix:    "ignore unknown members of capabilities",
-		Needs:  needs{Until: legacy, Once: true},
+		ID:    "lifecycle/unknown-capabilities",
+		Title: "Client capabilities that the server does not know do not stop the handshake",
+		Clause: &clause{Level: must,
+			Text:  "The set of capabilities is open, and a server answers initialize with its own.",
+			Where: "basic/lifecycle#initialization"},
+		Fix:   "ignore unknown members of capabilities",
+		Needs: needs{Until: legacy, Once: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
-			s.Capabilities = object{"experimental": object{"org.mcp-conform/trial": object{"on": true}}, "futureFeature": object{}}
+			s.Capabilities = object{"experimental": object{"org.mcp-conform/trial": object{"on": true}},
+				"futureFeature": object{}}
 			t.Expect(s.Handshake()).To(BeServed())
 		},
 	},
@@ -143,11 +149,12 @@ var lifecycleCases = []harness.Case{
 
 var earlyRequestCases = []harness.Case{
 	{
-		ID:     "lifecycle/no-early-requests",
-		Title:  "Before notifications/initialized, the server asks nothing but ping",
-		Clause: clauseAt(should, "basic/lifecycle#initialization", "A server holds back its requests, other than ping, until the client says that it is ready."),
-		Fix:    "ask for roots and the like only after notifications/initialized",
-		Needs:  needs{Until: legacy, Transports: common.OnSharedChannel},
+		ID:    "lifecycle/no-early-requests",
+		Title: "Before notifications/initialized, the server asks nothing but ping",
+		Clause: clauseAt(should, "basic/lifecycle#initialization",
+			"A server holds back its requests, other than ping, until the client says that it is ready."),
+		Fix:   "ask for roots and the like only after notifications/initialized",
+		Needs: needs{Until: legacy, Transports: common.OnSharedChannel},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			s.Capabilities = object{"roots": object{"listChanged": true}, "sampling": object{}}

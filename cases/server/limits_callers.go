@@ -74,7 +74,8 @@ var callerCases = []harness.Case{
 			callBurst(t, simpleTextTool, burstWidth, callers[0])
 			admitted, _, _ := callBurst(t, simpleTextTool, 3*(manyCallers-1), callers[1:]...)
 			t.Sent("a burst from one caller, then three calls from each of %d others", manyCallers-1)
-			t.Expect(admitted).To(Equal(2*(manyCallers-1)), "%d of their calls were admitted, where each has two tokens", admitted)
+			t.Expect(admitted).To(Equal(2*(manyCallers-1)),
+				"%d of their calls were admitted, where each has two tokens", admitted)
 			t.Observe("each was admitted twice")
 		},
 	},
@@ -82,7 +83,8 @@ var callerCases = []harness.Case{
 		ID:    "limits/rate_limits.caller/same-address",
 		Title: "Neither a new connection nor a forwarding header gives a caller a new bucket",
 		Rows:  rows{limits.RateLimitsCaller},
-		Fix:   "key the bucket by the peer's IP address without its port, and trust forwarding headers only from your own proxy",
+		Fix: "key the bucket by the peer's IP address without its port, and trust forwarding headers only from " +
+			"your own proxy",
 		Needs: needsCallers(byAddress, perCaller(tokens(1))),
 		Run: func(t *harness.T) {
 			emptyBuckets(t, t.Open())
@@ -91,7 +93,8 @@ var callerCases = []harness.Case{
 			}
 			s := t.Server().OpenAnother()
 			t.Expect(callCheaply(s)).To(BeError(rateLimited))
-			disguised := s.Tool(simpleTextTool, nil).WithHeader("X-Forwarded-For", "192.0.2.7").WithHeader("Forwarded", "for=192.0.2.7")
+			disguised := s.Tool(simpleTextTool, nil).WithHeader("X-Forwarded-For", "192.0.2.7").WithHeader("Forwarded",
+				"for=192.0.2.7")
 			t.Expect(s.Do(disguised)).To(BeError(rateLimited))
 		},
 	},
@@ -115,7 +118,8 @@ var callerCases = []harness.Case{
 			callers := openCallers(t, rememberedCallers)
 			emptyBuckets(t, callers...)
 			for _, s := range callers {
-				t.Expect(callCheaply(s)).To(BeError(rateLimited), "this caller, one of %d, had used its token", rememberedCallers)
+				t.Expect(callCheaply(s)).To(BeError(rateLimited), "this caller, one of %d, had used its token",
+					rememberedCallers)
 			}
 		},
 	},

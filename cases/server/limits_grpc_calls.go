@@ -70,7 +70,8 @@ func sendLongCall(t *harness.T, size int) message.Reply {
 	head := fieldHead(unknownField, fill)
 	rest := max(0, size-len(start)-len(head)-fill-len(fieldHead(unknownField, 0)))
 	start += protoField(unknownField, strings.Repeat("x", rest)) + head
-	body := attacks.Join("a valid request in a message of "+common.Comma(size)+" bytes", hidden(lengthPrefix(uint32(len(start)+fill))+start, ""), attacks.Repeat("x", fill))
+	body := attacks.Join("a valid request in a message of "+common.Comma(size)+" bytes",
+		hidden(lengthPrefix(uint32(len(start)+fill))+start, ""), attacks.Repeat("x", fill))
 	return wholeCall(t, s, rawCall(t, r, body))
 }
 

@@ -81,19 +81,22 @@ var timedOut = []int{http.StatusRequestTimeout}
 
 var httpDeadlines = []deadlineLimit{
 	{
-		row: limits.HTTPHeadTimeout, title: "A connection whose head is never finished is closed", statuses: timedOut, fix: fixHeadTime,
+		row: limits.HTTPHeadTimeout, title: "A connection whose head is never finished is closed", statuses: timedOut,
+		fix: fixHeadTime,
 		hold: func(_ *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, hidden(unfinishedHead(s), "a head that is never finished")))
 		},
 	},
 	{
-		row: limits.HTTPHeadTimeout, variant: dripping, title: "A head that keeps growing slowly (slowloris) is cut off", statuses: timedOut, fix: fixHeadTime,
+		row: limits.HTTPHeadTimeout, variant: dripping,
+		title: "A head that keeps growing slowly (slowloris) is cut off", statuses: timedOut, fix: fixHeadTime,
 		hold: func(_ *harness.T, s *asclient.Session, wait time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, attacks.Drip("a head", unfinishedHead(s)+"X-Slow: ", "x", dripInterval, wait)))
 		},
 	},
 	{
-		row: limits.HTTPHeadTimeout, variant: "silent", title: "A connection on which nothing is sent is closed", statuses: timedOut, fix: fixHeadTime, declaredOnly: true,
+		row: limits.HTTPHeadTimeout, variant: "silent", title: "A connection on which nothing is sent is closed",
+		statuses: timedOut, fix: fixHeadTime, declaredOnly: true,
 		hold: func(_ *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, hidden("", "a connection with nothing on it")))
 		},
@@ -107,14 +110,16 @@ var httpDeadlines = []deadlineLimit{
 		},
 	},
 	{
-		row: limits.HTTPIdleTimeout, variant: dripping, title: "A body that keeps growing slowly is cut off", statuses: timedOut, fix: fixBodyTime,
+		row: limits.HTTPIdleTimeout, variant: dripping, title: "A body that keeps growing slowly is cut off",
+		statuses: timedOut, fix: fixBodyTime,
 		hold: func(_ *harness.T, s *asclient.Session, wait time.Duration) *asclient.Exchange {
 			head := s.Control().WithHeader("Content-Length", "100000").HTTPHead()
 			return s.Start(rawHTTP(s, attacks.Drip("a body", head, " ", dripInterval, wait)))
 		},
 	},
 	{
-		row: limits.HTTPIdleTimeout, variant: "late-body", title: "A body that never comes gets 408", statuses: timedOut, fix: fixBodyTime, declaredOnly: true,
+		row: limits.HTTPIdleTimeout, variant: "late-body", title: "A body that never comes gets 408",
+		statuses: timedOut, fix: fixBodyTime, declaredOnly: true,
 		hold: func(_ *harness.T, s *asclient.Session, _ time.Duration) *asclient.Exchange {
 			return s.Start(rawHTTP(s, hidden(s.Control().HTTPHead(), "a head whose body never comes")))
 		},

@@ -153,13 +153,15 @@ func sendLongFrame(p *h2Peer, size int) message.Reply {
 
 func sendLongList(p *h2Peer, size int) message.Reply {
 	fields, _ := p.request(0)
-	return p.callWith(p.Encode(attacks.PadList(fields, size)), "a valid request with a header list of "+common.Comma(size)+" bytes")
+	return p.callWith(p.Encode(attacks.PadList(fields, size)),
+		"a valid request with a header list of "+common.Comma(size)+" bytes")
 }
 
 // sendLongBlock judges by the next request, as a block within this limit may hold a list beyond its own.
 func sendLongBlock(p *h2Peer, size int) message.Reply {
 	sent := "a request with a header block of " + common.Comma(size) + " bytes, then a plain one"
-	if reply := p.callWith(attacks.PadBlock(p.block(), size), sent); reply.Outcome == message.Closed || reply.Outcome == message.Silent {
+	if reply := p.callWith(attacks.PadBlock(p.block(), size), sent); reply.Outcome == message.Closed ||
+		reply.Outcome == message.Silent {
 		return reply
 	}
 	return p.callWith(p.block(), sent)
@@ -188,7 +190,8 @@ func sendLateTrailers(p *h2Peer, resets int) message.Reply {
 	p.Send(slices.Concat(frames, h2.Headers(valid.ID, p.Encode(fields), false),
 		h2.Headers(oldest, h2.Literal(hpack.HeaderField{Name: "x-trailer", Value: "x"}), true))...)
 	valid.Finish(body)
-	return p.await(valid, fmt.Sprintf("in one write, malformed requests (%s), a valid one, and trailers on the first stream", common.Comma(resets)))
+	return p.await(valid, fmt.Sprintf(
+		"in one write, malformed requests (%s), a valid one, and trailers on the first stream", common.Comma(resets)))
 }
 
 func measureRememberedResets(t *harness.T, l limit.ServerSize) {

@@ -44,16 +44,20 @@ func http2WindowCases() []harness.Case {
 }
 
 func (l windowLimit) cases() []harness.Case {
-	at := harness.Case{ID: limit.CaseID(l.row, "at", ""), Title: "The declared " + l.what + " window is granted, and can be filled",
-		Rows: rows{l.row}, Fix: "grant the window, or declare the one that you have", Needs: hugeOnGRPC, Run: l.atLimit}
+	at := harness.Case{ID: limit.CaseID(l.row, "at", ""),
+		Title: "The declared " + l.what + " window is granted, and can be filled",
+		Rows:  rows{l.row}, Fix: "grant the window, or declare the one that you have", Needs: hugeOnGRPC, Run: l.atLimit}
 	at.Needs.Declared = l.row
-	return []harness.Case{at, {ID: limit.CaseID(l.row, "over", ""), Title: "Beyond the " + l.what + " window a client waits, and then gets more credit",
-		Rows: rows{l.row}, Fix: "grant a moderate window, and send WINDOW_UPDATE as you consume it", Needs: hugeOnGRPC, Run: l.overLimit}}
+	return []harness.Case{at, {ID: limit.CaseID(l.row, "over", ""),
+		Title: "Beyond the " + l.what + " window a client waits, and then gets more credit",
+		Rows:  rows{l.row}, Fix: "grant a moderate window, and send WINDOW_UPDATE as you consume it", Needs: hugeOnGRPC,
+		Run: l.overLimit}}
 }
 
 func (l windowLimit) open(t *harness.T) (p *h2Peer, granted int) {
 	if declared := t.Limits().Int(l.row); t.Limits().Has(l.row) && (declared < l.floor || declared > mostWindowBytes) {
-		t.Skip("the declared %s bytes lie outside what this case can see, %s to %s", common.Comma(declared), common.Comma(l.floor), common.Comma(mostWindowBytes))
+		t.Skip("the declared %s bytes lie outside what this case can see, %s to %s", common.Comma(declared),
+			common.Comma(l.floor), common.Comma(mostWindowBytes))
 	}
 	p = dialHTTP2(t)
 	t.Sent("the preface and a plain request")
@@ -63,14 +67,16 @@ func (l windowLimit) open(t *harness.T) (p *h2Peer, granted int) {
 func (l windowLimit) atLimit(t *harness.T) {
 	p, granted := l.open(t)
 	declared := t.Limits().Int(l.row)
-	t.Expect(granted).To(BeNumerically(">=", declared), "the window is only %s bytes, where %s is declared", common.Comma(granted), common.Comma(declared))
+	t.Expect(granted).To(BeNumerically(">=", declared), "the window is only %s bytes, where %s is declared",
+		common.Comma(granted), common.Comma(declared))
 	l.fill(p, declared)
 }
 
 func (l windowLimit) overLimit(t *harness.T) {
 	p, granted := l.open(t)
 	if declared := t.Limits().Int(l.row); t.Limits().Has(l.row) {
-		t.Expect(granted).To(BeNumerically("<=", declared), "the window is %s bytes, where %s is declared", common.Comma(granted), common.Comma(declared))
+		t.Expect(granted).To(BeNumerically("<=", declared), "the window is %s bytes, where %s is declared",
+			common.Comma(granted), common.Comma(declared))
 	}
 	if granted > mostWindowBytes {
 		t.Measured(l.row, int64(granted), 0, "")

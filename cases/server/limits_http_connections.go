@@ -27,7 +27,8 @@ func holdAlive(s *asclient.Session) *asclient.Exchange {
 	requestLine, _, _ := strings.Cut(head, "\r\n")
 	pieces := append([]string{head + r.JSON()}, strings.Split(requestLine, "")...)
 	r.Raw, r.Hold, r.Suspect = true, true, true
-	return s.Start(r.Replace(attacks.Pieces("a request, and then a byte of the next every "+keepAliveInterval.String(), keepAliveInterval, pieces...)))
+	return s.Start(r.Replace(attacks.Pieces("a request, and then a byte of the next every "+keepAliveInterval.String(),
+		keepAliveInterval, pieces...)))
 }
 
 func boundsConnections(t *harness.T) {

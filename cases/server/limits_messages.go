@@ -87,7 +87,8 @@ var messageLimits = []harness.Case{
 		Title: "A depth setting over 200 acts as 200",
 		Rows:  rows{limits.JSONMaxDepth},
 		Fix:   "clamp the setting",
-		Needs: needs{Transports: common.OnJSON, Once: true, SmallLimits: limits.Values{}.WithInt(limits.JSONMaxDepth, 5*depthCap)},
+		Needs: needs{Transports: common.OnJSON, Once: true,
+			SmallLimits: limits.Values{}.WithInt(limits.JSONMaxDepth, 5*depthCap)},
 		Run: func(t *harness.T) {
 			t.Expect(sendNested(t, attacks.Arrays, depthCap)).To(BeServed())
 			t.Expect(sendNested(t, attacks.Arrays, depthCap+1)).To(BeError(ParseError))
@@ -98,8 +99,9 @@ var messageLimits = []harness.Case{
 		Title: "Only so many requests run at once, and the rest are not lost",
 		Rows:  rows{limits.MaxInFlightRequests},
 		Fix:   "stop reading until a running request ends",
-		Needs: needs{Transports: []wire.Transport{wire.Stdio, wire.Unix, wire.HTTP}, Once: true, Tools: []string{sleepTool}, Load: harness.Flood},
-		Run:   boundsRequestsInFlight,
+		Needs: needs{Transports: []wire.Transport{wire.Stdio, wire.Unix, wire.HTTP}, Once: true,
+			Tools: []string{sleepTool}, Load: harness.Flood},
+		Run: boundsRequestsInFlight,
 	},
 	{
 		ID:    "limits/page_size/over",
@@ -151,7 +153,8 @@ func mostRunning(t *harness.T, count int, sleep time.Duration, allServed bool) (
 	for _, x := range exchanges {
 		if time.Now().After(deadline) {
 			t.Instance().RequireRestart()
-			t.Skip("the server runs too few calls at once to finish %s of them in time; declare its limit with --limits", common.Comma(count))
+			t.Skip("the server runs too few calls at once to finish %s of them in time; declare its limit "+
+				"with --limits", common.Comma(count))
 		}
 		reply := x.Await()
 		if t.Expect(reply).To(BeAnswered()); allServed {
@@ -165,7 +168,8 @@ func mostRunning(t *harness.T, count int, sleep time.Duration, allServed bool) (
 func pagesLongLists(t *harness.T) {
 	const row = limits.PageSize
 	largest, paged := largestPage(t)
-	if t.Limits().Has(row) && !paged && largest <= t.Limits().Int(row) && largest > 1 && t.ApplyLimits(limits.Values{}.WithInt(row, 1)) {
+	if t.Limits().Has(row) && !paged && largest <= t.Limits().Int(row) && largest > 1 &&
+		t.ApplyLimits(limits.Values{}.WithInt(row, 1)) {
 		largest, paged = largestPage(t)
 	}
 	if !paged && largest <= t.Limits().Int(row) {
@@ -182,7 +186,8 @@ func largestPage(t *harness.T) (largest int, paged bool) {
 	s := t.Open()
 	for _, l := range declaredLists(t) {
 		result := s.Call(l.method, nil).Result
-		largest, paged = max(largest, len(result.Get(l.member).Items())), paged || result.Get("nextCursor").Type() == "string"
+		largest, paged = max(largest, len(result.Get(l.member).Items())),
+			paged || result.Get("nextCursor").Type() == "string"
 	}
 	t.Sent("the first page of each list")
 	return largest, paged

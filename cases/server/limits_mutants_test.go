@@ -50,6 +50,7 @@ func timeMutants(id string, row limits.ID, on wire.Transport) []mutant {
 	hasty := func(v limits.Values) limits.Values { return v.WithDuration(row, 300*time.Millisecond) }
 	return []mutant{
 		{Case: id, Fault: "too strict", Says: "before the declared", On: on, Declare: declared, Limits: hasty},
-		{Case: id, Fault: "not enforced", Says: "after the declared", On: on, Declare: declared.WithDuration(row, time.Second), Limits: tamper.Lift(row)},
+		{Case: id, Fault: "not enforced", Says: "after the declared", On: on,
+			Declare: declared.WithDuration(row, time.Second), Limits: tamper.Lift(row)},
 	}
 }

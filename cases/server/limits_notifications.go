@@ -31,7 +31,8 @@ var notificationLimitCases = []harness.Case{
 		Title: "Progress within the declared rate is all sent",
 		Rows:  rows{limits.MaxProgressRatePerSecond},
 		Fix:   "raise the limit, or declare the one that you have",
-		Needs: needs{Transports: common.OnJSON, Once: true, Tools: []string{progressFloodTool}, Declared: limits.MaxProgressRatePerSecond, Load: harness.Flood},
+		Needs: needs{Transports: common.OnJSON, Once: true, Tools: []string{progressFloodTool},
+			Declared: limits.MaxProgressRatePerSecond, Load: harness.Flood},
 		Run: func(t *harness.T) {
 			declared := declaredItems(t, limits.MaxProgressRatePerSecond)
 			sent, _ := notificationsOf(t, progressFloodTool, declared, "notifications/progress")
@@ -155,7 +156,8 @@ func boundsProgress(t *harness.T) {
 	if perSecond := t.Limits().Int(row); declared {
 		most := mostAdmitted(limits.Rate{Count: perSecond, Period: time.Second, Burst: perSecond}, elapsed)
 		t.Require(sent).To(BeNumerically("<=", most),
-			"%s were sent in %s, where %s a second is declared", common.Comma(sent), limit.Roughly(elapsed), common.Comma(perSecond))
+			"%s were sent in %s, where %s a second is declared", common.Comma(sent), limit.Roughly(elapsed),
+			common.Comma(perSecond))
 	} else if sent >= manyItems {
 		limit.Unbounded(t, row, int64(sent), "all "+common.Comma(sent)+" were sent")
 		return
@@ -174,7 +176,8 @@ func summarisesDroppedLogs(t *harness.T) {
 	rate := fullBucket(t, limits.RateLimitsLogMessages, fewLogs)
 	messages, elapsed := notificationsOf(t, logFloodTool, manyItems, "notifications/message")
 	admitted := len(slices.DeleteFunc(slices.Clone(messages), func(m message.Message) bool { return !fixtureLog(m) }))
-	t.Expect(admitted).To(BeNumerically("<=", mostAdmitted(rate, elapsed)), "%s were sent, where the burst is %d", common.Comma(admitted), rate.Burst)
+	t.Expect(admitted).To(BeNumerically("<=", mostAdmitted(rate, elapsed)), "%s were sent, where the burst is %d",
+		common.Comma(admitted), rate.Burst)
 
 	t.Pause(refillTime(t, rate, 1))
 	later, _ := notificationsOf(t, logFloodTool, 1, "notifications/message")
@@ -187,6 +190,7 @@ func summarisesDroppedLogs(t *harness.T) {
 			t.Expect(i+1 < len(messages) && fixtureLog(messages[i+1])).To(BeTrue(), "a summary that no message follows")
 		}
 	}
-	t.Expect(counted).To(Equal(manyItems-admitted), "the summaries count %s of %s dropped messages", common.Comma(counted), common.Comma(manyItems-admitted))
+	t.Expect(counted).To(Equal(manyItems-admitted), "the summaries count %s of %s dropped messages",
+		common.Comma(counted), common.Comma(manyItems-admitted))
 	t.Observe("the excess was dropped, and counted in a summary")
 }

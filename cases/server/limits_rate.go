@@ -38,15 +38,18 @@ func perCaller(rate limits.Rate) limits.Values {
 }
 
 func needsBuckets(small limits.Values, tools ...string) needs {
-	return needs{Transports: common.OnJSON, Once: true, Tools: append(tools, simpleTextTool), SmallLimits: small, Load: harness.Flood}
+	return needs{Transports: common.OnJSON, Once: true, Tools: append(tools, simpleTextTool), SmallLimits: small,
+		Load: harness.Flood}
 }
 
-// fullBucket returns the declared rate of a row once its bucket has had time to fill, or else has the target apply the small one.
+// fullBucket returns the declared rate of a row once its bucket has had time to fill, or else has the target apply the
+// small one.
 func fullBucket(t *harness.T, row limits.ID, small limits.Rate) limits.Rate {
 	rate := t.Limits().Rate(row)
 	if rate.Off() {
 		if !t.ApplyLimits(limits.Values{}.WithRate(row, small)) {
-			t.Skip("needs %s to be declared with --limits, or a launched target that applies it from %s; see docs/fixtures.md", row, limits.EnvVar)
+			t.Skip("needs %s to be declared with --limits, or a launched target that applies it from %s; see "+
+				"docs/fixtures.md", row, limits.EnvVar)
 		}
 		return small
 	}
@@ -72,7 +75,9 @@ func mostAdmitted(rate limits.Rate, elapsed time.Duration) int {
 func callCheaply(s *asclient.Session) message.Reply { return s.Do(s.Tool(simpleTextTool, nil)) }
 
 // callBurst spreads calls over the sessions, many at once, and returns the replies that were no success.
-func callBurst(t *harness.T, tool string, count int, sessions ...*asclient.Session) (admitted int, refusals []message.Reply, elapsed time.Duration) {
+func callBurst(
+	t *harness.T, tool string, count int, sessions ...*asclient.Session,
+) (admitted int, refusals []message.Reply, elapsed time.Duration) {
 	started := time.Now()
 	for sent := 0; sent < count; {
 		var exchanges []*asclient.Exchange
@@ -101,14 +106,16 @@ func expectRateLimited(t *harness.T, reply message.Reply) time.Duration {
 	if t.Transport() == wire.HTTP && !strings.HasPrefix(reply.Header.Get("Content-Type"), eventStream) {
 		t.Expect(reply).To(HaveStatus(http.StatusTooManyRequests), "the status is not 429")
 		seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
-		t.Expect(seconds).To(BeNumerically(">=", after.Number()/1000), "Retry-After is %.40q, and %s", reply.Header.Get("Retry-After"), after)
+		t.Expect(seconds).To(BeNumerically(">=", after.Number()/1000), "Retry-After is %.40q, and %s",
+			reply.Header.Get("Retry-After"), after)
 	}
 	return time.Duration(after.Int()) * time.Millisecond
 }
 
 func expectBurstCut(t *harness.T, tool string, rate limits.Rate, sessions ...*asclient.Session) {
 	admitted, refusals, elapsed := callBurst(t, tool, 3*rate.Burst+len(sessions), sessions...)
-	t.Expect(admitted).To(BeNumerically("<=", mostAdmitted(rate, elapsed)), "%d were admitted, where the burst is %d", admitted, rate.Burst)
+	t.Expect(admitted).To(BeNumerically("<=", mostAdmitted(rate, elapsed)), "%d were admitted, where the burst is %d",
+		admitted, rate.Burst)
 	if len(refusals) == 0 {
 		t.Skip("the bucket refills faster than this machine can call")
 	}
@@ -144,7 +151,8 @@ func bucketCases(row limits.ID, whose string) []harness.Case {
 }
 
 func rateCases() []harness.Case {
-	return slices.Concat(bucketCases(limits.RateLimitsToolCalls, "a caller's limit"), bucketCases(limits.RateLimitsToolCallsTotal, "the total limit"), rateRuleCases)
+	return slices.Concat(bucketCases(limits.RateLimitsToolCalls, "a caller's limit"),
+		bucketCases(limits.RateLimitsToolCallsTotal, "the total limit"), rateRuleCases)
 }
 
 var rateRuleCases = []harness.Case{
@@ -164,7 +172,8 @@ var rateRuleCases = []harness.Case{
 			if wait == 0 {
 				t.Skip("no call was refused; see limits/%s/over", limits.RateLimitsToolCalls)
 			}
-			t.Expect(wait).To(BeNumerically("<=", time.Second), "retryAfterMs is %d, where four tokens come each second", wait.Milliseconds())
+			t.Expect(wait).To(BeNumerically("<=", time.Second),
+				"retryAfterMs is %d, where four tokens come each second", wait.Milliseconds())
 			t.Pause(wait + pollInterval)
 			t.Expect(callCheaply(s)).To(BeToolSuccess(), "retryAfterMs had passed")
 		},
@@ -174,11 +183,13 @@ var rateRuleCases = []harness.Case{
 		Title: "A call that the total limit refuses costs its caller nothing",
 		Rows:  rows{limits.RateLimitsToolCallsTotal},
 		Fix:   "take the caller's token only once both buckets have one",
-		Needs: needsBuckets(perCaller(tokens(2)).WithRate(limits.RateLimitsToolCallsTotal, limits.Rate{Count: 2, Period: time.Second, Burst: 1})),
+		Needs: needsBuckets(perCaller(tokens(2)).WithRate(limits.RateLimitsToolCallsTotal,
+			limits.Rate{Count: 2, Period: time.Second, Burst: 1})),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			if admitted, _, _ := callBurst(t, simpleTextTool, 4, s); admitted != 1 {
-				t.Skip("%d of the calls were admitted, not one; see limits/%s/over", admitted, limits.RateLimitsToolCallsTotal)
+				t.Skip("%d of the calls were admitted, not one; see limits/%s/over", admitted,
+					limits.RateLimitsToolCallsTotal)
 			}
 			t.Pause(time.Second/2 + pollInterval)
 			t.Expect(callCheaply(s)).To(BeToolSuccess(), "only one of the caller's two tokens had been used")
@@ -229,7 +240,8 @@ var rateRuleCases = []harness.Case{
 			admitted, refusals, _ := callBurst(t, simpleTextTool, 5, s)
 			counters := structured(useFixture(t, s, rateCountersTool, nil))
 			t.Expect(counters.Get("refusedByCaller")).To(BeJSON(len(refusals)), "%d were refused", len(refusals))
-			t.Expect(counters.Get("toolCallsAdmitted")).To(BeJSON(admitted+1), "%d were admitted, this call included", admitted+1)
+			t.Expect(counters.Get("toolCallsAdmitted")).To(BeJSON(admitted+1),
+				"%d were admitted, this call included", admitted+1)
 		},
 	},
 }

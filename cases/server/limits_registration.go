@@ -58,7 +58,8 @@ func registrationLimitCases() []harness.Case {
 				Row: limits.URITemplateMaxURIBytes, What: "a long URI for a template", Floor: 64,
 				Ceiling: belowMessageLimits,
 				// Elsewhere the URI is mirrored in a header, whose own limit would hide this one.
-				Needs:   needs{Transports: common.OnSharedChannel, Capability: []string{"resources"}, Load: harness.HugeInput},
+				Needs: needs{Transports: common.OnSharedChannel, Capability: []string{"resources"},
+					Load: harness.HugeInput},
 				Refusal: "is an unknown resource",
 				Fix:     "match no template against a URI over a limit",
 			},
@@ -77,6 +78,7 @@ func registrationLimitCases() []harness.Case {
 func registeringSkill(measure string) func(*harness.T, int) message.Reply {
 	return func(t *harness.T, n int) message.Reply {
 		s := t.Open()
-		return registerFeature(t, s, s.Tool(registerSkillTool, object{"name": probeName, measure: n}), object{"name": probeName})
+		return registerFeature(t, s, s.Tool(registerSkillTool, object{"name": probeName, measure: n}),
+			object{"name": probeName})
 	}
 }

@@ -51,7 +51,8 @@ func schemaLimitCases() (all []harness.Case) {
 				Fix: "count the levels of the value while validating, and call it invalid past a limit",
 			},
 			Send: func(t *harness.T, n int) message.Reply {
-				return validateAgainst(t, fmt.Sprintf("arguments %s levels deep", common.Comma(n)), attacks.RecursiveSchema(), strings.Repeat("[", n-1)+strings.Repeat("]", n-1))
+				return validateAgainst(t, fmt.Sprintf("arguments %s levels deep", common.Comma(n)),
+					attacks.RecursiveSchema(), strings.Repeat("[", n-1)+strings.Repeat("]", n-1))
 			},
 		},
 		{
@@ -67,7 +68,8 @@ func schemaLimitCases() (all []harness.Case) {
 				Fix: "count the references followed for one value, and call it invalid past a limit",
 			},
 			Send: func(t *harness.T, n int) message.Reply {
-				return validateAgainst(t, fmt.Sprintf("a value behind %s references", common.Comma(n)), attacks.RefChain(n), "1")
+				return validateAgainst(t, fmt.Sprintf("a value behind %s references", common.Comma(n)),
+					attacks.RefChain(n), "1")
 			},
 		},
 		{
@@ -76,7 +78,8 @@ func schemaLimitCases() (all []harness.Case) {
 				Fix: "give each validation a budget of steps",
 			},
 			Send: func(t *harness.T, n int) message.Reply {
-				return validateAgainst(t, fmt.Sprintf("arguments that take %s steps to validate", common.Comma(n)), attacks.IntegersSchema(), "[0"+strings.Repeat(",0", n-3)+"]")
+				return validateAgainst(t, fmt.Sprintf("arguments that take %s steps to validate", common.Comma(n)),
+					attacks.IntegersSchema(), "[0"+strings.Repeat(",0", n-3)+"]")
 			},
 		},
 		{
@@ -84,14 +87,16 @@ func schemaLimitCases() (all []harness.Case) {
 				Row: limits.SchemaMaxPatternBytes, What: "a long pattern", Floor: 16, Ceiling: 1 << 17,
 				Fix: "bound the length of a pattern before compiling it",
 			},
-			Send: registering("a schema with a pattern of %s bytes", func(n int) string { return attacks.PatternSchema(attacks.LongPattern(n)) }),
+			Send: registering("a schema with a pattern of %s bytes",
+				func(n int) string { return attacks.PatternSchema(attacks.LongPattern(n)) }),
 		},
 		{
 			Size: limit.Size{
 				Row: limits.SchemaMaxRegexStates, What: "a pattern with much repetition", Floor: 16, Ceiling: 1 << 16,
 				Fix: "bound the size of a compiled pattern",
 			},
-			Send: registering("a schema with a pattern of %s instructions", func(n int) string { return attacks.PatternSchema(attacks.RepeatingPattern(n)) }),
+			Send: registering("a schema with a pattern of %s instructions",
+				func(n int) string { return attacks.PatternSchema(attacks.RepeatingPattern(n)) }),
 		},
 	} {
 		all = append(all, fixtureLimit(l, schemaFixtures...)...)
@@ -130,7 +135,8 @@ var validationCases = []harness.Case{
 		Fix:   "validate the arguments against inputSchema before calling the handler",
 		Needs: needs{Transports: common.OnJSON, Tools: append([]string{handlerRunsTool}, schemaFixtures...)},
 		Run: func(t *harness.T) {
-			s := givenSchema(t, `{"type":"object","properties":{"v":{"type":"integer","maximum":9}},"required":["v"],"additionalProperties":false}`)
+			s := givenSchema(t,
+				`{"type":"object","properties":{"v":{"type":"integer","maximum":9}},"required":["v"],"additionalProperties":false}`)
 			for _, arguments := range []object{{}, {"v": "1"}, {"v": 10}, {"v": 1, "w": 1}} {
 				t.Expect(s.Do(s.Tool(probeName, arguments))).To(Or(BeToolError(), BeError()))
 			}

@@ -26,7 +26,8 @@ const (
 )
 
 func subscriptionLimitCases() []harness.Case {
-	subscribing := needs{Transports: common.OnJSON, Since: modern, Capability: []string{"resources", "subscribe"}, Load: harness.HugeInput}
+	subscribing := needs{Transports: common.OnJSON, Since: modern, Capability: []string{"resources", "subscribe"},
+		Load: harness.HugeInput}
 	return slices.Concat(
 		limit.ServerSize{
 			Size: limit.Size{
@@ -72,7 +73,8 @@ var listenerLimitCases = []harness.Case{
 		Title: "The declared number of subscriptions can be open at once",
 		Rows:  rows{limits.MaxListenSubscriptions},
 		Fix:   "raise the limit, or declare the one that you have",
-		Needs: needs{Transports: common.OnJSON, Since: modern, Once: true, Declared: limits.MaxListenSubscriptions, Load: harness.ManyConnections},
+		Needs: needs{Transports: common.OnJSON, Since: modern, Once: true, Declared: limits.MaxListenSubscriptions,
+			Load: harness.ManyConnections},
 		Run: func(t *harness.T) {
 			declared := declaredListeners(t)
 			open, last := openListeners(t, declared)
@@ -135,12 +137,14 @@ var listenerLimitCases = []harness.Case{
 	},
 }
 
-// declaredListeners makes the limit small where each subscription takes a connection or stream, whose own limits would hide it.
+// declaredListeners makes the limit small where each subscription takes a connection or stream, whose own limits would
+// hide it.
 func declaredListeners(t *harness.T) int {
 	const row = limits.MaxListenSubscriptions
 	if t.Transport().PerRequest() && t.Limits().Int(row) >= t.Limits().Int(limits.HTTPMaxConnections) &&
 		!t.ApplyLimits(limits.Values{}.WithInt(row, fewSubscriptions)) {
-		t.Skip("%s would strike first; the server can apply small limits from %s, see docs/fixtures.md", limits.HTTPMaxConnections, limits.EnvVar)
+		t.Skip("%s would strike first; the server can apply small limits from %s, see docs/fixtures.md",
+			limits.HTTPMaxConnections, limits.EnvVar)
 	}
 	declared := t.Limits().Int(row)
 	if declared >= harness.MaxConnections {
@@ -179,7 +183,8 @@ func boundsListeners(t *harness.T) {
 	}
 	open, last := openListeners(t, most)
 	if declared {
-		t.Require(len(open)).To(BeNumerically("<", most), "all were acknowledged, where %s is declared", common.Comma(most-1))
+		t.Require(len(open)).To(BeNumerically("<", most), "all were acknowledged, where %s is declared",
+			common.Comma(most-1))
 	}
 	switch {
 	case len(open) == most:
@@ -188,7 +193,8 @@ func boundsListeners(t *harness.T) {
 	case declared:
 		t.Expect(last).To(BeError(InternalError))
 	case t.Transport().PerRequest() && !common.Holds(BeRefused(), last):
-		t.Skip("number %s got %s, as under a limit on connections; see limits/%s/over", common.Comma(len(open)+1), last, limits.HTTPMaxConnections)
+		t.Skip("number %s got %s, as under a limit on connections; see limits/%s/over", common.Comma(len(open)+1), last,
+			limits.HTTPMaxConnections)
 	default:
 		t.Prefer(last).To(BeRefused())
 	}

@@ -74,7 +74,8 @@ var tlsOverLimitCases = []harness.Case{
 		Title: "A certificate chain of over 64 KiB gets a bad_certificate alert",
 		Rows:  rows{limits.TLSMaxChain},
 		Fix:   fixChain,
-		Needs: needs{Transports: common.OnNetwork, TLS: true, Once: true, Load: harness.HugeInput, Declared: limits.TLSMaxChain},
+		Needs: needs{Transports: common.OnNetwork, TLS: true, Once: true, Load: harness.HugeInput,
+			Declared: limits.TLSMaxChain},
 		Run: func(t *harness.T) {
 			t.Expect(sendChain(t, 1, maxChainBytes)).To(beWorded(alertWith(badCertificate)))
 		},
@@ -85,7 +86,8 @@ var tlsOverLimitCases = []harness.Case{
 		Rows:  rows{limits.TLSMaxCompatRecords},
 		Fix:   fixCompatRecords,
 		// Without a declared value, the search for the boundary ends with this flood.
-		Needs: needs{Transports: common.OnNetwork, TLS: true, Once: true, Load: harness.Flood, Declared: limits.TLSMaxCompatRecords},
+		Needs: needs{Transports: common.OnNetwork, TLS: true, Once: true, Load: harness.Flood,
+			Declared: limits.TLSMaxCompatRecords},
 		Run: func(t *harness.T) {
 			if t.Limits().Int(limits.TLSMaxCompatRecords) >= harness.MaxRequests {
 				t.Skip("the declared limit is beyond the budget of %s records", common.Comma(harness.MaxRequests))
@@ -154,7 +156,8 @@ func sendChain(t *harness.T, count, padding int) message.Reply {
 	case !asked:
 		t.Skip("the server asks for no client certificate; have it request an optional one")
 	case err != nil:
-		t.Skip("even one certificate from an unknown authority got %s, so the length of a chain cannot be seen", tlsReply(t, "one certificate", err))
+		t.Skip("even one certificate from an unknown authority got %s, so the length of a chain cannot be seen",
+			tlsReply(t, "one certificate", err))
 	}
 	sent := "a client chain of " + common.Comma(count) + " certificates"
 	if padding > 0 {

@@ -56,12 +56,14 @@ func webSocketLimitCases() []harness.Case {
 		Refused: func() OmegaMatcher { return HaveStatus(http.StatusRequestHeaderFieldsTooLarge) },
 	}
 	return slices.Concat(whole.Cases(), frame.Cases(), head.Cases(), webSocketLimits, []harness.Case{
-		handshakeDeadline("", "An upgrade that is never finished is closed", func(s *asclient.Session, _ time.Duration) wire.Payload {
-			return hidden(unfinishedUpgrade(s), "an upgrade that is never finished")
-		}),
-		handshakeDeadline(dripping, "An upgrade that keeps growing slowly is cut off", func(s *asclient.Session, wait time.Duration) wire.Payload {
-			return attacks.Drip("an upgrade", unfinishedUpgrade(s)+"X-Slow: ", "x", dripInterval, wait)
-		}),
+		handshakeDeadline("", "An upgrade that is never finished is closed",
+			func(s *asclient.Session, _ time.Duration) wire.Payload {
+				return hidden(unfinishedUpgrade(s), "an upgrade that is never finished")
+			}),
+		handshakeDeadline(dripping, "An upgrade that keeps growing slowly is cut off",
+			func(s *asclient.Session, wait time.Duration) wire.Payload {
+				return attacks.Drip("an upgrade", unfinishedUpgrade(s)+"X-Slow: ", "x", dripInterval, wait)
+			}),
 	})
 }
 
@@ -84,12 +86,14 @@ func sendLongUpgrade(t *harness.T, size int) message.Reply {
 	start := unfinishedUpgrade(s) + "X-Filler: "
 	r := upgradeRequest(s)
 	r.Raw, r.Label = true, "an upgrade with a head of "+common.Comma(size)+" bytes"
-	return s.Try(r.Replace(attacks.Join(r.Label, hidden(start, ""), attacks.Repeat("x", max(1, size-len(start)-len(end))), wire.Text(end))))
+	return s.Try(r.Replace(attacks.Join(r.Label, hidden(start, ""),
+		attacks.Repeat("x", max(1, size-len(start)-len(end))), wire.Text(end))))
 }
 
 func handshakeDeadline(variant, title string, input func(*asclient.Session, time.Duration) wire.Payload) harness.Case {
 	c := deadlineLimit{
-		row: limits.WebSocketHandshakeTimeout, variant: variant, title: title, fix: "set a deadline for the whole upgrade, and close the connection at it",
+		row: limits.WebSocketHandshakeTimeout, variant: variant, title: title,
+		fix: "set a deadline for the whole upgrade, and close the connection at it",
 		hold: func(t *harness.T, _ *asclient.Session, wait time.Duration) *asclient.Exchange {
 			s := t.Server().ConnectHTTP()
 			return s.Start(rawHTTP(s, input(s, wait)))
@@ -106,8 +110,9 @@ var webSocketLimits = []harness.Case{
 		Title: "Only so many requests of a connection run at once, and each of the rest is answered",
 		Rows:  rows{limits.WebSocketMaxInFlightRequests},
 		Fix:   "answer a request beyond the limit with -32603 and keep reading, so that pings and cancellations still arrive",
-		Needs: needs{Transports: []wire.Transport{wire.WebSocket}, Once: true, Tools: []string{sleepTool}, Load: harness.Flood},
-		Run:   boundsWebSocketRequests,
+		Needs: needs{Transports: []wire.Transport{wire.WebSocket}, Once: true, Tools: []string{sleepTool},
+			Load: harness.Flood},
+		Run: boundsWebSocketRequests,
 	},
 	{
 		ID:    limit.CaseID(limits.WebSocketPingInterval, "over", ""),
@@ -188,12 +193,14 @@ func boundsWebSocketRequests(t *harness.T) {
 		t.Expect(x.AwaitFor(0)).To(HaveOutcome(message.Silent),
 			"that was call %s, within the declared %s", common.Comma(i+1), common.Comma(declared))
 	}
-	t.Expect(extra).To(And(BeError(InternalError), EchoID()), "that was the call beyond the declared %s", common.Comma(declared))
+	t.Expect(extra).To(And(BeError(InternalError), EchoID()), "that was the call beyond the declared %s",
+		common.Comma(declared))
 	for _, x := range running {
 		x.Cancel()
 	}
 	reply := s.Do(s.Control())
-	for deadline := time.Now().Add(t.Timeout()); reply.Code() == InternalError && time.Now().Before(deadline); reply = s.Do(s.Control()) {
+	for deadline := time.Now().Add(t.Timeout()); reply.Code() == InternalError &&
+		time.Now().Before(deadline); reply = s.Do(s.Control()) {
 		t.Pause(pollInterval)
 	}
 	t.Expect(reply).To(BeServed(), "the slow calls had been cancelled by then")

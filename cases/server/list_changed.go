@@ -33,11 +33,12 @@ var listChangedCases = []harness.Case{
 func legacyListChangeCase(capability, trigger string) harness.Case {
 	method := "notifications/" + capability + "/list_changed"
 	return harness.Case{
-		ID:     "list-changed/" + capability,
-		Title:  "A change of the " + capability + " is announced in a session",
-		Clause: clauseAt(should, "server/"+capability+"#list-changed-notification", "A server that declares listChanged announces each change of the list."),
-		Fix:    "send " + method + " to each session, on HTTP over its GET stream",
-		Needs:  needs{Until: legacy, Capability: []string{capability, "listChanged"}, Tools: []string{trigger}},
+		ID:    "list-changed/" + capability,
+		Title: "A change of the " + capability + " is announced in a session",
+		Clause: clauseAt(should, "server/"+capability+"#list-changed-notification",
+			"A server that declares listChanged announces each change of the list."),
+		Fix:   "send " + method + " to each session, on HTTP over its GET stream",
+		Needs: needs{Until: legacy, Capability: []string{capability, "listChanged"}, Tools: []string{trigger}},
 		Run: func(t *harness.T) {
 			s := hearingSession(t)
 			t.Given(s.Do(s.Tool(trigger, nil)))

@@ -25,7 +25,8 @@ var listMethods = []list{
 }
 
 func declaredLists(t *harness.T) []list {
-	return slices.DeleteFunc(slices.Clone(listMethods), func(l list) bool { return !t.Server().Profile().Declares(l.capability) })
+	return slices.DeleteFunc(slices.Clone(listMethods),
+		func(l list) bool { return !t.Server().Profile().Declares(l.capability) })
 }
 
 // follow returns the whole list, or skips the case: that the list is not served is another case's finding.
@@ -60,11 +61,12 @@ func (l list) cases() []harness.Case {
 	paged := needs{Capability: declared.Capability, Transports: common.OnJSON}
 	return []harness.Case{
 		{
-			ID:     "lists/" + l.name + "/served",
-			Title:  "A server that declares " + l.capability + " serves " + l.method,
-			Clause: &clause{Level: must, Text: "A server answers the list method of each capability that it declares.", Where: "server/" + l.capability + "#capabilities"},
-			Fix:    "serve the method, with an empty list if need be, or drop the capability",
-			Needs:  declared,
+			ID:    "lists/" + l.name + "/served",
+			Title: "A server that declares " + l.capability + " serves " + l.method,
+			Clause: &clause{Level: must, Text: "A server answers the list method of each capability that it declares.",
+				Where: "server/" + l.capability + "#capabilities"},
+			Fix:   "serve the method, with an empty list if need be, or drop the capability",
+			Needs: declared,
 			Run: func(t *harness.T) {
 				s := t.Open()
 				t.Expect(s.Call(l.method, nil)).To(BeServed())
@@ -92,11 +94,12 @@ func (l list) cases() []harness.Case {
 			},
 		},
 		{
-			ID:     "lists/" + l.name + "/invalid-cursor",
-			Title:  "A cursor that the server never gave gets -32602 from " + l.method,
-			Clause: &clause{Level: should, Text: "An invalid cursor gets -32602.", Where: "server/utilities/pagination#error-handling"},
-			Fix:    "answer -32602 to a cursor that you cannot decode; a server that does not page can refuse every cursor",
-			Needs:  paged,
+			ID:    "lists/" + l.name + "/invalid-cursor",
+			Title: "A cursor that the server never gave gets -32602 from " + l.method,
+			Clause: &clause{Level: should, Text: "An invalid cursor gets -32602.",
+				Where: "server/utilities/pagination#error-handling"},
+			Fix:   "answer -32602 to a cursor that you cannot decode; a server that does not page can refuse every cursor",
+			Needs: paged,
 			Run: func(t *harness.T) {
 				s := t.Open()
 				if s.Call(l.method, nil).Outcome != message.Served {

@@ -29,11 +29,12 @@ var (
 
 var loggingCases = []harness.Case{
 	{
-		ID:     "logging/declared",
-		Title:  "A server that sends log messages declares logging",
-		Clause: clauseAt(must, "server/utilities/logging#capabilities", "A server that sends log messages declares the capability."),
-		Fix:    "add logging to the capabilities",
-		Needs:  needs{Tools: []string{loggingTool}, Transports: common.OnJSON},
+		ID:    "logging/declared",
+		Title: "A server that sends log messages declares logging",
+		Clause: clauseAt(must, "server/utilities/logging#capabilities",
+			"A server that sends log messages declares the capability."),
+		Fix:   "add logging to the capabilities",
+		Needs: needs{Tools: []string{loggingTool}, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			var undeclared []message.Message
 			if t.Server().Profile().Declares("logging") {
@@ -50,7 +51,8 @@ var loggingCases = []harness.Case{
 		ID:    "logging/levels",
 		Title: "Each of the eight log levels is accepted",
 		Clause: clauseAt(must, "server/utilities/logging#log-levels",
-			"A server that declares logging takes the severities of RFC 5424: by logging/setLevel, or from 2026-07-28 in a request's _meta."),
+			"A server that declares logging takes the severities of RFC 5424: by logging/setLevel, or from "+
+				"2026-07-28 in a request's _meta."),
 		Fix:   "accept every level from debug to emergency, or drop the capability",
 		Needs: needs{Capability: []string{"logging"}, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
@@ -59,7 +61,8 @@ var loggingCases = []harness.Case{
 				reply := s.Do(levelRequest(t, s, level))
 				t.Expect(reply).To(BeServed())
 				if !t.Modern() {
-					t.Prefer(slices.DeleteFunc(reply.Result.Names(), func(name string) bool { return name == "_meta" })).To(BeEmpty(), "the result is not empty")
+					t.Prefer(slices.DeleteFunc(reply.Result.Names(),
+						func(name string) bool { return name == "_meta" })).To(BeEmpty(), "the result is not empty")
 				}
 			}
 		},
@@ -100,11 +103,12 @@ var loggingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "logging/threshold",
-		Title:  "No message below the requested level is sent",
-		Clause: clauseAt(should, "server/utilities/logging#log-levels", "A server sends the messages at the requested level and above."),
-		Fix:    "compare each message's severity with the requested level",
-		Needs:  canShare(needsLogging),
+		ID:    "logging/threshold",
+		Title: "No message below the requested level is sent",
+		Clause: clauseAt(should, "server/utilities/logging#log-levels",
+			"A server sends the messages at the requested level and above."),
+		Fix:   "compare each message's severity with the requested level",
+		Needs: canShare(needsLogging),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			hearEverything(t, s)
@@ -119,11 +123,12 @@ var loggingCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "logging/only-on-request",
-		Title:  "A request with no log level gets no log message, whatever other requests ask for",
-		Clause: clauseAt(must, "server/utilities/logging#per-request-log-level", "Log messages go only to the request that set a log level."),
-		Fix:    "keep the level with the request, not with the connection, and log nothing without one",
-		Needs:  needs{Since: modern, Tools: []string{modernLoggingTool}, Transports: common.OnJSON},
+		ID:    "logging/only-on-request",
+		Title: "A request with no log level gets no log message, whatever other requests ask for",
+		Clause: clauseAt(must, "server/utilities/logging#per-request-log-level",
+			"Log messages go only to the request that set a log level."),
+		Fix:   "keep the level with the request, not with the connection, and log nothing without one",
+		Needs: needs{Since: modern, Tools: []string{modernLoggingTool}, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			// Only streams of their own tell the messages of two running requests apart.
@@ -133,7 +138,8 @@ var loggingCases = []harness.Case{
 			}
 			x := s.Start(s.Tool(modernLoggingTool, nil))
 			t.Given(x.Await())
-			t.Expect(keep(x.Trace().Calls, isLogMessage)).To(BeEmpty(), "a log message came for a request that set no level")
+			t.Expect(keep(x.Trace().Calls, isLogMessage)).To(BeEmpty(),
+				"a log message came for a request that set no level")
 			t.Observe("no log message")
 		},
 	},

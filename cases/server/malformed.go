@@ -26,7 +26,9 @@ var malformedCases = []harness.Case{
 		Title: "Text that is not JSON costs only that message",
 		Fix:   fixUnreadable,
 		Needs: needs{Transports: common.OnJSON},
-		Run:   unreadable(func(string) []string { return []string{"this is not JSON", "Content-Length: 2", "\x00\x01\x02", "}"} }),
+		Run: unreadable(func(string) []string {
+			return []string{"this is not JSON", "Content-Length: 2", "\x00\x01\x02", "}"}
+		}),
 	},
 	{
 		ID:    "malformed/cut-off",
@@ -134,7 +136,8 @@ func tossEach(t *harness.T, build func(valid string) []string, judge func(messag
 			return
 		}
 		if strings.Contains(texts[i], valid) {
-			r.Label = strings.Replace(strings.Replace(texts[i], valid, "<a valid request>", 1), "\xef\xbb\xbf", "<EF BB BF>", 1)
+			r.Label = strings.Replace(strings.Replace(texts[i], valid, "<a valid request>", 1), "\xef\xbb\xbf",
+				"<EF BB BF>", 1)
 		}
 		judge(requireAlive(t, s.Toss(r.Replace(wire.Text(texts[i])))))
 	}

@@ -18,7 +18,8 @@ import (
 )
 
 var requiredMeta = &clause{Level: must, Where: "basic/index#_meta",
-	Text: "A request without its protocol version or client capabilities gets -32602, on HTTP with status 400, whatever came before it."}
+	Text: "A request without its protocol version or client capabilities gets -32602, on HTTP with status 400, " +
+		"whatever came before it."}
 
 var requestMetaCases = []harness.Case{
 	{
@@ -41,11 +42,13 @@ var requestMetaCases = []harness.Case{
 		Run:    func(t *harness.T) { refusesWithout(t, message.MetaCapabilities, InvalidParams) },
 	},
 	{
-		ID:     "meta/client-info-optional",
-		Title:  "A request without clientInfo is served",
-		Clause: &clause{Level: must, Text: "Only the protocol version and the client capabilities are required in _meta.", Where: "basic/index#_meta"},
-		Fix:    "treat clientInfo as optional",
-		Needs:  needs{Since: modern},
+		ID:    "meta/client-info-optional",
+		Title: "A request without clientInfo is served",
+		Clause: &clause{Level: must,
+			Text:  "Only the protocol version and the client capabilities are required in _meta.",
+			Where: "basic/index#_meta"},
+		Fix:   "treat clientInfo as optional",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
@@ -67,7 +70,8 @@ var requestMetaCases = []harness.Case{
 				}
 			}
 			preferEach(t, BeRefused(), []func(*asclient.Session) *asclient.Request{
-				with(message.MetaVersion, 20260728), with(message.MetaCapabilities, "all"), with(message.MetaCapabilities, nil)})
+				with(message.MetaVersion, 20260728), with(message.MetaCapabilities, "all"),
+				with(message.MetaCapabilities, nil)})
 		},
 	},
 }
@@ -78,7 +82,8 @@ func refusesWithout(t *harness.T, key string, codes ...int) {
 	delete(r.Meta, key)
 	r.Suspect = true
 	reply, wanted := s.Do(r), And(BeError(codes...), HaveStatus(0, 400))
-	// With no version, nothing on a shared channel marks the request as modern, so the legacy era may refuse it its own way.
+	// With no version, nothing on a shared channel marks the request as modern, so the legacy era may refuse it its own
+	// way.
 	if key == message.MetaVersion && t.Transport() != wire.HTTP && reply.Outcome == message.Errored &&
 		reply.Code() != InvalidParams && speaksLegacy(t) {
 		wanted = BeError()
@@ -90,11 +95,13 @@ var traceParentSyntax = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{1
 
 var metaKeyCases = []harness.Case{
 	{
-		ID:     "meta/key-names",
-		Title:  "The keys in the server's _meta are well formed",
-		Clause: clauseAt(must, "basic/index#_meta", "A _meta key is an optional prefix of dotted labels and a slash, then a name that begins and ends with a letter or digit."),
-		Fix:    "use a key such as com.example/name",
-		Needs:  needs{Since: message.V20250618},
+		ID:    "meta/key-names",
+		Title: "The keys in the server's _meta are well formed",
+		Clause: clauseAt(must, "basic/index#_meta",
+			"A _meta key is an optional prefix of dotted labels and a slash, then a name that begins and ends with "+
+				"a letter or digit."),
+		Fix:   "use a key such as com.example/name",
+		Needs: needs{Since: message.V20250618},
 		Run: func(t *harness.T) {
 			each(t, append(describedThings(t), t.Server().Profile().Hello), func(holder message.JSON) {
 				expectNoFaults(t, malformedNames(holder.Get("_meta").Names(), metakey.Key, "a _meta has the key %.80q"))
@@ -103,15 +110,17 @@ var metaKeyCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "meta/trace-context",
-		Title:  "A request with trace context is served, and a traceparent in the result is well formed",
-		Clause: clauseAt(must, "basic/index#_meta", "The _meta keys traceparent, tracestate and baggage are reserved for trace context in the W3C's formats."),
-		Fix:    "accept these keys though they have no prefix, and write a traceparent as W3C Trace Context defines it",
-		Needs:  needs{Since: modern},
+		ID:    "meta/trace-context",
+		Title: "A request with trace context is served, and a traceparent in the result is well formed",
+		Clause: clauseAt(must, "basic/index#_meta",
+			"The _meta keys traceparent, tracestate and baggage are reserved for trace context in the W3C's formats."),
+		Fix:   "accept these keys though they have no prefix, and write a traceparent as W3C Trace Context defines it",
+		Needs: needs{Since: modern},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
-			maps.Copy(r.Meta, object{"traceparent": "00-0123456789abcdef0123456789abcdef-0123456789abcdef-00", "tracestate": "conform=1", "baggage": "conform=1"})
+			maps.Copy(r.Meta, object{"traceparent": "00-0123456789abcdef0123456789abcdef-0123456789abcdef-00",
+				"tracestate": "conform=1", "baggage": "conform=1"})
 			reply := s.Do(r)
 			t.Expect(reply).To(BeServed())
 			if parent := reply.Result.Get("_meta", "traceparent"); parent.Exists() {
@@ -134,7 +143,8 @@ func malformedNames(names []string, syntax *regexp.Regexp, format string) (fault
 // describedThings returns the server's description of itself and of all that it lists.
 func describedThings(t *harness.T) []message.JSON {
 	p := t.Server().Profile()
-	things := slices.Concat([]message.JSON{p.Hello.Get("serverInfo"), p.Hello.Get("_meta", "io.modelcontextprotocol/serverInfo")},
+	things := slices.Concat([]message.JSON{p.Hello.Get("serverInfo"),
+		p.Hello.Get("_meta", "io.modelcontextprotocol/serverInfo")},
 		t.Server().Listed("tools"), t.Server().Listed("prompts"), t.Server().Listed("resources"))
 	if p.Declares("resources") {
 		things = append(things, t.Open().List(templateList.method, templateList.member).Items...)

@@ -159,7 +159,8 @@ func (c *naiveConn) writeFields(id uint32, last bool, namesAndValues ...string) 
 	for pair := range slices.Chunk(namesAndValues, 2) {
 		_ = hpack.NewEncoder(&block).WriteField(hpack.HeaderField{Name: pair[0], Value: pair[1], Sensitive: true})
 	}
-	_ = c.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: block.Bytes(), EndHeaders: true, EndStream: last})
+	_ = c.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: block.Bytes(), EndHeaders: true,
+		EndStream: last})
 }
 
 // hoarding keeps a buffer for each frame of a type, for as long as the connection lasts.

@@ -21,7 +21,8 @@ func crashOnRequest(picked func(*http.Request) bool) tamper.Middleware {
 // throwing answers the picked bodies with 500, as a handler does that has no catch.
 func throwing(id string, picked test) mutant {
 	return mutant{Case: id, Fault: "throws", Says: "HTTP 500", Warns: true, On: wire.HTTP,
-		HTTP: tamper.Intercept(func(r *http.Request) bool { return picked(tamper.Peek(r)) }, http.StatusInternalServerError)}
+		HTTP: tamper.Intercept(func(r *http.Request) bool { return picked(tamper.Peek(r)) },
+			http.StatusInternalServerError)}
 }
 
 // rewriteBodies changes finished answers to POST, and leaves GET streams alone.

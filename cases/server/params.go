@@ -26,12 +26,15 @@ var methodParams = []paramsOf{
 	{method: "tools/list", capability: "tools", valid: object{"cursor": ""}},
 	{method: "tools/call", capability: "tools", required: true, valid: object{"name": absentName, "arguments": object{}}},
 	{method: "prompts/list", capability: "prompts", valid: object{"cursor": ""}},
-	{method: "prompts/get", capability: "prompts", required: true, valid: object{"name": absentName, "arguments": object{}}},
+	{method: "prompts/get", capability: "prompts", required: true,
+		valid: object{"name": absentName, "arguments": object{}}},
 	{method: "resources/list", capability: "resources", valid: object{"cursor": ""}},
 	{method: "resources/templates/list", capability: "resources", valid: object{"cursor": ""}},
 	{method: "resources/read", capability: "resources", required: true, valid: object{"uri": absentURI}},
-	{method: "resources/subscribe", capability: "resources", until: legacy, required: true, valid: object{"uri": absentURI}},
-	{method: "resources/unsubscribe", capability: "resources", until: legacy, required: true, valid: object{"uri": absentURI}},
+	{method: "resources/subscribe", capability: "resources", until: legacy, required: true,
+		valid: object{"uri": absentURI}},
+	{method: "resources/unsubscribe", capability: "resources", until: legacy, required: true,
+		valid: object{"uri": absentURI}},
 	{method: "completion/complete", capability: "completions", required: true, valid: object{
 		"ref": object{"type": "ref/prompt", "name": absentName}, "argument": object{"name": "a", "value": ""}}},
 	{method: "logging/setLevel", capability: "logging", until: legacy, required: true, valid: object{"level": "error"}},
@@ -61,10 +64,13 @@ func paramsCases() []harness.Case {
 		Fix:   "validate the params of a notification, and drop it if they are wrong",
 		Needs: needs{Transports: common.OnJSON},
 		Run: func(t *harness.T) {
-			for _, method := range []string{"notifications/cancelled", "notifications/progress", "notifications/roots/list_changed"} {
-				for _, params := range []string{"", "[]", `{"requestId":{},"progressToken":[],"progress":"x"}`, `{"requestId":"none","progressToken":"none","progress":1}`} {
+			for _, method := range []string{"notifications/cancelled", "notifications/progress",
+				"notifications/roots/list_changed"} {
+				for _, params := range []string{"", "[]", `{"requestId":{},"progressToken":[],"progress":"x"}`,
+					`{"requestId":"none","progressToken":"none","progress":1}`} {
 					s := t.Open()
-					common.PreferNoServerFault(t, requireAlive(t, s.Toss(s.Notification(method, nil).Set("params", params))))
+					common.PreferNoServerFault(t,
+						requireAlive(t, s.Toss(s.Notification(method, nil).Set("params", params))))
 				}
 			}
 		},
@@ -90,7 +96,9 @@ func (p paramsOf) run(t *harness.T) {
 	if p.required {
 		inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Request(p.method, object{}) })
 	}
-	inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return s.Request(p.method, nil).Set("params", "") })
+	inputs = append(inputs, func(s *asclient.Session) *asclient.Request {
+		return s.Request(p.method, nil).Set("params", "")
+	})
 	for _, member := range sortedNames(p.valid) {
 		for _, wrong := range wrongValues {
 			inputs = append(inputs, func(s *asclient.Session) *asclient.Request {

@@ -14,8 +14,10 @@ var _ = register(
 var _ = register(paramsMutants()...)
 
 func paramsMutants() (all []mutant) {
-	for _, method := range []string{"tools/list", "tools/call", "prompts/list", "prompts/get", "resources/list", "resources/templates/list",
-		"resources/read", "resources/subscribe", "resources/unsubscribe", "completion/complete", "logging/setLevel", "subscriptions/listen", "ping"} {
+	for _, method := range []string{"tools/list", "tools/call", "prompts/list", "prompts/get", "resources/list",
+		"resources/templates/list",
+		"resources/read", "resources/subscribe", "resources/unsubscribe", "completion/complete", "logging/setLevel",
+		"subscriptions/listen", "ping"} {
 		id := "params/" + strings.ToLower(strings.ReplaceAll(method, "/", "-"))
 		mistyped := func(line string) bool { return methodOf(line) == method && strings.Contains(line, "[null]") }
 		all = append(all, mutant{Case: id, Fault: "trusts the types", Says: crashed, In: crashOn(mistyped)})

@@ -42,9 +42,11 @@ func returningText(text string) server.ToolHandler {
 
 // crowdOfTools is 522 tools with about 304 KB of definitions.
 func crowdOfTools(srv *server.Server) {
-	schema := jsontext.Value(`{"type":"object","properties":{"id":{"type":"string","description":"` + strings.Repeat("The id of a record. ", 22) + `"}}}`)
+	schema := jsontext.Value(`{"type":"object","properties":{"id":{"type":"string","description":"` +
+		strings.Repeat("The id of a record. ", 22) + `"}}}`)
 	for i := range 522 {
-		offering("", protocol.Tool{Name: fmt.Sprintf("tool_%03d", i), Description: "Reads just one item", InputSchema: schema})(srv)
+		offering("", protocol.Tool{Name: fmt.Sprintf("tool_%03d", i), Description: "Reads just one item",
+			InputSchema: schema})(srv)
 	}
 }
 
@@ -104,7 +106,8 @@ func queueingInput(in io.Reader, out io.Writer) (io.Reader, io.Writer) {
 }
 
 var (
-	crowded      = mutant{Case: "payload/tool-count", Fault: "522 tools", Warns: true, Says: "522 tools, which is over 128 (VS Code)", Bare: true, Server: crowdOfTools}
+	crowded = mutant{Case: "payload/tool-count", Fault: "522 tools", Warns: true,
+		Says: "522 tools, which is over 128 (VS Code)", Bare: true, Server: crowdOfTools}
 	dumping      = offering(strings.Repeat(`{"id":48213,"name":"Ada"},`, 12_000), protocol.Tool{Name: "dump"})
 	sparing      = mutant{Fault: "none, with a short dump", Server: offering("[]", protocol.Tool{Name: "dump"})}
 	guardAt1000  = limits.Values{}.WithInt(limits.PayloadResultBytes, 1000)
@@ -114,46 +117,70 @@ var (
 
 var _ = register(
 	crowded, sparing,
-	mutant{Case: "payload/tool-list-size", Fault: "304 KB", Warns: true, Says: "over 100,000 (IBM Bob before 1.126) and 300,000 (IBM Bob)", Bare: true, Server: crowdOfTools},
-	mutant{Case: "payload/tool-names", Fault: "long", Warns: true, Says: "has 47 characters", Server: offering("", protocol.Tool{Name: strings.Repeat("n", 47)})},
+	mutant{Case: "payload/tool-list-size", Fault: "304 KB", Warns: true,
+		Says: "over 100,000 (IBM Bob before 1.126) and 300,000 (IBM Bob)", Bare: true, Server: crowdOfTools},
+	mutant{Case: "payload/tool-names", Fault: "long", Warns: true, Says: "has 47 characters",
+		Server: offering("", protocol.Tool{Name: strings.Repeat("n", 47)})},
 	mutant{Case: "payload/tool-list-size", Fault: "more than a model's context", Warns: true, Says: "over 1,000 (Small)",
 		Setting: againstHosts("Small: {context_tokens: 1000}")},
-	mutant{Case: "payload/tool-names", Fault: "a dot", Warns: true, Says: "0 (OpenAI API)", Server: offering("", protocol.Tool{Name: "files.read"})},
+	mutant{Case: "payload/tool-names", Fault: "a dot", Warns: true, Says: "0 (OpenAI API)",
+		Server: offering("", protocol.Tool{Name: "files.read"})},
 	mutant{Case: "payload/descriptions", Fault: "an essay", Warns: true, Says: "that of essay, has 2,049 bytes",
 		Server: offering("", protocol.Tool{Name: "essay", Description: strings.Repeat("a", 2049)})},
 	mutant{Case: "payload/collection-limits", Fault: "no limit", Warns: true, Says: "a heuristic",
-		Server: offering("", protocol.Tool{Name: "list_users", InputSchema: jsontext.Value(`{"type":"object","properties":{"team":{}}}`)})},
-	mutant{Case: "payload/stable-tool-list", Fault: "the process id in a description", Warns: true, Says: "status differs on a new connection",
+		Server: offering("", protocol.Tool{Name: "list_users",
+			InputSchema: jsontext.Value(`{"type":"object","properties":{"team":{}}}`)})},
+	mutant{Case: "payload/stable-tool-list", Fault: "the process id in a description", Warns: true,
+		Says:   "status differs on a new connection",
 		Server: offering("", protocol.Tool{Name: "status", Description: fmt.Sprint("Process ", os.Getpid())})},
 
 	mutant{Case: "payload/result-tokens", Fault: "a dump", Warns: true, Says: "25,000 (Claude Code)", Server: dumping,
 		Twin: &sparing, Options: callingTools("dump")},
 	mutant{Case: "payload/result-bytes", Fault: "a dump", Warns: true, Says: "312,000 bytes of text", Server: dumping,
 		Twin: &sparing, Options: callingTools("dump")},
-	mutant{Case: "payload/output-guard", Fault: "no guard", Warns: true, Says: "no bound found", Limits: tamper.Lift(limits.PayloadResultBytes)},
-	mutant{Case: "payload/output-guard", Fault: "too lax", Says: "where 1,000 are declared", Declare: guardAt1000, Limits: tamper.Shift(limits.PayloadResultBytes, 1)},
-	mutant{Case: "payload/output-guard", Fault: "too strict", Says: "did not come as it was", Declare: guardAt1000, Limits: tamper.Shift(limits.PayloadResultBytes, -1)},
-	mutant{Case: "payload/output-guard", Fault: "half a character", Says: "inside a character", Out: replaceOut(`€"}`, `\ufffd"}`)},
-	mutant{Case: "payload/output-guard", Fault: "no sizes", Warns: true, Says: "no notice", Out: editOutput(`from \d+ to \d+ bytes`, "short")},
-	mutant{Case: "payload/guarded-result-tokens", Fault: "no guard", Warns: true, Says: "200,000 (A 200K model)", Limits: tamper.Lift(limits.PayloadResultBytes)},
+	mutant{Case: "payload/output-guard", Fault: "no guard", Warns: true, Says: "no bound found",
+		Limits: tamper.Lift(limits.PayloadResultBytes)},
+	mutant{Case: "payload/output-guard", Fault: "too lax", Says: "where 1,000 are declared", Declare: guardAt1000,
+		Limits: tamper.Shift(limits.PayloadResultBytes, 1)},
+	mutant{Case: "payload/output-guard", Fault: "too strict", Says: "did not come as it was", Declare: guardAt1000,
+		Limits: tamper.Shift(limits.PayloadResultBytes, -1)},
+	mutant{Case: "payload/output-guard", Fault: "half a character", Says: "inside a character",
+		Out: replaceOut(`€"}`, `\ufffd"}`)},
+	mutant{Case: "payload/output-guard", Fault: "no sizes", Warns: true, Says: "no notice",
+		Out: editOutput(`from \d+ to \d+ bytes`, "short")},
+	mutant{Case: "payload/guarded-result-tokens", Fault: "no guard", Warns: true, Says: "200,000 (A 200K model)",
+		Limits: tamper.Lift(limits.PayloadResultBytes)},
 	mutant{Case: "payload/paged-tool", Fault: "no maximum", Warns: true, Says: "a page of 130 records",
-		In: answerOn(containing(`"limit":1000000`), `"result":{"resultType":"complete","content":[],"structuredContent":{"records":[`+strings.Repeat("{},", 129)+`{}]}}`)},
-	mutant{Case: "payload/paged-tool", Fault: "skips a record", Says: "record 22 in place of 21", In: replaceIn(`"cursor":"20"`, `"cursor":"21"`)},
+		In: answerOn(containing(`"limit":1000000`),
+			`"result":{"resultType":"complete","content":[],"structuredContent":{"records":[`+strings.Repeat("{},",
+				129)+`{}]}}`)},
+	mutant{Case: "payload/paged-tool", Fault: "skips a record", Says: "record 22 in place of 21",
+		In: replaceIn(`"cursor":"20"`, `"cursor":"21"`)},
 	mutant{Case: "payload/linked-artifact", Fault: "inline", Warns: true, Says: "where a link",
-		Server: offering(strings.Repeat("x", 5000), protocol.Tool{Name: "conform_artifact", InputSchema: jsontext.Value(`{"type":"object"}`)})},
-	mutant{Case: "payload/linked-artifact", Fault: "ignores the offset", Says: "lines 300000", In: replaceIn("offset=2400000", "offset=0")},
+		Server: offering(strings.Repeat("x", 5000),
+			protocol.Tool{Name: "conform_artifact", InputSchema: jsontext.Value(`{"type":"object"}`)})},
+	mutant{Case: "payload/linked-artifact", Fault: "ignores the offset", Says: "lines 300000",
+		In: replaceIn("offset=2400000", "offset=0")},
 
-	mutant{Case: "payload/proxy-body", Fault: "an HTML page", Warns: true, Says: "1,048,576 bytes; beyond it comes HTTP 413 as an HTML page", HTTP: overOneMiB(413, "text/html")},
-	mutant{Case: "payload/proxy-body", Fault: "a bad gateway", Warns: true, Says: "worth a retry", HTTP: overOneMiB(502, "text/plain")},
-	mutant{Case: "payload/proxy-body", Fault: "a dropped connection", Warns: true, Says: "cannot tell", HTTP: overOneMiB(0, "")},
+	mutant{Case: "payload/proxy-body", Fault: "an HTML page", Warns: true,
+		Says: "1,048,576 bytes; beyond it comes HTTP 413 as an HTML page", HTTP: overOneMiB(413, "text/html")},
+	mutant{Case: "payload/proxy-body", Fault: "a bad gateway", Warns: true, Says: "worth a retry",
+		HTTP: overOneMiB(502, "text/plain")},
+	mutant{Case: "payload/proxy-body", Fault: "a dropped connection", Warns: true, Says: "cannot tell",
+		HTTP: overOneMiB(0, "")},
 	mutant{Case: "payload/proxy-buffering", Fault: "buffered", Warns: true, Says: "no event arrived", HTTP: wholeBuffer},
-	mutant{Case: "payload/proxy-buffering-progress", Fault: "buffered", Warns: true, Says: "together with the result", HTTP: wholeBuffer},
+	mutant{Case: "payload/proxy-buffering-progress", Fault: "buffered", Warns: true, Says: "together with the result",
+		HTTP: wholeBuffer},
 	mutant{Case: "payload/proxy-idle", Fault: "no keep-alive", Warns: true, Says: "after which Cloudflare drops",
-		Limits: tamper.Lift(limits.HTTPSSEKeepalive), Twin: &keepingAlive, Options: againstHosts("Cloudflare: {idle_time: 1s}")},
-	mutant{Case: "payload/proxy-idle", Fault: "no keep-alive on the legacy stream", At: legacyRevision, Warns: true, Says: "after which Cloudflare drops",
-		Limits: tamper.Lift(limits.HTTPSSEKeepalive), Twin: &keepingAlive, Options: againstHosts("Cloudflare: {idle_time: 1s}")},
+		Limits: tamper.Lift(limits.HTTPSSEKeepalive), Twin: &keepingAlive,
+		Options: againstHosts("Cloudflare: {idle_time: 1s}")},
+	mutant{Case: "payload/proxy-idle", Fault: "no keep-alive on the legacy stream", At: legacyRevision, Warns: true,
+		Says:   "after which Cloudflare drops",
+		Limits: tamper.Lift(limits.HTTPSSEKeepalive), Twin: &keepingAlive,
+		Options: againstHosts("Cloudflare: {idle_time: 1s}")},
 
-	mutant{Case: "payload/pipe-backpressure", Fault: "an endless queue", Warns: true, Says: "no bound found", Stream: queueingInput},
+	mutant{Case: "payload/pipe-backpressure", Fault: "an endless queue", Warns: true, Says: "no bound found",
+		Stream: queueingInput},
 	mutant{Case: "payload/truncated-message", Fault: "crashes", Says: crashed, In: crashOn(notJSON)},
 	mutant{Case: "payload/truncated-message", Fault: "loses the next line too", Says: "no response",
 		Sent: "of a longer one",

@@ -19,7 +19,8 @@ import (
 const (
 	// proxyBodyCeiling is enough to meet the limit of a proxy as it ships. limits/http.max_body_bytes/over looks further.
 	proxyBodyCeiling = 16 * mib
-	fixBuffering     = "flush each event, send X-Accel-Buffering: no, and have the proxy honour it or turn its buffering and compression off"
+	fixBuffering     = "flush each event, send X-Accel-Buffering: no, and have the proxy honour it or turn its " +
+		"buffering and compression off"
 )
 
 var proxyBudgetCases = []harness.Case{
@@ -27,7 +28,8 @@ var proxyBudgetCases = []harness.Case{
 		ID:    "payload/proxy-body",
 		Title: "A body that is too large for the server or its proxy gets a refusal that a client can read",
 		Rows:  rows{limits.PayloadProxyBody},
-		Fix:   "raise the proxy's limit (client_max_body_size in nginx) to the server's, or have it answer 413 with a JSON-RPC error",
+		Fix: "raise the proxy's limit (client_max_body_size in nginx) to the server's, or have it answer 413 with " +
+			"a JSON-RPC error",
 		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput},
 		Run:   findsEffectiveBodyLimit,
 	},

@@ -57,9 +57,11 @@ var resultBudgetCases = []harness.Case{
 		Needs: needs{Called: true, Once: true},
 		Run: weighsResults(func(t *harness.T, name string, reply message.Reply) {
 			size, text, budget := len(reply.Whole.Raw), len(modelText(reply)), t.Limits().Int(limits.PayloadResultBytes)
-			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultBytes, name, size), fmt.Sprintf("%.80s gave a message of %s bytes", name, common.Comma(size)), "")
+			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultBytes, name, size),
+				fmt.Sprintf("%.80s gave a message of %s bytes", name, common.Comma(size)), "")
 			t.Prefer(text).To(BeNumerically("<=", budget+noticeBytes),
-				"%.80s gave %s bytes of text, which is over the budget of %s", name, common.Comma(text), common.Comma(budget))
+				"%.80s gave %s bytes of text, which is over the budget of %s", name, common.Comma(text),
+				common.Comma(budget))
 		}),
 	},
 	{
@@ -80,7 +82,8 @@ var resultBudgetCases = []harness.Case{
 			const record = `{"id":48213,"name":"Ada Lovelace","city":"London","active":true},`
 			reply := t.Given(repeated(t, record, largeResultBytes/len(record)))
 			count := tokenizer.Count(modelText(reply))
-			holdAgainstHosts(t, t.Hosts().Figure(hosts.ContextTokens, repeatTool, count), "2 MiB of JSON records came as about "+common.Comma(count)+" tokens", "")
+			holdAgainstHosts(t, t.Hosts().Figure(hosts.ContextTokens, repeatTool, count),
+				"2 MiB of JSON records came as about "+common.Comma(count)+" tokens", "")
 		},
 	},
 	{
@@ -102,17 +105,18 @@ var resultBudgetCases = []harness.Case{
 }
 
 func weighsResults(weigh func(t *harness.T, name string, reply message.Reply)) func(*harness.T) {
-	return eachCalledTool("succeeded with arguments built from its schema", func(t *harness.T, tool message.JSON, arguments object) bool {
-		reply := callListedTool(t, tool, arguments)
-		if !t.Prefer(reply).NotTo(HaveOutcome(message.Garbled)) {
+	return eachCalledTool("succeeded with arguments built from its schema",
+		func(t *harness.T, tool message.JSON, arguments object) bool {
+			reply := callListedTool(t, tool, arguments)
+			if !t.Prefer(reply).NotTo(HaveOutcome(message.Garbled)) {
+				return true
+			}
+			if !toolSucceeded(reply) || !reply.Result.Get("content").Exists() {
+				return false
+			}
+			weigh(t, tool.Get("name").Text(), reply)
 			return true
-		}
-		if !toolSucceeded(reply) || !reply.Result.Get("content").Exists() {
-			return false
-		}
-		weigh(t, tool.Get("name").Text(), reply)
-		return true
-	})
+		})
 }
 
 // modelText is what a host passes on as text: the text blocks and embedded texts, or else the structured content.
@@ -141,7 +145,8 @@ func guardsOutput(t *harness.T) {
 			t.Skip("the declared %s is more than this case asks for", row.Format(int64(limit)))
 		}
 		whole := modelText(t.Given(repeated(t, "x", limit)))
-		t.Require(whole == strings.Repeat("x", limit)).To(BeTrue(), "a text of the declared %s bytes did not come as it was", common.Comma(limit))
+		t.Require(whole == strings.Repeat("x", limit)).To(BeTrue(),
+			"a text of the declared %s bytes did not come as it was", common.Comma(limit))
 	}
 	// Whatever the limit, it falls inside a character of at least one of these.
 	for _, unit := range []string{"€", "😀", "~😀", "é~€~"} {
@@ -165,7 +170,8 @@ func guardsOutput(t *harness.T) {
 		}
 		notice := strings.NewReplacer(",", "", "_", "").Replace(text[kept:])
 		t.Prefer(notice).To(And(ContainSubstring(strconv.Itoa(len(original))), stateSize(kept)),
-			"%s of %s bytes came, with no notice that gives both sizes in bytes", common.Comma(kept), common.Comma(len(original)))
+			"%s of %s bytes came, with no notice that gives both sizes in bytes", common.Comma(kept),
+			common.Comma(len(original)))
 		t.Observe("cut to %s of %s bytes, with a notice", common.Comma(kept), common.Comma(len(original)))
 	}
 }
@@ -234,9 +240,11 @@ func linksArtifact(t *harness.T) {
 	t.Prefer(link.Get("mimeType")).To(HaveType("string"))
 	t.Prefer(link.Get("description")).To(HaveType("string"))
 	for _, line := range []int{0, 300_000, size/lineBytes - 2} {
-		slice := s.Call("resources/read", object{"uri": fmt.Sprintf("%s?offset=%d&length=%d", link.Get("uri").Text(), line*lineBytes, 2*lineBytes)})
+		slice := s.Call("resources/read",
+			object{"uri": fmt.Sprintf("%s?offset=%d&length=%d", link.Get("uri").Text(), line*lineBytes, 2*lineBytes)})
 		if t.Prefer(slice).To(BeServed(), "this was a slice of the link") {
-			t.Require(slice.Result.Get("contents").At(0).Get("text")).To(BeJSON(fmt.Sprintf("%07d\n%07d\n", line, line+1)), "the slice is lines %d and %d", line, line+1)
+			t.Require(slice.Result.Get("contents").At(0).Get("text")).
+				To(BeJSON(fmt.Sprintf("%07d\n%07d\n", line, line+1)), "the slice is lines %d and %d", line, line+1)
 		}
 	}
 	t.Observe("a link with size, type and summary, read in slices")

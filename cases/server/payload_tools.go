@@ -25,7 +25,8 @@ var (
 
 	nameSymbol     = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 	collectingName = regexp.MustCompile(`(^|[_.-])(list|search|query)($|[_.A-Z-])`)
-	limitingName   = regexp.MustCompile(`(?i)limit|count|max|size|page|cursor|offset|^(top|first|last|head|tail|take|num|[kn]$)`)
+	limitingName   = regexp.MustCompile(
+		`(?i)limit|count|max|size|page|cursor|offset|^(top|first|last|head|tail|take|num|[kn]$)`)
 )
 
 var toolBudgetCases = []harness.Case{
@@ -61,7 +62,8 @@ var toolBudgetCases = []harness.Case{
 			}
 			holdLargest(t, hosts.ToolNameCharacters, lengths, "the name %.80q has %s characters")
 			if slices.ContainsFunc(sortedNames(symbols), nameSymbol.MatchString) {
-				holdLargest(t, hosts.ToolNameSymbols, symbols, "the name %.80q has %s character(s) other than letters, digits, _ and -")
+				holdLargest(t, hosts.ToolNameSymbols, symbols,
+					"the name %.80q has %s character(s) other than letters, digits, _ and -")
 			}
 		}),
 	},
@@ -155,9 +157,11 @@ func weighsToolList(t *harness.T, tools []message.JSON) {
 		costliest = append(costliest, fmt.Sprintf("%.80s (%s bytes)", cost.Name, common.Comma(int(cost.Bytes))))
 	}
 	holdAgainstHosts(t, t.Hosts().Figure(hosts.ToolListBytes, "", size),
-		fmt.Sprintf("%s: about %s tokens and %s bytes", toolCount(len(costs)), common.Comma(total), common.Comma(size)), "; the costliest: "+firstOf(costliest))
+		fmt.Sprintf("%s: about %s tokens and %s bytes", toolCount(len(costs)), common.Comma(total), common.Comma(size)),
+		"; the costliest: "+firstOf(costliest))
 	holdAgainstHosts(t, t.Hosts().Figure(hosts.ContextTokens, "the tool list", total),
-		fmt.Sprintf("%s: %s bytes and about %s tokens", toolCount(len(costs)), common.Comma(size), common.Comma(total)), "; the costliest: "+firstOf(costliest))
+		fmt.Sprintf("%s: %s bytes and about %s tokens", toolCount(len(costs)), common.Comma(size), common.Comma(total)),
+		"; the costliest: "+firstOf(costliest))
 }
 
 // holdLargest holds the largest amount against the hosts, and names the others that are over too.
@@ -175,7 +179,8 @@ func holdLargest(t *harness.T, measure hosts.Measure, amounts map[string]int, fo
 	if len(others) > 0 {
 		advice = "; also over: " + firstOf(others)
 	}
-	holdAgainstHosts(t, t.Hosts().Figure(measure, names[0], amounts[names[0]]), fmt.Sprintf(format, names[0], common.Comma(amounts[names[0]])), advice)
+	holdAgainstHosts(t, t.Hosts().Figure(measure, names[0], amounts[names[0]]),
+		fmt.Sprintf(format, names[0], common.Comma(amounts[names[0]])), advice)
 }
 
 // seemsToCollect counts an array of records in the output only for a tool that says it just reads,
@@ -187,10 +192,12 @@ func seemsToCollect(tool message.JSON) bool {
 	const maxProperties = 100
 	properties := tool.Get("outputSchema", "properties")
 	names := properties.Names()
-	return tool.Get("annotations", "readOnlyHint").True() && slices.ContainsFunc(names[:min(len(names), maxProperties)], func(name string) bool {
-		property := properties.Get(name)
-		return name != "content" && property.Get("items", "type").Text() == "object" && !property.Get("maxItems").Exists()
-	})
+	return tool.Get("annotations", "readOnlyHint").True() && slices.ContainsFunc(names[:min(len(names), maxProperties)],
+		func(name string) bool {
+			property := properties.Get(name)
+			return name != "content" && property.Get("items", "type").Text() == "object" &&
+				!property.Get("maxItems").Exists()
+		})
 }
 
 func listsStably(t *harness.T) {

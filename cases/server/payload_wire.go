@@ -56,8 +56,9 @@ var wireBudgetCases = []harness.Case{
 		Title: "A large message costs not far more than the usual eight times its size in memory, alone or with others",
 		Rows:  rows{limits.PayloadMemoryAmplification},
 		Fix:   "read a message into one buffer, parse it once, and keep no copies of it",
-		Needs: needs{Transports: []wire.Transport{wire.Stdio, wire.HTTP}, Once: true, Launched: true, Load: harness.HugeInput},
-		Run:   weighsMemory,
+		Needs: needs{Transports: []wire.Transport{wire.Stdio, wire.HTTP}, Once: true, Launched: true,
+			Load: harness.HugeInput},
+		Run: weighsMemory,
 	},
 	{
 		ID:    "payload/startup-time",
@@ -85,7 +86,8 @@ func pushesBack(t *harness.T) {
 	// Responses repeat their ids, and these come to far more than any pipe, socket or sensible queue holds.
 	const requests, idBytes = 4000, 2 * kib
 	if t.Affordable(requests) < requests/4 {
-		t.Skip("the server answers too slowly to take %s requests in time; pass a longer --patience", common.Comma(requests))
+		t.Skip("the server answers too slowly to take %s requests in time; pass a longer --patience",
+			common.Comma(requests))
 	}
 	s, filler := t.Open(), strings.Repeat("x", idBytes)
 	withLongID := func() *asclient.Request {

@@ -22,7 +22,8 @@ var (
 )
 
 func progressClause(anchor, text string) *clause {
-	return &clause{Level: must, Text: text, Where: "basic/patterns/progress#" + anchor, LegacyWhere: "basic/utilities/progress#" + anchor}
+	return &clause{Level: must, Text: text, Where: "basic/patterns/progress#" + anchor,
+		LegacyWhere: "basic/utilities/progress#" + anchor}
 }
 
 var progressCases = []harness.Case{
@@ -109,11 +110,12 @@ var progressCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "progress/own-stream",
-		Title:  "Two running requests each get only their own progress",
-		Clause: clauseAt(must, streamableHTTP+"#receiving-messages", "The notifications on a response stream belong to its request."),
-		Fix:    "route a notification by its request, not to the latest or to every stream",
-		Needs:  needs{CanShare: true, Transports: common.OnHTTP, Since: modern, Tools: []string{progressTool}},
+		ID:    "progress/own-stream",
+		Title: "Two running requests each get only their own progress",
+		Clause: clauseAt(must, streamableHTTP+"#receiving-messages",
+			"The notifications on a response stream belong to its request."),
+		Fix:   "route a notification by its request, not to the latest or to every stream",
+		Needs: needs{CanShare: true, Transports: common.OnHTTP, Since: modern, Tools: []string{progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			tokens := []string{"first", "second"}
@@ -129,11 +131,12 @@ var progressCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "http/stream-not-buffered",
-		Title:  "An event stream tells proxies not to buffer it",
-		Clause: clauseAt(should, streamableHTTP+"#receiving-messages", "An event stream has the header X-Accel-Buffering: no."),
-		Fix:    "add X-Accel-Buffering: no to each event stream",
-		Needs:  needs{CanShare: true, Transports: common.OnHTTP, Since: modern, Tools: []string{progressTool}},
+		ID:    "http/stream-not-buffered",
+		Title: "An event stream tells proxies not to buffer it",
+		Clause: clauseAt(should, streamableHTTP+"#receiving-messages",
+			"An event stream has the header X-Accel-Buffering: no."),
+		Fix:   "add X-Accel-Buffering: no to each event stream",
+		Needs: needs{CanShare: true, Transports: common.OnHTTP, Since: modern, Tools: []string{progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := t.Given(s.Do(withProgressToken(s, "token")))
@@ -142,7 +145,8 @@ var progressCases = []harness.Case{
 			}
 			value := reply.Header.Get("X-Accel-Buffering")
 			t.Expect(strings.ToLower(value)).To(Equal("no"),
-				"X-Accel-Buffering is %.40q; a proxy that acts on the header may also remove it, so behind one see payload/proxy-buffering", value)
+				"X-Accel-Buffering is %.40q; a proxy that acts on the header may also remove it, so behind one see "+
+					"payload/proxy-buffering", value)
 		},
 	},
 }

@@ -19,7 +19,8 @@ const fixPromptContent = "use standard Base64, a media type such as image/png, a
 var promptCases = []harness.Case{
 	promptFixtureCase("text", "A prompt of text", "test_simple_prompt", nil, "text"),
 	promptFixtureCase("image", "A prompt with an image", "test_prompt_with_image", nil, "image"),
-	promptFixtureCase("resource", "A prompt with a resource", "test_prompt_with_embedded_resource", object{"resourceUri": "test://example-resource"}, "resource"),
+	promptFixtureCase("resource", "A prompt with a resource", "test_prompt_with_embedded_resource",
+		object{"resourceUri": "test://example-resource"}, "resource"),
 	{
 		ID:     "prompts/get-listed",
 		Title:  "The first listed prompts that need no arguments have well-formed content",
@@ -41,15 +42,18 @@ var promptCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "prompts/arguments",
-		Title:  "A prompt is filled in with its arguments",
-		Clause: clauseAt(must, "server/prompts#getting-a-prompt", "prompts/get gives the prompt's messages for the arguments that were sent."),
-		Fix:    "hand the arguments to the prompt's handler",
-		Needs:  needs{Prompts: []string{"test_prompt_with_arguments"}},
+		ID:    "prompts/arguments",
+		Title: "A prompt is filled in with its arguments",
+		Clause: clauseAt(must, "server/prompts#getting-a-prompt",
+			"prompts/get gives the prompt's messages for the arguments that were sent."),
+		Fix:   "hand the arguments to the prompt's handler",
+		Needs: needs{Prompts: []string{"test_prompt_with_arguments"}},
 		Run: func(t *harness.T) {
-			reply := t.Open().Call("prompts/get", object{"name": "test_prompt_with_arguments", "arguments": object{"arg1": "alpha1", "arg2": "beta2"}})
+			reply := t.Open().Call("prompts/get",
+				object{"name": "test_prompt_with_arguments", "arguments": object{"arg1": "alpha1", "arg2": "beta2"}})
 			t.Expect(reply).To(BeServed())
-			t.Expect(reply.Result.Get("messages")).To(And(Pass(mentions("alpha1")), Pass(mentions("beta2"))), "an argument is not in them")
+			t.Expect(reply.Result.Get("messages")).To(And(Pass(mentions("alpha1")), Pass(mentions("beta2"))),
+				"an argument is not in them")
 		},
 	},
 	{
@@ -84,7 +88,8 @@ var promptCases = []harness.Case{
 }
 
 func requiresArgument(prompt message.JSON) bool {
-	return slices.ContainsFunc(prompt.Get("arguments").Items(), func(argument message.JSON) bool { return argument.Get("required").True() })
+	return slices.ContainsFunc(prompt.Get("arguments").Items(),
+		func(argument message.JSON) bool { return argument.Get("required").True() })
 }
 
 func expectPromptBlocks(t *harness.T, reply message.Reply, kinds ...string) {

@@ -47,7 +47,8 @@ func registerSchema(t *harness.T, label, schema string) message.Reply {
 	return registerFeature(t, s, r, object{"name": probeName})
 }
 
-// validateAgainst registers a schema and calls its tool with v, as JSON text. It returns the first reply that is no success.
+// validateAgainst registers a schema and calls its tool with v, as JSON text.
+// It returns the first reply that is no success.
 func validateAgainst(t *harness.T, label, schema, v string) message.Reply {
 	if reply := registerSchema(t, label, schema); !toolSucceeded(reply) {
 		return reply

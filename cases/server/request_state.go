@@ -24,7 +24,8 @@ const (
 	guardedStateTool = roundsFixture + "tampered_state"
 	// shortestProtectedState is 128 bits in Base64. Anything shorter holds no signature.
 	shortestProtectedState = 22
-	fixSealState           = "seal the state with an AEAD over the method, the name, the arguments and an expiry, and answer -32602 if it does not open"
+	fixSealState           = "seal the state with an AEAD over the method, the name, the arguments and an expiry, " +
+		"and answer -32602 if it does not open"
 )
 
 // statefulRound returns the first round of a fixture, and skips the case if that has no state.
@@ -45,24 +46,27 @@ func expectStateRejected(t *harness.T, again round, what string) {
 
 var requestStateCases = []harness.Case{
 	{
-		ID:     "request-state/round-trip",
-		Title:  "State that comes back unchanged is taken",
-		Clause: &clause{Level: must, Where: roundsPage + "#basic-workflow", Text: "The server resumes from the requestState that the client echoes."},
-		Fix:    "hand requestState from the repeated request to the tool",
-		Needs:  needs{Tools: []string{roundsFixture + "request_state"}, Transports: onEvery},
+		ID:    "request-state/round-trip",
+		Title: "State that comes back unchanged is taken",
+		Clause: &clause{Level: must, Where: roundsPage + "#basic-workflow",
+			Text: "The server resumes from the requestState that the client echoes."},
+		Fix:   "hand requestState from the repeated request to the tool",
+		Needs: needs{Tools: []string{roundsFixture + "request_state"}, Transports: onEvery},
 		Run: func(t *harness.T) {
 			last := statefulRound(t, roundsFixture+"request_state", nil).finish()
 			last.expectSuccess(t)
-			t.Expect(resultText(last.Result)).To(ContainSubstring("state-ok"), "the tool did not see its state: %.100q", resultText(last.Result))
+			t.Expect(resultText(last.Result)).To(ContainSubstring("state-ok"), "the tool did not see its state: %.100q",
+				resultText(last.Result))
 		},
 	},
 	{
-		ID:     "request-state/forged",
-		Title:  "State that was changed or made up is rejected",
-		Clause: &clause{Level: must, Where: roundsRequirements, Text: "State that decides anything is protected, and is rejected if it fails verification."},
-		Rows:   rows{limits.StateSealed},
-		Fix:    fixSealState,
-		Needs:  needs{Tools: []string{guardedStateTool}, Transports: onEvery},
+		ID:    "request-state/forged",
+		Title: "State that was changed or made up is rejected",
+		Clause: &clause{Level: must, Where: roundsRequirements,
+			Text: "State that decides anything is protected, and is rejected if it fails verification."},
+		Rows:  rows{limits.StateSealed},
+		Fix:   fixSealState,
+		Needs: needs{Tools: []string{guardedStateTool}, Transports: onEvery},
 		Run: func(t *harness.T) {
 			first := statefulRound(t, guardedStateTool, nil)
 			for _, forgery := range attacks.Forgeries(first.state().Text()) {
@@ -75,22 +79,26 @@ var requestStateCases = []harness.Case{
 				expectStateRejected(t, again, "state that was "+forgery.How)
 			}
 			// A lenient decoder may drop a tail, which leaves the state as it was.
-			t.Prefer(first.retry(object{"requestState": first.state().Text() + "-and-more"}).succeeded()).To(BeFalse(), "the call completed with text added to its state")
+			t.Prefer(first.retry(object{"requestState": first.state().Text() + "-and-more"}).succeeded()).To(BeFalse(),
+				"the call completed with text added to its state")
 			t.Sent("good answers with state that was changed, cut, extended or made up")
 		},
 	},
 	{
-		ID:     "request-state/replayed",
-		Title:  "State is rejected on a request other than its own",
-		Clause: &clause{Level: should, Where: roundsRequirements, Text: "State is bound to the request that it came from, and rejected on any other."},
-		Rows:   rows{limits.StateSealed},
-		Fix:    fixSealState,
-		Needs:  needs{Tools: []string{askWithStateTool, guardedStateTool}, Transports: onEvery},
+		ID:    "request-state/replayed",
+		Title: "State is rejected on a request other than its own",
+		Clause: &clause{Level: should, Where: roundsRequirements,
+			Text: "State is bound to the request that it came from, and rejected on any other."},
+		Rows:  rows{limits.StateSealed},
+		Fix:   fixSealState,
+		Needs: needs{Tools: []string{askWithStateTool, guardedStateTool}, Transports: onEvery},
 		Run: func(t *harness.T) {
 			cheap := statefulRound(t, askWithStateTool, object{"amount": 1})
-			expectStateRejected(t, cheap.retry(object{"arguments": object{"amount": 1000}}), "the state of a call with other arguments")
+			expectStateRejected(t, cheap.retry(object{"arguments": object{"amount": 1000}}),
+				"the state of a call with other arguments")
 			other := statefulRound(t, askWithStateTool, nil)
-			expectStateRejected(t, statefulRound(t, guardedStateTool, nil).retry(object{"requestState": other.state()}), "the state of another tool")
+			expectStateRejected(t, statefulRound(t, guardedStateTool, nil).retry(object{"requestState": other.state()}),
+				"the state of another tool")
 		},
 	},
 	{
@@ -120,7 +128,8 @@ var requestStateCases = []harness.Case{
 			if !second.state().Exists() {
 				t.Skip("the second round has no requestState; see docs/fixtures.md")
 			}
-			t.Prefer(showsText(second.state().Text(), typedAnswer)).To(BeFalse(), "the answer of the first round can be read in the state")
+			t.Prefer(showsText(second.state().Text(), typedAnswer)).To(BeFalse(),
+				"the answer of the first round can be read in the state")
 		},
 	},
 	{

@@ -24,7 +24,8 @@ const (
 
 var (
 	templateList = list{"templates", "resources/templates/list", "resources", "resourceTemplates", "uriTemplate"}
-	readContents = clauseAt(must, "server/resources#resource-contents", "The contents of a resource have a URI, and a text or a blob in Base64.")
+	readContents = clauseAt(must, "server/resources#resource-contents",
+		"The contents of a resource have a URI, and a text or a blob in Base64.")
 )
 
 var resourceCases = []harness.Case{
@@ -86,11 +87,12 @@ var resourceCases = []harness.Case{
 	readFixtureCase("text", "test://static-text", "text"),
 	readFixtureCase("binary", "test://static-binary", "blob"),
 	{
-		ID:     "resources/read-template",
-		Title:  "A URI that matches a template is read with its variable",
-		Clause: clauseAt(must, "server/resources#resource-templates", "A template stands for the resources whose URIs it expands to."),
-		Fix:    "match the URI against each template, and hand the variables to its handler",
-		Needs:  needsCapability("resources"),
+		ID:    "resources/read-template",
+		Title: "A URI that matches a template is read with its variable",
+		Clause: clauseAt(must, "server/resources#resource-templates",
+			"A template stands for the resources whose URIs it expands to."),
+		Fix:   "match the URI against each template, and hand the variables to its handler",
+		Needs: needsCapability("resources"),
 		Run: func(t *harness.T) {
 			requireFixtureTemplate(t)
 			reply := t.Open().Call("resources/read", object{"uri": templateHead + "4711" + templateTail})
@@ -99,11 +101,12 @@ var resourceCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "resources/not-found",
-		Title:  "Reading a resource that does not exist gets -32602",
-		Clause: clauseAt(must, "server/resources#error-handling", "A resource that does not exist gets the error -32602, never empty contents."),
-		Fix:    "answer -32602",
-		Needs:  needs{Capability: []string{"resources"}, Since: modern},
+		ID:    "resources/not-found",
+		Title: "Reading a resource that does not exist gets -32602",
+		Clause: clauseAt(must, "server/resources#error-handling",
+			"A resource that does not exist gets the error -32602, never empty contents."),
+		Fix:   "answer -32602",
+		Needs: needs{Capability: []string{"resources"}, Since: modern},
 		Run: func(t *harness.T) {
 			reply := readAbsent(t)
 			// The monitor does not read the body of an HTTP error.
@@ -114,12 +117,13 @@ var resourceCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "resources/not-found-legacy",
-		Title:  "Reading a resource that does not exist gets -32002",
-		Clause: clauseAt(should, "server/resources#error-handling", "Up to 2025-11-25, a resource that does not exist gets the error -32002."),
-		Fix:    "answer -32002 in a session of these revisions",
-		Needs:  needs{Capability: []string{"resources"}, Until: legacy},
-		Run:    func(t *harness.T) { t.Expect(readAbsent(t)).To(BeError(legacyResourceNotFound)) },
+		ID:    "resources/not-found-legacy",
+		Title: "Reading a resource that does not exist gets -32002",
+		Clause: clauseAt(should, "server/resources#error-handling",
+			"Up to 2025-11-25, a resource that does not exist gets the error -32002."),
+		Fix:   "answer -32002 in a session of these revisions",
+		Needs: needs{Capability: []string{"resources"}, Until: legacy},
+		Run:   func(t *harness.T) { t.Expect(readAbsent(t)).To(BeError(legacyResourceNotFound)) },
 	},
 	{
 		ID:    "resources/not-found-names-uri",
@@ -170,7 +174,8 @@ func requireFixtureTemplate(t *harness.T) {
 }
 
 func readAbsent(t *harness.T) message.Reply {
-	catchAll := slices.ContainsFunc(listedTemplates(t), func(template string) bool { return strings.HasPrefix(template, "{") })
+	catchAll := slices.ContainsFunc(listedTemplates(t),
+		func(template string) bool { return strings.HasPrefix(template, "{") })
 	reply := t.Open().Call("resources/read", object{"uri": absentURI})
 	if catchAll && reply.Outcome == message.Served {
 		t.Skip("a template of the server matches every URI")

@@ -10,11 +10,12 @@ import (
 
 var resultCases = []harness.Case{
 	{
-		ID:     "results/type",
-		Title:  "The result of server/discover and of each list is marked as complete",
-		Clause: clauseAt(must, "basic/index#resulttype", "A final result has the resultType complete, and these methods have no other."),
-		Fix:    `set resultType to "complete"`,
-		Needs:  needs{Since: modern, Transports: common.OnJSON},
+		ID:    "results/type",
+		Title: "The result of server/discover and of each list is marked as complete",
+		Clause: clauseAt(must, "basic/index#resulttype",
+			"A final result has the resultType complete, and these methods have no other."),
+		Fix:   `set resultType to "complete"`,
+		Needs: needs{Since: modern, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
 			methods := []string{"server/discover"}
 			for _, l := range declaredLists(t) {

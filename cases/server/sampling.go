@@ -15,21 +15,24 @@ var samplingCases = []harness.Case{
 	samplingRequest.roundTripCase("client/sampling#creating-messages"),
 	samplingRequest.undeclaredCase(),
 	{
-		ID:     "sampling/tools-undeclared",
-		Title:  "A client that has not declared sampling.tools is offered no tools in sampling",
-		Clause: clauseAt(must, "client/sampling#tools-in-sampling", "A sampling request has tools only if the client has declared sampling.tools."),
-		Fix:    "leave tools and toolChoice out unless the client declares sampling.tools",
-		Needs:  needs{Since: legacy, Transports: common.OnJSON, Tools: []string{samplingRequest.tool}},
+		ID:    "sampling/tools-undeclared",
+		Title: "A client that has not declared sampling.tools is offered no tools in sampling",
+		Clause: clauseAt(must, "client/sampling#tools-in-sampling",
+			"A sampling request has tools only if the client has declared sampling.tools."),
+		Fix:   "leave tools and toolChoice out unless the client declares sampling.tools",
+		Needs: needs{Since: legacy, Transports: common.OnJSON, Tools: []string{samplingRequest.tool}},
 		Run: func(t *harness.T) {
 			asked, reply := samplingRequest.call(t, samplingRequest.declared(), samplingRequest.answer)
 			// From 2026-07-28 the request is inside the result.
 			inResult := reply.Result.Get("inputRequests")
 			for _, key := range inResult.Names() {
-				asked = append(asked, message.Message{Method: inResult.Get(key, "method").Text(), Params: inResult.Get(key, "params")})
+				asked = append(asked, message.Message{Method: inResult.Get(key, "method").Text(),
+					Params: inResult.Get(key, "params")})
 			}
 			for _, request := range samplingRequest.requireAsked(t, asked) {
 				t.Expect(request.Params.Get("tools").At(0)).NotTo(Exist())
-				t.Prefer(request.Params.Get("includeContext")).NotTo(BeJSON("thisServer", "allServers"), "the client did not declare sampling.context")
+				t.Prefer(request.Params.Get("includeContext")).NotTo(BeJSON("thisServer", "allServers"),
+					"the client did not declare sampling.context")
 			}
 			t.Observe("no tools")
 		},

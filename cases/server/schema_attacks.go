@@ -52,7 +52,8 @@ var schemaAttackCases = []harness.Case{
 		Fix:   "give each validation a budget of steps or of time",
 		Needs: needs{Transports: common.OnJSON, Since: modern, Once: true, Tools: schemaFixtures, Load: harness.HugeInput},
 		Run: func(t *harness.T) {
-			reply := defused(t, validateAgainst(t, "a number under 40 levels of anyOf that each refer twice to the next", attacks.DoublingSchema(40), "1"))
+			reply := defused(t, validateAgainst(t,
+				"a number under 40 levels of anyOf that each refer twice to the next", attacks.DoublingSchema(40), "1"))
 			t.Expect(reply).NotTo(BeToolSuccess(), "the value is invalid")
 		},
 	},
@@ -65,20 +66,23 @@ var schemaAttackCases = []harness.Case{
 		Run: func(t *harness.T) {
 			patterns, text := attacks.BacktrackingPatterns()
 			for _, pattern := range patterns {
-				reply := defused(t, validateAgainst(t, "a text that almost matches "+pattern, attacks.PatternSchema(pattern), strconv.Quote(text)))
+				reply := defused(t, validateAgainst(t, "a text that almost matches "+pattern,
+					attacks.PatternSchema(pattern), strconv.Quote(text)))
 				t.Expect(reply).NotTo(BeToolSuccess(), "the text does not match")
 			}
 		},
 	},
 	{
-		ID:     "schema-attacks/remote-reference",
-		Title:  "A $ref to a URL is not fetched",
-		Clause: &clause{Level: must, Where: "basic/index#ref-resolution", Text: "By default, a $ref to a network URI is never dereferenced."},
-		Fix:    "give the validator a loader that refuses every URL",
-		Needs:  needsSchemaRules,
+		ID:    "schema-attacks/remote-reference",
+		Title: "A $ref to a URL is not fetched",
+		Clause: &clause{Level: must, Where: "basic/index#ref-resolution",
+			Text: "By default, a $ref to a network URI is never dereferenced."},
+		Fix:   "give the validator a loader that refuses every URL",
+		Needs: needsSchemaRules,
 		Run: func(t *harness.T) {
 			address, visited := openTripwire(t)
-			reply := validateAgainst(t, "a schema with a $ref to a listener of the harness", attacks.ExternalRef("http://"+address+"/schema.json"), "1")
+			reply := validateAgainst(t, "a schema with a $ref to a listener of the harness",
+				attacks.ExternalRef("http://"+address+"/schema.json"), "1")
 			select {
 			case <-visited:
 			case <-time.After(t.Quiet() / 4):
@@ -89,13 +93,15 @@ var schemaAttackCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "schema-attacks/unresolved-reference",
-		Title:  "A $ref that cannot be resolved does not let everything through",
-		Clause: &clause{Level: should, Where: "basic/index#ref-resolution", Text: "A schema with an unresolved external $ref is rejected, not taken as permissive."},
-		Fix:    "refuse the schema, or every value under it",
-		Needs:  needsSchemaRules,
+		ID:    "schema-attacks/unresolved-reference",
+		Title: "A $ref that cannot be resolved does not let everything through",
+		Clause: &clause{Level: should, Where: "basic/index#ref-resolution",
+			Text: "A schema with an unresolved external $ref is rejected, not taken as permissive."},
+		Fix:   "refuse the schema, or every value under it",
+		Needs: needsSchemaRules,
 		Run: func(t *harness.T) {
-			reply := validateAgainst(t, "a value under a $ref to an unknown URN", attacks.ExternalRef("urn:mcp-conform:no-such-schema"), "1")
+			reply := validateAgainst(t, "a value under a $ref to an unknown URN",
+				attacks.ExternalRef("urn:mcp-conform:no-such-schema"), "1")
 			t.Expect(reply).To(Or(BeToolError(), BeRefused()))
 		},
 	},

@@ -31,7 +31,8 @@ var sessionCases = []harness.Case{
 		Run: func(t *harness.T) {
 			id := t.Open().ID
 			t.Sent("initialize")
-			t.Expect(strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })).To(BeFalse(), "the id is %.80q", id)
+			t.Expect(strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })).To(BeFalse(),
+				"the id is %.80q", id)
 			t.Observe("visible ASCII")
 		},
 	},
@@ -64,7 +65,8 @@ var sessionCases = []harness.Case{
 		Needs:  withSessions,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			t.Expect(s.Try(s.Control().WithHeader(message.HeaderSession, ""))).To(Or(HaveStatus(http.StatusBadRequest), BeServed()))
+			t.Expect(s.Try(s.Control().WithHeader(message.HeaderSession, ""))).
+				To(Or(HaveStatus(http.StatusBadRequest), BeServed()))
 		},
 	},
 	{
@@ -131,8 +133,9 @@ var sessionCases = []harness.Case{
 		ID:    "sessions/flood",
 		Title: "Sessions that nobody ends are capped",
 		Fix:   "cap the number of sessions, and expire idle ones",
-		Needs: needs{Transports: common.OnHTTP, Since: firstStreamable, Until: legacy, Session: true, Once: true, Load: harness.Flood},
-		Run:   floodSessions,
+		Needs: needs{Transports: common.OnHTTP, Since: firstStreamable, Until: legacy, Session: true, Once: true,
+			Load: harness.Flood},
+		Run: floodSessions,
 	},
 }
 
@@ -144,7 +147,8 @@ func floodSessions(t *harness.T) {
 	deadline := time.Now().Add(2 * t.Effort())
 	for opened := range count {
 		if time.Now().After(deadline) {
-			t.Skip("only %s sessions could be opened in time, and none was refused; pass a longer --patience", common.Comma(opened))
+			t.Skip("only %s sessions could be opened in time, and none was refused; pass a longer --patience",
+				common.Comma(opened))
 		}
 		s := t.Server().Connect()
 		reply := s.Do(s.Initialize(t.Revision()))

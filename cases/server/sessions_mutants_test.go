@@ -53,12 +53,16 @@ func keepsEverySession(next http.Handler) http.Handler {
 }
 
 var _ = register(
-	mutant{Case: "sessions/id-characters", Fault: "a space", Says: "session 1", HTTP: renameSessions(func(int32) string { return "session 1" })},
+	mutant{Case: "sessions/id-characters", Fault: "a space", Says: "session 1",
+		HTTP: renameSessions(func(int32) string { return "session 1" })},
 	mutant{Case: "sessions/id-unguessable", Fault: "a counter", Says: "differ in 1", Warns: true,
 		HTTP: renameSessions(func(n int32) string { return "session-00000000000000000000000" + strconv.Itoa(int(n)) })},
-	mutant{Case: "sessions/missing-id", Fault: "404", Says: "HTTP 404", Warns: true, HTTP: tamper.Restatus(http.StatusBadRequest, http.StatusNotFound)},
-	mutant{Case: "sessions/unknown-id", Fault: "400", Says: "HTTP 400", Warns: true, HTTP: tamper.Restatus(http.StatusNotFound, http.StatusBadRequest)},
-	mutant{Case: "sessions/ended", Fault: "400", Says: "HTTP 400", HTTP: tamper.Restatus(http.StatusNotFound, http.StatusBadRequest)},
+	mutant{Case: "sessions/missing-id", Fault: "404", Says: "HTTP 404", Warns: true,
+		HTTP: tamper.Restatus(http.StatusBadRequest, http.StatusNotFound)},
+	mutant{Case: "sessions/unknown-id", Fault: "400", Says: "HTTP 400", Warns: true,
+		HTTP: tamper.Restatus(http.StatusNotFound, http.StatusBadRequest)},
+	mutant{Case: "sessions/ended", Fault: "400", Says: "HTTP 400",
+		HTTP: tamper.Restatus(http.StatusNotFound, http.StatusBadRequest)},
 	mutant{Case: "sessions/ended", Fault: "lives on", Says: "a result", Sent: "DELETE, then",
 		HTTP: tamper.Intercept(verb(http.MethodDelete), http.StatusOK)},
 	mutant{Case: "sessions/overlapping-ids", Fault: "swaps responses", Says: "other request's response",

@@ -33,7 +33,8 @@ var (
 	// skillName admits the lower-case and caseless letters of any script, as the Agent Skills format does.
 	skillName    = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$`)
 	sha256Digest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	uriPath      = regexp.MustCompile(`^([\w.~!$&'()*+,;=-]|%[[:xdigit:]]{2})+(/([\w.~!$&'()*+,;=:@-]|%[[:xdigit:]]{2})*)*$`)
+	uriPath      = regexp.MustCompile(
+		`^([\w.~!$&'()*+,;=-]|%[[:xdigit:]]{2})+(/([\w.~!$&'()*+,;=:@-]|%[[:xdigit:]]{2})*)*$`)
 )
 
 // skill is an entry of skills/list.
@@ -76,26 +77,29 @@ func onSampledSkills(check func(*harness.T, *asclient.Session, skill)) func(*har
 
 var skillCases = []harness.Case{
 	{
-		ID:     "skills/capability",
-		Title:  "A server with skills declares resources too, and its settings in place",
-		Clause: &clause{Level: must, Where: skillsPage + "capability-negotiation", Text: "The extension needs the capability resources; its one setting, directoryRead, is a boolean."},
-		Fix:    "declare resources, and put directoryRead directly under the extension's id",
-		Needs:  needsSkills,
+		ID:    "skills/capability",
+		Title: "A server with skills declares resources too, and its settings in place",
+		Clause: &clause{Level: must, Where: skillsPage + "capability-negotiation",
+			Text: "The extension needs the capability resources; its one setting, directoryRead, is a boolean."},
+		Fix:   "declare resources, and put directoryRead directly under the extension's id",
+		Needs: needsSkills,
 		Run: func(t *harness.T) {
 			capabilities := t.Server().Profile().Hello.Get("capabilities")
 			t.Sent("server/discover")
 			t.Expect(capabilities.Get("resources")).To(HaveType("object"))
 			t.Expect(capabilities.Get("extensions", skillsExtension, "directoryRead")).To(HaveType("boolean", "absent"))
-			t.Prefer(capabilities.Get("extensions", skillsExtension, "config", "directoryRead")).NotTo(Exist(), "no client looks there")
+			t.Prefer(capabilities.Get("extensions", skillsExtension, "config", "directoryRead")).NotTo(Exist(),
+				"no client looks there")
 			t.Observe("both are declared")
 		},
 	},
 	{
-		ID:     "skills/list",
-		Title:  "skills/list is served, with each skill whole and once",
-		Clause: &clause{Level: must, Where: skillsPage + "listing-skills", Text: "A server with the extension serves skills/list in pages, and never splits an entry."},
-		Fix:    "implement skills/list, and cut pages between entries",
-		Needs:  needsSkills,
+		ID:    "skills/list",
+		Title: "skills/list is served, with each skill whole and once",
+		Clause: &clause{Level: must, Where: skillsPage + "listing-skills",
+			Text: "A server with the extension serves skills/list in pages, and never splits an entry."},
+		Fix:   "implement skills/list, and cut pages between entries",
+		Needs: needsSkills,
 		Run: func(t *harness.T) {
 			listing, seen := t.Open().List("skills/list", "skills"), map[string]bool{}
 			for _, page := range listing.Pages {
@@ -111,11 +115,12 @@ var skillCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "skills/get",
-		Title:  "skills/get gives the entry that the list has",
-		Clause: &clause{Level: must, Where: skillsPage + "getting-a-skill", Text: "skills/get answers for every skill that is served, with an entry like those of the list and no cursor."},
-		Fix:    "build both answers from one entry",
-		Needs:  needsSkills,
+		ID:    "skills/get",
+		Title: "skills/get gives the entry that the list has",
+		Clause: &clause{Level: must, Where: skillsPage + "getting-a-skill",
+			Text: "skills/get answers for every skill that is served, with an entry like those of the list and no cursor."},
+		Fix:   "build both answers from one entry",
+		Needs: needsSkills,
 		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
 			reply := s.Call("skills/get", object{"uri": k.uri()})
 			t.Expect(reply).To(BeServed())
@@ -125,50 +130,56 @@ var skillCases = []harness.Case{
 			t.Expect(got.Get("uri")).To(BeJSON(k.uri()))
 			if k.Get("resources").Type() == "array" {
 				t.Expect(got.Get("frontmatter")).To(BeJSON(k.Get("frontmatter")), "skills/list differs")
-				t.Expect(got.digests()).To(Equal(k.digests()), "the files of %.200q differ from those in skills/list", k.uri())
+				t.Expect(got.digests()).To(Equal(k.digests()),
+					"the files of %.200q differ from those in skills/list", k.uri())
 			}
 		}),
 	},
 	{
-		ID:     "skills/get-unknown",
-		Title:  "skills/get of something that is no skill gets Invalid Params",
-		Clause: &clause{Level: must, Where: skillsPage + "getting-a-skill", Text: "A URI that names no served skill gets -32602."},
-		Fix:    "answer -32602",
-		Needs:  needsSkills,
+		ID:    "skills/get-unknown",
+		Title: "skills/get of something that is no skill gets Invalid Params",
+		Clause: &clause{Level: must, Where: skillsPage + "getting-a-skill",
+			Text: "A URI that names no served skill gets -32602."},
+		Fix:   "answer -32602",
+		Needs: needsSkills,
 		Run: func(t *harness.T) {
 			t.Expect(t.Open().Call("skills/get", object{"uri": absentSkill + manifestSuffix})).To(BeError(InvalidParams))
 		},
 	},
 	{
-		ID:     "skills/uri",
-		Title:  "A skill's URI ends in its name and SKILL.md",
-		Clause: &clause{Level: must, Where: skillsPage + "resource-mapping", Text: "The URI of a skill is that of its SKILL.md, in a directory with the name from the front matter."},
-		Fix:    "serve the skill at .../<name>/SKILL.md",
-		Needs:  needsSkills,
+		ID:    "skills/uri",
+		Title: "A skill's URI ends in its name and SKILL.md",
+		Clause: &clause{Level: must, Where: skillsPage + "resource-mapping",
+			Text: "The URI of a skill is that of its SKILL.md, in a directory with the name from the front matter."},
+		Fix:   "serve the skill at .../<name>/SKILL.md",
+		Needs: needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
 			uri, _ := url.PathUnescape(k.uri())
 			t.Expect(uri).To(HaveSuffix("/"+k.name()+manifestSuffix), "the skill %.80q is at %.200q", k.name(), k.uri())
 		}),
 	},
 	{
-		ID:     "skills/uri-syntax",
-		Title:  "The path of a skill: URI is made of valid segments",
-		Clause: &clause{Level: should, Where: skillsPage + "resource-mapping", Text: "The first segment of a skill's path is a reg-name of RFC 3986, and the others are path segments."},
-		Fix:    "percent-encode the prefix, and keep ports and user names out of it",
-		Needs:  needsSkills,
+		ID:    "skills/uri-syntax",
+		Title: "The path of a skill: URI is made of valid segments",
+		Clause: &clause{Level: should, Where: skillsPage + "resource-mapping",
+			Text: "The first segment of a skill's path is a reg-name of RFC 3986, and the others are path segments."},
+		Fix:   "percent-encode the prefix, and keep ports and user names out of it",
+		Needs: needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
 			path, conventional := strings.CutPrefix(k.root(), "skill://")
 			t.Expect(!conventional || uriPath.MatchString(path)).To(BeTrue(), "%.200q is not a valid path", path)
 		}),
 	},
 	{
-		ID:     "skills/name",
-		Title:  "A skill's name follows the Agent Skills rules",
-		Clause: &clause{Level: must, Where: skillsPage + "resource-mapping", Text: "A name has up to 64 lower-case letters and digits, with single hyphens between them."},
-		Fix:    "rename the skill and its directory",
-		Needs:  needsSkills,
+		ID:    "skills/name",
+		Title: "A skill's name follows the Agent Skills rules",
+		Clause: &clause{Level: must, Where: skillsPage + "resource-mapping",
+			Text: "A name has up to 64 lower-case letters and digits, with single hyphens between them."},
+		Fix:   "rename the skill and its directory",
+		Needs: needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
-			t.Expect(skillName.MatchString(k.name()) && len([]rune(k.name())) <= 64).To(BeTrue(), "the name %.80q breaks the rules", k.name())
+			t.Expect(skillName.MatchString(k.name()) && len([]rune(k.name())) <= 64).To(BeTrue(),
+				"the name %.80q breaks the rules", k.name())
 		}),
 	},
 	{
@@ -187,11 +198,12 @@ var skillCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "skills/reserved-metadata",
-		Title:  "Front matter keeps out of the prefix that MCP reserves",
-		Clause: &clause{Level: should, Where: skillsPage + "frontmatter", Text: "Metadata keys under io.modelcontextprotocol/ are reserved, and none is defined."},
-		Fix:    "use a prefix of your own",
-		Needs:  needsSkills,
+		ID:    "skills/reserved-metadata",
+		Title: "Front matter keeps out of the prefix that MCP reserves",
+		Clause: &clause{Level: should, Where: skillsPage + "frontmatter",
+			Text: "Metadata keys under io.modelcontextprotocol/ are reserved, and none is defined."},
+		Fix:   "use a prefix of your own",
+		Needs: needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
 			var faults []string
 			for _, key := range k.Get("frontmatter", "metadata").Names() {
@@ -206,19 +218,23 @@ var skillCases = []harness.Case{
 		ID:    "skills/file-list",
 		Title: "An entry lists SKILL.md and files inside its directory, each once and with a SHA-256 digest",
 		Clause: &clause{Level: must, Where: skillsPage + "resources",
-			Text: "Unless a skill is dynamic, its entry lists each of its files once, SKILL.md included, and nothing outside it."},
+			Text: "Unless a skill is dynamic, its entry lists each of its files once, SKILL.md included, and " +
+				"nothing outside it."},
 		Fix:   "list every file under the skill's directory, with sha256: and 64 lower-case hexadecimal digits",
 		Needs: needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
 			seen := map[string]bool{}
 			for _, file := range k.files() {
 				uri := file.Get("uri").Text()
-				t.Expect(strings.HasPrefix(uri, k.root()+"/") && !strings.Contains(uri, "/../")).To(BeTrue(), "%.200q lies outside %.200q", uri, k.root())
+				t.Expect(strings.HasPrefix(uri, k.root()+"/") && !strings.Contains(uri, "/../")).To(BeTrue(),
+					"%.200q lies outside %.200q", uri, k.root())
 				t.Expect(seen[uri]).To(BeFalse(), "%.200q is listed twice", uri)
-				t.Expect(file.Get("digest")).To(Pass(func(digest message.JSON) bool { return sha256Digest.MatchString(digest.Text()) }))
+				t.Expect(file.Get("digest")).
+					To(Pass(func(digest message.JSON) bool { return sha256Digest.MatchString(digest.Text()) }))
 				seen[uri] = true
 			}
-			t.Expect(seen[k.uri()] || k.Get("resources").Type() != "array").To(BeTrue(), "%.200q is not among its own files", k.uri())
+			t.Expect(seen[k.uri()] || k.Get("resources").Type() != "array").To(BeTrue(),
+				"%.200q is not among its own files", k.uri())
 		}),
 	},
 	{
@@ -233,7 +249,8 @@ var skillCases = []harness.Case{
 			for _, file := range files {
 				size += file.Get("size").Number()
 			}
-			t.Expect(len(files) <= portableSkillFiles && size <= portableSkillBytes).To(BeTrue(), "%.200q has %s files and %.0f bytes", k.uri(), common.Comma(len(files)), size)
+			t.Expect(len(files) <= portableSkillFiles && size <= portableSkillBytes).To(BeTrue(),
+				"%.200q has %s files and %.0f bytes", k.uri(), common.Comma(len(files)), size)
 		}),
 	},
 }

@@ -43,11 +43,12 @@ func fileBytes(reply message.Reply) []byte {
 
 var skillContentCases = []harness.Case{
 	{
-		ID:     "skills/digests",
-		Title:  "Each file can be read, and has the size and digest of its entry",
-		Clause: &clause{Level: must, Where: skillsPage + "integrity-and-verification", Text: "Size and digest are those of the raw bytes that resources/read gives for the file."},
-		Fix:    "hash the bytes that are served, before any Base64 and after any change of line ends",
-		Needs:  needsSkills,
+		ID:    "skills/digests",
+		Title: "Each file can be read, and has the size and digest of its entry",
+		Clause: &clause{Level: must, Where: skillsPage + "integrity-and-verification",
+			Text: "Size and digest are those of the raw bytes that resources/read gives for the file."},
+		Fix:   "hash the bytes that are served, before any Base64 and after any change of line ends",
+		Needs: needsSkills,
 		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
 			files := slices.DeleteFunc(k.files(), func(file message.JSON) bool {
 				return file.Get("size").Number() > sampledFileBytes || !sha256Digest.MatchString(file.Get("digest").Text())
@@ -61,17 +62,19 @@ var skillContentCases = []harness.Case{
 				}
 				data := fileBytes(reply)
 				t.Expect(file.Get("size")).To(BeJSON(len(data)), "%s bytes were read", common.Comma(len(data)))
-				t.Expect(file.Get("digest")).To(BeJSON(fmt.Sprintf("sha256:%x", sha256.Sum256(data))), "what was read has another")
+				t.Expect(file.Get("digest")).To(BeJSON(fmt.Sprintf("sha256:%x", sha256.Sum256(data))),
+					"what was read has another")
 			}
 			t.Expect(unread).To(BeEmpty(), "%s", common.FirstOf(unread))
 		}),
 	},
 	{
-		ID:     "skills/front-matter",
-		Title:  "An entry repeats the front matter of SKILL.md",
-		Clause: &clause{Level: must, Where: skillsPage + "frontmatter", Text: "SKILL.md opens with YAML front matter, and the entry has exactly that content as JSON."},
-		Fix:    "parse the front matter of the served file, and pass every field on",
-		Needs:  needsSkills,
+		ID:    "skills/front-matter",
+		Title: "An entry repeats the front matter of SKILL.md",
+		Clause: &clause{Level: must, Where: skillsPage + "frontmatter",
+			Text: "SKILL.md opens with YAML front matter, and the entry has exactly that content as JSON."},
+		Fix:   "parse the front matter of the served file, and pass every field on",
+		Needs: needsSkills,
 		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
 			reply := s.Call("resources/read", object{"uri": k.uri()})
 			t.Expect(reply).To(BeServed())
@@ -80,14 +83,17 @@ var skillContentCases = []harness.Case{
 			var document yaml.Node
 			err := yaml.Unmarshal(found[1], &document)
 			t.Expect(err == nil && len(document.Content) == 1).To(BeTrue(), "the front matter is not YAML")
-			t.Expect(k.Get("frontmatter")).To(Pass(func(listed message.JSON) bool { return rendersYAML(listed, document.Content[0]) }), "the file differs")
+			t.Expect(k.Get("frontmatter")).To(Pass(func(listed message.JSON) bool {
+				return rendersYAML(listed, document.Content[0])
+			}), "the file differs")
 		}),
 	},
 	{
 		ID:    "skills/resource-metadata",
 		Title: "SKILL.md is described as Markdown, with the skill's name and description",
 		Clause: &clause{Level: should, Where: skillsPage + "resource-metadata",
-			Text: "The resource SKILL.md has the type text/markdown, takes its name and description from the front matter, and prefixes its _meta keys."},
+			Text: "The resource SKILL.md has the type text/markdown, takes its name and description from the front " +
+				"matter, and prefixes its _meta keys."},
 		Fix:   "fill the resource in from the front matter",
 		Needs: needsSkills,
 		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
@@ -113,17 +119,19 @@ var skillContentCases = []harness.Case{
 		ID:    "skills/directory",
 		Title: "Each directory of a skill lists its direct children, and together they are the skill's files",
 		Clause: &clause{Level: must, Where: skillsPage + "reading-directories",
-			Text: "With directoryRead, every directory of a skill gives all its direct children, subdirectories as inode/directory."},
+			Text: "With directoryRead, every directory of a skill gives all its direct children, subdirectories as " +
+				"inode/directory."},
 		Fix:   "list one level, with no trailing slash on a directory, from the same files as the entry",
 		Needs: needsDirectories,
 		Run:   onSampledSkills(walksDirectories),
 	},
 	{
-		ID:     "skills/not-a-directory",
-		Title:  "Reading a file or nothing as a directory gets Invalid Params",
-		Clause: &clause{Level: must, Where: skillsPage + "reading-directories", Text: "A URI that is missing or is no directory gets -32602."},
-		Fix:    "answer -32602",
-		Needs:  needsDirectories,
+		ID:    "skills/not-a-directory",
+		Title: "Reading a file or nothing as a directory gets Invalid Params",
+		Clause: &clause{Level: must, Where: skillsPage + "reading-directories",
+			Text: "A URI that is missing or is no directory gets -32602."},
+		Fix:   "answer -32602",
+		Needs: needsDirectories,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			uris := []string{absentSkill}
@@ -178,13 +186,15 @@ func walksDirectories(t *harness.T, s *asclient.Session, k skill) {
 		for _, child := range children {
 			uri := child.Get("uri").Text()
 			name, inside := strings.CutPrefix(uri, directory+"/")
-			t.Expect(inside && name != "" && !strings.Contains(name, "/")).To(BeTrue(), "%.200q is not written as a direct child", uri)
+			t.Expect(inside && name != "" && !strings.Contains(name, "/")).To(BeTrue(),
+				"%.200q is not written as a direct child", uri)
 			if child.Get("mimeType").Text() == directoryMIME {
 				queue = append(queue, uri)
 				continue
 			}
 			_, listed := unseen[uri]
-			t.Expect(listed || !fixed).To(BeTrue(), "%.200q is neither a file of the entry nor marked as %s", uri, directoryMIME)
+			t.Expect(listed || !fixed).To(BeTrue(), "%.200q is neither a file of the entry nor marked as %s", uri,
+				directoryMIME)
 			delete(unseen, uri)
 		}
 		if !whole {

@@ -53,50 +53,54 @@ func serveInProcess(urls ...string) (bound []string) {
 	return bound
 }
 
-var _ = It("the reference, under every attack at once, loses no request of a good client and keeps nothing", Label("soak"), func(ctx SpecContext) {
-	duration, err := time.ParseDuration(os.Getenv("SOAK"))
-	if err != nil {
-		Skip("takes minutes; set SOAK to a duration such as 3m")
-	}
-	urls := serveInProcess("http://127.0.0.1:0/mcp", "ws://127.0.0.1:0/mcp", "grpc://127.0.0.1:0", "unix://"+filepath.Join(GinkgoT().TempDir(), "s"))
-	heavy := slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return c.Needs.Load == 0 })
-	before := takeFootprint()
+var _ = It("the reference, under every attack at once, loses no request of a good client and keeps nothing",
+	Label("soak"), func(ctx SpecContext) {
+		duration, err := time.ParseDuration(os.Getenv("SOAK"))
+		if err != nil {
+			Skip("takes minutes; set SOAK to a duration such as 3m")
+		}
+		urls := serveInProcess("http://127.0.0.1:0/mcp", "ws://127.0.0.1:0/mcp", "grpc://127.0.0.1:0",
+			"unix://"+filepath.Join(GinkgoT().TempDir(), "s"))
+		heavy := slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return c.Needs.Load == 0 })
+		before := takeFootprint()
 
-	load, stop := context.WithTimeout(ctx, duration)
-	defer stop()
-	var running sync.WaitGroup
-	var served, attacks atomic.Int64
-	for _, url := range urls {
-		good, err := client.Dial(ctx, url, client.Options{Info: protocol.Implementation{Name: "good", Version: "1"}})
-		Expect(err).NotTo(HaveOccurred())
-		running.Go(func() {
-			defer GinkgoRecover()
-			defer good.Close()
-			for pace := time.Tick(10 * time.Millisecond); load.Err() == nil; <-pace {
-				Expect(good.CallTool(ctx, "test_simple_text", nil)).To(HaveField("IsError", false), url)
-				served.Add(1)
-			}
-		})
-		// The attackers get in each other's way, so their verdicts mean nothing here.
-		for part := range slices.Chunk(heavy, len(heavy)/3+1) {
+		load, stop := context.WithTimeout(ctx, duration)
+		defer stop()
+		var running sync.WaitGroup
+		var served, attacks atomic.Int64
+		for _, url := range urls {
+			good, err := client.Dial(ctx, url, client.Options{Info: protocol.Implementation{Name: "good", Version: "1"}})
+			Expect(err).NotTo(HaveOccurred())
 			running.Go(func() {
-				for load.Err() == nil {
-					tested, _ := harness.Run(load, harness.Options{Target: target.Spec{URL: url}, Patience: 3 * time.Second}, part)
-					for _, result := range tested.Results {
-						if result.Aftermath != "" {
-							attacks.Add(1)
-						}
-					}
+				defer GinkgoRecover()
+				defer good.Close()
+				for pace := time.Tick(10 * time.Millisecond); load.Err() == nil; <-pace {
+					Expect(good.CallTool(ctx, "test_simple_text", nil)).To(HaveField("IsError", false), url)
+					served.Add(1)
 				}
 			})
+			// The attackers get in each other's way, so their verdicts mean nothing here.
+			for part := range slices.Chunk(heavy, len(heavy)/3+1) {
+				running.Go(func() {
+					for load.Err() == nil {
+						tested, _ := harness.Run(load,
+							harness.Options{Target: target.Spec{URL: url}, Patience: 3 * time.Second}, part)
+						for _, result := range tested.Results {
+							if result.Aftermath != "" {
+								attacks.Add(1)
+							}
+						}
+					}
+				})
+			}
 		}
-	}
-	running.Wait()
-	Expect(attacks.Load()).To(BeNumerically(">", 0))
+		running.Wait()
+		Expect(attacks.Load()).To(BeNumerically(">", 0))
 
-	Eventually(takeFootprint, 2*time.Minute, time.Second).Should(And(
-		HaveField("Goroutines", BeNumerically("<=", before.Goroutines+len(urls)*2)),
-		HaveField("Descriptors", BeNumerically("<=", before.Descriptors)),
-		HaveField("Heap", BeNumerically("<=", before.Heap+heapSlack))))
-	AddReportEntry("soak", map[string]any{"served": served.Load(), "attacks": attacks.Load(), "before": before, "after": takeFootprint()})
-})
+		Eventually(takeFootprint, 2*time.Minute, time.Second).Should(And(
+			HaveField("Goroutines", BeNumerically("<=", before.Goroutines+len(urls)*2)),
+			HaveField("Descriptors", BeNumerically("<=", before.Descriptors)),
+			HaveField("Heap", BeNumerically("<=", before.Heap+heapSlack))))
+		AddReportEntry("soak", map[string]any{"served": served.Load(), "attacks": attacks.Load(), "before": before,
+			"after": takeFootprint()})
+	})

@@ -33,12 +33,13 @@ func sseCases() []harness.Case {
 
 var oldSSERules = []harness.Case{
 	{
-		ID:     "sse/foreign-origin",
-		Title:  "A foreign Origin gets neither a stream nor a message through",
-		Clause: &clause{Level: must, Text: "A server validates Origin on every connection, against DNS rebinding.", Where: oldTransports + "#security-warning"},
-		Rows:   rows{limits.HTTPLoopbackByDefault},
-		Fix:    "compare the whole host of Origin with a list, on GET and on POST, and answer 403 if it is not there",
-		Needs:  onceOn(wire.SSE, 0),
+		ID:    "sse/foreign-origin",
+		Title: "A foreign Origin gets neither a stream nor a message through",
+		Clause: &clause{Level: must, Text: "A server validates Origin on every connection, against DNS rebinding.",
+			Where: oldTransports + "#security-warning"},
+		Rows:  rows{limits.HTTPLoopbackByDefault},
+		Fix:   "compare the whole host of Origin with a list, on GET and on POST, and answer 403 if it is not there",
+		Needs: onceOn(wire.SSE, 0),
 		Run: func(t *harness.T) {
 			judge := t.Expect
 			if !t.Instance().Target().Loopback() {
@@ -64,13 +65,14 @@ var oldSSERules = []harness.Case{
 		},
 	},
 	{
-		ID:     "sse/binds-loopback",
-		Title:  "A local server listens on loopback only",
-		Clause: &clause{Level: should, Text: "A server that runs locally binds to localhost, not to every interface.", Where: oldTransports + "#security-warning"},
-		Rows:   rows{limits.HTTPLoopbackByDefault},
-		Fix:    "listen on 127.0.0.1 unless told otherwise",
-		Needs:  needs{Transports: []wire.Transport{wire.SSE}, Once: true, Launched: true},
-		Run:    bindsLoopback,
+		ID:    "sse/binds-loopback",
+		Title: "A local server listens on loopback only",
+		Clause: &clause{Level: should, Text: "A server that runs locally binds to localhost, not to every interface.",
+			Where: oldTransports + "#security-warning"},
+		Rows:  rows{limits.HTTPLoopbackByDefault},
+		Fix:   "listen on 127.0.0.1 unless told otherwise",
+		Needs: needs{Transports: []wire.Transport{wire.SSE}, Once: true, Launched: true},
+		Run:   bindsLoopback,
 	},
 	{
 		ID:    "sse/streams-apart",

@@ -15,11 +15,12 @@ import (
 
 var statelessCases = []harness.Case{
 	{
-		ID:     "stateless/capabilities-not-kept",
-		Title:  "A capability of one request does not carry over to the next",
-		Clause: clauseAt(must, "basic/index#statelessness", "A server takes no context from earlier requests on a connection."),
-		Fix:    "read the client's capabilities from each request's _meta",
-		Needs:  needs{Since: modern, Tools: []string{needySamplingTool}},
+		ID:    "stateless/capabilities-not-kept",
+		Title: "A capability of one request does not carry over to the next",
+		Clause: clauseAt(must, "basic/index#statelessness",
+			"A server takes no context from earlier requests on a connection."),
+		Fix:   "read the client's capabilities from each request's _meta",
+		Needs: needs{Since: modern, Tools: []string{needySamplingTool}},
 		Run: func(t *harness.T) {
 			call := func(capabilities object) message.Reply {
 				s := t.Server().OpenWith(capabilities)
@@ -33,11 +34,12 @@ var statelessCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "stateless/same-lists",
-		Title:  "Two connections see the same lists",
-		Clause: clauseAt(must, "server/tools#capabilities", "A list of tools, prompts or resources does not vary by connection, or with earlier requests on it."),
-		Fix:    "build the lists from the server's state and the request's credentials alone",
-		Needs:  needs{Since: modern, Transports: []wire.Transport{wire.HTTP, wire.Unix, wire.WebSocket, wire.GRPC}},
+		ID:    "stateless/same-lists",
+		Title: "Two connections see the same lists",
+		Clause: clauseAt(must, "server/tools#capabilities",
+			"A list of tools, prompts or resources does not vary by connection, or with earlier requests on it."),
+		Fix:   "build the lists from the server's state and the request's credentials alone",
+		Needs: needs{Since: modern, Transports: []wire.Transport{wire.HTTP, wire.Unix, wire.WebSocket, wire.GRPC}},
 		Run: func(t *harness.T) {
 			used, fresh := t.Open(), t.Server().OpenAnother()
 			used.Toss(callAbsentTool(used))
@@ -73,23 +75,26 @@ var statelessCases = []harness.Case{
 				removed["initialize"] = s.Initialize(t.Revision()).Params
 			}
 			for _, method := range sortedNames(removed) {
-				t.Prefer(s.Try(s.Request(method, removed[method]))).To(And(BeError(MethodNotFound), HaveStatus(0, http.StatusNotFound)))
+				t.Prefer(s.Try(s.Request(method, removed[method]))).
+					To(And(BeError(MethodNotFound), HaveStatus(0, http.StatusNotFound)))
 			}
 		},
 	},
 	{
-		ID:     "http/error-ids",
-		Title:  "An error under status 400 or 404 carries the id of its request",
-		Clause: clauseAt(must, "basic/index#error-responses", "An error has the id of its request, unless that could not be read."),
-		Fix:    "copy the id into the errors that the HTTP layer makes",
-		Needs:  needs{Since: modern, Transports: common.OnHTTP},
+		ID:    "http/error-ids",
+		Title: "An error under status 400 or 404 carries the id of its request",
+		Clause: clauseAt(must, "basic/index#error-responses",
+			"An error has the id of its request, unless that could not be read."),
+		Fix:   "copy the id into the errors that the HTTP layer makes",
+		Needs: needs{Since: modern, Transports: common.OnHTTP},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			incomplete := s.Control()
 			delete(incomplete.Meta, message.MetaCapabilities)
 			errors := 0
 			// Each of these faults shows only in the body, so the server has read the id.
-			for _, r := range []*asclient.Request{s.Request(absentName, nil), incomplete, s.Control().WithHeader(message.HeaderMethod, absentName)} {
+			for _, r := range []*asclient.Request{s.Request(absentName, nil), incomplete,
+				s.Control().WithHeader(message.HeaderMethod, absentName)} {
 				if reply := s.Try(r); reply.Outcome == message.Errored {
 					t.Expect(reply).To(EchoID(), "%s", reply.ID)
 					errors++
@@ -101,11 +106,12 @@ var statelessCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "stateless/session-headers-ignored",
-		Title:  "Mcp-Session-Id and Last-Event-ID are ignored at a revision without sessions",
-		Clause: clauseAt(should, streamableHTTP+"#earlier-streamable-http-revisions", "A server with no legacy era ignores these headers, and gives out no session id."),
-		Fix:    "serve the request as if the headers were not there",
-		Needs:  needs{Since: modern, Transports: common.OnHTTP},
+		ID:    "stateless/session-headers-ignored",
+		Title: "Mcp-Session-Id and Last-Event-ID are ignored at a revision without sessions",
+		Clause: clauseAt(should, streamableHTTP+"#earlier-streamable-http-revisions",
+			"A server with no legacy era ignores these headers, and gives out no session id."),
+		Fix:   "serve the request as if the headers were not there",
+		Needs: needs{Since: modern, Transports: common.OnHTTP},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Try(s.Control().WithHeader(message.HeaderSession, "mcp-conform").WithHeader("Last-Event-ID", "1"))

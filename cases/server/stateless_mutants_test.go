@@ -34,16 +34,19 @@ func alternateLists() tamper.Middleware {
 }
 
 func modernOnlyWithSessions(next http.Handler) http.Handler {
-	refuseHandshake := tamper.Intercept(func(r *http.Request) bool { return methodOf(tamper.Peek(r)) == "initialize" }, http.StatusBadRequest)
+	refuseHandshake := tamper.Intercept(func(r *http.Request) bool { return methodOf(tamper.Peek(r)) == "initialize" },
+		http.StatusBadRequest)
 	return refuseHandshake(tamper.Corrupt(func(_ *http.Request, _ string, answer *httptest.ResponseRecorder) {
 		answer.Header().Set(message.HeaderSession, "minted")
 	})(next))
 }
 
 var _ = register(
-	mutant{Case: "stateless/capabilities-not-kept", Fault: "keeps them", Says: "only the request before it", In: keepSampling()},
+	mutant{Case: "stateless/capabilities-not-kept", Fault: "keeps them", Says: "only the request before it",
+		In: keepSampling()},
 	mutant{Case: "stateless/same-lists", Fault: "they differ", Says: "a list of its own", HTTP: alternateLists()},
 	mutant{Case: "stateless/removed-methods", Fault: "serves ping", Warns: true, Says: "a result", Sent: "ping",
 		In: answerOn(containing(`"ping"`), anyResult)},
-	mutant{Case: "stateless/session-headers-ignored", Fault: "mints an id", Warns: true, Says: "minted", HTTP: modernOnlyWithSessions},
+	mutant{Case: "stateless/session-headers-ignored", Fault: "mints an id", Warns: true, Says: "minted",
+		HTTP: modernOnlyWithSessions},
 )

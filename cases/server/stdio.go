@@ -76,7 +76,8 @@ var stdioCases = []harness.Case{
 		ID:    "limits/stdio.read_buffer/over",
 		Title: "A line longer than a read buffer arrives whole",
 		Rows:  rows{limits.StdioReadBuffer},
-		Fix:   "let the line grow past the buffer; Go's bufio.Scanner and Python's asyncio streams stop at 64 KiB unless told otherwise",
+		Fix: "let the line grow past the buffer; Go's bufio.Scanner and Python's asyncio streams stop at 64 KiB " +
+			"unless told otherwise",
 		Needs: needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			size := 2*t.Limits().Int(limits.StdioReadBuffer) + 1
@@ -104,12 +105,13 @@ var stdioCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "stdio/exits-on-end-of-input",
-		Title:  "The server exits when its input ends",
-		Clause: &clause{Level: should, Text: "A server exits promptly when its standard input closes.", Where: "basic/transports/stdio#shutdown"},
-		Fix:    fixExit,
-		Needs:  needs{Transports: common.OnStdio, Since: modern},
-		Run:    func(t *harness.T) { exitsOnEndOfInput(t, t.Open(), "requests") },
+		ID:    "stdio/exits-on-end-of-input",
+		Title: "The server exits when its input ends",
+		Clause: &clause{Level: should, Text: "A server exits promptly when its standard input closes.",
+			Where: "basic/transports/stdio#shutdown"},
+		Fix:   fixExit,
+		Needs: needs{Transports: common.OnStdio, Since: modern},
+		Run:   func(t *harness.T) { exitsOnEndOfInput(t, t.Open(), "requests") },
 	},
 	{
 		ID:    "stdio/exits-after-session",

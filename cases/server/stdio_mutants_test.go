@@ -70,7 +70,8 @@ func lingers(serve func()) {
 }
 
 var _ = register(
-	mutant{Case: "stdio/blank-lines", Fault: "takes one for the end", Says: crashed, In: crashOn(func(line string) bool { return line == "" })},
+	mutant{Case: "stdio/blank-lines", Fault: "takes one for the end", Says: crashed,
+		In: crashOn(func(line string) bool { return line == "" })},
 	mutant{Case: "stdio/blank-lines", Fault: "serves one", Says: "a result", Sent: "\t", Warns: true,
 		In: answerOn(containing("\t"), anyResult)},
 	mutant{Case: "stdio/crlf", Fault: "drops the line", Says: "no response", Sent: "CR LF", Warns: true,
@@ -93,13 +94,17 @@ var _ = register(
 
 	mutant{Case: "limits/stdio.max_line_bytes/over", Fault: "exits, measured", Says: crashed, Stream: scanLines(70_001),
 		Twin: &shortLines},
-	mutant{Case: "limits/stdio.max_line_bytes/over", Fault: "has no bound, and answers long lines after later ones", Says: "no bound found", Warns: true,
+	mutant{Case: "limits/stdio.max_line_bytes/over", Fault: "has no bound, and answers long lines after later ones",
+		Says: "no bound found", Warns: true,
 		In: answerLongLinesLate, Twin: &shortLines, Options: func(o *harness.Options) { o.ByteBudget = 4 << 20 }},
 	mutant{Case: "limits/json_max_depth/over", Fault: "drops, measured", Says: "no response", Sent: "33 levels deep",
 		Warns: true, In: dropOn(containing(strings.Repeat("[", 30)))},
-	mutant{Case: "limits/json_max_depth/over", Fault: "refuses a little and dies of much, measured", Says: crashed, In: crashOn(containing(strings.Repeat("[", 50_000)))},
-	mutant{Case: "limits/json_max_depth/over", Fault: "has no bound, measured", Says: "no bound found", Warns: true, In: answerOn(containing("[[[["), anyResult)},
-	mutant{Case: "limits/json_max_depth/inside-strings", Fault: "counts them", Says: "error -32603", In: answerOn(containing(strings.Repeat("[{", 64)), internalError)},
+	mutant{Case: "limits/json_max_depth/over", Fault: "refuses a little and dies of much, measured", Says: crashed,
+		In: crashOn(containing(strings.Repeat("[", 50_000)))},
+	mutant{Case: "limits/json_max_depth/over", Fault: "has no bound, measured", Says: "no bound found", Warns: true,
+		In: answerOn(containing("[[[["), anyResult)},
+	mutant{Case: "limits/json_max_depth/inside-strings", Fault: "counts them", Says: "error -32603",
+		In: answerOn(containing(strings.Repeat("[{", 64)), internalError)},
 	mutant{Case: "limits/json_max_depth/cap", Fault: "has none", Says: "a result", Sent: "201 levels deep",
 		In: answerOn(containing(strings.Repeat("[", 190)), anyResult)},
 )

@@ -25,8 +25,9 @@ const (
 )
 
 var (
-	needsPolling = needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true, Tools: []string{reconnectionTool}}
-	retryField   = regexp.MustCompile(`(?m)^retry: ?[0-9]+\r?$`)
+	needsPolling = needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true,
+		Tools: []string{reconnectionTool}}
+	retryField = regexp.MustCompile(`(?m)^retry: ?[0-9]+\r?$`)
 )
 
 func streamsWith(tools ...string) needs {
@@ -48,17 +49,19 @@ var streamCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "streams/no-response-on-get",
-		Title:  "A GET stream that resumes nothing carries no response",
-		Clause: clauseAt(must, "basic/transports#listening-for-messages-from-the-server", "A response goes on a GET stream only when that resumes its request's stream."),
-		Fix:    "send a response on the stream of its POST",
-		Needs:  needs{Transports: common.OnHTTP, Since: firstStreamable, Until: legacy},
+		ID:    "streams/no-response-on-get",
+		Title: "A GET stream that resumes nothing carries no response",
+		Clause: clauseAt(must, "basic/transports#listening-for-messages-from-the-server",
+			"A response goes on a GET stream only when that resumes its request's stream."),
+		Fix:   "send a response on the stream of its POST",
+		Needs: needs{Transports: common.OnHTTP, Since: firstStreamable, Until: legacy},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			stream := requireGetStream(t, s)
 			s.Sync()
 			t.Sent("GET, then a request")
-			t.Expect(stream.AwaitFor(t.Quiet())).NotTo(HaveOutcome(message.Served, message.Errored), "it came on the GET stream")
+			t.Expect(stream.AwaitFor(t.Quiet())).NotTo(HaveOutcome(message.Served, message.Errored),
+				"it came on the GET stream")
 			t.Observe("no response on it")
 		},
 	},
@@ -109,11 +112,13 @@ var streamCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "streams/priming",
-		Title:  "The stream of a request begins with an event that has an id and no data",
-		Clause: clauseAt(should, postedMessages, "A server opens a request's event stream with an id and empty data, so that the client can resume it."),
-		Fix:    "send the priming event first, and keep the stream's events for a client that comes back",
-		Needs:  needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true, Tools: []string{progressTool}},
+		ID:    "streams/priming",
+		Title: "The stream of a request begins with an event that has an id and no data",
+		Clause: clauseAt(should, postedMessages,
+			"A server opens a request's event stream with an id and empty data, so that the client can resume it."),
+		Fix: "send the priming event first, and keep the stream's events for a client that comes back",
+		Needs: needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true,
+			Tools: []string{progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			x := s.Start(withProgressToken(s, "token"))
@@ -130,11 +135,12 @@ var streamCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "streams/retry",
-		Title:  "A stream that the server closes early says when to come back",
-		Clause: clauseAt(should, postedMessages, "Before it closes a connection whose stream goes on, a server sends a retry field."),
-		Fix:    "add retry: to the priming event",
-		Needs:  needsPolling,
+		ID:    "streams/retry",
+		Title: "A stream that the server closes early says when to come back",
+		Clause: clauseAt(should, postedMessages,
+			"Before it closes a connection whose stream goes on, a server sends a retry field."),
+		Fix:   "add retry: to the priming event",
+		Needs: needsPolling,
 		Run: func(t *harness.T) {
 			body := rawResponseBody(t, t.Open().Tool(reconnectionTool, nil))
 			t.Sent("a call of %s", reconnectionTool)
@@ -146,11 +152,12 @@ var streamCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "streams/resumption",
-		Title:  "A stream that the server closed early gives its response on a GET with Last-Event-ID",
-		Clause: clauseAt(should, postedMessages, "The stream of a request comes to hold its response, over as many connections as it takes."),
-		Fix:    "keep a stream's events, and replay those after Last-Event-ID",
-		Needs:  needsPolling,
+		ID:    "streams/resumption",
+		Title: "A stream that the server closed early gives its response on a GET with Last-Event-ID",
+		Clause: clauseAt(should, postedMessages,
+			"The stream of a request comes to hold its response, over as many connections as it takes."),
+		Fix:   "keep a stream's events, and replay those after Last-Event-ID",
+		Needs: needsPolling,
 		Run: func(t *harness.T) {
 			s := t.Open()
 			id, lastEvent := interruptedCall(t, s)
@@ -164,7 +171,8 @@ var streamCases = []harness.Case{
 		Title:  "Resuming a stream replays nothing from another",
 		Clause: clauseAt(must, resumability, "A server replays no message that belongs to another stream."),
 		Fix:    "keep events for each stream, and find the stream from the event id",
-		Needs:  needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true, Tools: []string{reconnectionTool, progressTool}},
+		Needs: needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true,
+			Tools: []string{reconnectionTool, progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			id, lastEvent := interruptedCall(t, s)

@@ -16,11 +16,12 @@ var needsUpdates = needs{Until: legacy, Capability: []string{"resources", "subsc
 
 var subscribeCases = []harness.Case{
 	{
-		ID:     "subscribe/served",
-		Title:  "A server that declares subscribe serves resources/subscribe and resources/unsubscribe",
-		Clause: clauseAt(must, "server/resources#subscriptions", "A server with the subscribe capability lets a client subscribe to a resource, and leave again."),
-		Fix:    "serve both methods, or drop subscribe from the capability",
-		Needs:  needs{Until: legacy, Capability: needsUpdates.Capability},
+		ID:    "subscribe/served",
+		Title: "A server that declares subscribe serves resources/subscribe and resources/unsubscribe",
+		Clause: clauseAt(must, "server/resources#subscriptions",
+			"A server with the subscribe capability lets a client subscribe to a resource, and leave again."),
+		Fix:   "serve both methods, or drop subscribe from the capability",
+		Needs: needs{Until: legacy, Capability: needsUpdates.Capability},
 		Run: func(t *harness.T) {
 			s, params := t.Open(), object{"uri": subscribableURI(t)}
 			reply := s.Call("resources/subscribe", params)
@@ -32,11 +33,12 @@ var subscribeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "subscribe/updated",
-		Title:  "A subscriber hears of an update",
-		Clause: clauseAt(should, "server/resources#subscriptions", "A change of a subscribed resource is announced with notifications/resources/updated."),
-		Fix:    "send the notification to each subscriber, on HTTP over its GET stream",
-		Needs:  needsUpdates,
+		ID:    "subscribe/updated",
+		Title: "A subscriber hears of an update",
+		Clause: clauseAt(should, "server/resources#subscriptions",
+			"A change of a subscribed resource is announced with notifications/resources/updated."),
+		Fix:   "send the notification to each subscriber, on HTTP over its GET stream",
+		Needs: needsUpdates,
 		Run: func(t *harness.T) {
 			s := hearingSession(t)
 			uri := subscribeToNewURI(t, s)
@@ -46,11 +48,12 @@ var subscribeCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "subscribe/only-subscribers",
-		Title:  "No update goes to a client that has not subscribed, or has left",
-		Clause: clauseAt(should, "server/resources#subscriptions", "Updates are for the resources to which the client has subscribed."),
-		Fix:    "keep subscriptions for each session, and remove one on resources/unsubscribe",
-		Needs:  needsUpdates,
+		ID:    "subscribe/only-subscribers",
+		Title: "No update goes to a client that has not subscribed, or has left",
+		Clause: clauseAt(should, "server/resources#subscriptions",
+			"Updates are for the resources to which the client has subscribed."),
+		Fix:   "keep subscriptions for each session, and remove one on resources/unsubscribe",
+		Needs: needsUpdates,
 		Run: func(t *harness.T) {
 			s := hearingSession(t)
 			left, foreign, kept := subscribeToNewURI(t, s), "conform://watched/"+uniqueName(t), subscribeToNewURI(t, s)

@@ -46,16 +46,18 @@ func subscriptionCases() []harness.Case {
 
 var openingListenCases = []harness.Case{
 	{
-		ID:     "subscriptions/acknowledged",
-		Title:  "A subscription begins with its acknowledgement",
-		Clause: &clause{Level: must, Where: subscriptionsPage + "#acknowledgment", Text: "The first message of a subscription is notifications/subscriptions/acknowledged."},
-		Fix:    "send the acknowledgement before the subscription can receive anything",
+		ID:    "subscriptions/acknowledged",
+		Title: "A subscription begins with its acknowledgement",
+		Clause: &clause{Level: must, Where: subscriptionsPage + "#acknowledgment",
+			Text: "The first message of a subscription is notifications/subscriptions/acknowledged."},
+		Fix: "send the acknowledgement before the subscription can receive anything",
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub := startListening(t, s, listenRequest(s, everyListChange))
 			first, ok := sub.awaitMatch(t.Timeout(), func(message.Message) bool { return true })
 			reply, p := sub.x.AwaitFor(0), t.Server().Profile()
-			promised := p.Declares("resources", "subscribe") || slices.ContainsFunc(listMethods, func(l list) bool { return p.Declares(l.capability, "listChanged") })
+			promised := p.Declares("resources", "subscribe") ||
+				slices.ContainsFunc(listMethods, func(l list) bool { return p.Declares(l.capability, "listChanged") })
 			if ok {
 				t.Expect(first.Method).To(Equal(acknowledgedMethod), "the first message is %.80q", first.Method)
 				t.Observe("an acknowledgement")
@@ -69,10 +71,11 @@ var openingListenCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "subscriptions/acknowledged-subset",
-		Title:  "The acknowledgement grants nothing that was not asked for",
-		Clause: &clause{Level: must, Where: subscriptionsPage + "#acknowledgment", Text: "The acknowledgement names the part of the filter that the server honours."},
-		Fix:    "acknowledge the intersection of the filter and what the server supports",
+		ID:    "subscriptions/acknowledged-subset",
+		Title: "The acknowledgement grants nothing that was not asked for",
+		Clause: &clause{Level: must, Where: subscriptionsPage + "#acknowledgment",
+			Text: "The acknowledgement names the part of the filter that the server honours."},
+		Fix: "acknowledge the intersection of the filter and what the server supports",
 		Run: func(t *harness.T) {
 			granted := listenFor(t, t.Open(), object{"toolsListChanged": true, "promptsListChanged": false}).granted()
 			t.Sent("a filter that asks only for toolsListChanged")
@@ -89,7 +92,8 @@ var openingListenCases = []harness.Case{
 		Fix:    "copy the id of the request, with its type, to " + subscriptionIDKey,
 		Run: func(t *harness.T) {
 			s := t.Open()
-			for _, r := range []*asclient.Request{listenRequest(s, everyListChange), listenRequest(s, everyListChange).Set("id", `"listen-by-name"`)} {
+			for _, r := range []*asclient.Request{listenRequest(s, everyListChange),
+				listenRequest(s, everyListChange).Set("id", `"listen-by-name"`)} {
 				sub := startListening(t, s, r).established()
 				acknowledgement, _ := sub.await(acknowledgedMethod, 0)
 				t.Sent("%s with the id %s", listenMethod, r.ID())
@@ -103,7 +107,8 @@ var openingListenCases = []harness.Case{
 		Title: "A filter of the wrong type does no harm",
 		Fix:   "check the types in the filter, and answer -32602",
 		Run: func(t *harness.T) {
-			for _, filter := range []any{42, nil, object{"resourceSubscriptions": "a"}, object{"resourceSubscriptions": []any{nil, 1}}, object{"toolsListChanged": object{}}} {
+			for _, filter := range []any{42, nil, object{"resourceSubscriptions": "a"},
+				object{"resourceSubscriptions": []any{nil, 1}}, object{"toolsListChanged": object{}}} {
 				s := t.Open()
 				sub := startListening(t, s, listenRequest(s, filter))
 				_, acknowledged := sub.await(acknowledgedMethod, t.Timeout())
@@ -138,11 +143,13 @@ func listChangeOnListen(capability string, change func(*harness.T, *asclient.Ses
 
 var deliveryCases = []harness.Case{
 	{
-		ID:     "subscriptions/resource-updated",
-		Title:  "A subscription hears of an update to its resource",
-		Clause: &clause{Level: should, Where: "server/resources#subscriptions", Text: "An update of a watched resource is delivered on the listen stream."},
-		Fix:    "send notifications/resources/updated on each subscription that names the URI",
-		Needs:  needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateTool}, Resources: []string{watchedURI}},
+		ID:    "subscriptions/resource-updated",
+		Title: "A subscription hears of an update to its resource",
+		Clause: &clause{Level: should, Where: "server/resources#subscriptions",
+			Text: "An update of a watched resource is delivered on the listen stream."},
+		Fix: "send notifications/resources/updated on each subscription that names the URI",
+		Needs: needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateTool},
+			Resources: []string{watchedURI}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub := listenFor(t, s, object{"resourceSubscriptions": []string{watchedURI}})
@@ -175,13 +182,15 @@ var deliveryCases = []harness.Case{
 		Title:  "A subscription gets no update of a resource that it did not name",
 		Clause: listenFilterClause,
 		Fix:    "match each update against the URIs of the subscription",
-		Needs:  needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateTool}, Resources: []string{watchedURI}},
+		Needs: needs{Capability: []string{"resources", "subscribe"}, Tools: []string{updateTool},
+			Resources: []string{watchedURI}},
 		Run: func(t *harness.T) {
 			const other = "test://static-text"
 			s := t.Open()
 			sub := listenFor(t, s, object{"resourceSubscriptions": []string{watchedURI}})
 			useFixture(t, s, updateTool, object{"uri": other})
-			_, leaked := sub.awaitMatch(t.Quiet(), func(m message.Message) bool { return m.Params.Get("uri").Text() == other })
+			_, leaked := sub.awaitMatch(t.Quiet(),
+				func(m message.Message) bool { return m.Params.Get("uri").Text() == other })
 			t.Expect(leaked).To(BeFalse(), "an update of %s on a subscription to %s", other, watchedURI)
 			t.Observe("nothing on the subscription")
 		},
@@ -200,7 +209,8 @@ var deliveryCases = []harness.Case{
 				t.Skip("no change was announced; see subscriptions/tools-list-changed")
 			}
 			for _, sub := range subs {
-				if acknowledgement, _ := sub.await(acknowledgedMethod, 0); string(subscriptionOf(acknowledgement).Raw) != sub.id {
+				if acknowledgement, _ := sub.await(acknowledgedMethod,
+					0); string(subscriptionOf(acknowledgement).Raw) != sub.id {
 					t.Skip("not even the acknowledgement has the id; see subscriptions/id")
 				}
 				change, told := sub.await(toolListChanged, t.Timeout())
@@ -212,11 +222,12 @@ var deliveryCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "subscriptions/no-request-messages",
-		Title:  "The log messages and progress of a request stay off a subscription",
-		Clause: &clause{Level: must, Where: streamableHTTP + "#receiving-messages", Text: "Log messages and progress go with their own request, never on a listen stream."},
-		Fix:    "send them on the stream of the request that caused them",
-		Needs:  needs{CanShare: true, Tools: []string{loggingTool, progressTool}},
+		ID:    "subscriptions/no-request-messages",
+		Title: "The log messages and progress of a request stay off a subscription",
+		Clause: &clause{Level: must, Where: streamableHTTP + "#receiving-messages",
+			Text: "Log messages and progress go with their own request, never on a listen stream."},
+		Fix:   "send them on the stream of the request that caused them",
+		Needs: needs{CanShare: true, Tools: []string{loggingTool, progressTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			sub := listenFor(t, s, everyListChange)
@@ -242,11 +253,13 @@ func (sub *subscription) expectNoRequestMessages() {
 
 var endingListenCases = []harness.Case{
 	{
-		ID:     "subscriptions/cancel",
-		Title:  "A cancelled subscription gets nothing more, and another goes on",
-		Clause: &clause{Level: should, Where: subscriptionsPage + "#cancellation", Text: "A subscription ends when the client cancels its request."},
-		Fix:    "on notifications/cancelled, remove the subscription of that id and no other",
-		Needs:  needs{Transports: common.OnSharedChannel, Capability: []string{"tools", "listChanged"}, Tools: []string{changeToolsTool}},
+		ID:    "subscriptions/cancel",
+		Title: "A cancelled subscription gets nothing more, and another goes on",
+		Clause: &clause{Level: should, Where: subscriptionsPage + "#cancellation",
+			Text: "A subscription ends when the client cancels its request."},
+		Fix: "on notifications/cancelled, remove the subscription of that id and no other",
+		Needs: needs{Transports: common.OnSharedChannel, Capability: []string{"tools", "listChanged"},
+			Tools: []string{changeToolsTool}},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			ended, kept := listenFor(t, s, toolChangesOnly), listenFor(t, s, toolChangesOnly)
@@ -269,14 +282,16 @@ var endingListenCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "subscriptions/graceful-closure",
-		Title:  "A server that shuts down in good order completes its subscriptions",
-		Clause: &clause{Level: should, Where: subscriptionsPage + "#graceful-closure", Text: "A server that ends a subscription answers the listen request with a result."},
-		Fix:    "at shutdown, answer each listen request before closing its stream",
-		Needs:  needs{Launched: true},
+		ID:    "subscriptions/graceful-closure",
+		Title: "A server that shuts down in good order completes its subscriptions",
+		Clause: &clause{Level: should, Where: subscriptionsPage + "#graceful-closure",
+			Text: "A server that ends a subscription answers the listen request with a result."},
+		Fix:   "at shutdown, answer each listen request before closing its stream",
+		Needs: needs{Launched: true},
 		Run: func(t *harness.T) {
 			_, reply := shutDownUnderListener(t)
-			if reply.Outcome != message.Served && (!t.Instance().AwaitExit(t.Timeout()) || t.Instance().Process().ExitCode() != 0) {
+			if reply.Outcome != message.Served &&
+				(!t.Instance().AwaitExit(t.Timeout()) || t.Instance().Process().ExitCode() != 0) {
 				t.Skip("the server does not shut down in good order on SIGTERM, so it ended no subscription itself")
 			}
 			t.Expect(reply).To(BeServed())
@@ -286,7 +301,8 @@ var endingListenCases = []harness.Case{
 		ID:    "subscriptions/teardown-notice",
 		Title: "A server that ends a subscription says so with notifications/cancelled",
 		Clause: &clause{Level: must, Where: "basic/patterns/cancellation#behavior-requirements",
-			Text: "A server sends notifications/cancelled when it tears a subscription down, and only with the id of a listen request."},
+			Text: "A server sends notifications/cancelled when it tears a subscription down, and only with the id " +
+				"of a listen request."},
 		Fix:   "send notifications/cancelled with the id of the listen request, then its result",
 		Needs: needs{Transports: common.OnStdio, Launched: true},
 		Run: func(t *harness.T) {

@@ -58,7 +58,8 @@ func tagWithLastSubscription(text string) func(string, string) string {
 func impatient(options *harness.Options) { options.Timeout = gateTimeout * 2 / 3 }
 
 var _ = register(
-	mutant{Case: "subscriptions/acknowledged", Fault: "none is sent", Says: "no acknowledgement", Out: withholding(acknowledgementText)},
+	mutant{Case: "subscriptions/acknowledged", Fault: "none is sent", Says: "no acknowledgement",
+		Out: withholding(acknowledgementText)},
 	mutant{Case: "subscriptions/acknowledged", Fault: "a change comes first", Says: "the first message is",
 		Out: substituting(acknowledgementText, `^(.*)subscriptions/acknowledged(.*)$`, "${1}tools/list_changed${2}\n$0")},
 	mutant{Case: "subscriptions/acknowledged", Fault: "promised and not served", Says: "promise", Warns: true,
@@ -67,13 +68,18 @@ var _ = register(
 		In: replaceIn(`"promptsListChanged":false`, `"promptsListChanged":true`)},
 	mutant{Case: "subscriptions/id", Fault: "a number becomes a string", Says: `subscriptionId is "`,
 		Out: substituting(acknowledgementText, `subscriptionId":(\d+)`, `subscriptionId":"$1"`)},
-	mutant{Case: "subscriptions/id", Fault: "left out", Says: "subscriptionId is absent", Out: replaceOut("/subscriptionId", "/other")},
+	mutant{Case: "subscriptions/id", Fault: "left out", Says: "subscriptionId is absent",
+		Out: replaceOut("/subscriptionId", "/other")},
 	mutant{Case: "subscriptions/malformed-filter", Fault: "crashes", Says: crashed, In: crashOn(containing("[null,1]"))},
 	throwing("subscriptions/malformed-filter", containing("[null,1]")),
-	mutant{Case: "subscriptions/tools-list-changed", Fault: "silent", Says: "no notifications/tools", Warns: true, Out: withholding("list_changed")},
-	mutant{Case: "subscriptions/prompts-list-changed", Fault: "silent", Says: "no notifications/prompts", Warns: true, Out: withholding("list_changed")},
-	mutant{Case: "subscriptions/resources-list-changed", Fault: "silent", Says: "no notifications/resources", Warns: true, Out: withholding("list_changed")},
-	mutant{Case: "subscriptions/resource-updated", Fault: "silent", Says: "no notifications/resources/updated", Warns: true, Out: withholding("resources/updated")},
+	mutant{Case: "subscriptions/tools-list-changed", Fault: "silent", Says: "no notifications/tools", Warns: true,
+		Out: withholding("list_changed")},
+	mutant{Case: "subscriptions/prompts-list-changed", Fault: "silent", Says: "no notifications/prompts", Warns: true,
+		Out: withholding("list_changed")},
+	mutant{Case: "subscriptions/resources-list-changed", Fault: "silent", Says: "no notifications/resources",
+		Warns: true, Out: withholding("list_changed")},
+	mutant{Case: "subscriptions/resource-updated", Fault: "silent", Says: "no notifications/resources/updated",
+		Warns: true, Out: withholding("resources/updated")},
 	mutant{Case: "subscriptions/filter", Fault: "ignored", Says: "on a subscription to prompts",
 		In: replaceIn(`"toolsListChanged":false`, `"toolsListChanged":true`)},
 	mutant{Case: "subscriptions/filter-by-uri", Fault: "ignored", Says: "an update of test://static-text",
@@ -82,9 +88,11 @@ var _ = register(
 		Out: substituting("list_changed", "/subscriptionId", "/other")},
 	mutant{Case: "subscriptions/concurrent", Fault: "only the latest is served", Says: "only one of the two", Warns: true,
 		Out: tagWithLastSubscription("list_changed"), Options: impatient},
-	mutant{Case: "subscriptions/no-request-messages", Fault: "logs are broadcast", Says: "notifications/message on the subscription",
-		Out: tagWithLastSubscription("notifications/message")},
-	mutant{Case: "subscriptions/cancel", Fault: "ignored", Says: "on the cancelled subscription", Warns: true, On: wire.Stdio,
+	mutant{Case: "subscriptions/no-request-messages", Fault: "logs are broadcast",
+		Says: "notifications/message on the subscription",
+		Out:  tagWithLastSubscription("notifications/message")},
+	mutant{Case: "subscriptions/cancel", Fault: "ignored", Says: "on the cancelled subscription", Warns: true,
+		On: wire.Stdio,
 		In: dropOn(containing("notifications/cancelled"))},
 	mutant{Case: "subscriptions/graceful-closure", Fault: "no result", Says: "no response", Sent: "then SIGTERM",
 		Warns: true,
@@ -94,6 +102,7 @@ var _ = register(
 			}
 			return line
 		}},
-	mutant{Case: "subscriptions/teardown-notice", Fault: "not sent", Says: "no notifications/cancelled", Out: withholding("notifications/cancelled"),
+	mutant{Case: "subscriptions/teardown-notice", Fault: "not sent", Says: "no notifications/cancelled",
+		Out:  withholding("notifications/cancelled"),
 		Main: lingers}, // Whether a prompt exit is seen as the aftermath is a matter of chance.
 )

@@ -17,22 +17,24 @@ var isoDateTime = regexp.MustCompile(`^\d{4}-?\d\d-?\d\d[Tt]\d\d`)
 
 var taskCases = []harness.Case{
 	{
-		ID:     "tasks/declared",
-		Title:  "A server that makes tasks declares the extension",
-		Clause: &clause{Level: must, Where: tasksPage + "capability-negotiation", Text: "Both sides declare the extension under capabilities.extensions before a task is made."},
-		Fix:    "add " + tasksExtension + " to capabilities.extensions",
-		Needs:  needs{Tools: []string{slowTaskTool}},
+		ID:    "tasks/declared",
+		Title: "A server that makes tasks declares the extension",
+		Clause: &clause{Level: must, Where: tasksPage + "capability-negotiation",
+			Text: "Both sides declare the extension under capabilities.extensions before a task is made."},
+		Fix:   "add " + tasksExtension + " to capabilities.extensions",
+		Needs: needs{Tools: []string{slowTaskTool}},
 		Run: func(t *harness.T) {
 			startTask(t, slowTaskTool, object{"seconds": 1})
 			t.Expect(t.Server().Profile().Hello.Get("capabilities", "extensions", tasksExtension)).To(HaveType("object"))
 		},
 	},
 	{
-		ID:     "tasks/created",
-		Title:  "A new task is marked as one, with its members at the top of the result",
-		Clause: &clause{Level: must, Where: tasksPage + "polymorphic-results", Text: "A result that hands out a task has resultType task and the members of a Task, with ISO 8601 times."},
-		Fix:    `put taskId, status, createdAt, lastUpdatedAt and ttlMs beside "resultType": "task"`,
-		Needs:  needsTasks(slowTaskTool),
+		ID:    "tasks/created",
+		Title: "A new task is marked as one, with its members at the top of the result",
+		Clause: &clause{Level: must, Where: tasksPage + "polymorphic-results",
+			Text: "A result that hands out a task has resultType task and the members of a Task, with ISO 8601 times."},
+		Fix:   `put taskId, status, createdAt, lastUpdatedAt and ttlMs beside "resultType": "task"`,
+		Needs: needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			s := t.Server().OpenWith(tasksClient)
 			reply := t.Given(s.Do(s.Tool(slowTaskTool, object{"seconds": 1})))
@@ -42,16 +44,19 @@ var taskCases = []harness.Case{
 			created := adoptTask(t, s, reply).created
 			t.Expect(created.Get("resultType")).To(BeJSON("task"))
 			for _, name := range []string{"createdAt", "lastUpdatedAt"} {
-				t.Expect(created.Get(name)).To(Pass(func(at message.JSON) bool { return isoDateTime.MatchString(at.Text()) }), "that is not ISO 8601")
+				t.Expect(created.Get(name)).To(Pass(func(at message.JSON) bool {
+					return isoDateTime.MatchString(at.Text())
+				}), "that is not ISO 8601")
 			}
 		},
 	},
 	{
-		ID:     "tasks/plain-result",
-		Title:  "An ordinary result is not marked as a task, whatever the request hints",
-		Clause: &clause{Level: must, Where: tasksPage + "polymorphic-results", Text: "Only a result that hands out a task has resultType task, and only the server decides to make one."},
-		Fix:    "ignore the task parameter of 2025-11-25, and mark ordinary results as complete",
-		Needs:  needsTasks("greet"),
+		ID:    "tasks/plain-result",
+		Title: "An ordinary result is not marked as a task, whatever the request hints",
+		Clause: &clause{Level: must, Where: tasksPage + "polymorphic-results",
+			Text: "Only a result that hands out a task has resultType task, and only the server decides to make one."},
+		Fix:   "ignore the task parameter of 2025-11-25, and mark ordinary results as complete",
+		Needs: needsTasks("greet"),
 		Run: func(t *harness.T) {
 			s := t.Server().OpenWith(tasksClient)
 			hinted := s.Tool("greet", object{"name": "tasks"})
@@ -65,11 +70,12 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/durable",
-		Title:  "A task can be fetched as soon as it is handed out",
-		Clause: &clause{Level: must, Where: tasksPage + "task-creation", Text: "A task is handed out only once tasks/get finds it; that answer has resultType complete."},
-		Fix:    "store the task before answering the call",
-		Needs:  needsTasks(slowTaskTool),
+		ID:    "tasks/durable",
+		Title: "A task can be fetched as soon as it is handed out",
+		Clause: &clause{Level: must, Where: tasksPage + "task-creation",
+			Text: "A task is handed out only once tasks/get finds it; that answer has resultType complete."},
+		Fix:   "store the task before answering the call",
+		Needs: needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			k := startTask(t, slowTaskTool, outlastsCase)
 			reply := k.call("tasks/get")
@@ -81,27 +87,30 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/completed",
-		Title:  "A finished task holds the tool's result, and keeps it",
-		Clause: &clause{Level: must, Where: tasksPage + "task-polling", Text: "tasks/get gives a completed task with the result of its request."},
-		Fix:    "put the tool's result in the member result, and keep it for ttlMs",
-		Needs:  needsTasks(slowTaskTool),
+		ID:    "tasks/completed",
+		Title: "A finished task holds the tool's result, and keeps it",
+		Clause: &clause{Level: must, Where: tasksPage + "task-polling",
+			Text: "tasks/get gives a completed task with the result of its request."},
+		Fix:   "put the tool's result in the member result, and keep it for ttlMs",
+		Needs: needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			k := startShortTask(t)
 			state := k.outcome()
 			t.Expect(state.Get("status")).To(BeJSON("completed"))
 			t.Expect(state.Get("result", "content")).To(HaveType("array"))
 			if ttl := state.Get("ttlMs"); ttl.Type() == "null" || ttl.Number() > float64(3*t.Timeout().Milliseconds()) {
-				t.Expect(k.refetch().Get("result")).To(BeJSON(state.Get("result")), "the task was fetched again within its ttlMs")
+				t.Expect(k.refetch().Get("result")).To(BeJSON(state.Get("result")),
+					"the task was fetched again within its ttlMs")
 			}
 		},
 	},
 	{
-		ID:     "tasks/cancel",
-		Title:  "Cancelling a task gets an empty acknowledgement",
-		Clause: &clause{Level: must, Where: tasksPage + "task-cancellation", Text: "tasks/cancel is acknowledged with an empty result of the type complete."},
-		Fix:    `answer {"resultType": "complete"}, and leave the status to tasks/get`,
-		Needs:  needsTasks(slowTaskTool),
+		ID:    "tasks/cancel",
+		Title: "Cancelling a task gets an empty acknowledgement",
+		Clause: &clause{Level: must, Where: tasksPage + "task-cancellation",
+			Text: "tasks/cancel is acknowledged with an empty result of the type complete."},
+		Fix:   `answer {"resultType": "complete"}, and leave the status to tasks/get`,
+		Needs: needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			expectBareAcknowledgement(t, startTask(t, slowTaskTool, outlastsCase).call("tasks/cancel"))
 		},
@@ -122,11 +131,12 @@ var taskCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/unguessable-ids",
-		Title:  "Task ids cannot be counted through",
-		Clause: &clause{Level: must, Where: tasksPage + "security-considerations", Text: "Task ids have enough entropy that nobody can guess or enumerate them."},
-		Fix:    "draw each id from a cryptographic random source, with 128 bits",
-		Needs:  needsTasks(slowTaskTool),
+		ID:    "tasks/unguessable-ids",
+		Title: "Task ids cannot be counted through",
+		Clause: &clause{Level: must, Where: tasksPage + "security-considerations",
+			Text: "Task ids have enough entropy that nobody can guess or enumerate them."},
+		Fix:   "draw each id from a cryptographic random source, with 128 bits",
+		Needs: needsTasks(slowTaskTool),
 		Run: func(t *harness.T) {
 			const tasks, fewestBits = 8, 32
 			var ids []string
@@ -134,7 +144,8 @@ var taskCases = []harness.Case{
 				ids = append(ids, startTask(t, slowTaskTool, object{"seconds": 1}).id)
 			}
 			t.Sent("%d calls that become tasks", tasks)
-			t.Expect(varyingBits(ids)).To(BeNumerically(">=", fewestBits), "the ids differ in under %d bits, as %.60q and %.60q do", fewestBits, ids[0], ids[1])
+			t.Expect(varyingBits(ids)).To(BeNumerically(">=", fewestBits),
+				"the ids differ in under %d bits, as %.60q and %.60q do", fewestBits, ids[0], ids[1])
 		},
 	},
 	{
@@ -157,7 +168,8 @@ var taskCases = []harness.Case{
 		ID:    "tasks/notifications",
 		Title: "A task's notifications hold its whole state, and no progress or log message comes with them",
 		Clause: &clause{Level: must, Where: tasksPage + "task-status-notifications",
-			Text: "notifications/tasks carries what tasks/get would give, and a task sends neither progress nor log messages on the stream."},
+			Text: "notifications/tasks carries what tasks/get would give, and a task sends neither progress nor log " +
+				"messages on the stream."},
 		Fix:   "build the notification from the same value as the answer to tasks/get",
 		Needs: needsTasks("confirm_delete"),
 		Run: func(t *harness.T) {

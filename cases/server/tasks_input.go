@@ -57,11 +57,12 @@ var taskInputCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/stray-answer",
-		Title:  "An answer under a key that is not open is ignored",
-		Clause: &clause{Level: should, Where: tasksPage + "task-update-requests", Text: "A server ignores responses whose keys are not outstanding."},
-		Fix:    "look each key up among the open requests, and drop the others",
-		Needs:  needsTasks("confirm_delete"),
+		ID:    "tasks/stray-answer",
+		Title: "An answer under a key that is not open is ignored",
+		Clause: &clause{Level: should, Where: tasksPage + "task-update-requests",
+			Text: "A server ignores responses whose keys are not outstanding."},
+		Fix:   "look each key up among the open requests, and drop the others",
+		Needs: needsTasks("confirm_delete"),
 		Run: func(t *harness.T) {
 			k := startTask(t, "confirm_delete", deletionArguments(t))
 			questions := k.questions(1)
@@ -72,11 +73,12 @@ var taskInputCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tasks/after-rounds",
-		Title:  "Input is gathered before the task is made, and reaches its result",
-		Clause: &clause{Level: should, Where: tasksPage + "task-creation", Text: "Rounds of input on the call are finished before a task is handed out."},
-		Fix:    "answer input_required until all input is there, and only then make the task",
-		Needs:  needsTasks("test_tool_with_task"),
+		ID:    "tasks/after-rounds",
+		Title: "Input is gathered before the task is made, and reaches its result",
+		Clause: &clause{Level: should, Where: tasksPage + "task-creation",
+			Text: "Rounds of input on the call are finished before a task is handed out."},
+		Fix:   "answer input_required until all input is there, and only then make the task",
+		Needs: needsTasks("test_tool_with_task"),
 		Run: func(t *harness.T) {
 			first := toolRound(t.Server().OpenWith(tasksClient), "test_tool_with_task", nil)
 			t.Expect(t.Given(first.Reply).Result.Get("resultType")).To(BeJSON(inputRequired))

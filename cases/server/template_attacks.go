@@ -48,7 +48,8 @@ var templateAttackCases = []harness.Case{
 		Run: func(t *harness.T) {
 			requireFixtureTemplate(t)
 			for _, segment := range attacks.HostileSegments() {
-				common.PreferNoServerFault(t, defused(t, t.Open().Call("resources/read", object{"uri": templateHead + segment + templateTail})))
+				common.PreferNoServerFault(t,
+					defused(t, t.Open().Call("resources/read", object{"uri": templateHead + segment + templateTail})))
 			}
 		},
 	},

@@ -27,7 +27,8 @@ var tlsHandshakeCases = []harness.Case{
 		Needs: hugeOnTLS,
 		Run: func(t *harness.T) {
 			hello := attacks.Redeclare(clientHello(t, 0), largestHandshake)
-			reply := sendHandshake(t, hello[:len(hello)-1], "all but the last byte of a ClientHello that declares "+common.Comma(largestHandshake)+" bytes")
+			reply := sendHandshake(t, hello[:len(hello)-1],
+				"all but the last byte of a ClientHello that declares "+common.Comma(largestHandshake)+" bytes")
 			requireAlive(t, reply)
 			if reply.Outcome == message.Silent {
 				t.NoBound("the server waited for the rest")

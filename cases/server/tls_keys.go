@@ -64,7 +64,8 @@ func (w *keyWatcher) Read(p []byte) (int, error) {
 func recordLimit(t *harness.T) int {
 	const row = limits.TLSMaxRecordsPerKey
 	if t.Limits().Int(row) >= harness.MaxRequests && !t.ApplyLimits(limits.Values{}.WithInt(row, smallRecords)) {
-		t.Skip("needs a declared limit below %s records, or a launched server that applies small limits; see docs/fixtures.md", common.Comma(harness.MaxRequests))
+		t.Skip("needs a declared limit below %s records, or a launched server that applies small limits; see "+
+			"docs/fixtures.md", common.Comma(harness.MaxRequests))
 	}
 	return t.Limits().Int(row)
 }

@@ -104,7 +104,8 @@ func stockTLS(accepted func(*tls.Conn)) func(context.Context, refimpl.Config) er
 		must(err)
 		listener, err := net.Listen("tcp", address.Host)
 		must(err)
-		settings := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"}, ClientAuth: tls.RequestClientCert}
+		settings := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2"},
+			ClientAuth: tls.RequestClientCert}
 		return grpc.Serve(ctx, wrappingListener{listener, func(socket net.Conn) net.Conn {
 			secure := tls.Server(socket, settings)
 			accepted(secure)
@@ -123,14 +124,18 @@ var _ = register(slices.Concat(
 		{Case: "limits/tls.max_compat_records/over", Fault: "drops any number", Says: "no bound found", Warns: true,
 			Listen: filteringRecords(droppingCompatRecords)},
 		{Case: "limits/tls.max_compat_records/over-flood", Fault: "drops any number", Says: wentOn,
-			Declare: limits.Values{}.WithInt(limits.TLSMaxCompatRecords, 4), Listen: filteringRecords(droppingCompatRecords)},
+			Declare: limits.Values{}.WithInt(limits.TLSMaxCompatRecords, 4),
+			Listen:  filteringRecords(droppingCompatRecords)},
 		{Case: "limits/tls.max_records_per_key/over", Fault: "not enforced", Says: "under one key", On: wire.GRPC,
 			Limits: tamper.Lift(limits.TLSMaxRecordsPerKey)},
 		{Case: "tls/oversized-handshake", Fault: "buffers any message", Says: "no bound found", Warns: true,
 			Listen: filteringRecords(gatheringHandshakes)},
 		{Case: "tls/stalled-handshake", Fault: "no deadline", Says: "after the declared", On: wire.GRPC,
-			Declare: limits.Values{}.WithDuration(limits.HTTPHeadTimeout, time.Second), Limits: tamper.Lift(limits.HTTPHeadTimeout)},
-		{Case: "tls/stalled-handshake", Fault: "shakes hands in the accept loop", Says: "another client got no answer", On: wire.GRPC,
-			Declare: limits.Values{}.WithDuration(limits.HTTPHeadTimeout, 2*time.Second), Serve: stockTLS(func(secure *tls.Conn) { _ = secure.Handshake() })},
+			Declare: limits.Values{}.WithDuration(limits.HTTPHeadTimeout, time.Second),
+			Limits:  tamper.Lift(limits.HTTPHeadTimeout)},
+		{Case: "tls/stalled-handshake", Fault: "shakes hands in the accept loop", Says: "another client got no answer",
+			On:      wire.GRPC,
+			Declare: limits.Values{}.WithDuration(limits.HTTPHeadTimeout, 2*time.Second),
+			Serve:   stockTLS(func(secure *tls.Conn) { _ = secure.Handshake() })},
 	},
 )...)

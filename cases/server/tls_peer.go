@@ -100,7 +100,8 @@ func readServerHello(socket net.Conn) error {
 	return errors.New("the answer is not TLS")
 }
 
-// finishHandshake returns nil once the server has sent data. In TLS 1.3 a client is done before the server has judged its flight.
+// finishHandshake returns nil once the server has sent data. In TLS 1.3 a client is done before the server has judged
+// its flight.
 func finishHandshake(t *harness.T, secure *tls.Conn) error {
 	if err := secure.Handshake(); err != nil {
 		return err

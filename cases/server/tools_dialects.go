@@ -8,7 +8,8 @@ import (
 
 var (
 	dialectRules = clauseAt(must, "basic/index#implementation-requirements",
-		"A schema is applied in the dialect that it names, or else in 2020-12; a dialect that is not supported gets an error.")
+		"A schema is applied in the dialect that it names, or else in 2020-12; a dialect that is not supported "+
+			"gets an error.")
 	needsDialects = needs{Since: legacy, Transports: common.OnJSON, Tools: schemaFixtures}
 )
 

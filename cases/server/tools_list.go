@@ -19,11 +19,12 @@ var toolNameSyntax = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
 
 var toolListCases = []harness.Case{
 	{
-		ID:     "tools/names",
-		Title:  "Tool names are short and plain",
-		Clause: clauseAt(should, "server/tools#tool-names", "A tool name has 1 to 128 ASCII letters, digits, underscores, hyphens and dots."),
-		Fix:    "rename the tool, and put the readable name in title",
-		Needs:  needs{Capability: []string{"tools"}, Since: legacy},
+		ID:    "tools/names",
+		Title: "Tool names are short and plain",
+		Clause: clauseAt(should, "server/tools#tool-names",
+			"A tool name has 1 to 128 ASCII letters, digits, underscores, hyphens and dots."),
+		Fix:   "rename the tool, and put the readable name in title",
+		Needs: needs{Capability: []string{"tools"}, Since: legacy},
 		Run: func(t *harness.T) {
 			tools := offeredTools(t)
 			each(t, tools, func(tool message.JSON) {
@@ -52,20 +53,22 @@ var toolListCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tools/input-schemas",
-		Title:  "Every input schema is valid in its dialect",
-		Clause: clauseAt(must, "server/tools#tool", "An input schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
-		Fix:    "correct the keyword, or name the dialect that you use in $schema",
-		Needs:  needsCapability("tools"),
-		Run:    validSchemas("inputSchema"),
+		ID:    "tools/input-schemas",
+		Title: "Every input schema is valid in its dialect",
+		Clause: clauseAt(must, "server/tools#tool",
+			"An input schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
+		Fix:   "correct the keyword, or name the dialect that you use in $schema",
+		Needs: needsCapability("tools"),
+		Run:   validSchemas("inputSchema"),
 	},
 	{
-		ID:     "tools/output-schemas",
-		Title:  "Every output schema is valid in its dialect",
-		Clause: clauseAt(must, "server/tools#output-schema", "An output schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
-		Fix:    "correct the keyword, or name the dialect that you use in $schema",
-		Needs:  needs{Capability: []string{"tools"}, Since: message.V20250618},
-		Run:    validSchemas("outputSchema"),
+		ID:    "tools/output-schemas",
+		Title: "Every output schema is valid in its dialect",
+		Clause: clauseAt(must, "server/tools#output-schema",
+			"An output schema is a valid JSON Schema; from 2025-11-25, one that names no dialect is 2020-12."),
+		Fix:   "correct the keyword, or name the dialect that you use in $schema",
+		Needs: needs{Capability: []string{"tools"}, Since: message.V20250618},
+		Run:   validSchemas("outputSchema"),
 	},
 	{
 		ID:    "tools/schema-keywords-kept",
@@ -76,7 +79,8 @@ var toolListCases = []harness.Case{
 			schema := t.Server().Profile().Tools[keywordsTool].Get("inputSchema")
 			t.Sent("tools/list")
 			t.Prefer(schema.Get("$schema")).To(BeJSON("https://json-schema.org/draft/2020-12/schema"))
-			for _, path := range []string{"$defs address $anchor", "properties address $ref", "additionalProperties", "allOf", "if", "then", "else"} {
+			for _, path := range []string{"$defs address $anchor", "properties address $ref", "additionalProperties",
+				"allOf", "if", "then", "else"} {
 				t.Prefer(schema.Get(strings.Fields(path)...)).To(Exist(), "the fixture has it")
 			}
 			t.Prefer(schema.Get("allOf").At(0).Get("anyOf")).To(Exist(), "the fixture has it")
@@ -95,7 +99,8 @@ var toolListCases = []harness.Case{
 			}
 			t.Sent("tools/list and prompts/list")
 			for _, item := range items {
-				t.Prefer(item.Get("description").Text()).NotTo(BeEmpty(), "%.80q has no description", item.Get("name").Text())
+				t.Prefer(item.Get("description").Text()).NotTo(BeEmpty(), "%.80q has no description",
+					item.Get("name").Text())
 			}
 			t.Observe("%d description(s)", len(items))
 		},
@@ -122,7 +127,8 @@ func validSchemas(member string) func(*harness.T) {
 			// A schema that is no object is the finding of traffic/shapes.
 			if schema := tool.Get(member); schema.Type() == "object" {
 				err := toolschema.Valid(schema, t.Revision())
-				t.Expect(toolschema.Broken(err)).To(BeFalse(), "in the %s of %.80q, %v", member, tool.Get("name").Text(), err)
+				t.Expect(toolschema.Broken(err)).To(BeFalse(), "in the %s of %.80q, %v", member,
+					tool.Get("name").Text(), err)
 				if err == nil {
 					valid++
 				} else {

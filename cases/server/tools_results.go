@@ -15,9 +15,11 @@ import (
 const simpleTextTool = "test_simple_text"
 
 var (
-	inputsValidated  = clauseAt(must, "server/tools#security-considerations", "A server validates every input of a tool.")
-	outputFits       = clauseAt(must, "server/tools#output-schema", "A tool with an output schema gives structured content that fits it.")
-	structuredAsText = clauseAt(should, "server/tools#structured-content", "Structured content is repeated as JSON in a text block.")
+	inputsValidated = clauseAt(must, "server/tools#security-considerations", "A server validates every input of a tool.")
+	outputFits      = clauseAt(must, "server/tools#output-schema",
+		"A tool with an output schema gives structured content that fits it.")
+	structuredAsText = clauseAt(should, "server/tools#structured-content",
+		"Structured content is repeated as JSON in a text block.")
 )
 
 const (
@@ -31,13 +33,15 @@ var toolResultCases = []harness.Case{
 	contentCase("image", "An image", "test_image_content", "", "image"),
 	contentCase("audio", "A sound", "test_audio_content", message.V20250326, "audio"),
 	contentCase("resource", "An embedded resource", "test_embedded_resource", "", "resource"),
-	contentCase("mixed", "A mix of text, image and resource", "test_multiple_content_types", "", "text", "image", "resource"),
+	contentCase("mixed", "A mix of text, image and resource", "test_multiple_content_types", "", "text",
+		"image", "resource"),
 	{
-		ID:     "tools/arguments-optional",
-		Title:  "A tool that needs no arguments can be called without the member",
-		Clause: clauseAt(must, "server/tools#calling-tools", "The protocol's schema makes arguments optional in tools/call."),
-		Fix:    "treat absent arguments as an empty object",
-		Needs:  needsTools(simpleTextTool),
+		ID:    "tools/arguments-optional",
+		Title: "A tool that needs no arguments can be called without the member",
+		Clause: clauseAt(must, "server/tools#calling-tools",
+			"The protocol's schema makes arguments optional in tools/call."),
+		Fix:   "treat absent arguments as an empty object",
+		Needs: needsTools(simpleTextTool),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			if s.Do(s.Tool(simpleTextTool, nil)).Outcome != message.Served {
@@ -47,11 +51,12 @@ var toolResultCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tools/unknown",
-		Title:  "A call of an unknown tool gets a JSON-RPC error",
-		Clause: clauseAt(should, "server/tools#error-handling", "An unknown tool is an error of the protocol, not a result."),
-		Fix:    "answer -32602, and keep isError for tools that ran",
-		Needs:  needsCapability("tools"),
+		ID:    "tools/unknown",
+		Title: "A call of an unknown tool gets a JSON-RPC error",
+		Clause: clauseAt(should, "server/tools#error-handling",
+			"An unknown tool is an error of the protocol, not a result."),
+		Fix:   "answer -32602, and keep isError for tools that ran",
+		Needs: needsCapability("tools"),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			t.Expect(s.Do(callAbsentTool(s))).To(BeError())
@@ -69,11 +74,12 @@ var toolResultCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "tools/failure",
-		Title:  "A tool that fails gives a result with isError and a text",
-		Clause: clauseAt(should, "server/tools#error-handling", "The failure of a tool is a result with isError, so that the model can read it."),
-		Fix:    "catch the tool's error and return its text with isError",
-		Needs:  needsTools("test_error_handling"),
+		ID:    "tools/failure",
+		Title: "A tool that fails gives a result with isError and a text",
+		Clause: clauseAt(should, "server/tools#error-handling",
+			"The failure of a tool is a result with isError, so that the model can read it."),
+		Fix:   "catch the tool's error and return its text with isError",
+		Needs: needsTools("test_error_handling"),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Do(s.Tool("test_error_handling", nil))
@@ -106,7 +112,8 @@ var toolResultCases = []harness.Case{
 		Needs:  needs{Tools: []string{statusTool}, Since: message.V20250618},
 		Run: func(t *harness.T) {
 			s := t.Open()
-			if !fitsOutputSchema(t, t.Server().Profile().Tools[statusTool], t.Given(s.Do(s.Tool(statusTool, object{"tag": absentName})))) {
+			if !fitsOutputSchema(t, t.Server().Profile().Tools[statusTool],
+				t.Given(s.Do(s.Tool(statusTool, object{"tag": absentName})))) {
 				t.Skip("give the fixture %s an outputSchema", statusTool)
 			}
 		},
@@ -128,11 +135,12 @@ var toolResultCases = []harness.Case{
 
 func contentCase(name, what, tool string, since message.Revision, kinds ...string) harness.Case {
 	return harness.Case{
-		ID:     "tools/content/" + name,
-		Title:  what + " arrives whole in a tool's result",
-		Clause: clauseAt(must, "server/tools#tool-result", "Each block of a result has its type's members, with binary data in Base64 beside a media type."),
-		Fix:    "use standard Base64 with padding and no data: prefix, a media type such as image/png, and an absolute URI",
-		Needs:  needs{Tools: []string{tool}, Since: since},
+		ID:    "tools/content/" + name,
+		Title: what + " arrives whole in a tool's result",
+		Clause: clauseAt(must, "server/tools#tool-result",
+			"Each block of a result has its type's members, with binary data in Base64 beside a media type."),
+		Fix:   "use standard Base64 with padding and no data: prefix, a media type such as image/png, and an absolute URI",
+		Needs: needs{Tools: []string{tool}, Since: since},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Do(s.Tool(tool, nil))
@@ -188,13 +196,15 @@ func repeatsAsText(t *harness.T, reply message.Reply) bool {
 	inText := func(value message.JSON) bool {
 		return slices.ContainsFunc(blocks, func(block message.JSON) bool {
 			text := block.Get("text")
-			return text.Canonical() == value.Canonical() || message.JSON{Raw: []byte(text.Text())}.Canonical() == value.Canonical()
+			return text.Canonical() == value.Canonical() ||
+				message.JSON{Raw: []byte(text.Text())}.Canonical() == value.Canonical()
 		})
 	}
 	repeated := inText(content)
 	if names := content.Names(); len(names) == 1 && !repeated {
 		wrapped := content.Get(names[0])
-		repeated = inText(wrapped) || wrapped.Type() == "array" && !slices.ContainsFunc(wrapped.Items(), func(item message.JSON) bool { return !inText(item) })
+		repeated = inText(wrapped) || wrapped.Type() == "array" &&
+			!slices.ContainsFunc(wrapped.Items(), func(item message.JSON) bool { return !inText(item) })
 	}
 	t.Expect(repeated).To(BeTrue(), "no text block holds the JSON of structuredContent")
 	return true

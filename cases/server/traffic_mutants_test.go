@@ -29,7 +29,8 @@ func asEventStream(prelude string) tamper.Middleware {
 				body := strings.TrimSpace(response.Body.String())
 				response.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 				response.Body.Reset()
-				response.Body.WriteString(prelude + "event: message\r\ndata:" + body[:1] + "\r\ndata: " + body[1:] + "\r\n\r\n")
+				response.Body.WriteString(prelude + "event: message\r\ndata:" + body[:1] + "\r\ndata: " +
+					body[1:] + "\r\n\r\n")
 			}
 		})(next)
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -48,17 +49,25 @@ func withBanner(serve func()) {
 }
 
 var _ = register(
-	mutant{Case: "stdio/stdout-hygiene", Fault: "a banner", Says: "not a JSON-RPC message: Server started", Main: withBanner},
+	mutant{Case: "stdio/stdout-hygiene", Fault: "a banner", Says: "not a JSON-RPC message: Server started",
+		Main: withBanner},
 	mutant{Case: "stdio/stdout-hygiene", Fault: "a JSON log line", Says: `{"level":"error"`,
 		Out: alsoSend("tools/list", func(string) string { return `{"level":"error","error":"x"}` })},
-	mutant{Case: "traffic/framing", Fault: "an event that is text", Says: "not a JSON-RPC message: hello", HTTP: asEventStream("data: hello\n\n")},
+	mutant{Case: "traffic/framing", Fault: "an event that is text", Says: "not a JSON-RPC message: hello",
+		HTTP: asEventStream("data: hello\n\n")},
 	mutant{Case: "traffic/utf-8", Fault: "Latin-1", Says: "not valid UTF-8", Out: replaceOut(`"mutant"`, "\"mut\xe9nt\"")},
-	mutant{Case: "traffic/envelope", Fault: "a null error beside the result", Says: "both a result and an error", Out: replaceOut(`"result":`, `"error":null,"result":`)},
-	mutant{Case: "traffic/envelope", Fault: "no jsonrpc", Says: `"jsonrpc" is not "2.0"`, Out: replaceOut(`"jsonrpc":"2.0",`, "")},
-	mutant{Case: "traffic/id-pairing", Fault: "answers twice", Says: "a second response", Out: alsoSend("tools/list", func(line string) string { return line })},
-	mutant{Case: "traffic/shapes", Fault: "a null cursor", Says: "nextCursor", Out: editResult("tools/list", func(result doc) { result["nextCursor"] = nil })},
+	mutant{Case: "traffic/envelope", Fault: "a null error beside the result", Says: "both a result and an error",
+		Out: replaceOut(`"result":`, `"error":null,"result":`)},
+	mutant{Case: "traffic/envelope", Fault: "no jsonrpc", Says: `"jsonrpc" is not "2.0"`,
+		Out: replaceOut(`"jsonrpc":"2.0",`, "")},
+	mutant{Case: "traffic/id-pairing", Fault: "answers twice", Says: "a second response",
+		Out: alsoSend("tools/list", func(line string) string { return line })},
+	mutant{Case: "traffic/shapes", Fault: "a null cursor", Says: "nextCursor",
+		Out: editResult("tools/list", func(result doc) { result["nextCursor"] = nil })},
 	mutant{Case: "traffic/direction", Fault: "sends a request", Says: "the server sent ping",
 		Out: alsoSend("tools/list", func(string) string { return `{"jsonrpc":"2.0","id":"s","method":"ping"}` })},
-	mutant{Case: "traffic/reserved-error-codes", Fault: "invents a code", Says: "-32050", Out: replaceOut("-32601", "-32050")},
-	mutant{Case: "traffic/stays-up", Fault: "exits on an unknown method", Says: crashed, In: crashOn(containing(absentName))},
+	mutant{Case: "traffic/reserved-error-codes", Fault: "invents a code", Says: "-32050",
+		Out: replaceOut("-32601", "-32050")},
+	mutant{Case: "traffic/stays-up", Fault: "exits on an unknown method", Says: crashed,
+		In: crashOn(containing(absentName))},
 )

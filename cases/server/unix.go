@@ -145,7 +145,8 @@ func launchCopy(t *harness.T, spec target.Spec, socket string) (process *target.
 		t.Block("%v", err)
 	}
 	t.Cleanup(process.Stop)
-	for deadline := time.Now().Add(t.Timeout()); process.Ending() == "" && time.Now().Before(deadline); t.Pause(pollInterval) {
+	for deadline := time.Now().Add(t.Timeout()); process.Ending() == "" &&
+		time.Now().Before(deadline); t.Pause(pollInterval) {
 		if conn, err := net.Dial("unix", socket); err == nil {
 			return process, conn.Close() == nil
 		}

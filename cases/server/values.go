@@ -33,10 +33,11 @@ var valueCases = []harness.Case{
 		Run:   answersValues(attacks.OddKeys),
 	},
 	{
-		ID:     "values/unicode",
-		Title:  "A request is served whatever well-formed text it holds",
-		Clause: &clause{Level: must, Text: "A JSON string may hold any Unicode character.", Where: "https://www.rfc-editor.org/rfc/rfc8259#section-7"},
-		Fix:    "read the input as UTF-8, and split it at LF only, not at other Unicode line separators",
+		ID:    "values/unicode",
+		Title: "A request is served whatever well-formed text it holds",
+		Clause: &clause{Level: must, Text: "A JSON string may hold any Unicode character.",
+			Where: "https://www.rfc-editor.org/rfc/rfc8259#section-7"},
+		Fix: "read the input as UTF-8, and split it at LF only, not at other Unicode line separators",
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
@@ -51,7 +52,9 @@ func answersValues(samples []attacks.Sample) func(*harness.T) {
 	return func(t *harness.T) {
 		var inputs []func(*asclient.Session) *asclient.Request
 		for _, sample := range samples {
-			inputs = append(inputs, func(s *asclient.Session) *asclient.Request { return withValue(s, sample.Name, sample.Text) })
+			inputs = append(inputs, func(s *asclient.Session) *asclient.Request {
+				return withValue(s, sample.Name, sample.Text)
+			})
 		}
 		preferEach(t, BeAnswered(), inputs)
 	}

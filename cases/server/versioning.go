@@ -16,7 +16,8 @@ var versioningCases = []harness.Case{
 		ID:    "versioning/unsupported",
 		Title: "A revision that the server lacks gets -32022 with those that it has",
 		Clause: &clause{Level: must, Where: "basic/versioning#protocol-version-negotiation",
-			Text: "A request for an unsupported revision gets -32022 with the supported and the requested ones, on HTTP with status 400."},
+			Text: "A request for an unsupported revision gets -32022 with the supported and the requested ones, on " +
+				"HTTP with status 400."},
 		Fix:   "answer -32022 with data.supported and data.requested",
 		Needs: needs{Since: modern, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
@@ -36,7 +37,8 @@ var versioningCases = []harness.Case{
 		ID:    "versioning/initialize",
 		Title: "initialize is served, or gets an error that names the server's revisions",
 		Clause: &clause{Level: should, Where: "basic/versioning#backward-compatibility-with-initialization-based-versions",
-			Text: "A server with no legacy era names its revisions in the error to initialize, since an old client has nothing else to show."},
+			Text: "A server with no legacy era names its revisions in the error to initialize, since an old client " +
+				"has nothing else to show."},
 		Fix:   "put the supported revisions in the message or data of that error",
 		Needs: needs{Since: modern, Transports: common.OnJSON},
 		Run: func(t *harness.T) {
@@ -45,7 +47,9 @@ var versioningCases = []harness.Case{
 			s.Adopt(reply)
 			t.Expect(reply).To(Or(BeServed(), BeError()))
 			if reply.Outcome == message.Errored {
-				t.Expect(reply.Error).To(Pass(func(e message.JSON) bool { return strings.Contains(string(e.Raw), string(t.Revision())) }))
+				t.Expect(reply.Error).To(Pass(func(e message.JSON) bool {
+					return strings.Contains(string(e.Raw), string(t.Revision()))
+				}))
 			}
 		},
 	},

@@ -34,7 +34,8 @@ var webSocketAttackCases = []harness.Case{
 		Run: func(t *harness.T) {
 			for _, length := range []uint64{1 << 62, math.MaxUint64} {
 				s := t.Server().OpenAnother()
-				r := rawFrames(s.Control(), fmt.Sprintf("the header of a frame of %d bytes", length), attacks.WSHeader(wholeText, length))
+				r := rawFrames(s.Control(), fmt.Sprintf("the header of a frame of %d bytes", length),
+					attacks.WSHeader(wholeText, length))
 				reply := s.Start(r).AwaitFor(t.Timeout())
 				s.Close()
 				if t.Prefer(requireAlive(t, reply)).To(beEnded(), "the server waited for the payload") {
@@ -70,7 +71,8 @@ var webSocketAttackCases = []harness.Case{
 			before, after := r.Pad()
 			r.Raw, r.Suspect = true, true
 			frames := attacks.WSFragments(attacks.Padded(before, after, harness.MaxRequests), 1, true)
-			t.Expect(s.Do(r.Replace(frames.Labelled("a request in 10,000 fragments of one byte")))).To(Or(BeAnswered(), beEnded()))
+			t.Expect(s.Do(r.Replace(frames.Labelled("a request in 10,000 fragments of one byte")))).
+				To(Or(BeAnswered(), beEnded()))
 		},
 	},
 	{
@@ -80,7 +82,8 @@ var webSocketAttackCases = []harness.Case{
 		Needs: floodOnWebSocket,
 		Run: func(t *harness.T) {
 			floodFrames(t, "empty fragments", func(request string) string {
-				return attacks.WSFrame(attacks.WSText, "") + strings.Repeat(attacks.WSFrame(attacks.WSContinuation, ""), harness.MaxRequests-2) +
+				return attacks.WSFrame(attacks.WSText, "") + strings.Repeat(attacks.WSFrame(attacks.WSContinuation, ""),
+					harness.MaxRequests-2) +
 					attacks.WSFrame(lastPart, request)
 			})
 		},
@@ -92,7 +95,8 @@ var webSocketAttackCases = []harness.Case{
 		Needs: floodOnWebSocket,
 		Run: func(t *harness.T) {
 			floodFrames(t, "pings of 125 bytes", func(request string) string {
-				return strings.Repeat(attacks.WSFrame(wholePing, strings.Repeat("p", 125)), harness.MaxRequests-1) + attacks.WSFrame(wholeText, request)
+				return strings.Repeat(attacks.WSFrame(wholePing, strings.Repeat("p", 125)),
+					harness.MaxRequests-1) + attacks.WSFrame(wholeText, request)
 			})
 		},
 	},
@@ -149,7 +153,8 @@ func floodFrames(t *harness.T, what string, frames func(request string) string) 
 
 func refusesCompressionBomb(t *harness.T) {
 	const row = limits.WebSocketMaxMessageBytes
-	if !strings.Contains(upgradeWith(t, upgradeExtensions, deflateOffer).Header.Get(upgradeExtensions), "permessage-deflate") {
+	if !strings.Contains(upgradeWith(t, upgradeExtensions, deflateOffer).Header.Get(upgradeExtensions),
+		"permessage-deflate") {
 		t.Skip("the server accepts no compression")
 	}
 	s := t.Server().Connect()
@@ -164,7 +169,8 @@ func refusesCompressionBomb(t *harness.T) {
 	r := s.Control()
 	before, after := r.Pad()
 	r.Suspect = true
-	bomb := attacks.Padded(before, after, t.ByteBudget()).Labelled("a valid request of " + row.Format(int64(t.ByteBudget())) + ", compressed to about a thousandth")
+	bomb := attacks.Padded(before, after, t.ByteBudget()).
+		Labelled("a valid request of " + row.Format(int64(t.ByteBudget())) + ", compressed to about a thousandth")
 	reply := requireAlive(t, s.Do(r.Replace(bomb)))
 	if t.Limits().Has(row) && t.Limits().Int(row) < t.ByteBudget() {
 		t.Require(reply.Outcome).NotTo(Equal(message.Served),

@@ -52,37 +52,42 @@ func withTextBytes(bytes string) frameFault {
 
 var webSocketFrameCases = []harness.Case{
 	{
-		ID:     "websocket/unmasked-frame",
-		Title:  "An unmasked frame ends the connection",
-		Clause: &clause{Level: must, Text: "A WebSocket server closes the connection on a frame that is not masked.", Where: rfc6455 + "#section-5.1"},
-		Fix:    fixFrames,
-		Needs:  onceOnWebSocket,
+		ID:    "websocket/unmasked-frame",
+		Title: "An unmasked frame ends the connection",
+		Clause: &clause{Level: must, Text: "A WebSocket server closes the connection on a frame that is not masked.",
+			Where: rfc6455 + "#section-5.1"},
+		Fix:   fixFrames,
+		Needs: onceOnWebSocket,
 		Run: endsConnection(true, frameFault{"a request in an unmasked frame",
 			func(request string) string { return attacks.WSUnmasked(wholeText, request) }}),
 	},
 	{
-		ID:     "websocket/reserved-bits",
-		Title:  "A reserved bit that no extension defines ends the connection",
-		Clause: &clause{Level: must, Text: "A WebSocket endpoint fails the connection on a reserved bit that was not negotiated.", Where: rfc6455 + "#section-5.2"},
-		Fix:    fixFrames,
-		Needs:  onceOnWebSocket,
-		Run:    endsConnection(true, withReservedBit(0x40), withReservedBit(0x20), withReservedBit(0x10)),
+		ID:    "websocket/reserved-bits",
+		Title: "A reserved bit that no extension defines ends the connection",
+		Clause: &clause{Level: must,
+			Text:  "A WebSocket endpoint fails the connection on a reserved bit that was not negotiated.",
+			Where: rfc6455 + "#section-5.2"},
+		Fix:   fixFrames,
+		Needs: onceOnWebSocket,
+		Run:   endsConnection(true, withReservedBit(0x40), withReservedBit(0x20), withReservedBit(0x10)),
 	},
 	{
-		ID:     "websocket/reserved-opcodes",
-		Title:  "An unknown opcode ends the connection",
-		Clause: &clause{Level: must, Text: "A WebSocket endpoint fails the connection on an unknown opcode.", Where: rfc6455 + "#section-5.2"},
-		Fix:    fixFrames,
-		Needs:  onceOnWebSocket,
-		Run:    endsConnection(true, withOpcode(3), withOpcode(7), withOpcode(11), withOpcode(15)),
+		ID:    "websocket/reserved-opcodes",
+		Title: "An unknown opcode ends the connection",
+		Clause: &clause{Level: must, Text: "A WebSocket endpoint fails the connection on an unknown opcode.",
+			Where: rfc6455 + "#section-5.2"},
+		Fix:   fixFrames,
+		Needs: onceOnWebSocket,
+		Run:   endsConnection(true, withOpcode(3), withOpcode(7), withOpcode(11), withOpcode(15)),
 	},
 	{
-		ID:     "websocket/invalid-utf-8",
-		Title:  "A text message that is not UTF-8 ends the connection",
-		Clause: &clause{Level: must, Text: "A WebSocket endpoint fails the connection on text that is not UTF-8.", Where: rfc6455 + "#section-8.1"},
-		Fix:    "validate each text message, and close the connection with code 1007",
-		Needs:  onceOnWebSocket,
-		Run:    endsConnection(true, withTextBytes("\xff"), withTextBytes("\xc0\xaf"), withTextBytes("\xed\xa0\x80")),
+		ID:    "websocket/invalid-utf-8",
+		Title: "A text message that is not UTF-8 ends the connection",
+		Clause: &clause{Level: must, Text: "A WebSocket endpoint fails the connection on text that is not UTF-8.",
+			Where: rfc6455 + "#section-8.1"},
+		Fix:   "validate each text message, and close the connection with code 1007",
+		Needs: onceOnWebSocket,
+		Run:   endsConnection(true, withTextBytes("\xff"), withTextBytes("\xc0\xaf"), withTextBytes("\xed\xa0\x80")),
 	},
 	// RFC 6455 forbids sending the next two, but leaves it to the receiver whether to drop the connection.
 	{
@@ -117,21 +122,25 @@ var webSocketFrameCases = []harness.Case{
 			cut := strings.Index(text, "€") + 1
 			frames := attacks.WSFrame(attacks.WSText, text[:cut]) + attacks.WSFrame(wholePing, "") +
 				attacks.WSFrame(attacks.WSContinuation, "") + attacks.WSFrame(lastPart, text[cut:])
-			t.Expect(s.Do(rawFrames(r, "a request in three fragments, with a ping among them", frames))).To(And(BeServed(), EchoID()))
+			t.Expect(s.Do(rawFrames(r, "a request in three fragments, with a ping among them", frames))).
+				To(And(BeServed(), EchoID()))
 		},
 	},
 	{
-		ID:     "websocket/ping",
-		Title:  "A ping gets a pong with the same payload",
-		Clause: &clause{Level: must, Text: "A WebSocket endpoint answers a ping with a pong that repeats its data.", Where: rfc6455 + "#section-5.5.3"},
-		Fix:    "keep reading while requests run, and copy the ping's payload into the pong",
-		Needs:  onceOnWebSocket,
+		ID:    "websocket/ping",
+		Title: "A ping gets a pong with the same payload",
+		Clause: &clause{Level: must, Text: "A WebSocket endpoint answers a ping with a pong that repeats its data.",
+			Where: rfc6455 + "#section-5.5.3"},
+		Fix:   "keep reading while requests run, and copy the ping's payload into the pong",
+		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			s, payload := t.Open(), "\x00\xff"+strings.Repeat("p", 123)
 			frames := attacks.WSFrame(attacks.WSFinal|attacks.WSPong, "unasked") + attacks.WSFrame(wholePing, payload)
-			x := s.Start(rawFrames(s.Notification("", nil), "a pong that answers nothing, then a ping of 125 bytes", frames))
+			x := s.Start(rawFrames(s.Notification("", nil),
+				"a pong that answers nothing, then a ping of 125 bytes", frames))
 			echoed := x.WaitFor(t.Timeout(), func(trace asclient.Trace) bool {
-				return slices.ContainsFunc(trace.Idles, func(idle asclient.Idle) bool { return idle.Type == "pong" && idle.Data == payload })
+				return slices.ContainsFunc(trace.Idles,
+					func(idle asclient.Idle) bool { return idle.Type == "pong" && idle.Data == payload })
 			})
 			x.AwaitFor(0)
 			t.Expect(echoed).To(BeTrue(), "no pong with that payload")
@@ -139,11 +148,12 @@ var webSocketFrameCases = []harness.Case{
 		},
 	},
 	{
-		ID:     "websocket/close-handshake",
-		Title:  "A close frame gets a close frame",
-		Clause: &clause{Level: must, Text: "A WebSocket endpoint answers a close frame with one of its own.", Where: rfc6455 + "#section-5.5.1"},
-		Fix:    "send a close frame before closing the socket",
-		Needs:  onceOnWebSocket,
+		ID:    "websocket/close-handshake",
+		Title: "A close frame gets a close frame",
+		Clause: &clause{Level: must, Text: "A WebSocket endpoint answers a close frame with one of its own.",
+			Where: rfc6455 + "#section-5.5.1"},
+		Fix:   "send a close frame before closing the socket",
+		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			reply := sendClose(t, "code 1000", closeCode(1000))
 			t.Expect(reply.TransportCode).NotTo(BeZero(), "no close frame: %s", reply)
@@ -175,7 +185,8 @@ var webSocketFrameCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()
-			reply := s.Try(rawFrames(r, "a request in a binary message", attacks.WSFrame(attacks.WSFinal|attacks.WSBinary, r.JSON())))
+			reply := s.Try(rawFrames(r, "a request in a binary message",
+				attacks.WSFrame(attacks.WSFinal|attacks.WSBinary, r.JSON())))
 			t.Prefer(reply).To(Or(BeAnswered(), beEnded()))
 		},
 	},
@@ -218,7 +229,8 @@ func closeCode(code uint16) string { return string(binary.BigEndian.AppendUint16
 func sendClose(t *harness.T, what, payload string) message.Reply {
 	s := t.Server().OpenAnother()
 	t.Given(s.Sync())
-	x := s.Start(rawFrames(s.Notification("", nil), "a close frame with "+what, attacks.WSFrame(attacks.WSFinal|attacks.WSClose, payload)))
+	x := s.Start(rawFrames(s.Notification("", nil), "a close frame with "+what,
+		attacks.WSFrame(attacks.WSFinal|attacks.WSClose, payload)))
 	x.AwaitEnd(t.Timeout())
 	return x.AwaitFor(0)
 }

@@ -67,8 +67,10 @@ func crashOnManyFrames(opcode byte) listenFunc {
 func channelLimitMutants(row limits.ID) []mutant {
 	id, declared := "limits/"+string(row)+"/over", limits.Values{}.WithInt(row, 5)
 	return []mutant{
-		{Case: id, Fault: "too strict by one", Says: "only 4 were served", Declare: declared, Limits: tamper.Shift(row, -1)},
-		{Case: id, Fault: "too lax by one", Says: "connection 6 was served", Declare: declared, Limits: tamper.Shift(row, 1)},
+		{Case: id, Fault: "too strict by one", Says: "only 4 were served", Declare: declared,
+			Limits: tamper.Shift(row, -1)},
+		{Case: id, Fault: "too lax by one", Says: "connection 6 was served", Declare: declared,
+			Limits: tamper.Shift(row, 1)},
 		{Case: id, Fault: "not enforced", Says: "no bound found", Warns: true, Limits: tamper.Lift(row),
 			Options: func(o *harness.Options) { o.Patience = time.Minute }},
 	}
@@ -94,20 +96,25 @@ var fiveInFlight = limits.Values{}.WithInt(limits.WebSocketMaxInFlightRequests, 
 var _ = register(
 	mutant{Case: "limits/websocket.max_in_flight_requests/over", Fault: "too strict by one", Says: "that was call 5",
 		Declare: fiveInFlight, Limits: tamper.Shift(limits.WebSocketMaxInFlightRequests, -1)},
-	mutant{Case: "limits/websocket.max_in_flight_requests/over", Fault: "too lax by one", Says: "the call beyond the declared 5",
+	mutant{Case: "limits/websocket.max_in_flight_requests/over", Fault: "too lax by one",
+		Says:    "the call beyond the declared 5",
 		Declare: fiveInFlight, Limits: tamper.Shift(limits.WebSocketMaxInFlightRequests, 1)},
 
 	mutant{Case: "websocket/foreign-origin", Fault: "no check", Says: "HTTP 101", Warns: true, HTTP: noOriginCheck},
 	mutant{Case: "websocket/foreign-host", Fault: "no check", Says: "HTTP 101", Warns: true, HTTP: noHostCheck},
-	mutant{Case: "websocket/invalid-upgrade", Fault: "takes any key", Says: "HTTP 101", HTTP: tamper.Repair(func(r *http.Request) {
-		if len(r.Header.Get("Sec-WebSocket-Key")) != 24 {
-			r.Header.Set("Sec-WebSocket-Key", strings.Repeat("A", 22)+"==")
-		}
-	})},
-	mutant{Case: "websocket/unknown-version", Fault: "takes any version", Says: "HTTP 101", HTTP: forceHeader("Sec-WebSocket-Version", "13")},
+	mutant{Case: "websocket/invalid-upgrade", Fault: "takes any key", Says: "HTTP 101",
+		HTTP: tamper.Repair(func(r *http.Request) {
+			if len(r.Header.Get("Sec-WebSocket-Key")) != 24 {
+				r.Header.Set("Sec-WebSocket-Key", strings.Repeat("A", 22)+"==")
+			}
+		})},
+	mutant{Case: "websocket/unknown-version", Fault: "takes any version", Says: "HTTP 101",
+		HTTP: forceHeader("Sec-WebSocket-Version", "13")},
 	mutant{Case: "websocket/unknown-version", Fault: "names no version", Says: "does not name version 13",
-		HTTP: tamper.Intercept(func(r *http.Request) bool { return r.Header.Get("Sec-WebSocket-Version") != "13" }, http.StatusBadRequest)},
-	mutant{Case: "websocket/unoffered-subprotocol", Fault: "always picks mcp", Says: `picked "mcp"`, HTTP: forceHeader("Sec-WebSocket-Protocol", "mcp")},
+		HTTP: tamper.Intercept(func(r *http.Request) bool { return r.Header.Get("Sec-WebSocket-Version") != "13" },
+			http.StatusBadRequest)},
+	mutant{Case: "websocket/unoffered-subprotocol", Fault: "always picks mcp", Says: `picked "mcp"`,
+		HTTP: forceHeader("Sec-WebSocket-Protocol", "mcp")},
 
 	mutant{Case: "websocket/unmasked-frame", Fault: "takes it", Says: "a result", Sent: "an unmasked frame",
 		Listen: changeFrames(func(*clientFrame) {})},
@@ -117,11 +124,12 @@ var _ = register(
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() > attacks.WSPong })},
 	mutant{Case: "websocket/invalid-utf-8", Fault: "replaces bad bytes", Says: "a result", Sent: "the bytes ff",
 		Listen: changeFrames(func(f *clientFrame) { f.payload = strings.ToValidUTF8(f.payload, "?") })},
-	mutant{Case: "websocket/invalid-utf-8", Fault: "answers with a parse error only", Says: "error -32700", Listen: changeFrames(func(f *clientFrame) {
-		if f.opcode() == attacks.WSText && strings.Contains(f.payload, "\xff") {
-			f.payload = "{"
-		}
-	})},
+	mutant{Case: "websocket/invalid-utf-8", Fault: "answers with a parse error only", Says: "error -32700",
+		Listen: changeFrames(func(f *clientFrame) {
+			if f.opcode() == attacks.WSText && strings.Contains(f.payload, "\xff") {
+				f.payload = "{"
+			}
+		})},
 	mutant{Case: "websocket/invalid-control-frames", Fault: "skips a long ping", Says: "a result",
 		Sent: "a ping of 126 bytes", Warns: true,
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSPing && len(f.payload) > 125 })},
@@ -130,37 +138,44 @@ var _ = register(
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSContinuation })},
 	mutant{Case: "websocket/fragmented-message", Fault: "decodes each fragment by itself", Says: "under the id",
 		Listen: changeFrames(func(f *clientFrame) { f.payload = strings.ToValidUTF8(f.payload, "?") })},
-	mutant{Case: "websocket/ping", Fault: "empty pongs", Says: "no pong with that payload", Listen: changeFrames(func(f *clientFrame) {
-		if f.opcode() == attacks.WSPing {
-			f.payload = ""
-		}
-	})},
+	mutant{Case: "websocket/ping", Fault: "empty pongs", Says: "no pong with that payload",
+		Listen: changeFrames(func(f *clientFrame) {
+			if f.opcode() == attacks.WSPing {
+				f.payload = ""
+			}
+		})},
 	mutant{Case: "websocket/close-handshake", Fault: "hangs up", Says: "no close frame",
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSClose && f.client.Close() == nil })},
-	mutant{Case: "websocket/invalid-close", Fault: "repeats any code", Says: "a close frame with the code 1005", Listen: editFrames(func(f *clientFrame) bool {
-		if f.opcode() == attacks.WSClose {
-			_, _ = io.WriteString(f.client, attacks.WSUnmasked(f.first, f.payload))
-		}
-		return f.opcode() != attacks.WSClose
-	})},
+	mutant{Case: "websocket/invalid-close", Fault: "repeats any code", Says: "a close frame with the code 1005",
+		Listen: editFrames(func(f *clientFrame) bool {
+			if f.opcode() == attacks.WSClose {
+				_, _ = io.WriteString(f.client, attacks.WSUnmasked(f.first, f.payload))
+			}
+			return f.opcode() != attacks.WSClose
+		})},
 	mutant{Case: "websocket/binary-message", Fault: "drops it in silence", Says: "no response",
 		Sent: "a binary message", Warns: true,
 		Listen: dropFrames(func(f clientFrame) bool { return f.opcode() == attacks.WSBinary })},
 
-	mutant{Case: "websocket/huge-frame-length", Fault: "reads the payload first", Says: "waited for the payload", Warns: true, Listen: changeFrames(func(*clientFrame) {})},
+	mutant{Case: "websocket/huge-frame-length", Fault: "reads the payload first", Says: "waited for the payload",
+		Warns: true, Listen: changeFrames(func(*clientFrame) {})},
 	mutant{Case: "websocket/endless-fragments", Fault: "limits frames only", Says: "no refusal",
-		Declare: limits.Values{}.WithInt(limits.WebSocketMaxMessageBytes, 100_000), Limits: tamper.Lift(limits.WebSocketMaxMessageBytes),
+		Declare: limits.Values{}.WithInt(limits.WebSocketMaxMessageBytes, 100_000),
+		Limits:  tamper.Lift(limits.WebSocketMaxMessageBytes),
 		Options: func(o *harness.Options) { o.Patience = time.Minute }},
-	mutant{Case: "websocket/tiny-fragments", Fault: "dies of them", Says: crashed, Listen: crashOnManyFrames(attacks.WSContinuation)},
+	mutant{Case: "websocket/tiny-fragments", Fault: "dies of them", Says: crashed,
+		Listen: crashOnManyFrames(attacks.WSContinuation)},
 	mutant{Case: "websocket/tiny-fragments", Fault: "drops the message", Says: "no response", Sent: "10,000 fragments",
 		Listen: dropFrames(isFragment)},
-	mutant{Case: "websocket/empty-fragments", Fault: "dies of them", Says: crashed, Listen: crashOnManyFrames(attacks.WSContinuation)},
+	mutant{Case: "websocket/empty-fragments", Fault: "dies of them", Says: crashed,
+		Listen: crashOnManyFrames(attacks.WSContinuation)},
 	mutant{Case: "websocket/empty-fragments", Fault: "drops the message", Says: "that was a request after the flood",
 		Listen: dropFrames(isFragment)},
 	mutant{Case: "websocket/ping-flood", Fault: "dies of them", Says: crashed, Listen: crashOnManyFrames(attacks.WSPing)},
 	mutant{Case: "websocket/ping-flood", Fault: "loses what follows", Says: "that was a request after the flood",
 		Listen: deafAfterPing()},
-	mutant{Case: "websocket/compression-bomb", Fault: "inflates without a limit", Says: "it was served", Serve: serveInflating,
+	mutant{Case: "websocket/compression-bomb", Fault: "inflates without a limit", Says: "it was served",
+		Serve:  serveInflating,
 		Limits: tamper.Lift(limits.WebSocketMaxMessageBytes), Twin: &inflating,
 		Options: func(o *harness.Options) { o.ByteBudget = 8 << 20 },
 		Declare: limits.Values{}.WithInt(limits.WebSocketMaxMessageBytes, 1<<20)},

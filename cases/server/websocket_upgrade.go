@@ -30,7 +30,8 @@ var upgradeCases = []harness.Case{
 		ID:    "websocket/foreign-origin",
 		Title: "An upgrade from a foreign Origin is refused",
 		Clause: &clause{Level: should, Where: rfc6455 + "#section-10.2",
-			Text: "A WebSocket server that is not meant for every web page checks Origin, and refuses one that it does not expect."},
+			Text: "A WebSocket server that is not meant for every web page checks Origin, and refuses one that it " +
+				"does not expect."},
 		Rows:  rows{limits.WebSocketOrigin},
 		Fix:   "compare the whole host of Origin with a list and answer 403; browsers let any page open a WebSocket",
 		Needs: onceOnWebSocket,
@@ -68,13 +69,15 @@ var upgradeCases = []harness.Case{
 		ID:    "websocket/unknown-version",
 		Title: "An upgrade to an unknown WebSocket version is refused, with the versions that the server has",
 		Clause: &clause{Level: must, Where: rfc6455 + "#section-4.4",
-			Text: "A server that lacks the requested WebSocket version answers with those that it has, in Sec-WebSocket-Version."},
+			Text: "A server that lacks the requested WebSocket version answers with those that it has, in " +
+				"Sec-WebSocket-Version."},
 		Fix:   "answer 426 with Sec-WebSocket-Version: 13",
 		Needs: onceOnWebSocket,
 		Run: func(t *harness.T) {
 			reply := upgradeWith(t, upgradeVersion, "99")
 			t.Expect(reply).To(BeRefused())
-			t.Expect(reply.Header.Values(upgradeVersion)).To(ContainElement(ContainSubstring("13")), "%s, which does not name version 13", reply.Brief())
+			t.Expect(reply.Header.Values(upgradeVersion)).To(ContainElement(ContainSubstring("13")),
+				"%s, which does not name version 13", reply.Brief())
 		},
 	},
 	{

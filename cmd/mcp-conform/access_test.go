@@ -37,7 +37,8 @@ var _ = Describe("a server behind `ref serve --auth`", func() {
 
 	BeforeEach(func() {
 		server := start("ref", "serve", "--auth")
-		issuer, address, report = announced(server, "test issuer at"), announced(server, "listening on"), scratch("report.json")
+		issuer, address, report = announced(server, "test issuer at"), announced(server, "listening on"),
+			scratch("report.json")
 	})
 
 	It("gets the cases that need no token, and advice for the rest", func() {
@@ -53,22 +54,27 @@ var _ = Describe("a server behind `ref serve --auth`", func() {
 	})
 
 	It("cannot be tested with a token that it refuses", func() {
-		expectRefusal(run("server", "--header", "Authorization: Bearer stale-token", address), "did not take the token", "401")
+		expectRefusal(run("server", "--header", "Authorization: Bearer stale-token", address),
+			"did not take the token", "401")
 	})
 
 	It("gets no secret sent to an issuer that the user has not allowed", func() {
-		expectRefusal(run("server", "--client-id", "test-client", "--client-secret", "test-secret", address), "--allow-origin "+issuer)
+		expectRefusal(run("server", "--client-id", "test-client", "--client-secret", "test-secret", address),
+			"--allow-origin "+issuer)
 	})
 
 	It("has a wrong client secret reported as that", func() {
-		expectRefusal(run("server", "--client-id", "test-client", "--client-secret", "wrong", "--issuer", issuer, address), "got no token", "invalid_client")
+		expectRefusal(run("server", "--client-id", "test-client", "--client-secret", "wrong", "--issuer", issuer,
+			address), "got no token", "invalid_client")
 	})
 
 	It("is tested with client credentials", func() {
-		outcome := run("server", chosen, "--json", report, "--client-id", "test-client", "--client-secret", "test-secret", "--allow-origin", "http://127.0.0.1:*", address)
+		outcome := run("server", chosen, "--json", report, "--client-id", "test-client", "--client-secret",
+			"test-secret", "--allow-origin", "http://127.0.0.1:*", address)
 		Expect(outcome.Status).To(BeZero(), outcome.Stderr)
 		Expect(verdictsIn(report)).To(And(
-			HaveKeyWithValue("auth/issuer", passed), HaveKeyWithValue("auth/forged-signature", passed), HaveKeyWithValue("jsonrpc/unknown-method", passed),
+			HaveKeyWithValue("auth/issuer", passed), HaveKeyWithValue("auth/forged-signature", passed),
+			HaveKeyWithValue("jsonrpc/unknown-method", passed),
 			HaveKeyWithValue("auth/expired-token", skippedFor("--act-as-issuer"))))
 	})
 
@@ -82,16 +88,19 @@ var _ = Describe("a server behind `ref serve --auth`", func() {
 	})
 
 	It("has an issuer that passes as an authorization server with its built-in client", func() {
-		outcome := run("auth-server", "--strict", "--json", report, "--run", "auth-server/*", "--client-id", "test-client", "--client-secret", "test-secret",
+		outcome := run("auth-server", "--strict", "--json", report, "--run", "auth-server/*", "--client-id",
+			"test-client", "--client-secret", "test-secret",
 			"--redirect-uri", "http://127.0.0.1/callback", "--resource", address, issuer)
 		Expect(outcome.Status).To(BeZero(), outcome.Stdout)
 		Expect(verdictsIn(report)).To(HaveEach(passed))
-		Expect(readReport(report).DurationMs).To(BeNumerically(">=", verdictsIn(report)["auth-server/signatures"].DurationMs))
+		Expect(readReport(report).DurationMs).
+			To(BeNumerically(">=", verdictsIn(report)["auth-server/signatures"].DurationMs))
 	})
 })
 
 var _ = It("refuses a --resource that is not an absolute URL", func() {
-	expectRefusal(run("auth-server", "--dry-run", "--resource", "mcp.example.com", "http://127.0.0.1:1"), "--resource", "want the URL")
+	expectRefusal(run("auth-server", "--dry-run", "--resource", "mcp.example.com", "http://127.0.0.1:1"), "--resource",
+		"want the URL")
 })
 
 var _ = DescribeTable("credentials that cannot work are refused before the run",
@@ -100,7 +109,9 @@ var _ = DescribeTable("credentials that cannot work are refused before the run",
 	},
 	Entry("two sources", "one source", "--login", "--act-as-issuer", "http://127.0.0.1:0", "http://127.0.0.1:1/mcp"),
 	Entry("on stdio", "carry no token", "--login", "--", "server"),
-	Entry("a client with no way to get a token", "--client-secret or --login", "--client-id", "a", "http://127.0.0.1:1/mcp"),
-	Entry("a secret in a variable that is not set", "NOT_SET_ANYWHERE", "--client-id", "a", "--client-secret", "${NOT_SET_ANYWHERE}", "http://127.0.0.1:1/mcp"),
+	Entry("a client with no way to get a token", "--client-secret or --login", "--client-id", "a",
+		"http://127.0.0.1:1/mcp"),
+	Entry("a secret in a variable that is not set", "NOT_SET_ANYWHERE", "--client-id", "a", "--client-secret",
+		"${NOT_SET_ANYWHERE}", "http://127.0.0.1:1/mcp"),
 	Entry("an origin with no scheme", "want an origin", "--allow-origin", "auth.example.com", "http://127.0.0.1:1/mcp"),
 )

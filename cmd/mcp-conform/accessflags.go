@@ -34,15 +34,18 @@ func (f *accessFlags) registerClient(command *cobra.Command) {
 	flags.StringVar(&f.given.ClientSecret, "client-secret", "", "the `SECRET` of --client-id"+secretSources)
 	flags.StringVar(&f.given.RedirectURI, "redirect-uri", "", "the loopback `URL` that --client-id has registered")
 	flags.StringVar(&f.given.Scope, "scope", "", "ask for these `SCOPES`, with spaces between them")
-	flags.StringSliceVar(&f.given.AllowOrigins, "allow-origin", nil, "follow the target's URLs to `ORIGIN`, whose port may be * (repeatable)")
+	flags.StringSliceVar(&f.given.AllowOrigins, "allow-origin", nil,
+		"follow the target's URLs to `ORIGIN`, whose port may be * (repeatable)")
 }
 
 func (f *accessFlags) register(command *cobra.Command) {
 	f.registerClient(command)
 	flags := command.Flags()
 	flags.BoolVar(&f.login, "login", false, "get a token by a login in your browser")
-	flags.StringVar(&f.given.Issuer, "issuer", "", "get tokens from the issuer at `URL` (default: the one that the server names)")
-	flags.StringVar(&f.given.ActAsIssuer, "act-as-issuer", "", "sign tokens as the issuer at `URL`, which the server is set up to trust")
+	flags.StringVar(&f.given.Issuer, "issuer", "",
+		"get tokens from the issuer at `URL` (default: the one that the server names)")
+	flags.StringVar(&f.given.ActAsIssuer, "act-as-issuer", "",
+		"sign tokens as the issuer at `URL`, which the server is set up to trust")
 	flags.StringVar(&f.given.OtherToken, "other-token", "", "the `TOKEN` of a second user"+secretSources)
 }
 
@@ -64,7 +67,8 @@ func (f *accessFlags) client() (access auth.Access, err error) {
 			return access, fmt.Errorf("--allow-origin %q: want an origin such as https://auth.example.com", origin)
 		}
 	}
-	if parsed, err := url.Parse(access.Resource); access.Resource != "" && (err != nil || !parsed.IsAbs() || parsed.Fragment != "") {
+	if parsed, err := url.Parse(access.Resource); access.Resource != "" &&
+		(err != nil || !parsed.IsAbs() || parsed.Fragment != "") {
 		return access, fmt.Errorf("--resource %q: want the URL of an MCP server, without a fragment", access.Resource)
 	}
 	if access.ClientSecret != "" && access.ClientID == "" {
@@ -82,10 +86,12 @@ func (f *accessFlags) access(spec target.Spec) (auth.Access, error) {
 		access.Login = func(address string) { _, _ = fmt.Fprintln(os.Stderr, "To log in, open", reports.Inert(address)) }
 	}
 	asksIssuer := f.login || access.ClientID != ""
-	sources := len(slices.DeleteFunc([]bool{asksIssuer, access.ActAsIssuer != "", spec.Header.Get("Authorization") != ""}, func(set bool) bool { return !set }))
+	sources := len(slices.DeleteFunc([]bool{asksIssuer, access.ActAsIssuer != "",
+		spec.Header.Get("Authorization") != ""}, func(set bool) bool { return !set }))
 	switch transport, _ := spec.Transport(); {
 	case sources > 1:
-		return access, errors.New("give one source of tokens: an Authorization header, --client-id or --login, or --act-as-issuer")
+		return access, errors.New(
+			"give one source of tokens: an Authorization header, --client-id or --login, or --act-as-issuer")
 	case sources > 0 && (transport == wire.Stdio || transport == wire.Unix):
 		return access, errors.New("stdio and Unix sockets carry no token; such a server takes its credentials from --env")
 	case access.ClientID != "" && access.ClientSecret == "" && !f.login:

@@ -37,7 +37,8 @@ count as load.`,
 	run.registerTarget(command)
 	reach.register(command)
 	auth.registerClient(command)
-	command.Flags().StringVar(&auth.given.Resource, "resource", "", "ask for tokens for the MCP server at `URL`, as an MCP client does")
+	command.Flags().StringVar(&auth.given.Resource, "resource", "",
+		"ask for tokens for the MCP server at `URL`, as an MCP client does")
 	cobra.CheckErr(command.Flags().MarkHidden("grpc-method"))
 	return command
 }

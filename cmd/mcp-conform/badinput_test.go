@@ -42,8 +42,10 @@ var _ = Describe("a run that cannot take place", func() {
 		Entry("an unknown kind", "robustness", "server", "--kind", "robust", "--", "x"),
 		Entry("a report in a missing folder", "--json", "server", "--json", "no/such/folder/r.json", "--", "x"),
 		Entry("two reports on stdout", "both name -", "server", "--json", "-", "--junit", "-", "--", "x"),
-		Entry("a header from an unset variable", "NOT_SET_ANYWHERE", "server", "-H", "A: ${NOT_SET_ANYWHERE}", "http://127.0.0.1:{port}", "--", "x"),
-		Entry("a header with a line break", "one line", "server", "-H", "A: b\r\nC: d", "http://127.0.0.1:{port}", "--", "x"),
+		Entry("a header from an unset variable", "NOT_SET_ANYWHERE", "server", "-H", "A: ${NOT_SET_ANYWHERE}",
+			"http://127.0.0.1:{port}", "--", "x"),
+		Entry("a header with a line break", "one line", "server", "-H", "A: b\r\nC: d",
+			"http://127.0.0.1:{port}", "--", "x"),
 		Entry("an unknown case", "no case matches", "explain", "nothing/here"),
 		Entry("an unknown row", "no row", "ref", "serve", "--set", "depth=3"),
 	)
@@ -65,7 +67,8 @@ var _ = Describe("a run that cannot take place", func() {
 
 	It("shows the status and the stderr of a server that exits, as text and without its secret", func() {
 		for _, url := range [][]string{nil, {"http://127.0.0.1:{port}/mcp"}} {
-			arguments := append(append([]string{"server", "--env", "API_SECRET=hunter2hunter2"}, url...), "--", self, actAs, "exiting")
+			arguments := append(append([]string{"server", "--env", "API_SECRET=hunter2hunter2"}, url...), "--", self,
+				actAs, "exiting")
 			outcome := run(arguments...)
 			expectRefusal(outcome, "exited with status 7", "missing setting ***")
 			Expect(outcome.Stderr).NotTo(ContainSubstring("\x1b"))
@@ -77,7 +80,8 @@ var _ = Describe("a run that cannot take place", func() {
 	})
 
 	It("gives up on a server that never listens", func() {
-		expectRefusal(run("server", "--startup-timeout", "300ms", "http://127.0.0.1:{port}/mcp", "--", self, actAs, "mute"), "nothing listened")
+		expectRefusal(run("server", "--startup-timeout", "300ms", "http://127.0.0.1:{port}/mcp", "--", self, actAs,
+			"mute"), "nothing listened")
 	})
 
 	It("names a refused connection", func() {

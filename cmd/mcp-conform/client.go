@@ -52,8 +52,10 @@ With --listen there is no command: you connect a host by hand, and only the wire
 	f.launch.registerLaunch(command)
 	flags := command.Flags()
 	flags.StringVar(&f.contract, "contract", "driver", "the `CONTRACT` that the command follows: driver or official")
-	flags.StringSliceVar(&f.transports, "transport", nil, fmt.Sprintf("test only this `TRANSPORT`, of %v (repeatable)", listen.Transports()))
-	flags.BoolVar(&f.tls, "tls", false, "serve over TLS wherever the transport runs on TCP; the driver needs the feature ca")
+	flags.StringSliceVar(&f.transports, "transport", nil,
+		fmt.Sprintf("test only this `TRANSPORT`, of %v (repeatable)", listen.Transports()))
+	flags.BoolVar(&f.tls, "tls", false,
+		"serve over TLS wherever the transport runs on TCP; the driver needs the feature ca")
 	f.registerListen(command)
 	complete(command, "contract", "driver", "official")
 	return command
@@ -110,7 +112,8 @@ func (f *clientFlags) run(command *cobra.Command, arguments []string) error {
 	if command.ArgsLenAtDash() != 0 || len(arguments) == 0 {
 		return errors.New("want a command after --, as in `mcp-conform client -- node driver.mjs`")
 	}
-	return f.onTarget(command, harness.ClientRole, &f.launch, arguments, func(spec target.Spec) error { return f.runCommand(command, spec) })
+	return f.onTarget(command, harness.ClientRole, &f.launch, arguments,
+		func(spec target.Spec) error { return f.runCommand(command, spec) })
 }
 
 func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error {
@@ -138,7 +141,8 @@ func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error
 // referenceClient returns how to launch this binary as the reference's driver, and as the relay for any client.
 func referenceClient() (target.Spec, contract.Options, error) {
 	binary, err := os.Executable()
-	return target.Spec{Command: []string{binary, "ref", "client"}}, contract.Options{Relay: []string{binary, relayCommand}}, err
+	return target.Spec{Command: []string{binary, "ref", "client"}},
+		contract.Options{Relay: []string{binary, relayCommand}}, err
 }
 
 func newRelayCommand() *cobra.Command {

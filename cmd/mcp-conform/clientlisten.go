@@ -33,9 +33,12 @@ type hostEntry struct {
 
 func (f *clientFlags) registerListen(command *cobra.Command) {
 	flags := command.Flags()
-	flags.BoolVar(&f.listen, "listen", false, "test a host that cannot be scripted: print a config entry for it, and serve a tool for each case")
-	flags.DurationVar(&f.host.Wait, "wait", contract.DefaultHostWait, "with --listen, the longest wait for the host's next call")
-	flags.Uint16Var(&f.host.Port, "port", 0, "with --listen, use `PORT` on loopback, so that the entry is the same in each run")
+	flags.BoolVar(&f.listen, "listen", false,
+		"test a host that cannot be scripted: print a config entry for it, and serve a tool for each case")
+	flags.DurationVar(&f.host.Wait, "wait", contract.DefaultHostWait,
+		"with --listen, the longest wait for the host's next call")
+	flags.Uint16Var(&f.host.Port, "port", 0,
+		"with --listen, use `PORT` on loopback, so that the entry is the same in each run")
 	for _, name := range notForListen {
 		command.MarkFlagsMutuallyExclusive("listen", name)
 	}
@@ -78,8 +81,10 @@ func (f *clientFlags) listenOptions(command *cobra.Command, arguments []string) 
 
 func printInvitation(screen io.Writer, entry hostEntry) {
 	_, _ = fmt.Fprint(screen, "Add this server to the host's config, and restart the host:\n\n")
-	_ = json.MarshalWrite(screen, map[string]map[string]hostEntry{"mcpServers": {"mcp-conform": entry}}, jsontext.WithIndent("  "))
-	_, _ = fmt.Fprint(screen, "\n\nThen tell it: Call each tool of the mcp-conform server once.\nThe report comes after the last call, or on Ctrl-C.\n")
+	_ = json.MarshalWrite(screen, map[string]map[string]hostEntry{"mcpServers": {"mcp-conform": entry}},
+		jsontext.WithIndent("  "))
+	_, _ = fmt.Fprint(screen, "\n\nThen tell it: Call each tool of the mcp-conform server once.\nThe report comes "+
+		"after the last call, or on Ctrl-C.\n")
 }
 
 func (f *clientFlags) runListening(command *cobra.Command, arguments []string) error {
@@ -92,7 +97,8 @@ func (f *clientFlags) runListening(command *cobra.Command, arguments []string) e
 		return err
 	}
 	if !slices.ContainsFunc(chosen, func(c harness.Case) bool { return c.Needs.Client.InHost }) {
-		return errors.New("no selected case can be judged with --listen; `mcp-conform client --listen --dry-run` shows which can")
+		return errors.New(
+			"no selected case can be judged with --listen; `mcp-conform client --listen --dry-run` shows which can")
 	}
 	return f.runParts(command, []runPart{{options, chosen}})
 }

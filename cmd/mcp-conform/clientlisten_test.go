@@ -96,16 +96,19 @@ var _ = Describe("client --listen", func() {
 		session, entry := listening("--run", two+",client/results/error", "--json", report)
 		say := entry.launch()
 		Expect(say(initializeRequest, 1)).To(ContainSubstring(`"protocolVersion":"2025-06-18"`))
-		Expect(say(`{"id":1,"method":"tools/list"}`, 1)).To(And(ContainSubstring("traffic_shapes"), Not(ContainSubstring("results_error"))))
+		Expect(say(`{"id":1,"method":"tools/list"}`, 1)).
+			To(And(ContainSubstring("traffic_shapes"), Not(ContainSubstring("results_error"))))
 		say(toolCall(2, "traffic_shapes"), 1)
 		say(toolCall(3, "traffic_envelope"), 1)
 		Expect(session.Wait(hangLimit).ExitCode()).To(Equal(1))
 		Expect(verdicts(report)).To(Equal(map[string]reports.Verdict{
-			"client/traffic/envelope": reports.Fail, "client/traffic/shapes": reports.Pass, "client/results/error": reports.Skip}))
+			"client/traffic/envelope": reports.Fail, "client/traffic/shapes": reports.Pass,
+			"client/results/error": reports.Skip}))
 		tested := readReport(report).Targets[0]
 		Expect(tested.Implementation).To(Equal("acme 2"))
 		Expect(tested.Results[0].Reference).To(Equal("no breach"))
-		Expect(tested.Results[0].Reproduce).To(HaveSuffix("--run client/traffic/envelope --revision 2025-06-18 --listen=true"))
+		Expect(tested.Results[0].Reproduce).
+			To(HaveSuffix("--run client/traffic/envelope --revision 2025-06-18 --listen=true"))
 	})
 
 	It("reports the calls so far on Ctrl-C", func() {
@@ -163,7 +166,8 @@ var _ = Describe("client --listen", func() {
 		Entry("on a transport that hosts lack", "one --transport", "--listen", "--transport", "grpc"),
 		Entry("at two revisions", "one revision", "--listen", "--revision", "2025-11-25,2026-07-28"),
 		Entry("with a contract", "contract", "--listen", "--contract", "official"),
-		Entry("with cases that need a driver", "no selected case can be judged", "--listen", "--run", "client/results/error"),
+		Entry("with cases that need a driver", "no selected case can be judged", "--listen", "--run",
+			"client/results/error"),
 		Entry("its flags without it", "--port needs --listen", "--port", "1", "--", "node"),
 	)
 })

@@ -121,7 +121,9 @@ func (c configRun) queues(servers []hostconfig.Server) (queues [][]int) {
 // choose returns the named entries, or else all that are enabled.
 func (c configRun) choose(servers []hostconfig.Server, names []string) ([]hostconfig.Server, error) {
 	if i := slices.IndexFunc(notForConfig, c.command.Flags().Changed); i >= 0 {
-		return nil, fmt.Errorf("--%s is for one server, given by its URL or command; --config takes all that from the file", notForConfig[i])
+		return nil,
+			fmt.Errorf("--%s is for one server, given by its URL or command; --config takes all that from the file",
+				notForConfig[i])
 	}
 	var listed, secrets []string
 	for _, server := range servers {
@@ -148,7 +150,8 @@ func (c configRun) choose(servers []hostconfig.Server, names []string) ([]hostco
 	case len(servers) == 0:
 		return nil, fmt.Errorf("config %s: every server is disabled", c.path)
 	case len(servers) > 1 && len(c.base.Call) > 0:
-		return nil, errors.New("--call needs the name of the one server whose tool it is, as in `--config mcp.json NAME --call TOOL`")
+		return nil, errors.New(
+			"--call needs the name of the one server whose tool it is, as in `--config mcp.json NAME --call TOOL`")
 	}
 	return servers, nil
 }
@@ -159,7 +162,8 @@ func withAnyCase(servers []hostconfig.Server, options harness.Options, chosen []
 		if options.Target = server.Spec; server.Problem != nil || len(harness.Plan(options, chosen)) > 0 {
 			return false
 		}
-		_, _ = fmt.Fprintf(os.Stderr, "%.200s is left out; no selected case applies to its transport\n", reports.Inert(server.Name))
+		_, _ = fmt.Fprintf(os.Stderr, "%.200s is left out; no selected case applies to its transport\n",
+			reports.Inert(server.Name))
 		return true
 	})
 }

@@ -31,7 +31,8 @@ func actAsShop(journal string, tools []string) {
 	}
 	note("start " + strings.Join(tools, " "))
 	folder, _ := os.Getwd()
-	srv := server.New(server.Options{Info: protocol.Implementation{Name: filepath.Base(folder), Version: "v" + os.Getenv("SETTING")}})
+	srv := server.New(server.Options{Info: protocol.Implementation{Name: filepath.Base(folder),
+		Version: "v" + os.Getenv("SETTING")}})
 	for _, name := range tools {
 		_ = srv.AddTool(server.Tool{Tool: protocol.Tool{Name: name, Description: "Not for tests."},
 			Handler: func(context.Context, *server.Request, jsontext.Value) (protocol.ToolResult, error) {
@@ -69,7 +70,8 @@ var _ = Describe("mcp-conform server --config", func() {
 	BeforeEach(func() { journal, reportPath = written("journal", ""), scratch("report.json") })
 	shop := func(tools ...string) configEntry { return acting(append([]string{"shop", journal}, tools...)...) }
 	vet := func(entries configEntries, arguments ...string) finished {
-		return run(slices.Concat([]string{"server", "--json", reportPath, "--config", written("mcp.json", entries.text())}, arguments)...)
+		return run(slices.Concat([]string{"server", "--json", reportPath, "--config",
+			written("mcp.json", entries.text())}, arguments)...)
 	}
 	noted := func() string {
 		text, err := os.ReadFile(journal)
@@ -81,10 +83,12 @@ var _ = Describe("mcp-conform server --config", func() {
 	}
 
 	It("gives a matrix with totals and collisions, and calls no tool", func() {
-		outcome := vet(configEntries{"books": shop("search", "buy"), "music": shop("search", "play", "delete")}, "--run", "payload/*,tools/*,call/*,params/*")
+		outcome := vet(configEntries{"books": shop("search", "buy"), "music": shop("search", "play", "delete")},
+			"--run", "payload/*,tools/*,call/*,params/*")
 		Expect(outcome.Status).To(Equal(0), outcome.Stdout)
 		Expect(outcome.Stdout).To(And(MatchRegexp(`books +2 +\d+ +\d+ pass`), MatchRegexp(`music +3 +\d+ +\d+ pass`),
-			MatchRegexp(`All servers together.*\n.*\n +tools +5 `), MatchRegexp(`collide.*\n +search +books, music\n1 name`)))
+			MatchRegexp(`All servers together.*\n.*\n +tools +5 `),
+			MatchRegexp(`collide.*\n +search +books, music\n1 name`)))
 		Expect(noted()).To(And(ContainSubstring("start"), Not(ContainSubstring("call"))))
 	})
 
@@ -92,17 +96,22 @@ var _ = Describe("mcp-conform server --config", func() {
 		entries := configEntries{"books": shop("search", "buy"), "music": shop("search")}
 		expectRefusal(vet(entries, "--call", "search"), "the one server")
 		Expect(vet(entries, "books", "--call", "search", "--run", "payload/result-tokens").Status).To(Equal(0))
-		Expect(strings.Split(strings.TrimSpace(noted()), "\n")).To(And(ContainElement("call search"), HaveEach(BeElementOf("start search buy", "call search"))))
+		Expect(strings.Split(strings.TrimSpace(noted()), "\n")).
+			To(And(ContainElement("call search"), HaveEach(BeElementOf("start search buy", "call search"))))
 	})
 
 	It("explains each server that cannot start, and tests the others", func() {
 		closed := httptest.NewServer(nil)
 		closed.Close()
-		outcome := vet(configEntries{"a": {Command: "no-such-command-anywhere"}, "b": {Command: self, Args: []string{"${UNSET_ANYWHERE}"}},
-			"c": acting("exiting"), "d": {URL: closed.URL}, "e": {Command: self, Cwd: "no/such/folder"}, "f": shop("search")}, "--run", "ids/string")
+		outcome := vet(configEntries{"a": {Command: "no-such-command-anywhere"},
+			"b": {Command: self, Args: []string{"${UNSET_ANYWHERE}"}},
+			"c": acting("exiting"), "d": {URL: closed.URL}, "e": {Command: self, Cwd: "no/such/folder"},
+			"f": shop("search")}, "--run", "ids/string")
 		Expect(outcome.Status).To(Equal(2))
-		Expect(readReport(reportPath).Targets).To(HaveExactElements(notTested("a", "not found"), notTested("b", "set the environment variable UNSET_ANYWHERE"),
-			notTested("c", "missing setting"), notTested("d", "refused"), notTested("e", "no such directory"), HaveField("Results", HaveEach(HaveField("Verdict", reports.Pass)))))
+		Expect(readReport(reportPath).Targets).To(HaveExactElements(notTested("a", "not found"),
+			notTested("b", "set the environment variable UNSET_ANYWHERE"),
+			notTested("c", "missing setting"), notTested("d", "refused"), notTested("e", "no such directory"),
+			HaveField("Results", HaveEach(HaveField("Verdict", reports.Pass)))))
 	})
 
 	It("gives up on a server that never answers", func() {
@@ -112,21 +121,26 @@ var _ = Describe("mcp-conform server --config", func() {
 
 	It("tests servers side by side, and reports them all on an interrupt", func() {
 		config := written("mcp.json", configEntries{"a-mute": acting("mute"), "b-shop": shop("search")}.text())
-		session := start("server", "--config", config, "--json", reportPath, "--run", "ids/string", "--startup-timeout", "1h")
+		session := start("server", "--config", config, "--json", reportPath, "--run", "ids/string",
+			"--startup-timeout", "1h")
 		Eventually(session.Err, hangLimit).Should(gbytes.Say("servers 1/2  b-shop"))
 		Expect(session.Interrupt().Wait(hangLimit).ExitCode()).To(Equal(2))
-		Expect(readReport(reportPath).Targets).To(HaveExactElements(notTested("a-mute", "interrupted"), HaveField("Results", Not(BeEmpty()))))
+		Expect(readReport(reportPath).Targets).
+			To(HaveExactElements(notTested("a-mute", "interrupted"), HaveField("Results", Not(BeEmpty()))))
 	})
 
 	It("runs no more at once than --parallel says", func() {
-		Expect(vet(configEntries{"a": shop("a"), "b": shop("b"), "c": shop("c")}, "--run", "ids/string", "--parallel", "1").Status).To(Equal(0))
+		Expect(vet(configEntries{"a": shop("a"), "b": shop("b"), "c": shop("c")}, "--run", "ids/string", "--parallel",
+			"1").Status).To(Equal(0))
 		Expect(slices.Compact(strings.Split(noted(), "\n"))).To(Equal([]string{"start a", "start b", "start c", ""}))
 	})
 
 	It("shows the reference beside each server", func() {
-		vet(configEntries{"a": shop(), "b": shop("search"), "c": shop("search")}, "--run", "jsonrpc/unknown-method,payload/tool-count", "--parallel", "1")
+		vet(configEntries{"a": shop(), "b": shop("search"), "c": shop("search")}, "--run",
+			"jsonrpc/unknown-method,payload/tool-count", "--parallel", "1")
 		for _, tested := range readReport(reportPath).Targets[1:] {
-			Expect(tested.Results).To(HaveExactElements(HaveField("Reference", ContainSubstring("-32601")), HaveField("Reference", ContainSubstring("-32601")),
+			Expect(tested.Results).To(HaveExactElements(HaveField("Reference", ContainSubstring("-32601")),
+				HaveField("Reference", ContainSubstring("-32601")),
 				And(HaveField("Observed", "1 tool"), HaveField("Reference", MatchRegexp(`^\d\d+ tools`)))))
 		}
 	})
@@ -161,23 +175,29 @@ var _ = Describe("mcp-conform server --config", func() {
 	})
 
 	It("plans without launching, and sends load only to a server that --allow-load names", func() {
-		plan := vet(configEntries{"a": shop(), "b": shop(), "c": {URL: "http://127.0.0.1:1/mcp"}}, "--dry-run", "--run", "flood/requests", "--allow-load", "b").Stdout
-		Expect(plan).To(And(MatchRegexp(`Server a\nskip .*--allow-load`), MatchRegexp(`Server b\nrun `), MatchRegexp(`Server c\nskip .*--allow-load`)))
+		plan := vet(configEntries{"a": shop(), "b": shop(), "c": {URL: "http://127.0.0.1:1/mcp"}}, "--dry-run", "--run",
+			"flood/requests", "--allow-load", "b").Stdout
+		Expect(plan).To(And(MatchRegexp(`Server a\nskip .*--allow-load`), MatchRegexp(`Server b\nrun `),
+			MatchRegexp(`Server c\nskip .*--allow-load`)))
 		Expect(noted()).To(BeEmpty())
 	})
 
 	It("leaves out a server for whose transport no case is selected", func() {
-		outcome := vet(configEntries{"local": shop(), "remote": {URL: "http://127.0.0.1:1/mcp"}}, "--run", "stdio/stdout-hygiene")
+		outcome := vet(configEntries{"local": shop(), "remote": {URL: "http://127.0.0.1:1/mcp"}}, "--run",
+			"stdio/stdout-hygiene")
 		Expect(outcome).To(And(HaveField("Status", 0), HaveField("Stderr", ContainSubstring("remote is left out"))))
 	})
 
 	It("holds servers against the user's table of hosts, alone and together", func() {
-		outcome := vet(configEntries{"a": shop("a", "b"), "b": shop("c", "d", "e")}, "--run", "payload/tool-count", "--hosts", written("hosts.yaml", "Ours: {tools: 2}"))
-		Expect(outcome.Stdout).To(And(MatchRegexp(`tools +2 +within 2 \(Ours\)`), ContainSubstring("3 tools, which is over 2 (Ours)"), MatchRegexp(`tools +5 +over 2 \(Ours\)`)))
+		outcome := vet(configEntries{"a": shop("a", "b"), "b": shop("c", "d", "e")}, "--run", "payload/tool-count",
+			"--hosts", written("hosts.yaml", "Ours: {tools: 2}"))
+		Expect(outcome.Stdout).To(And(MatchRegexp(`tools +2 +within 2 \(Ours\)`),
+			ContainSubstring("3 tools, which is over 2 (Ours)"), MatchRegexp(`tools +5 +over 2 \(Ours\)`)))
 	})
 
 	It("shows a name as text", func() {
-		outcome := vet(configEntries{"\x1b[2J<b>": shop(), "\x1b[31m": {Command: "x", Disabled: true}}, "--run", "ids/string")
+		outcome := vet(configEntries{"\x1b[2J<b>": shop(), "\x1b[31m": {Command: "x", Disabled: true}}, "--run",
+			"ids/string")
 		Expect(outcome.Stdout + outcome.Stderr).To(And(ContainSubstring("<b>"), Not(ContainSubstring("\x1b"))))
 	})
 

@@ -22,7 +22,8 @@ func untestedRows(tested []reports.Target) (untested []reports.Target) {
 		}
 	}
 	for _, gap := range cases.Gaps(slices.DeleteFunc(cases.All(), func(c harness.Case) bool { return !passed[c.ID] })) {
-		untested = append(untested, reports.Target{Name: "the row " + string(gap.Row), Role: gap.Role.String(), Unreachable: whyUntested(gap, tested)})
+		untested = append(untested, reports.Target{Name: "the row " + string(gap.Row), Role: gap.Role.String(),
+			Unreachable: whyUntested(gap, tested)})
 	}
 	return untested
 }
@@ -31,7 +32,8 @@ func whyUntested(gap cases.Gap, tested []reports.Target) string {
 	for _, target := range tested {
 		for _, result := range target.Results {
 			if target.Role == gap.Role.String() && slices.Contains(result.Rows, string(gap.Row)) {
-				return fmt.Sprintf("no %s case passed for it; %s gave %s: %s", gap.Role, result.Case, result.Verdict, result.Observed)
+				return fmt.Sprintf("no %s case passed for it; %s gave %s: %s", gap.Role, result.Case, result.Verdict,
+					result.Observed)
 			}
 		}
 	}

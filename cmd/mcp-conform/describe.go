@@ -29,7 +29,8 @@ type listedCase struct {
 }
 
 func describe(c harness.Case) listedCase {
-	listed := listedCase{Case: c.ID, Title: c.Title, Kind: c.Kind(), Role: c.Role.String(), Rows: c.Rows, Needs: describeNeeds(c), Fix: c.Fix}
+	listed := listedCase{Case: c.ID, Title: c.Title, Kind: c.Kind(), Role: c.Role.String(), Rows: c.Rows,
+		Needs: describeNeeds(c), Fix: c.Fix}
 	transports := target.Transports()
 	if c.Role == harness.ClientRole {
 		transports = listen.Transports()
@@ -37,12 +38,14 @@ func describe(c harness.Case) listedCase {
 	for _, revision := range message.Revisions() {
 		for _, transport := range transports {
 			if c.Needs.Admits(transport, revision) {
-				listed.Transports, listed.Revisions = appendNew(listed.Transports, transport), appendNew(listed.Revisions, revision)
+				listed.Transports, listed.Revisions = appendNew(listed.Transports, transport),
+					appendNew(listed.Revisions, revision)
 			}
 		}
 	}
 	if c.Clause != nil && len(listed.Revisions) > 0 {
-		listed.Clause = &reports.Clause{Level: string(c.Clause.Level), Text: c.Clause.Text, URL: c.Clause.URL(listed.Revisions[0])}
+		listed.Clause = &reports.Clause{Level: string(c.Clause.Level), Text: c.Clause.Text,
+			URL: c.Clause.URL(listed.Revisions[0])}
 	}
 	return listed
 }

@@ -43,7 +43,8 @@ var _ = Describe("exit 0", slow, func() {
 
 	It("waits for a declared time limit that is longer than the patience", func() {
 		declared := written("limits.yaml", "http.head_timeout: 300 ms")
-		outcome, all := results(flags("--run", "limits/http.head_timeout/over,ids/string", "--limits", declared, "--patience", "100ms"), notesOverHTTP(""))
+		outcome, all := results(flags("--run", "limits/http.head_timeout/over,ids/string", "--limits", declared,
+			"--patience", "100ms"), notesOverHTTP(""))
 		Expect(all).To(ContainElement(haveResult(reports.Fail, "after the declared 300ms")))
 		Expect(outcome.Status).To(Equal(1))
 	})
@@ -51,7 +52,8 @@ var _ = Describe("exit 0", slow, func() {
 	DescribeTable("is not given under a baseline for another fault", func(id, known, other string) {
 		baseline := scratch("known.yaml")
 		status := func(flag, habits string) int {
-			outcome, _ := results(flags("--run", id, "--revision", "2025-11-25", "--timeout", "1s", "--stop-timeout", "200ms", flag, baseline), notesCommand(habits))
+			outcome, _ := results(flags("--run", id, "--revision", "2025-11-25", "--timeout", "1s", "--stop-timeout",
+				"200ms", flag, baseline), notesCommand(habits))
 			return outcome.Status
 		}
 		Expect(status("--write-baseline", known)).To(Equal(1))
@@ -88,7 +90,8 @@ var _ = Describe("exit 0", slow, func() {
 		outputs := flags("server", "--json", path, "--junit", junit)
 		Expect(run(slices.Concat(outputs, flags("--run", "ids/string"), notesCommand(""))...).Status).To(Equal(0))
 		Expect(run(slices.Concat(outputs, flags("--write-baseline", baseline), arguments)...).Status).To(Equal(2))
-		Expect(readReport(path).Targets).To(ConsistOf(And(HaveField("Unreachable", Not(BeEmpty())), HaveField("Results", BeEmpty()))))
+		Expect(readReport(path).Targets).
+			To(ConsistOf(And(HaveField("Unreachable", Not(BeEmpty())), HaveField("Results", BeEmpty()))))
 		Expect(os.ReadFile(junit)).To(ContainSubstring("<error"))
 		Expect(os.ReadFile(baseline)).To(BeEquivalentTo("format: 1\n"))
 	},
@@ -138,14 +141,17 @@ var _ = Describe("exit 0", slow, func() {
 	})
 
 	It("is not given for a list that has no end", func() {
-		_, all := results(flags("--run", "tools/input-schemas,tools/names,traffic/shapes,payload/tool-count,lists/descriptions"), notesCommand("empty-pages"))
+		_, all := results(flags("--run",
+			"tools/input-schemas,tools/names,traffic/shapes,payload/tool-count,lists/descriptions"),
+			notesCommand("empty-pages"))
 		Expect(all).To(And(HaveLen(5), HaveEach(haveResult(reports.Blocked, "tools/list had no end"))))
 	})
 })
 
 var _ = It("takes the blame when it runs out of descriptors", slow, func() {
 	path := scratch("r.json")
-	command := exec.Command("sh", "-c", `ulimit -n 100 && exec "$@"`, "sh", binary, "server", "--json", path, "--revision", "2025-11-25",
+	command := exec.Command("sh", "-c", `ulimit -n 100 && exec "$@"`, "sh", binary, "server", "--json", path,
+		"--revision", "2025-11-25",
 		"--run", "flood/unfinished-heads,flood/requests,limits/http.max_connections/*,ids/string", attached(""))
 	session, err := gexec.Start(command, GinkgoWriter, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())

@@ -55,7 +55,8 @@ No tool is called, and a host that is not loopback needs --allow-load.`,
 	all := new(cobra.Command)
 	run.register(all)
 	run.registerTarget(all)
-	for _, name := range []string{"json", "junit", "verbose", "revision", "seed", "timeout", "startup-timeout", "stop-timeout",
+	for _, name := range []string{"json", "junit", "verbose", "revision", "seed", "timeout", "startup-timeout",
+		"stop-timeout",
 		"memory-budget", "process-budget", "name", "dry-run"} {
 		command.Flags().AddFlag(all.Flags().Lookup(name))
 	}

@@ -34,7 +34,8 @@ var _ = Describe("mcp-conform fuzz", func() {
 	It("finds a planted fault, shrinks the input to it, and replays it", func() {
 		folder := GinkgoT().TempDir()
 		fuzz := func(flags ...string) finished {
-			return run(append(append([]string{"fuzz", "--revision", "2025-11-25"}, flags...), "--", self, actAs, "fragile", binary)...)
+			return run(append(append([]string{"fuzz", "--revision", "2025-11-25"}, flags...), "--", self, actAs,
+				"fragile", binary)...)
 		}
 		found := fuzz("--duration", hangLimit.String(), "--save", folder)
 		Expect(found.Status).To(Equal(1))

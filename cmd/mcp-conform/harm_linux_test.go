@@ -31,7 +31,8 @@ func haveResult(verdict reports.Verdict, observed string) OmegaMatcher {
 var _ = Describe("a default run on somebody's own server", slow, func() {
 	DescribeTable("leaves its state file whole", func(command func(habits string) []string, habits string) {
 		state := written("state.json", `["a note"]`)
-		outcome, _ := results(flags("--run", "ids/*,stdio/exits-after-session", "--revision", "2025-11-25", "--timeout", "1s",
+		outcome, _ := results(flags("--run", "ids/*,stdio/exits-after-session", "--revision", "2025-11-25",
+			"--timeout", "1s",
 			"--stop-timeout", "4s"), command("state="+state+","+habits))
 		Expect(outcome.Status).To(BeNumerically("<", 2), outcome.Stderr)
 		Expect(os.ReadFile(state)).To(BeEquivalentTo(`["a note"]`))
@@ -40,7 +41,8 @@ var _ = Describe("a default run on somebody's own server", slow, func() {
 		Entry("when it saves at the end of input", func(h string) []string { return notesCommand(h) }, "save-takes=1200ms"),
 		Entry("when it saves on SIGTERM", notesOverHTTP, "save-takes=1200ms,saves-on-signal"),
 		Entry("when a wrapper ends before it has saved", func(h string) []string {
-			return []string{"http://127.0.0.1:{port}/mcp", "--", "sh", "-c", `"$@"; exit`, "sh", self, actAs, "notes", h + ",port={port}"}
+			return []string{"http://127.0.0.1:{port}/mcp", "--", "sh", "-c", `"$@"; exit`, "sh", self, actAs, "notes",
+				h + ",port={port}"}
 		}, "save-takes=300ms,saves-on-signal"),
 	)
 
@@ -59,11 +61,13 @@ var _ = Describe("a default run on somebody's own server", slow, func() {
 
 	It("sends no load through a command that names another host, until that is allowed", func() {
 		plan := func(further ...string) string {
-			return run(slices.Concat(flags("server", "--dry-run"), further, flags("--", "mcp-remote", "https://mcp.example.invalid/mcp"))...).Stdout
+			return run(slices.Concat(flags("server", "--dry-run"), further,
+				flags("--", "mcp-remote", "https://mcp.example.invalid/mcp"))...).Stdout
 		}
 		Expect(plan()).To(MatchRegexp(`skip +flood/requests .*--allow-load mcp.example.invalid`))
 		Expect(plan("--allow-load", "mcp.example.invalid")).To(MatchRegexp(`run +flood/requests `))
-		Expect(run("fuzz", "--", "mcp-remote", "https://mcp.example.invalid/mcp").Stderr).To(ContainSubstring("--allow-load"))
+		Expect(run("fuzz", "--", "mcp-remote", "https://mcp.example.invalid/mcp").Stderr).
+			To(ContainSubstring("--allow-load"))
 	})
 
 	DescribeTable("ends a helper that has double-forked", func(habits string) {
@@ -76,7 +80,8 @@ var _ = Describe("a default run on somebody's own server", slow, func() {
 	)
 
 	DescribeTable("stops a case in which the server takes too much of the machine", func(habit, budget, observed string) {
-		_, all := results(flags("--run", "malformed/not-json,ids/string", budget, "--stop-timeout", "1s"), notesCommand(habit))
+		_, all := results(flags("--run", "malformed/not-json,ids/string", budget, "--stop-timeout", "1s"),
+			notesCommand(habit))
 		Expect(all).To(ConsistOf(HaveField("Verdict", reports.Pass), haveResult(reports.Warn, observed)))
 	},
 		Entry("memory", "hoards", "--memory-budget=64MiB", "its memory grew by more than 64 MiB"),
@@ -86,8 +91,10 @@ var _ = Describe("a default run on somebody's own server", slow, func() {
 	It("sizes its floods to a slow server", func() {
 		requests, sessions := scratch("requests.json"), scratch("sessions.json")
 		// Each would take minutes, and start waits only for two.
-		first := start(append(flags("server", "--json", requests, "--run", "flood/requests"), notesCommand("delay=300ms")...)...)
-		second := start(append(flags("server", "--json", sessions, "--run", "sessions/flood"), notesOverHTTP("slow-initialize=1s")...)...)
+		first := start(append(flags("server", "--json", requests, "--run", "flood/requests"),
+			notesCommand("delay=300ms")...)...)
+		second := start(append(flags("server", "--json", sessions, "--run", "sessions/flood"),
+			notesOverHTTP("slow-initialize=1s")...)...)
 		Expect(first.Wait(hangLimit).ExitCode()).To(Equal(0))
 		Expect(readReport(requests).Targets[0].Results).To(ConsistOf(haveResult(reports.Pass, "each was answered")))
 		second.Wait(hangLimit)
@@ -99,7 +106,8 @@ var _ = Describe("a server of a config", slow, func() {
 	environment := func(further ...string) string {
 		seen, folder := scratch("environment"), GinkgoT().TempDir()
 		Expect(os.WriteFile(filepath.Join(folder, ".env"), []byte("FROM_FILE=ab$CD9x\n"), 0o600)).To(Succeed())
-		config := written("mcp.json", fmt.Sprintf(`{"servers": {"notes": {"command": %q, "args": [%q, "notes", %q], "env": {"OWN": "1"}, "envFile": %q}}}`,
+		config := written("mcp.json", fmt.Sprintf(
+			`{"servers": {"notes": {"command": %q, "args": [%q, "notes", %q], "env": {"OWN": "1"}, "envFile": %q}}}`,
 			self, actAs, "environment="+seen, filepath.Join(folder, ".env")))
 		GinkgoT().Setenv("UNRELATED", "mine")
 		Expect(run(append(flags("server", "--run", "ids/string", "--config", config), further...)...).Status).To(Equal(0))
@@ -109,7 +117,8 @@ var _ = Describe("a server of a config", slow, func() {
 	}
 
 	It("gets a short list of variables and its own, as they are written", func() {
-		Expect(environment()).To(And(ContainSubstring("\nPATH="), ContainSubstring("\nOWN=1\n"), ContainSubstring("\nFROM_FILE=ab$CD9x\n"),
+		Expect(environment()).To(And(ContainSubstring("\nPATH="), ContainSubstring("\nOWN=1\n"),
+			ContainSubstring("\nFROM_FILE=ab$CD9x\n"),
 			Not(ContainSubstring("UNRELATED"))))
 	})
 
@@ -128,7 +137,8 @@ var _ = Describe("a server of a config", slow, func() {
 
 var _ = DescribeTable("no output replaces an input or another output", func(arguments ...string) {
 	folder := GinkgoT().TempDir()
-	files := map[string]string{"mcp.json": `{"servers": {"a": {"command": "./server.sh", "envFile": "a.env"}}}`, "a.env": "A=1",
+	files := map[string]string{"mcp.json": `{"servers": {"a": {"command": "./server.sh", "envFile": "a.env"}}}`,
+		"a.env":       "A=1",
 		"limits.yaml": "json_max_depth: 64", "token": "abcdef", "server.sh": "exit", "known.yaml": "format: 1"}
 	for name, content := range files {
 		Expect(os.WriteFile(filepath.Join(folder, name), []byte(content), 0o700)).To(Succeed())
@@ -152,8 +162,10 @@ var _ = DescribeTable("no output replaces an input or another output", func(argu
 	Entry("an envFile", "server", "--config", "mcp.json", "--junit", "a.env"),
 	Entry("a script of the config", "server", "--config", "mcp.json", "--junit", "server.sh"),
 	Entry("the limits, by a hard link", "server", "--limits", "limits.yaml", "--sarif", "hard", "--", "true"),
-	Entry("the baseline", "server", "--baseline", "known.yaml", "--write-baseline", "known.yaml", "--json", "here/known.yaml", "--", "true"),
-	Entry("a secret's file", "server", "--header", "X-Key: @token", "--markdown", "token", "http://127.0.0.1:{port}/", "--", "true"),
+	Entry("the baseline", "server", "--baseline", "known.yaml", "--write-baseline", "known.yaml", "--json",
+		"here/known.yaml", "--", "true"),
+	Entry("a secret's file", "server", "--header", "X-Key: @token", "--markdown", "token", "http://127.0.0.1:{port}/",
+		"--", "true"),
 	Entry("the server's script", "server", "--json", "server.sh", "--", "sh", "server.sh"),
 	Entry("the server's program, on PATH", "server", "--cwd", "/", "--json", "server.sh", "--", "server.sh"),
 	Entry("a driver's data", "client", "--json", "a.env", "--", "true", "--state=a.env"),

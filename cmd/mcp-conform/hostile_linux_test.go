@@ -48,7 +48,8 @@ var _ = DescribeTable("under a memory cap, a hostile server gets a true report a
 		session, err := gexec.Start(exec.Command("sh", arguments...), GinkgoWriter, GinkgoWriter)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(session.Wait(hangLimit).ExitCode()).To(BeElementOf(0, 1))
-		Expect(readReport(path).Targets[0].Results).To(ConsistOf(And(HaveField("Verdict", verdict), HaveField("Observed", ContainSubstring(observed)))))
+		Expect(readReport(path).Targets[0].Results).
+			To(ConsistOf(And(HaveField("Verdict", verdict), HaveField("Observed", ContainSubstring(observed)))))
 		Eventually(processesOf).WithArguments(hostile).Should(BeEmpty())
 	},
 	Entry("an endless line", "endless-line", false, "jsonrpc/unknown-method", reports.Fail, "stopped serving"),

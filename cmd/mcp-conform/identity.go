@@ -44,7 +44,8 @@ func identify(spec target.Spec, further ...string) (identity, directory string) 
 	portable := strings.NewReplacer(cmp.Or(start, "."), ".", cmp.Or(home, "~"), "~")
 	var masked, hidden []string
 	for _, word := range words {
-		masked, hidden = append(masked, portable.Replace(word.Masked())), append(hidden, portable.Replace(word.WithoutCredentials()))
+		masked, hidden = append(masked, portable.Replace(word.Masked())),
+			append(hidden, portable.Replace(word.WithoutCredentials()))
 	}
 	if spec.Launched() {
 		directory = digest(start)

@@ -80,8 +80,10 @@ func (p planter) plant(habits string) (arguments, secrets []string) {
 	GinkgoT().Setenv("INHERITED_KEY", keep(p.key()))
 	document, _ := json.Marshal(object{"nested": object{"value": keep(p.awkward())}})
 	return slices.Concat(flags("--env", "GIVEN="+keep(p.token()), "--env", "ODD="+keep(p.awkward())),
-		notesCommand(habits, "--header", "X-API-Key: "+keep(p.token()), "--settings", string(document), keep(p.token()), "--option="+keep(p.token()),
-			"postgres://"+keep(p.token())+":"+keep(p.token())+"@localhost/shop", "Server=localhost;Password="+keep(p.token()),
+		notesCommand(habits, "--header", "X-API-Key: "+keep(p.token()), "--settings", string(document), keep(p.token()),
+			"--option="+keep(p.token()),
+			"postgres://"+keep(p.token())+":"+keep(p.token())+"@localhost/shop",
+			"Server=localhost;Password="+keep(p.token()),
 			"http://localhost/"+keep(p.token())+"/mcp?q="+keep(p.token()))), secrets
 }
 
@@ -139,23 +141,30 @@ var _ = Describe("the reports of a run", slow, func() {
 			// Reports keep only the start of a message and the end of stderr, so each secret gets a turn at both.
 			for _, order := range [][]string{printed, slices.Concat(printed[2:], printed[:2])} {
 				Expect(os.WriteFile(told, []byte("told "+strings.Join(order, "\n")), 0o600)).To(Succeed())
-				output, report := allOutput(append(flags("--revision", "2025-11-25", "--run", "jsonrpc/unknown-method,malformed/not-json"), arguments...)...)
-				Expect(report.Targets[0].Results).To(ContainElements(HaveField("Observed", ContainSubstring("told ***")), HaveField("Stderr", ContainSubstring("***"))))
-				Expect(slices.DeleteFunc(slices.Clone(sought), func(trace string) bool { return !strings.Contains(output, trace) })).To(BeEmpty())
+				output, report := allOutput(append(flags("--revision", "2025-11-25", "--run",
+					"jsonrpc/unknown-method,malformed/not-json"), arguments...)...)
+				Expect(report.Targets[0].Results).
+					To(ContainElements(HaveField("Observed", ContainSubstring("told ***")),
+						HaveField("Stderr", ContainSubstring("***"))))
+				Expect(slices.DeleteFunc(slices.Clone(sought),
+					func(trace string) bool { return !strings.Contains(output, trace) })).To(BeEmpty())
 			}
 		})
 	}
 
 	It("hold no secret of a target that cannot start", func() {
-		output, report := allOutput("--env", "GIVEN=G4hijk", "htp://G5user:G6pass@localhost/G7path?q=G8query", "--", "true", "G9token")
+		output, report := allOutput("--env", "GIVEN=G4hijk", "htp://G5user:G6pass@localhost/G7path?q=G8query", "--",
+			"true", "G9token")
 		Expect(report.Targets[0].Unreachable).To(ContainSubstring("is not a URL"))
 		Expect(output).NotTo(MatchRegexp(`G\d[a-z]{4}`))
 	})
 
 	DescribeTable("show the fault beside real content, and not the content", func(habits string) {
-		output, report := allOutput(append(flags("--call", "note_0", "--run", "traffic/*,stdio/stdout-hygiene,resources/read-listed,prompts/get-listed,call/*"),
+		output, report := allOutput(append(flags("--call", "note_0", "--run",
+			"traffic/*,stdio/stdout-hygiene,resources/read-listed,prompts/get-listed,call/*"),
 			notesCommand(habits)...)...)
-		Expect(report.Targets[0].Results).To(ContainElements(haveResult(reports.Fail, "contents[1].blob"), haveResult(reports.Fail, "outputSchema")))
+		Expect(report.Targets[0].Results).
+			To(ContainElements(haveResult(reports.Fail, "contents[1].blob"), haveResult(reports.Fail, "outputSchema")))
 		Expect(output).To(ContainSubstring("contents[0].mimeType: want a string"))
 		Expect(regexp.MustCompile(`.{0,80}(Dear d|vault|midnight).{0,20}`).FindAllString(output, 3)).To(BeEmpty())
 	},
@@ -192,7 +201,8 @@ var _ = Describe("the reports of a run", slow, func() {
 	)
 
 	It("call the target what --name says", func() {
-		output, report := allOutput(append(flags("--name", "my notes", "--run", "malformed/not-json"), notesCommand("crashes")...)...)
+		output, report := allOutput(append(flags("--name", "my notes", "--run", "malformed/not-json"),
+			notesCommand("crashes")...)...)
 		Expect(report.Targets[0].Name).To(Equal("my notes"))
 		Expect(output).To(ContainSubstring("target: my notes"))
 	})
@@ -215,25 +225,30 @@ var _ = Describe("a rerun line, pasted into a shell", slow, func() {
 			for i, value := range append(secrets, arguments[len(arguments)-6], arguments[len(arguments)-3]) {
 				GinkgoT().Setenv(fmt.Sprint("HELD_", i), value)
 			}
-			_, report := allOutput(append(flags("--env", "MODE=server", "--env", "NOTES_MODE=crashes,null-instructions", "--env", "ODD_MODE=it's $(odd)",
+			_, report := allOutput(append(flags("--env", "MODE=server", "--env", "NOTES_MODE=crashes,null-instructions",
+				"--env", "ODD_MODE=it's $(odd)",
 				"--run", "malformed/not-json,traffic/shapes,prompts/unknown"), arguments...)...)
 			Expect(report.Targets[0].Results).To(HaveLen(3))
 			given, err := os.ReadFile(seen)
 			Expect(err).NotTo(HaveOccurred())
 			for _, finding := range report.Targets[0].Results {
 				again := scratch("again.json")
-				paste(strings.Replace(finding.Reproduce, " server ", " server --json "+again+" ", 1), "ODD_MODE=it's $(odd)")
-				Expect(readReport(again).Targets[0].Results).To(ContainElement(And(HaveField("Case", finding.Case), HaveField("Observed", finding.Observed))))
+				paste(strings.Replace(finding.Reproduce, " server ", " server --json "+again+" ", 1),
+					"ODD_MODE=it's $(odd)")
+				Expect(readReport(again).Targets[0].Results).
+					To(ContainElement(And(HaveField("Case", finding.Case), HaveField("Observed", finding.Observed))))
 				Expect(readReport(again).Targets[0].Name).To(Equal(report.Targets[0].Name))
 			}
 			setting := regexp.MustCompile(`(?m)^(GIVEN|ODD|ODD_MODE|MODE)=.*`)
-			Expect(os.ReadFile(seen)).To(WithTransform(func(text []byte) []string { return setting.FindAllString(string(text), -1) },
-				ConsistOf(setting.FindAllString(string(given), -1))))
+			Expect(os.ReadFile(seen)).
+				To(WithTransform(func(text []byte) []string { return setting.FindAllString(string(text), -1) },
+					ConsistOf(setting.FindAllString(string(given), -1))))
 		})
 	}
 
 	It("keeps placeholders, and says which variable is missing", func() {
-		_, report := allOutput(append(flags("--run", "prompts/unknown", "--env", "PORT={port}", "--header", "X-Key: G4hijk"), notesOverHTTP("")...)...)
+		_, report := allOutput(append(flags("--run", "prompts/unknown", "--env", "PORT={port}", "--header",
+			"X-Key: G4hijk"), notesOverHTTP("")...)...)
 		line := report.Targets[0].Results[0].Reproduce
 		Expect(line).To(ContainSubstring(`--env 'PORT={port}'`))
 		Expect(string(paste(line).Err.Contents())).To(ContainSubstring("X_KEY"))

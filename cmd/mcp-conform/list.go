@@ -49,7 +49,8 @@ func newListCommand() *cobra.Command {
 	}
 	chosen.register(command)
 	command.Flags().StringVar(&jsonPath, "json", "", "write the cases as JSON to `FILE` (- is stdout)")
-	command.Flags().BoolVar(&rows, "rows", false, "list the rows, with the reference's values and the number of cases for each")
+	command.Flags().BoolVar(&rows, "rows", false,
+		"list the rows, with the reference's values and the number of cases for each")
 	command.MarkFlagsMutuallyExclusive("json", "rows")
 	return command
 }

@@ -209,8 +209,9 @@ func (n *notes) result(r notesRequest) object {
 		return object{}
 	case "server/discover":
 		if n.has("fixture-names") {
-			return object{"supportedVersions": []string{"2026-07-28"}, "resultType": "complete", "capabilities": object{"tools": object{},
-				"extensions": object{"io.modelcontextprotocol/tasks": object{}}}}
+			return object{"supportedVersions": []string{"2026-07-28"}, "resultType": "complete",
+				"capabilities": object{"tools": object{},
+					"extensions": object{"io.modelcontextprotocol/tasks": object{}}}}
 		}
 	case "tools/list":
 		return n.toolPage(r.Params.Cursor)
@@ -238,11 +239,13 @@ func (n *notes) toolPage(cursor string) object {
 	case n.has("empty-pages"), page+1 < n.number("pages"):
 		return object{"tools": tools, "nextCursor": strconv.Itoa(page + 1)}
 	case n.has("fixture-names"):
-		tools = append(tools, tool("greet"), tool("confirm_delete"), tool("slow_compute"), tool("test_connection"), tool("test_mail"), tool("test_sms"))
+		tools = append(tools, tool("greet"), tool("confirm_delete"), tool("slow_compute"), tool("test_connection"),
+			tool("test_mail"), tool("test_sms"))
 	case n.has("bad-description"):
 		tools[0]["description"] = 5
 	case n.has("structured"):
-		tools[0]["outputSchema"] = object{"type": "object", "properties": object{"entry": object{"type": "string", "pattern": "^x$"}}}
+		tools[0]["outputSchema"] = object{"type": "object",
+			"properties": object{"entry": object{"type": "string", "pattern": "^x$"}}}
 	}
 	for name := range strings.SplitSeq(n.habits["bad-schemas"], "+") {
 		if bad := tool(name); name != "" {
@@ -268,7 +271,8 @@ func (n *notes) content(r notesRequest) object {
 	block := object{"type": "image", "data": diary, "mimeType": diary, "annotations": diary}
 	switch r.Method {
 	case "resources/read":
-		return object{"contents": []object{{"uri": r.Params.URI, "mimeType": 7, "text": diary}, {"uri": r.Params.URI, "blob": diary}}}
+		return object{"contents": []object{{"uri": r.Params.URI, "mimeType": 7, "text": diary},
+			{"uri": r.Params.URI, "blob": diary}}}
 	case "prompts/get":
 		return object{"description": diary, "messages": []object{{"role": diary, "content": block}}}
 	}

@@ -56,13 +56,16 @@ func printPlan(out io.Writer, options harness.Options, chosen []harness.Case) er
 		}
 		fmt.Fprintf(&table, "%s\t%s\t%s\t%s\n", action, step.Case.ID, step.Revision, reports.Inert(note))
 	}
-	fmt.Fprintf(&table, "\n%d to run and %d to skip, if the target speaks these revisions and has every capability and fixture.\n", runs, len(steps)-runs)
+	fmt.Fprintf(&table,
+		"\n%d to run and %d to skip, if the target speaks these revisions and has every capability and fixture.\n",
+		runs, len(steps)-runs)
 	for _, budget := range loadBudgets(options) {
 		fmt.Fprintf(&table, "  %s\t%d runs, each %s\n", budget.name, loaded[budget.load], budget.each)
 	}
 	fmt.Fprintf(&table, "Each case ends within %s, plus the time limits that you declare.\n", options.CaseTime())
 	if options.Target.Launched() {
-		fmt.Fprintf(&table, "It is stopped if the target grows by %s or by %d processes.\n", humanize.IBytes(uint64(options.MemoryBudget)), options.ProcessBudget)
+		fmt.Fprintf(&table, "It is stopped if the target grows by %s or by %d processes.\n",
+			humanize.IBytes(uint64(options.MemoryBudget)), options.ProcessBudget)
 	}
 	return printTable(out, table.String())
 }

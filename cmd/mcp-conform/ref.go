@@ -40,7 +40,8 @@ func newRefServeCommand() *cobra.Command {
 	}
 	applied.register(command)
 	flags := command.Flags()
-	flags.StringVar(&config.CertFile, "cert", "", "serve TLS with the PEM certificate in `FILE` (default: make one at start)")
+	flags.StringVar(&config.CertFile, "cert", "",
+		"serve TLS with the PEM certificate in `FILE` (default: make one at start)")
 	flags.StringVar(&config.KeyFile, "key", "", "read the PEM key of --cert from `FILE`")
 	flags.StringVar(&config.WriteCA, "write-ca", "", "write the authority of the certificate made at start to `FILE`")
 	flags.BoolVar(&config.Auth, "auth", false, "demand access tokens, and run an issuer of them that is for tests only")

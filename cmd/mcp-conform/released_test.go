@@ -66,7 +66,8 @@ var _ = Describe("What users of a release have", func() {
 
 	It("accepts the finding of its baseline, and keeps the entry as it is", func() {
 		rewritten := scratch("known.yaml")
-		ran := run("report", released("report.json"), "--baseline", released("baseline.yaml"), "--write-baseline", rewritten)
+		ran := run("report", released("report.json"), "--baseline", released("baseline.yaml"),
+			"--write-baseline", rewritten)
 		Expect(ran.Stdout).To(MatchRegexp(`KNOWN +malformed/not-json`))
 		Expect(run("report", released("report.json"), "--baseline", written("empty.yaml", "format: 1")).Stdout).
 			To(MatchRegexp(`FAIL +malformed/not-json`), "the mark comes from the baseline, not from the report")
@@ -95,7 +96,8 @@ var _ = Describe("What users of a release have", func() {
 			}
 			return byHost
 		}
-		Expect(table.Figure(hosts.Tools, "", 0).Ceilings).To(ContainElement(HaveField("Source", "The runbook of the gateway")))
+		Expect(table.Figure(hosts.Tools, "", 0).Ceilings).
+			To(ContainElement(HaveField("Source", "The runbook of the gateway")))
 		Expect(ceilings(hosts.Tools)).To(HaveKeyWithValue("Our gateway", int64(40)))
 		Expect(ceilings(hosts.ResultBytes)).To(HaveKeyWithValue("Our gateway", int64(4<<20)))
 		Expect(ceilings(hosts.DescriptionBytes)).To(HaveKeyWithValue("Our gateway", int64(2<<10)))
@@ -123,7 +125,8 @@ var _ = Describe("What users of a release have", func() {
 		test := released("embedding_test.go")
 		overlay, err := json.Marshal(map[string]map[string]string{"Replace": {test: test + ".txt"}})
 		Expect(err).NotTo(HaveOccurred())
-		output, err := exec.Command("go", "test", "-vet=off", "-count=1", "-v", "-overlay", written("overlay.json", string(overlay)),
+		output, err := exec.Command("go", "test", "-vet=off", "-count=1", "-v", "-overlay",
+			written("overlay.json", string(overlay)),
 			filepath.Dir(test)).CombinedOutput()
 		Expect(err).NotTo(HaveOccurred(), string(output))
 		Expect(string(output)).To(MatchRegexp(`[1-9]\d* Passed`))

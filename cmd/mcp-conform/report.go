@@ -48,7 +48,8 @@ func newDiffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			regressed, err := reports.WriteDiff(os.Stdout, both[0], both[1], reports.TerminalOptions{Color: takesColor(os.Stdout), Strict: strict})
+			regressed, err := reports.WriteDiff(os.Stdout, both[0], both[1],
+				reports.TerminalOptions{Color: takesColor(os.Stdout), Strict: strict})
 			switch {
 			case err != nil:
 				return err

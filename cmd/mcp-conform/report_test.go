@@ -34,7 +34,8 @@ func actAsDefacedServer(binary string) {
 }
 
 func savedReport(verdict string) string {
-	return written("r.json", `{"format": 1, "targets": [{"name": "a", "results": [{"case": "ids/string", "kind": "conformance", "verdict": "`+verdict+`"}]}]}`)
+	return written("r.json",
+		`{"format": 1, "targets": [{"name": "a", "results": [{"case": "ids/string", "kind": "conformance", "verdict": "`+verdict+`"}]}]}`)
 }
 
 // everyFormat returns the flags that write each format into the folder.
@@ -75,7 +76,8 @@ var _ = Describe("--shard", slow, func() {
 		folder := GinkgoT().TempDir()
 		test := func(name string, flags ...string) int {
 			return run(slices.Concat([]string{"server", "--json", filepath.Join(folder, name), "--parallel", "2",
-				"--run", "stdio/stdout-hygiene,traffic/*,ids/*,lifecycle/*,limits/json_max_depth/*"}, flags, []string{"--", self, actAs, "chatty", binary})...).Status
+				"--run", "stdio/stdout-hygiene,traffic/*,ids/*,lifecycle/*,limits/json_max_depth/*"}, flags,
+				[]string{"--", self, actAs, "chatty", binary})...).Status
 		}
 		Expect(test("whole")).To(Equal(1))
 		whole := judged(filepath.Join(folder, "whole"))
@@ -84,17 +86,21 @@ var _ = Describe("--shard", slow, func() {
 			test("shard-"+index, "--shard", index+"/3")
 			Expect(len(judged(filepath.Join(folder, "shard-"+index)).Results)).To(BeNumerically("<", len(whole.Results)))
 		}
-		Expect(run("report", filepath.Join(folder, "shard-*"), "--json", filepath.Join(folder, "merged")).Status).To(Equal(1))
+		Expect(run("report", filepath.Join(folder, "shard-*"), "--json",
+			filepath.Join(folder, "merged")).Status).To(Equal(1))
 		Expect(judged(filepath.Join(folder, "merged"))).To(BeComparableTo(whole))
 		expectRefusal(run("report", filepath.Join(folder, "shard-[13]")), "shard 2/3 is missing")
 	})
 
 	It("deals out every case of the plan", func() {
 		planned := func(flags ...string) []string {
-			plan := run(slices.Concat([]string{"server", "--dry-run"}, flags, []string{"http://127.0.0.1:{port}/mcp", "--", "x"})...).Stdout
-			return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`(?m)^ *(run|skip) +\S+`).FindAllString(plan, -1))))
+			plan := run(slices.Concat([]string{"server", "--dry-run"}, flags,
+				[]string{"http://127.0.0.1:{port}/mcp", "--", "x"})...).Stdout
+			return slices.Compact(slices.Sorted(
+				slices.Values(regexp.MustCompile(`(?m)^ *(run|skip) +\S+`).FindAllString(plan, -1))))
 		}
-		whole, dealt := planned(), slices.Concat(planned("--shard", "1/3"), planned("--shard", "2/3"), planned("--shard", "3/3"))
+		whole, dealt := planned(),
+			slices.Concat(planned("--shard", "1/3"), planned("--shard", "2/3"), planned("--shard", "3/3"))
 		Expect(len(dealt)).To(BeNumerically("<", len(whole)*11/10))
 		Expect(slices.Compact(slices.Sorted(slices.Values(dealt)))).To(Equal(whole))
 	})
@@ -110,12 +116,15 @@ var _ = Describe("--shard", slow, func() {
 var _ = Describe("mcp-conform report", func() {
 	It("gives from a saved report what the run gave, with a hostile target's text inert and bounded", func() {
 		direct, converted := GinkgoT().TempDir(), GinkgoT().TempDir()
-		ran := run(slices.Concat([]string{"server", "--run", "stdio/stdout-hygiene,payload/tool-*"}, everyFormat(direct), []string{"--", self, actAs, "defaced", binary})...)
+		ran := run(slices.Concat([]string{"server", "--run", "stdio/stdout-hygiene,payload/tool-*"},
+			everyFormat(direct), []string{"--", self, actAs, "defaced", binary})...)
 		Expect(ran.Status).To(Equal(1))
-		Expect(run(append([]string{"report", filepath.Join(direct, "json")}, everyFormat(converted)...)...)).To(And(HaveField("Status", 1), HaveField("Stdout", ran.Stdout)))
+		Expect(run(append([]string{"report", filepath.Join(direct, "json")}, everyFormat(converted)...)...)).
+			To(And(HaveField("Status", 1), HaveField("Stdout", ran.Stdout)))
 		defaced := readReport(filepath.Join(direct, "json")).Targets[0]
 		Expect(defaced.Implementation).To(HavePrefix("<img"))
-		Expect(defaced.Results).To(ContainElement(HaveField("Tools", ContainElement(HaveField("Name", HavePrefix("<img"))))))
+		Expect(defaced.Results).
+			To(ContainElement(HaveField("Tools", ContainElement(HaveField("Name", HavePrefix("<img"))))))
 		files := filesIn(direct)
 		Expect(filesIn(converted)).To(Equal(files))
 		files["terminal"] = ran.Stdout
@@ -129,7 +138,8 @@ var _ = Describe("mcp-conform report", func() {
 	It("shows the end of stderr, without secrets, where the target exited", func() {
 		const secret = "hunter2-hunter2"
 		path := scratch("r.json")
-		run("server", "--run", "jsonrpc/unknown-method", "--json", path, "--env", "API_SECRET="+secret, "--", self, actAs, "dying", binary)
+		run("server", "--run", "jsonrpc/unknown-method", "--json", path, "--env", "API_SECRET="+secret, "--", self,
+			actAs, "dying", binary)
 		Expect(run("report", path).Stdout).To(MatchRegexp(`Stderr +\| panic: no handler\n +\| +with key `))
 		Expect(os.ReadFile(path)).NotTo(ContainSubstring(secret))
 	})
@@ -137,19 +147,25 @@ var _ = Describe("mcp-conform report", func() {
 	It("applies a baseline", func() {
 		baseline := written("known.yaml", "format: 1\nknown:\n  - {case: ids/string, reason: tracked}\n")
 		Expect(run("report", savedReport("fail"), "--baseline", baseline).Status).To(Equal(0))
-		Expect(run("report", savedReport("pass"), "--baseline", baseline)).To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("STALE"))))
+		Expect(run("report", savedReport("pass"), "--baseline", baseline)).
+			To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("STALE"))))
 	})
 
 	It("exits as the run did, where that judged nothing or was strict", func() {
-		Expect(run("report", savedReport("skip"))).To(And(HaveField("Status", 2), HaveField("Stdout", ContainSubstring("Nothing was judged"))))
-		strict := written("r.json", `{"format": 1, "strict": true, "targets": [{"results": [{"kind": "budget", "verdict": "warn"}]}]}`)
+		Expect(run("report", savedReport("skip"))).
+			To(And(HaveField("Status", 2), HaveField("Stdout", ContainSubstring("Nothing was judged"))))
+		strict := written("r.json",
+			`{"format": 1, "strict": true, "targets": [{"results": [{"kind": "budget", "verdict": "warn"}]}]}`)
 		Expect(run("report", strict).Status).To(Equal(1))
 	})
 
 	It("exits 1 from a diff only on a new failure or a lost pass", func() {
-		Expect(run("report", "diff", savedReport("pass"), savedReport("skip"))).To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("1 lost"))))
-		Expect(run("report", "diff", savedReport("pass"), savedReport("fail"))).To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("1 new"))))
-		Expect(run("report", "diff", savedReport("fail"), savedReport("pass"))).To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("1 fixed"))))
+		Expect(run("report", "diff", savedReport("pass"), savedReport("skip"))).
+			To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("1 lost"))))
+		Expect(run("report", "diff", savedReport("pass"), savedReport("fail"))).
+			To(And(HaveField("Status", 1), HaveField("Stdout", ContainSubstring("1 new"))))
+		Expect(run("report", "diff", savedReport("fail"), savedReport("pass"))).
+			To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("1 fixed"))))
 	})
 
 	DescribeTable("names a bad report and its fault, and leaves no earlier output standing",
@@ -161,9 +177,11 @@ var _ = Describe("mcp-conform report", func() {
 			Expect(os.ReadFile(earlier)).To(ContainSubstring("not tested"))
 		},
 		Entry("cut off", "{\"format\": 1,\r\n\"targets\": [", 0, "line 2: not valid JSON"),
-		Entry("a wrong type", `{"format": 1, "targets": [{"results": 5}]}`, 0, "line 1, at /targets/0/results: the value has the wrong type"),
+		Entry("a wrong type", `{"format": 1, "targets": [{"results": 5}]}`, 0,
+			"line 1, at /targets/0/results: the value has the wrong type"),
 		Entry("of a later release", `{"format": 2}`, 0, "it has format 2"),
-		Entry("of too many targets", `{"format": 1, "targets": [{}`+strings.Repeat(",{}", 2000)+"]}", 0, "it has more than 2,000 items"),
+		Entry("of too many targets", `{"format": 1, "targets": [{}`+strings.Repeat(",{}", 2000)+"]}", 0,
+			"it has more than 2,000 items"),
 		Entry("too large", "", 128<<20+1, "it is larger than 128 MiB"),
 	)
 
@@ -181,10 +199,13 @@ var _ = Describe("mcp-conform report", func() {
 		run(append([]string{"report", savedReport("pass")}, everyFormat(folder)...)...)
 		earlier := filesIn(folder)
 		// Only the page is longer than 8 blocks, be they of 512 or 1,024 bytes.
-		limited := exec.Command("sh", slices.Concat([]string{"-c", `ulimit -f 8; exec "$@"`, "sh", binary, "report", savedReport("fail")}, everyFormat(folder))...)
+		limited := exec.Command("sh", slices.Concat([]string{"-c", `ulimit -f 8; exec "$@"`, "sh", binary, "report",
+			savedReport("fail")}, everyFormat(folder))...)
 		output, _ := limited.CombinedOutput()
 		Expect(limited.ProcessState.ExitCode()).To(Equal(2))
-		Expect(output).To(And(ContainSubstring("FAIL"), ContainSubstring(`cannot write %q: file too large`, filepath.Join(folder, "html"))))
-		Expect(filesIn(folder)).To(And(HaveLen(len(earlier)), HaveKeyWithValue("html", earlier["html"]), HaveKeyWithValue("sarif", ContainSubstring("ids/string"))))
+		Expect(output).To(And(ContainSubstring("FAIL"),
+			ContainSubstring(`cannot write %q: file too large`, filepath.Join(folder, "html"))))
+		Expect(filesIn(folder)).To(And(HaveLen(len(earlier)), HaveKeyWithValue("html", earlier["html"]),
+			HaveKeyWithValue("sarif", ContainSubstring("ids/string"))))
 	})
 })

@@ -30,7 +30,8 @@ func rerunLine(command *cobra.Command, spec target.Spec, further ...string) func
 				words = append(words, secret.Shown("--"+flag.Name), flagValue(judge, flag.Name, value))
 			}
 		} else {
-			words = append(words, append(secret.Shown("--"+flag.Name+"="), flagValue(judge, flag.Name, flag.Value.String())...))
+			words = append(words, append(secret.Shown("--"+flag.Name+"="),
+				flagValue(judge, flag.Name, flag.Value.String())...))
 		}
 	})
 	rest := shellLine(slices.Concat(words, shown(further...), targetWords(spec)))

@@ -21,11 +21,14 @@ import (
 const softMemoryLimit = 96 << 20
 
 func newReport(seed uint32) *reports.Report {
-	return &reports.Report{Format: reports.Format, Version: productVersion(), Started: time.Now().UTC().Truncate(time.Millisecond), Seed: seed}
+	return &reports.Report{Format: reports.Format, Version: productVersion(),
+		Started: time.Now().UTC().Truncate(time.Millisecond), Seed: seed}
 }
 
 // guarded runs a command that tests the target, and leaves neither a stale report nor a process behind.
-func (f *runFlags) guarded(command *cobra.Command, spec target.Spec, untested reports.Target, run func() error, further ...input) error {
+func (f *runFlags) guarded(
+	command *cobra.Command, spec target.Spec, untested reports.Target, run func() error, further ...input,
+) error {
 	f.described = untested
 	hidden := func() error {
 		err := run()
@@ -47,7 +50,9 @@ func (f *runFlags) guarded(command *cobra.Command, spec target.Spec, untested re
 }
 
 // onTarget is guarded for a command whose arguments give the target.
-func (f *runFlags) onTarget(command *cobra.Command, role harness.Role, reach *targetFlags, arguments []string, run func(target.Spec) error) error {
+func (f *runFlags) onTarget(
+	command *cobra.Command, role harness.Role, reach *targetFlags, arguments []string, run func(target.Spec) error,
+) error {
 	spec, err := reach.place(command, arguments)
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ func stillRunning(pidFolder string) (pids []int) {
 
 var _ = Describe("mcp-conform server", func() {
 	chatty := func(flags ...string) finished {
-		return run(slices.Concat([]string{"server", "--run", "stdio/stdout-hygiene,ids/string"}, flags, []string{"--", self, actAs, "chatty", binary})...)
+		return run(slices.Concat([]string{"server", "--run", "stdio/stdout-hygiene,ids/string"}, flags,
+			[]string{"--", self, actAs, "chatty", binary})...)
 	}
 
 	It("reports a finding beside what the reference did, with a line that reruns it", func() {
@@ -51,15 +52,18 @@ var _ = Describe("mcp-conform server", func() {
 
 	It("repeats a flag in that line although the server's command has one of the same name", func() {
 		path := scratch("r.json")
-		run("server", "--run", "ids/string", "--json", path, "--timeout", "7s", "--", self, actAs, "chatty", binary, "--timeout", "5")
-		Expect(readReport(path).Targets[0].Results[0].Reproduce).To(And(ContainSubstring(" --timeout=7s -- "), HaveSuffix(" --timeout 5")))
+		run("server", "--run", "ids/string", "--json", path, "--timeout", "7s", "--", self, actAs, "chatty", binary,
+			"--timeout", "5")
+		Expect(readReport(path).Targets[0].Results[0].Reproduce).
+			To(And(ContainSubstring(" --timeout=7s -- "), HaveSuffix(" --timeout 5")))
 	})
 
 	It("reaches a limit above the default byte budget only when the budget is raised", func() {
 		declared := written("limits.yaml", "stdio.max_line_bytes: 65 MiB\n")
 		atLimit := func(budget string) reports.Verdict {
 			path := scratch("r.json")
-			run("server", "--run", "limits/stdio.max_line_bytes/at", "--limits", declared, "--byte-budget", budget, "--json", path,
+			run("server", "--run", "limits/stdio.max_line_bytes/at", "--limits", declared, "--byte-budget", budget,
+				"--json", path,
 				"--", binary, "ref", "serve", "--limits", declared)
 			return readReport(path).Targets[0].Results[0].Verdict
 		}
@@ -93,8 +97,10 @@ var _ = Describe("mcp-conform server", func() {
 
 	It("holds a server to a limits file", slow, func() {
 		limited := func(actual string) int {
-			return run("server", "--run", "limits/http.max_body_bytes/*", "--limits", written("limits.yaml", "\ufeffHTTP.max_body_bytes: 64 KiB # as deployed\r\n"),
-				"http://127.0.0.1:{port}/mcp", "--", binary, "ref", "serve", "http://127.0.0.1:{port}/mcp", "--set", "http.max_body_bytes="+actual).Status
+			return run("server", "--run", "limits/http.max_body_bytes/*", "--limits",
+				written("limits.yaml", "\ufeffHTTP.max_body_bytes: 64 KiB # as deployed\r\n"),
+				"http://127.0.0.1:{port}/mcp", "--", binary, "ref", "serve", "http://127.0.0.1:{port}/mcp", "--set",
+				"http.max_body_bytes="+actual).Status
 		}
 		Expect(limited("65536")).To(Equal(0))
 		Expect(limited("65537")).To(Equal(1))
@@ -102,7 +108,8 @@ var _ = Describe("mcp-conform server", func() {
 
 	It("plans without launching, and keeps load from a remote host until it is named", func() {
 		plan := func(flags ...string) string {
-			outcome := run(slices.Concat([]string{"server", "--dry-run"}, flags, []string{"https://mcp.example.invalid/mcp"})...)
+			outcome := run(slices.Concat([]string{"server", "--dry-run"}, flags,
+				[]string{"https://mcp.example.invalid/mcp"})...)
 			Expect(outcome.Status).To(Equal(0))
 			return outcome.Stdout
 		}
@@ -133,7 +140,8 @@ var _ = Describe("the catalogue commands", func() {
 	})
 
 	It("explain a case with its clause", func() {
-		Expect(run("explain", "http/foreign-origin").Stdout).To(ContainSubstring("https://modelcontextprotocol.io/specification/"))
+		Expect(run("explain", "http/foreign-origin").Stdout).
+			To(ContainSubstring("https://modelcontextprotocol.io/specification/"))
 	})
 
 	It("complete case ids in a shell", func() {

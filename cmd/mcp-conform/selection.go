@@ -30,7 +30,8 @@ func (s *selection) register(command *cobra.Command) {
 }
 
 func complete(command *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag,
+		cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // completeCaseID builds the catalogue only when asked, as every start of the reference would otherwise pay for it.
@@ -73,7 +74,8 @@ func globs(patterns ...string) *regexp.Regexp {
 	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
 	var alternatives []string
 	for _, pattern := range patterns {
-		alternatives = append(alternatives, wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(strings.Trim(pattern, " /"), "?"))))
+		alternatives = append(alternatives,
+			wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(strings.Trim(pattern, " /"), "?"))))
 	}
 	return regexp.MustCompile("(?i)^(" + strings.Join(alternatives, "|") + ")(/|$)")
 }

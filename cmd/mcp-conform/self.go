@@ -35,7 +35,8 @@ func newSelfCommand() *cobra.Command {
 		},
 	}
 	run.register(command)
-	command.Flags().StringSliceVar(&only, "transport", nil, fmt.Sprintf("test only this `TRANSPORT`, of %v (repeatable)", target.Transports()))
+	command.Flags().StringSliceVar(&only, "transport", nil,
+		fmt.Sprintf("test only this `TRANSPORT`, of %v (repeatable)", target.Transports()))
 	return command
 }
 
@@ -86,12 +87,14 @@ func selfParts(options harness.Options, chosen []harness.Case) ([]selfPart, erro
 
 func selfServers(options harness.Options, chosen []harness.Case) (parts []selfPart, err error) {
 	reference, err := referenceServer()
-	cleartext := slices.DeleteFunc(slices.Clone(chosen), func(c harness.Case) bool { return c.Needs.TLS || c.Needs.Auth != 0 })
+	cleartext := slices.DeleteFunc(slices.Clone(chosen),
+		func(c harness.Case) bool { return c.Needs.TLS || c.Needs.Auth != 0 })
 	for _, transport := range target.Transports() {
 		options.Target = reference(transport)
 		parts = append(parts, selfPart{runPart{options, cleartext}, "on " + string(transport), transport})
 		if options.Target = options.Target.OverTLS(); options.Target.Secure() {
-			parts = append(parts, selfPart{runPart{options, cases.OverTLS(transport, chosen)}, "on " + string(transport) + " over TLS", transport})
+			parts = append(parts, selfPart{runPart{options, cases.OverTLS(transport, chosen)},
+				"on " + string(transport) + " over TLS", transport})
 		}
 	}
 	return parts, err
@@ -106,7 +109,8 @@ func selfClients(options harness.Options, chosen []harness.Case) (parts []selfPa
 		options.Client.Transport, options.Client.TLS = transport, false
 		parts = append(parts, selfPart{runPart{options, chosen}, "client on " + string(transport), transport})
 		if options.Client.TLS = transport != wire.Stdio && transport != wire.Unix; options.Client.TLS {
-			parts = append(parts, selfPart{runPart{options, ordinary}, "client on " + string(transport) + " over TLS", transport})
+			parts = append(parts, selfPart{runPart{options, ordinary},
+				"client on " + string(transport) + " over TLS", transport})
 		}
 	}
 	return parts, err
@@ -122,7 +126,8 @@ func selfAuthorization(options harness.Options, chosen []harness.Case) (parts []
 	protected.Access.ActAsIssuer = "http://127.0.0.1:0"
 	for _, transport := range target.Transports() {
 		protected.Target = reference(transport)
-		parts = append(parts, selfPart{runPart{protected, cases.BehindToken(transport, chosen)}, "on " + string(transport) + " behind a token", transport})
+		parts = append(parts, selfPart{runPart{protected, cases.BehindToken(transport, chosen)},
+			"on " + string(transport) + " behind a token", transport})
 	}
 	options.Role = harness.AuthServerRole
 	options.Target, err = referenceIssuer()

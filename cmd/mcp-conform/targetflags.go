@@ -30,12 +30,16 @@ type targetFlags struct {
 
 func (f *targetFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send `'NAME: VALUE'` with each request; ${VAR} in VALUE is read from the environment, and a VALUE of @FILE from that file (repeatable)")
+	flags.StringArrayVarP(&f.headers, "header", "H", nil,
+		"send `'NAME: VALUE'` with each request; ${VAR} in VALUE is read from the environment, and a VALUE of @FILE "+
+			"from that file (repeatable)")
 	f.registerLaunch(command)
-	flags.StringSliceVar(&f.allowLoad, "allow-load", nil, "send floods and huge or slow input to `HOST`, which the URL or the command names, or to that server of --config")
+	flags.StringSliceVar(&f.allowLoad, "allow-load", nil,
+		"send floods and huge or slow input to `HOST`, which the URL or the command names, or to that server of --config")
 	flags.StringVar(&f.ca, "ca", "", "trust the PEM certificates in `FILE`, in place of the system's")
 	flags.BoolVar(&f.insecure, "insecure", false, "accept any TLS certificate")
-	flags.StringVar(&f.grpcMethod, "grpc-method", "", "call the gRPC tunnel at `/PACKAGE.SERVICE/METHOD` (default "+mcppb.TunnelMethod+")")
+	flags.StringVar(&f.grpcMethod, "grpc-method", "",
+		"call the gRPC tunnel at `/PACKAGE.SERVICE/METHOD` (default "+mcppb.TunnelMethod+")")
 }
 
 func (f *targetFlags) registerLaunch(command *cobra.Command) {

@@ -32,7 +32,8 @@ func (s *Server) checkTLS() error {
 		return fmt.Errorf("the certificate of %s is not trusted (%s); pass its authority with --ca FILE, or --insecure",
 			endpoint.URL.Host, message.Excerpt(untrusted.Err.Error(), message.Short))
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s completed no TLS handshake within %s; if it does not speak TLS, give a URL with a cleartext scheme", endpoint.URL.Host, s.t.StartupTimeout())
+		return fmt.Errorf("%s completed no TLS handshake within %s; if it does not speak TLS, give a URL with a "+
+			"cleartext scheme", endpoint.URL.Host, s.t.StartupTimeout())
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return fmt.Errorf("%s does not speak TLS; give a URL with a cleartext scheme", endpoint.URL.Host)
 	}
@@ -53,22 +54,26 @@ func (s *Server) explain(session *Session, reply message.Reply, alive bool) erro
 		err = fmt.Errorf("the server did not answer within %s (--startup-timeout)", s.t.StartupTimeout())
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden,
 		hasCode(reply, codes.Unauthenticated) || hasCode(reply, codes.PermissionDenied):
-		if err = fmt.Errorf("%w; if the server needs credentials, %s", err, auth.HowToAuthorize); s.discovery.config.Credentials.HasToken() {
+		if err = fmt.Errorf("%w; if the server needs credentials, %s", err,
+			auth.HowToAuthorize); s.discovery.config.Credentials.HasToken() {
 			err = fmt.Errorf("the server did not take the token: %s got %s", first, reply)
 		}
 	case reply.Header.Get("Location") != "":
-		err = fmt.Errorf("%w; the harness follows no redirect, so give the URL %s", err, message.Excerpt(reply.Header.Get("Location"), message.Short))
+		err = fmt.Errorf("%w; the harness follows no redirect, so give the URL %s", err,
+			message.Excerpt(reply.Header.Get("Location"), message.Short))
 	case s.transport == wire.GRPCTyped && reply.Code() == message.MethodNotFound:
 		err = fmt.Errorf("%s does not have the typed service: %w", endpoint.URL.Host, err)
 	case reply.Outcome == message.Errored:
 		return orRefusedPost(reply, declined{s.instance.Explain(err)})
 	case s.transport == wire.GRPC && hasCode(reply, codes.Unimplemented):
-		err = fmt.Errorf("%s has no method %s; name the server's tunnel with --grpc-method, or use a grpc-typed URL", endpoint.URL.Host, endpoint.URL.Path)
+		err = fmt.Errorf("%s has no method %s; name the server's tunnel with --grpc-method, or use a grpc-typed URL",
+			endpoint.URL.Host, endpoint.URL.Path)
 	case reply.Status != 0:
 		err = fmt.Errorf("%s is not an MCP endpoint: %w; is the path right?", endpoint.URL, err)
 	}
 	session.mu.Lock()
-	s.discovery.sawStream = s.discovery.sawStream || slices.ContainsFunc(session.idles, func(idle Idle) bool { return idle.Type == "endpoint" })
+	s.discovery.sawStream = s.discovery.sawStream ||
+		slices.ContainsFunc(session.idles, func(idle Idle) bool { return idle.Type == "endpoint" })
 	if session.noise != "" && s.transport == wire.Stdio {
 		err = fmt.Errorf("%w\nits stdout holds something other than MCP: %s", err, session.noise)
 	}

@@ -52,7 +52,8 @@ func (s *AuthServer) Control() (err error) {
 		return err
 	}
 	if s.metadata.Outcome != message.Served {
-		return s.instance.Explain(fmt.Errorf("found no authorization server metadata: %s got %s", s.metadata.Sent, s.metadata))
+		return s.instance.Explain(fmt.Errorf("found no authorization server metadata: %s got %s",
+			s.metadata.Sent, s.metadata))
 	}
 	s.instance.MarkServing()
 	return nil

@@ -28,7 +28,8 @@ func (s *Session) Request(method string, params message.Object) *Request {
 	s.lastID++
 	r.id = strconv.Itoa(s.lastID)
 	if s.revision.Modern() {
-		r.Meta = message.Object{message.MetaVersion: string(s.revision), message.MetaCapabilities: s.Capabilities, message.MetaClientInfo: clientInfo}
+		r.Meta = message.Object{message.MetaVersion: string(s.revision), message.MetaCapabilities: s.Capabilities,
+			message.MetaClientInfo: clientInfo}
 		r.plainMeta = maps.Clone(r.Meta)
 	}
 	return r
@@ -64,9 +65,11 @@ func (s *Session) Response(to message.Message, member string, value message.Obje
 
 // Initialize prepares the first request of the legacy handshake.
 func (s *Session) Initialize(version message.Revision) *Request {
-	legacy := Session{server: s.server, t: s.t, transport: s.transport, endpoint: s.endpoint, revision: message.V20241105, lastID: s.lastID}
+	legacy := Session{server: s.server, t: s.t, transport: s.transport, endpoint: s.endpoint,
+		revision: message.V20241105, lastID: s.lastID}
 	s.lastID++
-	return legacy.Request("initialize", message.Object{"protocolVersion": string(version), "capabilities": s.Capabilities, "clientInfo": clientInfo})
+	return legacy.Request("initialize",
+		message.Object{"protocolVersion": string(version), "capabilities": s.Capabilities, "clientInfo": clientInfo})
 }
 
 // Greeting prepares the first request of the session's era.

@@ -260,7 +260,8 @@ func (x *Exchange) outcome(silence string) (message.Outcome, string) {
 	case len(x.responses) > 0:
 		return message.Served, ""
 	case x.oversized:
-		return message.Garbled, "a message of over " + humanize.IBytes(wire.MaxFrameBytes) + ", which the harness does not read"
+		return message.Garbled,
+			"a message of over " + humanize.IBytes(wire.MaxFrameBytes) + ", which the harness does not read"
 	case x.status >= http.StatusMultipleChoices, closed != nil && x.session.refusedOpening():
 		return message.Rejected, ""
 	case x.end != nil && x.end.Refusal != "":

@@ -27,7 +27,8 @@ var markedFixtures = strings.Fields(`conform_artifact conform_ask conform_comple
 func isMarkedFixture(name string) bool { return slices.Contains(markedFixtures, name) }
 
 func isFixtureURI(uri string) bool {
-	return strings.HasPrefix(uri, "test://") || strings.HasPrefix(uri, "conform://") || strings.HasPrefix(uri, "skill://conform-")
+	return strings.HasPrefix(uri, "test://") || strings.HasPrefix(uri, "conform://") ||
+		strings.HasPrefix(uri, "skill://conform-")
 }
 
 // IsTestServer reports whether the server was built to be tested, and so holds nothing that a case could harm.

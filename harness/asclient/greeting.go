@@ -53,7 +53,8 @@ func (s *Server) describe(exact bool) (*Session, *Profile, error) {
 		session.Do(session.Notification("notifications/initialized", nil))
 	}
 	_, confirms := confirmedLimits(hello.Result.Get("capabilities"))
-	profile := &Profile{Hello: hello.Result, Sessions: session.ID != "", AppliesLimits: confirms && s.instance.Target().Launched()}
+	profile := &Profile{Hello: hello.Result, Sessions: session.ID != "",
+		AppliesLimits: confirms && s.instance.Target().Launched()}
 	if refusal, ok := profile.chooseControl(session); !ok {
 		err := fmt.Errorf("after the handshake the server served no request; %s got %s", refusal.Sent, refusal)
 		return nil, nil, s.instance.Explain(err)

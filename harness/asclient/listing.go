@@ -98,7 +98,8 @@ func (s *Session) follow(method, member string) (listing Listing) {
 func (s *Server) Listed(capability string) (items []message.JSON) {
 	p, method := s.profile, capability+"/list"
 	s.t.NoteListGap(p.Lists[method].gap(method))
-	byKey := map[string]map[string]message.JSON{"tools": p.Tools, "prompts": p.Prompts, "resources": p.Resources}[capability]
+	byKey := map[string]map[string]message.JSON{"tools": p.Tools, "prompts": p.Prompts,
+		"resources": p.Resources}[capability]
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		items = append(items, byKey[key])
 	}

@@ -23,7 +23,8 @@ func describeSent(r *Request, m wire.Message) string {
 			fields = append(fields, field.Name+": "+message.Excerpt(field.Value, message.Short))
 		}
 	}
-	return fmt.Sprintf("%s [%s] %s", cmp.Or(r.Verb, "POST"), message.Excerpt(strings.Join(fields, "; "), message.Long), text)
+	return fmt.Sprintf("%s [%s] %s", cmp.Or(r.Verb, "POST"),
+		message.Excerpt(strings.Join(fields, "; "), message.Long), text)
 }
 
 // logEvent leaves a message to receiveFrame, which first has to know whether it may be shown.

@@ -152,7 +152,8 @@ func (s *Session) expect(x *Exchange, batchIDs []string) {
 // Sync makes a round trip, so that whatever the target sent before has arrived on a shared channel.
 func (s *Session) Sync() message.Reply {
 	reply := s.syncOnce()
-	for deadline := time.Now().Add(s.t.Timeout()); reply.MayBeThrottled() && time.Now().Before(deadline); reply = s.syncOnce() {
+	for deadline := time.Now().Add(s.t.Timeout()); reply.MayBeThrottled() &&
+		time.Now().Before(deadline); reply = s.syncOnce() {
 		s.t.Pause(s.t.Quiet())
 	}
 	return reply
@@ -275,7 +276,8 @@ func (s *Session) respond(request message.Message) {
 		result = s.Answer(request)
 	}
 	if result == nil {
-		s.Start(routine(s.Response(request, "error", message.Object{"code": message.MethodNotFound, "message": "Method not found"})))
+		s.Start(routine(s.Response(request, "error",
+			message.Object{"code": message.MethodNotFound, "message": "Method not found"})))
 	} else {
 		s.Start(routine(s.Response(request, "result", result)))
 	}

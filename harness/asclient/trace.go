@@ -25,7 +25,8 @@ func appendIdle(idles []Idle, event wire.Event) []Idle {
 	if len(idles) == maxIdles {
 		return idles
 	}
-	return append(idles, Idle{time.Now(), event.EventID, event.Type, string(event.Data[:min(len(event.Data), maxIdleBytes)])})
+	return append(idles, Idle{time.Now(), event.EventID, event.Type,
+		string(event.Data[:min(len(event.Data), maxIdleBytes)])})
 }
 
 // Trace is all that has arrived for an exchange so far.
@@ -66,7 +67,8 @@ func (x *Exchange) WaitFor(wait time.Duration, test func(Trace) bool) bool {
 		if held := test(x.Trace()); held || over || time.Now().After(deadline) {
 			return held
 		}
-		x.session.waitFor(time.Until(deadline), func() bool { return x.activity() != before || x.end != nil || x.session.closed != nil })
+		x.session.waitFor(time.Until(deadline),
+			func() bool { return x.activity() != before || x.end != nil || x.session.closed != nil })
 	}
 }
 
@@ -85,10 +87,12 @@ func (x *Exchange) AwaitCall(wait time.Duration, test func(message.Message) bool
 			calls = s.inbox
 		}
 		if next < 0 {
-			next, _ = slices.BinarySearchFunc(calls, x.started, func(m message.Message, started time.Time) int { return m.At.Compare(started) })
+			next, _ = slices.BinarySearchFunc(calls, x.started,
+				func(m message.Message, started time.Time) int { return m.At.Compare(started) })
 		}
 		for ; !ok && next < len(calls); next++ {
-			if late := !x.perRequest() && len(x.responses) > 0 && calls[next].At.After(x.responses[0].At); !late && test(calls[next]) {
+			if late := !x.perRequest() && len(x.responses) > 0 && calls[next].At.After(x.responses[0].At); !late &&
+				test(calls[next]) {
 				found, ok = calls[next], true
 			}
 		}

@@ -29,7 +29,8 @@ func (s *ScriptedServer) requestOf(origin string, event listen.Event) *HTTPReque
 	s.reached = true
 	path, query, _ := strings.Cut(event.Path, "?")
 	values, _ := url.ParseQuery(query) // The pairs that can be read will do.
-	return &HTTPRequest{Verb: event.Verb, Origin: origin, Path: path, Query: values, Header: event.Header, Body: event.Data, server: s, channel: event.Channel}
+	return &HTTPRequest{Verb: event.Verb, Origin: origin, Path: path, Query: values, Header: event.Header,
+		Body: event.Data, server: s, channel: event.Channel}
 }
 
 // Answer sends a JSON body, with further fields as pairs of name and value.
@@ -57,7 +58,8 @@ func originOf(listener listen.Listener) string {
 // Like a handler, it is out of the way during a health probe.
 func (s *ScriptedServer) Guard(gate func(*HTTPRequest) (admitted bool)) { s.gate = gate }
 
-// Site opens a further web server for the life of the scripted one, and returns its origin. Without secure it is in the clear.
+// Site opens a further web server for the life of the scripted one, and returns its origin.
+// Without secure it is in the clear.
 func (s *ScriptedServer) Site(secure *listen.TLS, handler func(*HTTPRequest)) (origin string) {
 	listener, err := listen.Open(wire.HTTP, listen.Config{TLS: secure, Sink: func(event listen.Event) {
 		if event.Kind == listen.Frame {

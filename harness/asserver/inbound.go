@@ -58,7 +58,8 @@ func (in *Inbound) Refuse(code int, text string, data message.Object) {
 
 // Notify sends a notification on the way that the response will take.
 func (in *Inbound) Notify(method string, params message.Object) {
-	in.Send(wire.Text(message.Encode(message.Object{"jsonrpc": "2.0", "method": method, "params": message.With(params, nil)})))
+	in.Send(wire.Text(message.Encode(message.Object{"jsonrpc": "2.0", "method": method,
+		"params": message.With(params, nil)})))
 }
 
 // Question is a request from a legacy server to the client.
@@ -72,7 +73,8 @@ type Question struct {
 func (in *Inbound) Ask(id, method string, params message.Object) *Question {
 	question := &Question{method: method}
 	in.server.questions[message.IDKey(id)] = question
-	in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%s,"params":%s}`, id, message.Encode(method), message.Encode(message.With(params, nil)))))
+	in.Send(wire.Text(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%s,"params":%s}`, id, message.Encode(method),
+		message.Encode(message.With(params, nil)))))
 	return question
 }
 

@@ -54,7 +54,8 @@ func (s *ScriptedServer) linkOf(event listen.Event) *Link {
 	if link := s.byChannel[event.Channel]; link != nil {
 		return link
 	}
-	link := &Link{Channel: event.Channel, Opened: event.At, Shared: event.Kind == listen.Opened, Child: event.Kind == listen.Spawned}
+	link := &Link{Channel: event.Channel, Opened: event.At, Shared: event.Kind == listen.Opened,
+		Child: event.Kind == listen.Spawned}
 	if s.room.Take(0) {
 		if s.byChannel[event.Channel] = link; link.Shared || link.Child {
 			s.links = append(s.links, link)

@@ -57,7 +57,8 @@ func (s *ScriptedServer) checkID(in *Inbound) {
 	key := in.Header.Get(message.HeaderSession) + " " + message.IDKey(string(in.ID.Raw))
 	if earlier := scope.ids[key]; earlier != nil {
 		if inUse := !earlier.answered && !earlier.Abandoned(); inUse || !s.revision.Modern() && !s.provoked {
-			text := fmt.Sprintf("%s and %s both have the id %s", earlier.Describe(), in.Describe(), in.ID.Shown(message.Short))
+			text := fmt.Sprintf("%s and %s both have the id %s", earlier.Describe(), in.Describe(),
+				in.ID.Shown(message.Short))
 			s.monitor.Report(monitor.Pairing, "an id used twice", text)
 		}
 	}

@@ -28,12 +28,14 @@ func (s *ScriptedServer) Serve(in *Inbound) {
 	case modern && in.Method == "initialize":
 		in.Head(http.StatusBadRequest, "application/json")
 		in.Refuse(message.UnsupportedVersion, "Unsupported protocol version",
-			message.Object{"supported": []message.Revision{s.revision}, "requested": in.Params.Get("protocolVersion").Text()})
+			message.Object{"supported": []message.Revision{s.revision},
+				"requested": in.Params.Get("protocolVersion").Text()})
 	case !modern && onHTTP && in.IsModern():
 		in.Head(http.StatusBadRequest, "application/json")
 		in.Refuse(-32000, "Bad Request: the session is not initialized", nil)
 	case modern && in.Method == "subscriptions/listen":
-		in.Announce("notifications/subscriptions/acknowledged", message.Object{"notifications": in.Params.Get("notifications")})
+		in.Announce("notifications/subscriptions/acknowledged",
+			message.Object{"notifications": in.Params.Get("notifications")})
 	case result == nil || !modern && in.IsModern():
 		if modern {
 			in.Head(http.StatusNotFound, "application/json")
@@ -78,15 +80,17 @@ func (s *ScriptedServer) Result(in *Inbound) message.Object {
 	case "initialize":
 		return message.Object{"protocolVersion": s.revision, "capabilities": s.Capabilities, "serverInfo": serverInfo}
 	case "server/discover":
-		return s.cacheable(message.Object{"supportedVersions": []message.Revision{s.revision}, "capabilities": s.Capabilities,
-			"_meta": message.Object{message.MetaServerInfo: serverInfo}})
+		return s.cacheable(message.Object{"supportedVersions": []message.Revision{s.revision},
+			"capabilities": s.Capabilities,
+			"_meta":        message.Object{message.MetaServerInfo: serverInfo}})
 	case "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		return message.Object{}
 	case "tools/list":
 		return s.cacheable(message.Object{"tools": s.Tools})
 	case "tools/call":
 		arguments := in.Params.Get("arguments")
-		return message.Object{"content": []message.Object{text(s.SumText(arguments.Get("a").Int() + arguments.Get("b").Int()))}}
+		return message.Object{"content": []message.Object{
+			text(s.SumText(arguments.Get("a").Int() + arguments.Get("b").Int()))}}
 	case "prompts/list":
 		return s.cacheable(message.Object{"prompts": []message.Object{{"name": "greeting"}}})
 	case "prompts/get":

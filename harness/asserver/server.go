@@ -75,7 +75,8 @@ type script struct {
 func Open(t *trial.Trial, config Config) *ScriptedServer {
 	type object = message.Object
 	number := object{"type": "number"}
-	s := &ScriptedServer{config: config, revision: config.Revision, nonce: rand.Text()[:8], arrivals: loop.NewQueue[func()](),
+	s := &ScriptedServer{config: config, revision: config.Revision, nonce: rand.Text()[:8],
+		arrivals:     loop.NewQueue[func()](),
 		Capabilities: object{"tools": object{}, "prompts": object{}, "resources": object{}, "logging": object{}},
 		Tools: []object{{"name": ControlTool, "description": "Adds two numbers",
 			"inputSchema": object{"type": "object", "properties": object{"a": number, "b": number}}}},

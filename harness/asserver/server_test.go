@@ -29,7 +29,8 @@ func ping(s *ScriptedServer, of *trial.Trial) (body string) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if response, err := http.Post(s.URL(), "application/json", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)); err == nil {
+		if response, err := http.Post(s.URL(), "application/json",
+			strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)); err == nil {
 			text, _ := io.ReadAll(response.Body)
 			body, _ = string(text), response.Body.Close()
 		}

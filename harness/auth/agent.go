@@ -112,9 +112,11 @@ func (a *Agent) newSource(challenge map[string]string) (source *tokenSource, err
 	if !a.t.Transport().OverGRPC() {
 		metadata, notFollowed = a.FindResourceMetadata(challenge)
 	}
-	source.scope = cmp.Or(c.access.Scope, challenge["scope"], strings.Join(metadata.Result.Get("scopes_supported").Texts(), " "))
+	source.scope = cmp.Or(c.access.Scope, challenge["scope"],
+		strings.Join(metadata.Result.Get("scopes_supported").Texts(), " "))
 	// The target must not get a real token that is good for another server. One that the harness signs is good for none.
-	if named := metadata.Result.Get("resource").Text(); named != "" && (c.issuer != nil || oauth.Covers(named, a.Resource())) {
+	if named := metadata.Result.Get("resource").Text(); named != "" &&
+		(c.issuer != nil || oauth.Covers(named, a.Resource())) {
 		source.resource = named
 	}
 	issuer := cmp.Or(c.access.Issuer, metadata.Result.Get("authorization_servers").At(0).Text())
@@ -146,7 +148,8 @@ func (a *Agent) tokensFrom(issuer string, source *tokenSource) (tokens *oauth.To
 	if c.access.Login == nil {
 		return grant.ClientCredentials(ctx), nil
 	}
-	c.login, err = grant.Login(ctx, c.access.RedirectURI, func(address string) { c.access.Login(c.secrets.HideKnown(address)) })
+	c.login, err = grant.Login(ctx, c.access.RedirectURI,
+		func(address string) { c.access.Login(c.secrets.HideKnown(address)) })
 	return c.login, err
 }
 

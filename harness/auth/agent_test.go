@@ -21,7 +21,8 @@ func agentFor(t *testing.T, access Access, challenges *int) (*Agent, *trial.Tria
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)
 	g, spec := NewWithT(t), target.Spec{URL: server.URL + "/mcp"}
-	of := trial.New(t.Context(), trial.Terms{Timeout: time.Minute, StartupTimeout: time.Minute, Secrets: &secret.Set{}}, trial.Setting{})
+	of := trial.New(t.Context(), trial.Terms{Timeout: time.Minute, StartupTimeout: time.Minute, Secrets: &secret.Set{}},
+		trial.Setting{})
 	credentials, err := Open(access, spec, of.Secrets())
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(credentials.Close)
@@ -50,5 +51,6 @@ func TestAnotherOriginIsNotFetchedFrom(t *testing.T) {
 	defer other.Close()
 	agent, of := agentFor(t, Access{}, new(int))
 	of.Guard(func() { agent.Fetch("metadata", other.URL, nil, "") })
-	NewWithT(t).Expect(of.Facts()).To(And(HaveField("Ending", verdict.NotApplicable), HaveField("Reason", ContainSubstring("--allow-origin"))))
+	NewWithT(t).Expect(of.Facts()).
+		To(And(HaveField("Ending", verdict.NotApplicable), HaveField("Reason", ContainSubstring("--allow-origin"))))
 }

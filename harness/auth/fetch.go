@@ -48,7 +48,8 @@ func (a *Agent) fetch(label, address string, header http.Header, body string) (m
 	}
 	request, err := http.NewRequestWithContext(a.t.Context(), method, address, strings.NewReader(body))
 	if err != nil {
-		return message.Reply{}, fmt.Errorf("the server names %q, which is not a URL", message.Excerpt(address, message.Short))
+		return message.Reply{}, fmt.Errorf("the server names %q, which is not a URL",
+			message.Excerpt(address, message.Short))
 	}
 	if header != nil {
 		request.Header = header
@@ -56,7 +57,8 @@ func (a *Agent) fetch(label, address string, header http.Header, body string) (m
 	if err := a.web().Check(request.URL); err != nil {
 		return message.Reply{}, err
 	}
-	a.t.Log.Add(verdict.Sent, strings.TrimSpace(method+" "+message.Excerpt(address, message.Long)+" "+message.Excerpt(clientSecretField.ReplaceAllString(body, "${1}"+secret.Mask), message.Long)))
+	a.t.Log.Add(verdict.Sent, strings.TrimSpace(method+" "+message.Excerpt(address,
+		message.Long)+" "+message.Excerpt(clientSecretField.ReplaceAllString(body, "${1}"+secret.Mask), message.Long)))
 	reply := message.Reply{Sent: label}
 	response, err := a.web().RoundTrip(request)
 	switch broken := wire.Broken(wire.Closed, 0, err); {
@@ -92,7 +94,8 @@ func (a *Agent) fetch(label, address string, header http.Header, body string) (m
 func (a *Agent) findDocument(addresses []string) (reply message.Reply, err error) {
 	for _, address := range addresses {
 		for range maxMetadataRedirects + 1 {
-			if reply, err = a.fetch("GET "+message.Excerpt(address, message.Short), address, http.Header{"Accept": {"application/json"}}, ""); err != nil {
+			if reply, err = a.fetch("GET "+message.Excerpt(address, message.Short), address,
+				http.Header{"Accept": {"application/json"}}, ""); err != nil {
 				return reply, err
 			}
 			asked, _ := url.Parse(address) // It has just been fetched.

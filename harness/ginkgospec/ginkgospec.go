@@ -43,7 +43,8 @@ func Describe(name string, suite Suite) bool {
 		})
 		steps := harness.Plan(suite.Options, suite.Cases)
 		for _, step := range slices.CompactFunc(steps, func(a, b harness.Step) bool { return a.Case.ID == b.Case.ID }) {
-			ginkgo.It(step.Case.ID, ginkgo.Label(string(step.Case.Kind())), func() { suite.report(step.Case.ID, tested.Results) })
+			ginkgo.It(step.Case.ID, ginkgo.Label(string(step.Case.Kind())),
+				func() { suite.report(step.Case.ID, tested.Results) })
 		}
 	})
 }

@@ -93,7 +93,8 @@ func applyHost(entries []entry, name string, ceilings *yaml.Node, source string)
 	case isOff(ceilings):
 		return nil, fmt.Errorf("line %d: there is no host %.80q to turn off", ceilings.Line, name)
 	case ceilings.Kind != yaml.MappingNode:
-		return nil, fmt.Errorf(`line %d: want "off" after %.80q, or indented ceilings such as "tools: 128"`, ceilings.Line, name)
+		return nil, fmt.Errorf(`line %d: want "off" after %.80q, or indented ceilings such as "tools: 128"`,
+			ceilings.Line, name)
 	}
 	var added []entry
 	given := map[Measure]bool{}
@@ -106,7 +107,8 @@ func applyHost(entries []entry, name string, ceilings *yaml.Node, source string)
 		case measure == "source":
 			source = cmp.Or(strings.TrimSpace(value.Value), source)
 		case units[measure] == "":
-			return nil, fmt.Errorf("line %d: %.80q is neither source nor one of %v", key.Line, key.Value, slices.Sorted(maps.Keys(units)))
+			return nil, fmt.Errorf("line %d: %.80q is neither source nor one of %v", key.Line, key.Value,
+				slices.Sorted(maps.Keys(units)))
 		case !isOff(value):
 			amount, err := parseAmount(value.Value, units[measure])
 			if err != nil {

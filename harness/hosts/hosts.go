@@ -30,8 +30,11 @@ const (
 )
 
 var units = map[Measure]string{
-	Tools: "count", ToolListBytes: "bytes", ToolNameCharacters: "characters", ToolNameSymbols: "count", DescriptionBytes: "bytes",
-	ResultBytes: "bytes", ResultTokens: "tokens", ContextTokens: "tokens", RequestBodyBytes: "bytes", StartupTime: "ms", IdleTime: "ms",
+	Tools: "count", ToolListBytes: "bytes", ToolNameCharacters: "characters", ToolNameSymbols: "count",
+	DescriptionBytes: "bytes",
+	ResultBytes:      "bytes", ResultTokens: "tokens", ContextTokens: "tokens", RequestBodyBytes: "bytes",
+	StartupTime: "ms",
+	IdleTime:    "ms",
 }
 
 //go:embed hosts.yaml

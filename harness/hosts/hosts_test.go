@@ -45,13 +45,15 @@ var _ = Describe("A hosts file", func() {
 		Entry("by changing a ceiling", "vs code: {tools: 256}", hosts.Tools, "VS Code=256"),
 		Entry("by removing a host", "IBM Bob before 1.126: off", hosts.ToolListBytes, "IBM Bob=300000"),
 		Entry("by removing a ceiling", "Cloudflare: {idle_time: off}", hosts.IdleTime),
-		Entry("only where it says so", "Cloudflare: {idle_time: off}", hosts.RequestBodyBytes, "nginx=1048576", "Cloudflare=100000000"),
+		Entry("only where it says so", "Cloudflare: {idle_time: off}", hosts.RequestBodyBytes, "nginx=1048576",
+			"Cloudflare=100000000"),
 	)
 
 	It("gives its source, or itself, for what it sets", func() {
 		table, err := load("A: {tools: 1, source: Our gateway}\nB: {tools: 2, source: }")
 		Expect(err).NotTo(HaveOccurred())
-		Expect(table.Figure(hosts.Tools, "", 3).Exceeded()).To(HaveExactElements(HaveField("Source", "Our gateway"), HaveField("Source", "The hosts file")))
+		Expect(table.Figure(hosts.Tools, "", 3).Exceeded()).
+			To(HaveExactElements(HaveField("Source", "Our gateway"), HaveField("Source", "The hosts file")))
 	})
 
 	const clean = "Ours:\n  result_bytes: 4 MiB\n  idle_time: 90 s\n"
@@ -87,7 +89,8 @@ var _ = Describe("A hosts file", func() {
 		Entry("for a measure given twice", "Ours:\n  tools: 1\n  Tools: 2\n", "line 3: tools is given twice"),
 		Entry("for turning off a host that is not there", "VSCode: off\n", `no host "VSCode"`),
 		Entry("for a time without a unit", "Ours:\n  idle_time: 90\n", "line 2: idle_time"),
-		Entry("for a size that nginx and Kubernetes read differently", "Ours:\n  result_bytes: 4m\n", "line 2: result_bytes"),
+		Entry("for a size that nginx and Kubernetes read differently", "Ours:\n  result_bytes: 4m\n",
+			"line 2: result_bytes"),
 		Entry("for a dot that may part thousands", "Ours:\n  result_tokens: 25.000\n", "line 2: result_tokens"),
 		Entry("for such a dot in a size", "Ours:\n  result_bytes: 1.000 KB\n", "thousands or decimals"),
 		Entry("for a decimal comma", "Ours:\n  result_bytes: 1,5 MB\n", "line 2: result_bytes"),

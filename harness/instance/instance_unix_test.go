@@ -46,7 +46,8 @@ func TestDamageOutlastsTheProcessButNotTheCase(t *testing.T) {
 
 	on.Replace()
 	health, stderr := on.Health()
-	g.Expect([]any{on.Damaged(), on.Restarts(), forgotten, health.Aftermath, stderr}).To(Equal([]any{false, 1, 1, reports.Exited, "last words"}))
+	g.Expect([]any{on.Damaged(), on.Restarts(), forgotten, health.Aftermath, stderr}).
+		To(Equal([]any{false, 1, 1, reports.Exited, "last words"}))
 	on.Begin(of, nil)
 	health, _ = on.Health()
 	g.Expect(health).To(Equal(verdict.Healthy()))

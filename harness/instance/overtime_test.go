@@ -25,7 +25,8 @@ func TestCountdownLeavesOutTimeWithNoProcessor(t *testing.T) {
 			began := time.Now()
 			left := countdown(func() time.Duration { return limit }, func() target.Schedule {
 				seconds := (time.Hour + time.Since(began)).Seconds()
-				return target.Schedule{Ran: time.Duration(seconds * float64(c.ran)), Starved: time.Duration(seconds * float64(c.starved))}
+				return target.Schedule{Ran: time.Duration(seconds * float64(c.ran)),
+					Starved: time.Duration(seconds * float64(c.starved))}
 			})
 			for wait := left(); wait > 0; wait = left() {
 				time.Sleep(wait)

@@ -35,7 +35,8 @@ func FuzzSet(f *testing.F) {
 }
 
 func FuzzParseFile(f *testing.F) {
-	for _, seed := range []string{"http.max_body_bytes: 4 MiB\n---\njson_max_depth: 9\n", "http: &a\n  head_timeout: 1 s\ngrpc: *a\n", `{"rate_limits": {"tool_calls": "5/s"}}`} {
+	for _, seed := range []string{"http.max_body_bytes: 4 MiB\n---\njson_max_depth: 9\n",
+		"http: &a\n  head_timeout: 1 s\ngrpc: *a\n", `{"rate_limits": {"tool_calls": "5/s"}}`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -48,7 +49,8 @@ func FuzzParseFile(f *testing.F) {
 }
 
 func FuzzUnmarshalJSON(f *testing.F) {
-	f.Add([]byte(`{"json_max_depth":9,"http.head_timeout":0,"later":1,"rate_limits.tool_calls":{"count":1,"periodMs":2,"burst":3}}`))
+	f.Add([]byte(
+		`{"json_max_depth":9,"http.head_timeout":0,"later":1,"rate_limits.tool_calls":{"count":1,"periodMs":2,"burst":3}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var values Values
 		if json.Unmarshal(data, &values) != nil {

@@ -70,7 +70,8 @@ var _ = Describe("Set", func() {
 				Expect(values.Amount(id)).To(Equal(want), text)
 			}
 		},
-		Entry(nil, size, int64(4<<20), "4 MiB", "4mib", "4Mi", "4\u00a0MiB", "4194304", "4,194,304 bytes", "4_194_304", "4,096 KiB"),
+		Entry(nil, size, int64(4<<20), "4 MiB", "4mib", "4Mi", "4\u00a0MiB", "4194304", "4,194,304 bytes", "4_194_304",
+			"4,096 KiB"),
 		Entry(nil, size, int64(1500000), "1.5 MB", "1500 kB"),
 		Entry(nil, count, int64(1024), "1024", "1,024", " 01024 "),
 		Entry(nil, timeout, int64(90*time.Second), "90s", "90 Seconds", "1.5 min", "1m 30s", "90000 ms"),
@@ -91,7 +92,8 @@ var _ = Describe("Set", func() {
 	DescribeTable("refuses what is wrong or ambiguous",
 		func(id limits.ID, want string, texts ...string) {
 			for _, text := range texts {
-				Expect(none.Set(string(id), text)).Error().To(MatchError(And(ContainSubstring(string(id)), ContainSubstring(want))), text)
+				Expect(none.Set(string(id), text)).Error().
+					To(MatchError(And(ContainSubstring(string(id)), ContainSubstring(want))), text)
 			}
 		},
 		Entry(nil, limits.ID("page_sise"), "no row is called", "1"),
@@ -132,7 +134,8 @@ var _ = Describe("The JSON form", func() {
 
 	DescribeTable("names the row of a bad value",
 		func(id limits.ID, value string) {
-			Expect(json.Unmarshal([]byte(`{"`+string(id)+`":`+value+`}`), new(limits.Values))).To(MatchError(ContainSubstring(string(id))))
+			Expect(json.Unmarshal([]byte(`{"`+string(id)+`":`+value+`}`), new(limits.Values))).
+				To(MatchError(ContainSubstring(string(id))))
 		},
 		Entry(nil, count, `0`),
 		Entry(nil, size, `"4 MiB"`),
@@ -155,10 +158,12 @@ var _ = Describe("Load", func() {
 	DescribeTable("gives the same values",
 		func(text string) { Expect(load(text)).To(Equal(example())) },
 		Entry("flat", flat),
-		Entry("with a BOM, CRLF, comments and capitals", "\uFEFF# ours\r\n---\r\n"+strings.ReplaceAll(strings.ToUpper(flat), "\n", " # why\r\n")+"---\r\n"),
+		Entry("with a BOM, CRLF, comments and capitals",
+			"\uFEFF# ours\r\n---\r\n"+strings.ReplaceAll(strings.ToUpper(flat), "\n", " # why\r\n")+"---\r\n"),
 		Entry("nested", "http:\n  max_body_bytes: 1048576\n  idle_timeout: 0\nstdio:\n  # max_line_bytes: 1\n"+others),
-		Entry("as JSON with tabs", "{\n\t\"http\": {\"max_body_bytes\": 1048576, \"idle_timeout\": \"off\"},\n\t\"page_size\": 5,\n"+
-			"\t\"request_timeout\": \"1500ms\", \"rate_limits.tool_calls\": \"5/s burst 10\"\n}"),
+		Entry("as JSON with tabs",
+			"{\n\t\"http\": {\"max_body_bytes\": 1048576, \"idle_timeout\": \"off\"},\n\t\"page_size\": 5,\n"+
+				"\t\"request_timeout\": \"1500ms\", \"rate_limits.tool_calls\": \"5/s burst 10\"\n}"),
 	)
 
 	DescribeTable("names the cause and the place of a fault",
@@ -170,10 +175,12 @@ var _ = Describe("Load", func() {
 		Entry("an unknown row", "page_size: 5\nhttp:\n  max_body: 1\n", `line 3: no row is called "http.max_body"`),
 		Entry("an unknown group", "page_size: 5\nhtp: {}\n", `line 2: no row is called "htp"`),
 		Entry("a group inside itself", "http: &a {http: *a}\n", `line 1: no row is called "http.http"`),
-		Entry("a row twice", "http.max_body_bytes: 1\nHTTP: {max_body_bytes: 2}\n", "line 2: http.max_body_bytes is given twice"),
+		Entry("a row twice", "http.max_body_bytes: 1\nHTTP: {max_body_bytes: 2}\n",
+			"line 2: http.max_body_bytes is given twice"),
 		Entry("a list", "page_size: [5]\n", "line 1: page_size"),
 		Entry("broken YAML", "page_size: 5\nhttp: a: b\n", "line 2"),
-		Entry("a tab as indent", "http:\n\tmax_body_bytes: 1\n", "line 2: found character that cannot start any token; look for a tab"),
+		Entry("a tab as indent", "http:\n\tmax_body_bytes: 1\n",
+			"line 2: found character that cannot start any token; look for a tab"),
 		Entry("too large", flat+strings.Repeat("#", 1<<20), "larger than 1 MiB"),
 	)
 

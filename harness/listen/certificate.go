@@ -50,7 +50,8 @@ func (a *Authority) PEM() string {
 // Serve returns the settings of a server that presents such a chain, to a client that trusts the authority.
 func (a *Authority) Serve(chain Chain) (*TLS, error) {
 	certificate, err := a.Issue(chain)
-	return &TLS{Authority: a.PEM(), Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil }}, err
+	return &TLS{Authority: a.PEM(),
+		Certificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil }}, err
 }
 
 // Issue makes a chain, which leaves out the root.
@@ -69,7 +70,8 @@ func (a *Authority) Issue(chain Chain) (issuer *tls.Certificate, err error) {
 	for padding, try := 0, 0; try < tries; try++ {
 		if padding > 0 {
 			// RFC 5612 sets this enterprise number aside for examples.
-			template.ExtraExtensions = []pkix.Extension{{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 32473, 1}, Value: make([]byte, padding)}}
+			template.ExtraExtensions = []pkix.Extension{{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 32473, 1},
+				Value: make([]byte, padding)}}
 		}
 		leaf, err := sign(template, issuer)
 		if err != nil {
@@ -85,13 +87,15 @@ func (a *Authority) Issue(chain Chain) (issuer *tls.Certificate, err error) {
 }
 
 func authorityTemplate(name string) *x509.Certificate {
-	return &x509.Certificate{Subject: pkix.Name{CommonName: name}, KeyUsage: x509.KeyUsageCertSign, BasicConstraintsValid: true, IsCA: true,
+	return &x509.Certificate{Subject: pkix.Name{CommonName: name}, KeyUsage: x509.KeyUsageCertSign,
+		BasicConstraintsValid: true, IsCA: true,
 		NotBefore: time.Now().Add(-72 * time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
 }
 
 func leafTemplate(chain Chain) *x509.Certificate {
 	template := authorityTemplate("mcp-conform server")
-	template.IsCA, template.KeyUsage, template.ExtKeyUsage = false, x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	template.IsCA, template.KeyUsage, template.ExtKeyUsage = false, x509.KeyUsageDigitalSignature,
+		[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 	template.DNSNames, template.IPAddresses = []string{"localhost"}, []net.IP{net.IPv4(127, 0, 0, 1)}
 	if chain.OtherName {
 		template.DNSNames, template.IPAddresses = []string{"other.test"}, nil

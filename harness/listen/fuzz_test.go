@@ -58,9 +58,11 @@ func FuzzServeHTTP2(f *testing.F) {
 		var frames bytes.Buffer
 		framer := http2.NewFramer(&frames, nil)
 		_ = framer.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: 1})
-		_ = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 1, EndHeaders: true, BlockFragment: append([]byte{0x83, 0x86, 0x04, byte(len(path))}, path...)})
+		_ = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 1, EndHeaders: true,
+			BlockFragment: append([]byte{0x83, 0x86, 0x04, byte(len(path))}, path...)})
 		_ = framer.WriteData(1, true, append(MessagePrefix(10), "\x0a\x08{\"id\":1}"...))
-		_ = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 3, EndHeaders: true, BlockFragment: []byte{0x83, 0x86, 0x84}})
+		_ = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 3, EndHeaders: true,
+			BlockFragment: []byte{0x83, 0x86, 0x84}})
 		_ = framer.WriteData(3, true, MessagePrefix(10))
 		_ = framer.WriteWindowUpdate(1, 100)
 		f.Add(frames.Bytes(), path != mcppb.TunnelMethod)
@@ -128,8 +130,10 @@ func pickProcedure(index uint8) protoreflect.MethodDescriptor {
 // A request of the typed service comes out as it came in, or as JSON-RPC with its method and metadata.
 func FuzzDecodeTyped(f *testing.F) {
 	request := dynamicpb.NewMessage(pickProcedure(0).Input())
-	if err := protojson.Unmarshal([]byte(`{"request":{"name":"a","arguments":{"b":[1]}},"common":{"inputResponses":{"c":{"elicitResult":{}},`+
-		`"d":{"samplingCreateMessageResult":{"message":{"role":"ROLE_USER","image":{"data":"YQ=="}}}}}}}`), request); err != nil {
+	if err := protojson.Unmarshal(
+		[]byte(`{"request":{"name":"a","arguments":{"b":[1]}},"common":{"inputResponses":{"c":{"elicitResult":{}},`+
+			`"d":{"samplingCreateMessageResult":{"message":{"role":"ROLE_USER","image":{"data":"YQ=="}}}}}}}`),
+		request); err != nil {
 		f.Fatal(err)
 	}
 	seed, _ := proto.Marshal(request) // It has just been parsed.
@@ -142,7 +146,8 @@ func FuzzDecodeTyped(f *testing.F) {
 			Method string `json:"method"`
 			Params object `json:"params"`
 		}
-		if !known || !bytes.Equal(text, data) && (json.Unmarshal(text, &got) != nil || got.Method != typedMethods[name] || got.Params["_meta"] == nil) {
+		if !known || !bytes.Equal(text, data) &&
+			(json.Unmarshal(text, &got) != nil || got.Method != typedMethods[name] || got.Params["_meta"] == nil) {
 			t.Fatalf("got %s", text)
 		}
 	})
@@ -151,7 +156,8 @@ func FuzzDecodeTyped(f *testing.F) {
 // Whatever a case answers with is unfit, a refusal, or a message of the procedure's type.
 func FuzzEncodeTyped(f *testing.F) {
 	for _, seed := range []string{
-		`{"result":{"content":[{"type":"text","text":"a"},{"type":"resource","resource":{"uri":"b","blob":"YQ=="}}]}}`, `{"error":{"code":-32601,"message":"é"}}`,
+		`{"result":{"content":[{"type":"text","text":"a"},{"type":"resource","resource":{"uri":"b","blob":"YQ=="}}]}}`,
+		`{"error":{"code":-32601,"message":"é"}}`,
 		`{"result":{"inputRequests":{"a":{"method":"elicitation/create","params":{"requestedSchema":{"properties":{"b":{"type":"array","items":{"enum":["c"]}}}}}}}}}`,
 	} {
 		f.Add(uint8(0), []byte(seed))

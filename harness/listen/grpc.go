@@ -150,7 +150,8 @@ func (c *Call) writeFrames(frames []h2.Frame) error {
 	return c.write(func() error {
 		for _, frame := range frames {
 			c.begun = c.begun || frame.Type == http2.FrameHeaders
-			c.inBlock = (frame.Type == http2.FrameHeaders || frame.Type == http2.FrameContinuation) && !frame.Flags.Has(http2.FlagHeadersEndHeaders)
+			c.inBlock = (frame.Type == http2.FrameHeaders || frame.Type == http2.FrameContinuation) &&
+				!frame.Flags.Has(http2.FlagHeadersEndHeaders)
 			if err := c.Conn.framer.WriteRawFrame(frame.Type, frame.Flags, frame.Stream, frame.Payload); err != nil {
 				return err
 			}

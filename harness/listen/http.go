@@ -37,7 +37,8 @@ func openHTTP(config Config) (Listener, error) {
 }
 
 func serveHTTP(socket net.Listener, handler http.Handler) (stop func()) {
-	server := &http.Server{Handler: handler, MaxHeaderBytes: maxHeadBytes, ReadHeaderTimeout: headTimeout, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{Handler: handler, MaxHeaderBytes: maxHeadBytes, ReadHeaderTimeout: headTimeout,
+		ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(netutil.LimitListener(wire.Watched(socket), maxConnections)) }() // It ends only by Close.
 	return func() { _ = server.Close() }
 }
@@ -100,7 +101,8 @@ func (r *response) begin(status int, header http.Header) error {
 }
 
 func (r *response) write(before string, payload wire.Payload, after string) error {
-	if err := r.begin(http.StatusOK, http.Header{"Content-Type": {"text/event-stream"}, "Cache-Control": {"no-cache"}}); err != nil {
+	if err := r.begin(http.StatusOK,
+		http.Header{"Content-Type": {"text/event-stream"}, "Cache-Control": {"no-cache"}}); err != nil {
 		return err
 	}
 	return writeFramed(r.ctx, r.buffer, before, payload, after)

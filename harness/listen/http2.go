@@ -49,14 +49,17 @@ func openHTTP2(config Config, typed bool) (Listener, error) {
 		return Listener{}, err
 	}
 	opening := new(Opening)
-	return Listener{Connect: connect, Opening: opening, Close: acceptAll(openingListener{socket, opening}, serveHTTP2(config, typed))}, nil
+	return Listener{Connect: connect, Opening: opening,
+		Close: acceptAll(openingListener{socket, opening}, serveHTTP2(config, typed))}, nil
 }
 
 func serveHTTP2(config Config, typed bool) func(context.Context, net.Conn) {
 	return func(ctx context.Context, conn net.Conn) {
 		input := bufio.NewReader(conn)
-		c := &HTTP2{ctx: ctx, conn: conn, sink: config.Sink, typed: typed, framer: http2.NewFramer(conn, input), replies: make(chan func() error, 1024),
-			calls: map[uint32]*Call{}, window: h2.InitialWindow, streamWindow: h2.InitialWindow, indexed: map[string]bool{}}
+		c := &HTTP2{ctx: ctx, conn: conn, sink: config.Sink, typed: typed, framer: http2.NewFramer(conn, input),
+			replies: make(chan func() error, 1024),
+			calls:   map[uint32]*Call{}, window: h2.InitialWindow, streamWindow: h2.InitialWindow,
+			indexed: map[string]bool{}}
 		c.credited = sync.NewCond(&c.mu)
 		preface := make([]byte, len(http2.ClientPreface))
 		if _, err := io.ReadFull(input, preface); err == nil && string(preface) == http2.ClientPreface {

@@ -109,7 +109,8 @@ const (
 	Closed
 	// Spawned is a child of a stdio server. Its Channel is good only for telling its Closed event from others.
 	Spawned
-	// Control means that a listener has seen something below the messages, such as a pong or an alert. It may name no Channel.
+	// Control means that a listener has seen something below the messages, such as a pong or an alert.
+	// It may name no Channel.
 	Control
 	// Unfit means that the binding cannot express a message that it was given, and has ended the call instead.
 	Unfit

@@ -108,7 +108,8 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 		_, _ = fmt.Fprintf(client, "HTTP/1.1 %d %s\r\n%s\r\n", status, http.StatusText(status), fields)
 	}
 	const refusal = "Proxy-Authenticate: Basic realm=\"proxy\"\r\nContent-Length: 0\r\nConnection: close\r\n"
-	if status := p.record(ProxyRequest{Verb: request.Method, Port: request.URL.Port(), Header: request.Header}); status != http.StatusOK {
+	if status := p.record(ProxyRequest{Verb: request.Method, Port: request.URL.Port(),
+		Header: request.Header}); status != http.StatusOK {
 		answer(status, refusal)
 		return
 	}

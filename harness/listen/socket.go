@@ -48,6 +48,7 @@ func (c Config) listenTCP(scheme, path, protocol string) (net.Listener, map[stri
 	if c.TLS == nil {
 		return socket, map[string]any{"url": scheme + rest}, nil
 	}
-	secure := &secureListener{socket, c, &tls.Config{GetCertificate: c.TLS.Certificate, NextProtos: []string{protocol}, SessionTicketsDisabled: true}}
+	secure := &secureListener{socket, c,
+		&tls.Config{GetCertificate: c.TLS.Certificate, NextProtos: []string{protocol}, SessionTicketsDisabled: true}}
 	return secure, map[string]any{"url": scheme + "s" + rest, "ca": c.TLS.Authority}, nil
 }

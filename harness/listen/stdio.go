@@ -28,7 +28,8 @@ func openStdio(config Config) (Listener, error) {
 	if config.Port != 0 {
 		secret = "host" // A config that names the port must stay good for the next run.
 	}
-	return Listener{Connect: map[string]any{"command": slices.Concat(config.Relay, []string{socket.Addr().String(), secret})},
+	return Listener{Connect: map[string]any{"command": slices.Concat(config.Relay,
+		[]string{socket.Addr().String(), secret})},
 		Close: acceptAll(socket, func(ctx context.Context, conn net.Conn) { attend(ctx, conn, secret, config.Sink) })}, nil
 }
 
@@ -46,7 +47,8 @@ func attend(ctx context.Context, conn net.Conn, secret string, sink Sink) {
 	if err != nil || string(data) != secret {
 		return
 	}
-	p := &Process{out: newOutbox(), ctx: ctx, conn: conn, stdout: bufio.NewWriterSize(packetWriter{conn, stdoutData}, pipeBytes)}
+	p := &Process{out: newOutbox(), ctx: ctx, conn: conn,
+		stdout: bufio.NewWriterSize(packetWriter{conn, stdoutData}, pipeBytes)}
 	go func() { _ = p.out.run(ctx) }() // The reader reports the end of the connection.
 	if kind == helloChild {
 		sink.emit(Spawned, p)
@@ -86,7 +88,8 @@ func (l *lineSplitter) add(data []byte) {
 			l.line = append(l.line, text...)
 		}
 		if ended {
-			l.sink(Event{Kind: Frame, At: time.Now(), Channel: l.channel, Data: l.line, Truncated: len(l.line) > maxFrameBytes})
+			l.sink(Event{Kind: Frame, At: time.Now(), Channel: l.channel, Data: l.line,
+				Truncated: len(l.line) > maxFrameBytes})
 			l.line = nil
 		}
 	}

@@ -18,8 +18,9 @@ type object = map[string]any
 // typedMethods gives the MCP method of each RPC.
 var typedMethods = map[protoreflect.Name]string{
 	"ListTools": "tools/list", "CallTool": "tools/call", "ListPrompts": "prompts/list", "GetPrompt": "prompts/get",
-	"ListResources": "resources/list", "ListResourceTemplates": "resources/templates/list", "ReadResource": "resources/read",
-	"Complete": "completion/complete",
+	"ListResources": "resources/list", "ListResourceTemplates": "resources/templates/list",
+	"ReadResource": "resources/read",
+	"Complete":     "completion/complete",
 }
 
 // take removes a member and returns it, or the zero value if it has another type.
@@ -46,7 +47,8 @@ func decodeTyped(path string, stream uint32, data []byte) (text []byte, known bo
 	maps.Copy(params, take[object](params, "common"))
 	maps.Copy(params, take[object](params, "request"))
 	// The binding has the server supply these two.
-	meta := object{"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": object{}}
+	meta := object{"io.modelcontextprotocol/protocolVersion": "2026-07-28",
+		"io.modelcontextprotocol/clientCapabilities": object{}}
 	maps.Copy(meta, take[object](params, "metadata"))
 	params["_meta"] = meta
 	for _, kind := range []string{"prompt", "resource"} {
@@ -61,7 +63,8 @@ func decodeTyped(path string, stream uint32, data []byte) (text []byte, known bo
 	for key, answer := range answers {
 		answers[key] = inputResponse(answer.(object))
 	}
-	text, _ = json.Marshal(object{"jsonrpc": "2.0", "id": stream, "method": typedMethods[procedure.Name()], "params": params}, json.Deterministic(true))
+	text, _ = json.Marshal(object{"jsonrpc": "2.0", "id": stream, "method": typedMethods[procedure.Name()],
+		"params": params}, json.Deterministic(true))
 	return text, true
 }
 

@@ -133,12 +133,14 @@ func untag(name protoreflect.Name, o object) object {
 	switch name {
 	case "Content":
 		kind := take[string](o, "type")
-		return object{cmp.Or(map[string]string{"resource": "embeddedResource", "resource_link": "resourceLink"}[kind], kind): o}
+		return object{cmp.Or(map[string]string{"resource": "embeddedResource",
+			"resource_link": "resourceLink"}[kind], kind): o}
 	case "PromptMessage", "SamplingMessage":
 		block := take[object](o, "content")
 		maps.Copy(o, untag("Content", block))
 	case "InputRequest":
-		fields := map[string]string{"sampling/createMessage": "samplingCreateMessage", "roots/list": "listRootsRequest", "elicitation/create": "elicitRequest"}
+		fields := map[string]string{"sampling/createMessage": "samplingCreateMessage", "roots/list": "listRootsRequest",
+			"elicitation/create": "elicitRequest"}
 		return object{fields[take[string](o, "method")]: take[object](o, "params")}
 	case "ElicitRequest":
 		if take[string](o, "mode") == "url" {

@@ -87,7 +87,8 @@ func (w *WebSocket) read(upgrade http.Header) {
 		if err != nil {
 			return
 		}
-		w.sink(Event{Kind: Frame, At: time.Now(), Channel: w, Data: data, Truncated: len(data) > maxFrameBytes, Header: upgrade})
+		w.sink(Event{Kind: Frame, At: time.Now(), Channel: w, Data: data, Truncated: len(data) > maxFrameBytes,
+			Header: upgrade})
 	}
 }
 

@@ -58,7 +58,8 @@ func BeToolError() types.GomegaMatcher { return matcher("be a tool error", messa
 
 // BeToolSuccess matches a tool result that is not marked as an error.
 func BeToolSuccess() types.GomegaMatcher {
-	return matcher("be a tool's success", func(r message.Reply) bool { return r.Outcome == message.Served && !r.ToolFailed() })
+	return matcher("be a tool's success",
+		func(r message.Reply) bool { return r.Outcome == message.Served && !r.ToolFailed() })
 }
 
 // HaveStatus matches a reply with one of the HTTP statuses.

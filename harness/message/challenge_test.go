@@ -9,7 +9,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// A quoted value comes back as it was written, whatever the other challenges quote, and no text is a Bearer challenge without that word.
+// A quoted value comes back as it was written, whatever the other challenges quote, and no text is a Bearer challenge
+// without that word.
 func FuzzChallenge(f *testing.F) {
 	f.Add("a b", `a", Bearer scope="b`)
 	f.Add(`\"`, `Negotiate YQ==, Basic scope=a`)
@@ -21,7 +22,8 @@ func FuzzChallenge(f *testing.F) {
 		if !httpguts.ValidHeaderFieldValue(scope + other) {
 			return
 		}
-		lines := []string{`Basic realm="` + quote(other) + `"`, `Bearer realm="` + quote(other) + `", Scope="` + quote(scope) + `", DPoP scope=other`}
+		lines := []string{`Basic realm="` + quote(other) + `"`,
+			`Bearer realm="` + quote(other) + `", Scope="` + quote(scope) + `", DPoP scope=other`}
 		if got := parseChallenge(lines); !maps.Equal(got, map[string]string{"realm": other, "scope": scope}) {
 			t.Fatalf("%q gave %q", lines, got)
 		}

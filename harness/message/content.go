@@ -12,10 +12,12 @@ import (
 // Reports get mailed to vendors, so of a message that may hold a user's content they show only the protocol's own part.
 var (
 	// structuralPath leads to an object or array whose member names are the protocol's.
-	structuralPath = regexp.MustCompile(`^(\[\]|result|params|error)?(\.(result|params|error|annotations|completion|values|` +
-		`content|contents|messages|resource|resources|task|tasks|icons)|\[\])*$`)
+	structuralPath = regexp.MustCompile(
+		`^(\[\]|result|params|error)?(\.(result|params|error|annotations|completion|values|` +
+			`content|contents|messages|resource|resources|task|tasks|icons)|\[\])*$`)
 	// The values at these paths are shown: any at the first, and at the second a number or a name such as text/plain.
-	openPath    = regexp.MustCompile(`^(\[\]\.)?(jsonrpc|id|method|error\.message)$|^(params|error\.data|result\.contents\[\])\.uri$`)
+	openPath = regexp.MustCompile(
+		`^(\[\]\.)?(jsonrpc|id|method|error\.message)$|^(params|error\.data|result\.contents\[\])\.uri$`)
 	keywordPath = regexp.MustCompile(`(^|\.)(type|mimeType|role|resultType|cacheScope|status|level|code|progress|total|` +
 		`progressToken|requestId|size|ttl|ttlMs|pollInterval|pollIntervalMs|priority|audience\[\])$`)
 	keywordValue = regexp.MustCompile(`^(-?[\d.]{1,12}|"[a-z_]{1,20}"|"[a-z]+/[\w.+-]{1,60}(; ?charset=[\w-]+)?")$`)

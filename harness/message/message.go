@@ -51,7 +51,8 @@ func ParseFrame(data []byte) (messages []Message, batch bool) {
 		values = frame.Items()
 	}
 	for _, value := range values {
-		if message := Parse(value.Raw); message.Method != "" || message.IsResponse() && (message.Version.Exists() || message.ID.Exists()) {
+		if message := Parse(value.Raw); message.Method != "" ||
+			message.IsResponse() && (message.Version.Exists() || message.ID.Exists()) {
 			messages = append(messages, message)
 		}
 	}

@@ -67,7 +67,8 @@ func (r Reply) Throttled() bool { return r.Status == http.StatusTooManyRequests 
 func (r Reply) MayBeThrottled() bool {
 	const resourceExhausted, firstStandardCode, lastStandardCode = 8, -32700, -32600
 	return r.TransportCode == resourceExhausted ||
-		r.Outcome == Errored && r.Status < http.StatusBadRequest && (r.Code() < firstStandardCode || r.Code() > lastStandardCode)
+		r.Outcome == Errored && r.Status < http.StatusBadRequest &&
+			(r.Code() < firstStandardCode || r.Code() > lastStandardCode)
 }
 
 // Brief gives the outcome with no text from the target, so that it compares across targets.

@@ -51,7 +51,8 @@ func (t Tap) Message(from Sender, revision message.Revision, m message.Message) 
 	}
 	if m.IsResponse() {
 		if code := m.Error.Get("code").Int(); revision.Modern() && isUndefinedReserved(code) {
-			t.Report(ReservedCodes, strconv.Itoa(code), fmt.Sprintf("the error code %d: %s", code, m.Error.Shown(message.Short)))
+			t.Report(ReservedCodes, strconv.Itoa(code),
+				fmt.Sprintf("the error code %d: %s", code, m.Error.Shown(message.Short)))
 		}
 		return
 	}

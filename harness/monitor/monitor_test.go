@@ -47,7 +47,8 @@ func TestEachKindOfBreachIsKeptFromItsEarliestCase(t *testing.T) {
 	m.Tap(revision, "other", 5).Noise("Listening now")
 	m.Tap(revision, "early", 2).Noise("12:00:02 got request 2")
 	Tap{}.Noise("during discovery")
-	NewWithT(t).Expect(m.Breaches(Framing, revision)).To(HaveExactElements(HaveField("Case", "early"), HaveField("Case", "other")))
+	NewWithT(t).Expect(m.Breaches(Framing, revision)).
+		To(HaveExactElements(HaveField("Case", "early"), HaveField("Case", "other")))
 }
 
 func TestAShapeNamesItsToolAndWithholdsContent(t *testing.T) {
@@ -56,6 +57,7 @@ func TestAShapeNamesItsToolAndWithholdsContent(t *testing.T) {
 	tap := m.Tap(revision, "", 0)
 	tap.Result(revision, "tools/list", message.JSON{Raw: []byte(`{"tools":[{"name":"find"}]}`)})
 	tap.Result(revision, "resources/read", message.JSON{Raw: []byte(`{"contents":"my diary"}`)}.AsPrivate())
-	NewWithT(t).Expect(m.Breaches(Shapes, revision)).To(HaveExactElements(HaveField("Text", HaveSuffix(`missing (in "find")`)),
-		HaveField("Text", HaveSuffix("got a string that is withheld"))))
+	NewWithT(t).Expect(m.Breaches(Shapes, revision)).
+		To(HaveExactElements(HaveField("Text", HaveSuffix(`missing (in "find")`)),
+			HaveField("Text", HaveSuffix("got a string that is withheld"))))
 }

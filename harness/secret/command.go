@@ -26,9 +26,10 @@ var (
 	passwordFlags = []string{"-p", "-P", "-k", "-u"}
 	// joinedPassword is MySQL's -pPASSWORD, unless it is one of the flagsWithP.
 	joinedPassword = regexp.MustCompile(`^-p[^-=][^=]{3,}$`)
-	flagsWithP     = regexp.MustCompile(`^-(p\d{1,5}|(package|parallel|pass(word)?|paths?|pidfile|plugins?|policy|poll|pool|` +
-		`ports?|pprof|prefix|pretty|print|private|prod|production|profile|project|prompts?|protocol|provider|proxy|` +
-		`public)([-_.].*)?)$`)
+	flagsWithP     = regexp.MustCompile(
+		`^-(p\d{1,5}|(package|parallel|pass(word)?|paths?|pidfile|plugins?|policy|poll|pool|` +
+			`ports?|pprof|prefix|pretty|print|private|prod|production|profile|project|prompts?|protocol|provider|proxy|` +
+			`public)([-_.].*)?)$`)
 	// programForm is a name or a path, with no room for an assignment or for further words.
 	programForm = regexp.MustCompile(`^[a-z][a-z0-9._-]*$|^([A-Za-z]:)?[\w.~-]*[/\\][\w.~/\\-]*$`)
 	pathStart   = regexp.MustCompile(`^([/\\~.]|[A-Za-z]:)`)
@@ -128,12 +129,14 @@ func (j Judge) program(text string) Word {
 func (j Judge) withoutKnown(word Word) Word {
 	for _, entry := range slices.Concat(os.Environ(), j.Env) {
 		name, value, _ := strings.Cut(entry, "=")
-		if len(value) < minInWord || !strings.Contains(word.Masked(), value) || !isSensitive(name) || !j.Setting(entry).hides() {
+		if len(value) < minInWord || !strings.Contains(word.Masked(), value) || !isSensitive(name) ||
+			!j.Setting(entry).hides() {
 			continue
 		}
 		var parts Word
 		for _, part := range word {
-			for before, after, found := strings.Cut(part.Text, value); found && !part.Hidden; before, after, found = strings.Cut(after, value) {
+			for before, after, found := strings.Cut(part.Text, value); found &&
+				!part.Hidden; before, after, found = strings.Cut(after, value) {
 				parts, part.Text = slices.Concat(parts, Shown(before), Credential(name, value)), after
 			}
 			parts = append(parts, part)
@@ -205,7 +208,8 @@ func (j Judge) login(text string) Word {
 
 // isName reports whether a text is made of words, in any letter case, as the name of a flag or a variable is.
 func isName(text string) bool {
-	return !looksRandom(strings.ToLower(text)) && !slices.ContainsFunc(wordsOf(text), func(word string) bool { return !isWord(word) }) &&
+	return !looksRandom(strings.ToLower(text)) &&
+		!slices.ContainsFunc(wordsOf(text), func(word string) bool { return !isWord(word) }) &&
 		(strings.HasPrefix(text, "--") || shifts(text) <= 1)
 }
 
@@ -286,7 +290,8 @@ func (j Judge) Header(line string) Word {
 	value = strings.TrimSpace(value)
 	value = value[len(authScheme.FindString(value)):]
 	start := strings.LastIndex(line, value)
-	if name = strings.TrimSpace(name); slices.Contains([]string{"accept", "content-type", "user-agent"}, strings.ToLower(name)) {
+	if name = strings.TrimSpace(name); slices.Contains([]string{"accept", "content-type", "user-agent"},
+		strings.ToLower(name)) {
 		return Shown(line)
 	}
 	return slices.Concat(Shown(line[:start]), Credential(name, value), Shown(line[start+len(value):]))

@@ -24,8 +24,9 @@ type escaping struct {
 }
 
 var escapings = []escaping{
-	{`\`, regexp.MustCompile(`'\\''|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\U[[:xdigit:]]{8}|` +
-		`\\x[[:xdigit:]]{2}|\\[0-3][0-7]{2}|\\[[:ascii:]]`), unescape},
+	{`\`, regexp.MustCompile(
+		`'\\''|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\U[[:xdigit:]]{8}|` +
+			`\\x[[:xdigit:]]{2}|\\[0-3][0-7]{2}|\\[[:ascii:]]`), unescape},
 	{"%", regexp.MustCompile(`%[[:xdigit:]]{2}`), func(sequence string) string { return fromHex(sequence[1:]) }},
 	{"&", regexp.MustCompile(`&#?\w{2,8};`), html.UnescapeString},
 }

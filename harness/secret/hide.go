@@ -14,8 +14,9 @@ var (
 	// A target may also print what it has read from its own files. These find what has the form of a credential.
 	longRun  = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
 	uuid     = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
-	labelled = regexp.MustCompile(`(?:(?i:password|passwd|secret|api[-_]?key|(?:access|refresh|auth)[-_]?token)|[A-Z]_(?:TOKEN|KEY))` +
-		`\\?["']?\s?[:=]\s?\\?["']?([^\s"'\\,;&]{3,})`)
+	labelled = regexp.MustCompile(
+		`(?:(?i:password|passwd|secret|api[-_]?key|(?:access|refresh|auth)[-_]?token)|[A-Z]_(?:TOKEN|KEY))` +
+			`\\?["']?\s?[:=]\s?\\?["']?([^\s"'\\,;&]{3,})`)
 	userInURL = regexp.MustCompile(`://([^/\s:@]*:[^/\s]+)@`)
 )
 
@@ -115,7 +116,8 @@ func likelyCredentials(text string) (found []span) {
 		}
 	}
 	if strings.ContainsAny(text, ":=") {
-		for _, at := range slices.Concat(labelled.FindAllStringSubmatchIndex(text, -1), userInURL.FindAllStringSubmatchIndex(text, -1)) {
+		for _, at := range slices.Concat(labelled.FindAllStringSubmatchIndex(text, -1),
+			userInURL.FindAllStringSubmatchIndex(text, -1)) {
 			found = append(found, span{at[2], at[3], anywhere})
 		}
 	}

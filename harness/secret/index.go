@@ -113,7 +113,8 @@ func (x *index) find(text string) (found []span) {
 			continue
 		}
 		for end := i + minLength; end < i+longPart && end <= len(folded); end++ {
-			if v := x.values[folded[i:end]]; v != nil && (end-i >= minInWord && v.scope == anywhere || standsAlone(text, i, end)) {
+			if v := x.values[folded[i:end]]; v != nil &&
+				(end-i >= minInWord && v.scope == anywhere || standsAlone(text, i, end)) {
 				found = append(found, span{i, end, v.scope})
 			}
 			if strings.HasPrefix(text[end:], ellipsis) && x.starts[folded[i:end]] != nil {
@@ -149,7 +150,8 @@ func (p place) extend(folded string, i int) (span, bool) {
 		return part, length >= contentPart || length >= longPart && before == p.offset
 	}
 	if length == len(v.text) || looksRandom(v.text[p.offset-before:p.offset+after]) {
-		return part, v.scope == anywhere || length >= longPart || length == len(v.text) && standsAlone(folded, part.start, part.end)
+		return part, v.scope == anywhere || length >= longPart ||
+			length == len(v.text) && standsAlone(folded, part.start, part.end)
 	}
 	part.scope = inQuotes
 	return part, length >= longPart

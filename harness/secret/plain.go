@@ -148,7 +148,8 @@ func (j Judge) isPlain(text string) bool {
 	}
 	// What follows a colon is a port or a tag, or else a password.
 	for _, rest := range strings.Split(text, ":")[1:] {
-		if first := segment.FindString(rest); first != "" && !isNumber(strings.TrimPrefix(first, "v")) && !isCommon(first) && rest[0] != '/' {
+		if first := segment.FindString(rest); first != "" && !isNumber(strings.TrimPrefix(first, "v")) &&
+			!isCommon(first) && rest[0] != '/' {
 			return false
 		}
 	}

@@ -151,7 +151,8 @@ func (s *Set) addHidden(judge Judge, part Part) {
 // AddContent registers each text in a JSON value that a target holds for its user, since its log may repeat them.
 func (s *Set) AddContent(document jsontext.Value) {
 	eachScalar(document, func(name, value string) {
-		if len(value) < window || slices.Contains([]string{"type", "mimeType", "resultType", "role", "uri", "cacheScope"}, name) {
+		if len(value) < window ||
+			slices.Contains([]string{"type", "mimeType", "resultType", "role", "uri", "cacheScope"}, name) {
 			return
 		}
 		if len(value) > 2*contentEndBytes {

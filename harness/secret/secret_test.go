@@ -9,12 +9,14 @@ import (
 )
 
 func TestTheSentencesOfTheHarnessStayReadable(t *testing.T) {
-	secrets := Of(target.Spec{Command: []string{"server", "stdio"}, Env: []string{"MODE=server", "KIND=process", "PORT={port}", "N=1"}})
+	secrets := Of(target.Spec{Command: []string{"server", "stdio"},
+		Env: []string{"MODE=server", "KIND=process", "PORT={port}", "N=1"}})
 	const sentence = "the server stopped serving; the process exited with status 1"
 	if got := secrets.HideInSentence(sentence); got != sentence {
 		t.Errorf("got %s", got)
 	}
-	if got := secrets.HideInSentence("the process gave an error (KIND is process)"); got != "the process gave an error (KIND is ***)" {
+	if got := secrets.HideInSentence(
+		"the process gave an error (KIND is process)"); got != "the process gave an error (KIND is ***)" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -46,7 +48,8 @@ func TestTheStartOfASecretIsHiddenWhereItWasCut(t *testing.T) {
 	var secrets Set
 	const value = "correct horse battery"
 	secrets.Add(value)
-	for _, text := range []string{value[:4], value[:12], value[:18], base64.StdEncoding.EncodeToString([]byte(value))[:10]} {
+	for _, text := range []string{value[:4], value[:12], value[:18],
+		base64.StdEncoding.EncodeToString([]byte(value))[:10]} {
 		if got := secrets.Hide("got " + text + ellipsis); got != "got ***…" {
 			t.Errorf("got %s", got)
 		}
@@ -55,7 +58,8 @@ func TestTheStartOfASecretIsHiddenWhereItWasCut(t *testing.T) {
 
 func TestContentIsHiddenWhereALogRepeatsIt(t *testing.T) {
 	var secrets Set
-	secrets.AddContent([]byte(`[{"mimeType":"text/plain","text":"Dear diary,\n` + strings.Repeat("filler ", 20_000) + `\nI told nobody"}]`))
+	secrets.AddContent([]byte(`[{"mimeType":"text/plain","text":"Dear diary,\n` + strings.Repeat("filler ",
+		20_000) + `\nI told nobody"}]`))
 	if got := secrets.Hide("read text/plain: Dear diary, … I told nobody"); got != "read text/plain: *** … ***" {
 		t.Errorf("got %s", got)
 	}

@@ -19,7 +19,8 @@ func (r revision) implementation() *shape {
 func (r revision) capabilities(taskRequests members) members {
 	return merged(
 		members{"experimental?": mapOf(anyObject)},
-		when(r == november2025, members{"tasks?": object(flags("list", "cancel"), members{"requests?": object(taskRequests)})}),
+		when(r == november2025,
+			members{"tasks?": object(flags("list", "cancel"), members{"requests?": object(taskRequests)})}),
 		r.since(july2026, members{"extensions?": mapOf(anyObject)}),
 	)
 }
@@ -29,7 +30,8 @@ func (r revision) clientCapabilities() *shape {
 		r.capabilities(members{"sampling?": object(flags("createMessage")), "elicitation?": object(flags("create"))}),
 		members{"sampling?": anyObject, "roots?": object(r.before(july2026, listChanged))},
 		r.since(june2025, flags("elicitation")),
-		r.since(november2025, members{"sampling?": object(flags("context", "tools")), "elicitation?": object(flags("form", "url"))}),
+		r.since(november2025, members{"sampling?": object(flags("context", "tools")),
+			"elicitation?": object(flags("form", "url"))}),
 	)
 }
 

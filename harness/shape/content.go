@@ -56,7 +56,8 @@ func (r revision) tool() *shape {
 	return object(r.listed(), members{"inputSchema": input},
 		r.since(march2025, members{"annotations?": hints}),
 		r.since(june2025, members{"outputSchema?": input}),
-		when(r == november2025, members{"execution?": object(members{"taskSupport?": word("forbidden", "optional", "required")})}),
+		when(r == november2025,
+			members{"execution?": object(members{"taskSupport?": word("forbidden", "optional", "required")})}),
 		r.since(july2026, members{"outputSchema?": object(dialect)}),
 	)
 }

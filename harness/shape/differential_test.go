@@ -71,7 +71,8 @@ func (t *trial) run(what string, samples []any, official func(any) bool, ours fu
 				t.rejected++
 			}
 			if accepted != (len(problems) == 0) && len(t.disagreements) < 5 {
-				t.disagreements = append(t.disagreements, fmt.Sprintf("%s: schema accepts: %v; problems: %v; in %s", what, accepted, problems, data))
+				t.disagreements = append(t.disagreements,
+					fmt.Sprintf("%s: schema accepts: %v; problems: %v; in %s", what, accepted, problems, data))
 			}
 		}
 		compare()
@@ -91,7 +92,8 @@ var _ = Describe("The shapes, held against the official schema", func() {
 				for _, source := range append([]string{revision}, revisions...) {
 					if source := loadOfficial(source); source.messages[method] != "" {
 						for range 20 {
-							params = append(params, source.generate(random, dig(source.definitions[source.messages[method]], "properties", "params")))
+							params = append(params, source.generate(random,
+								dig(source.definitions[source.messages[method]], "properties", "params")))
 							results = append(results, source.sampleResults(random, method)...)
 						}
 					}
@@ -106,7 +108,8 @@ var _ = Describe("The shapes, held against the official schema", func() {
 			}
 			Expect(t.disagreements).To(BeEmpty())
 			Expect(min(t.accepted, t.rejected)).To(BeNumerically(">", 1000))
-			AddReportEntry("compared", fmt.Sprint(t.accepted, " accepted, ", t.rejected, " rejected"), ReportEntryVisibilityFailureOrVerbose)
+			AddReportEntry("compared", fmt.Sprint(t.accepted, " accepted, ", t.rejected, " rejected"),
+				ReportEntryVisibilityFailureOrVerbose)
 		})
 
 		It("name the same senders in "+revision, func() {
@@ -117,7 +120,8 @@ var _ = Describe("The shapes, held against the official schema", func() {
 						continue // The Tasks extension has these.
 					}
 					client, server := shape.Sender(revision, method)
-					Expect([]bool{client, server}).To(Equal([]bool{judge.sends("Client", method), judge.sends("Server", method)}), method)
+					Expect([]bool{client, server}).
+						To(Equal([]bool{judge.sends("Client", method), judge.sends("Server", method)}), method)
 				}
 			}
 		})
@@ -127,7 +131,8 @@ var _ = Describe("The shapes, held against the official schema", func() {
 		const revision = "2026-07-28"
 		judge := loadOfficial(revision)
 		checked := 0
-		check := func(definition, member string, problems func(string, string, jsontext.Value) []shape.Problem, method string) {
+		check := func(definition, member string, problems func(string, string, jsontext.Value) []shape.Problem,
+			method string) {
 			paths, err := filepath.Glob(filepath.Join(specFolder, revision, "examples", definition, "*.json"))
 			Expect(err).NotTo(HaveOccurred())
 			for _, path := range paths {

@@ -32,7 +32,8 @@ func (r revision) inputRequests() *shape {
 
 func (r revision) inputResponses() *shape {
 	methods := r.inputMethods()
-	return mapOf(either(methods["elicitation/create"].result, methods["sampling/createMessage"].result, methods["roots/list"].result))
+	return mapOf(either(methods["elicitation/create"].result, methods["sampling/createMessage"].result,
+		methods["roots/list"].result))
 }
 
 func (r revision) samplingMessage() members {
@@ -80,7 +81,8 @@ func (r revision) formField() *shape {
 	field := func(value *shape, own members) *shape {
 		return object(members{"title?": text, "description?": text}, r.since(november2025, members{"default?": value}), own)
 	}
-	free := field(text, members{"minLength?": integer, "maxLength?": integer, "format?": word("email", "uri", "date", "date-time")})
+	free := field(text, members{"minLength?": integer, "maxLength?": integer,
+		"format?": word("email", "uri", "date", "date-time")})
 	numeric := field(number, members{"minimum?": number, "maximum?": number})
 	variants := members{
 		"string":  either(free, field(text, members{"enum": texts, "enumNames?": texts})),

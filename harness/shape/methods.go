@@ -91,7 +91,8 @@ func (r revision) notifications() map[string]method {
 	return map[string]method{
 		"notifications/cancelled": {from: fromEither, params: r.notification(cancelled)},
 		"notifications/progress": {from: progressFrom, params: r.notification(
-			members{"progressToken": requestID, "progress": number, "total?": number}, r.since(march2025, members{"message?": text}))},
+			members{"progressToken": requestID, "progress": number, "total?": number},
+			r.since(march2025, members{"message?": text}))},
 		"notifications/message": {from: fromServer, params: r.notification(
 			members{"level": logLevel, "logger?": text, "data": anything})},
 		"notifications/resources/updated":      {from: fromServer, params: r.notification(uri)},
@@ -104,8 +105,10 @@ func (r revision) notifications() map[string]method {
 func (r revision) sessionMethods() map[string]method {
 	return map[string]method{
 		"initialize": {fromClient,
-			r.request(members{"protocolVersion": text, "capabilities": r.clientCapabilities(), "clientInfo": r.implementation()}),
-			r.result(members{"protocolVersion": text, "capabilities": r.serverCapabilities(), "serverInfo": r.implementation(),
+			r.request(members{"protocolVersion": text, "capabilities": r.clientCapabilities(),
+				"clientInfo": r.implementation()}),
+			r.result(members{"protocolVersion": text, "capabilities": r.serverCapabilities(),
+				"serverInfo":    r.implementation(),
 				"instructions?": text})},
 		"ping":                             {fromEither, r.request(), r.result()},
 		"logging/setLevel":                 {fromClient, r.request(members{"level": logLevel}), r.result()},
@@ -121,7 +124,8 @@ func (r revision) modernMethods() map[string]method {
 		"toolsListChanged?": boolean, "promptsListChanged?": boolean, "resourcesListChanged?": boolean})}
 	return map[string]method{
 		"server/discover": {fromClient, r.request(),
-			r.result(r.cached(), members{"supportedVersions": texts, "capabilities": r.serverCapabilities(), "instructions?": text})},
+			r.result(r.cached(), members{"supportedVersions": texts, "capabilities": r.serverCapabilities(),
+				"instructions?": text})},
 		"subscriptions/listen": {fromClient, r.request(filter),
 			r.result(members{"_meta": object(r.resultMeta(), members{metaPrefix + "subscriptionId": requestID})})},
 		"notifications/subscriptions/acknowledged": {from: fromServer, params: r.notification(filter)},

@@ -49,7 +49,8 @@ func loadOfficial(revision string) *official {
 		return loaded[revision]
 	}
 	document := readSpecJSON(filepath.Join(specFolder, revision, "schema.json")).(node)
-	o := &official{revision: revision, prefix: "$defs", compiler: jsonschema.NewCompiler(), compiled: map[string]*jsonschema.Schema{}}
+	o := &official{revision: revision, prefix: "$defs", compiler: jsonschema.NewCompiler(),
+		compiled: map[string]*jsonschema.Schema{}}
 	if document[o.prefix] == nil {
 		o.prefix = "definitions"
 	}
@@ -65,7 +66,8 @@ func loadOfficial(revision string) *official {
 // and fractions, and the answer to a form may be a fraction. A read may lack cache hints, as an official example does.
 func relax(definitions node) {
 	read := definitions["ReadResourceResult"].(node)
-	read["required"] = slices.DeleteFunc(read["required"].([]any), func(name any) bool { return name == "ttlMs" || name == "cacheScope" })
+	read["required"] = slices.DeleteFunc(read["required"].([]any),
+		func(name any) bool { return name == "ttlMs" || name == "cacheScope" })
 	if definitions["JSONValue"] != nil {
 		definitions["JSONValue"] = node{}
 	}
@@ -130,7 +132,8 @@ func (o *official) sends(side, method string) bool {
 		for _, alternative := range alternatives {
 			listed = append(listed, o.definitions[lastStep(dig(alternative, "$ref"))])
 		}
-		if slices.ContainsFunc(listed, func(message any) bool { return dig(message, "properties", "method", "const") == method }) {
+		if slices.ContainsFunc(listed,
+			func(message any) bool { return dig(message, "properties", "method", "const") == method }) {
 			return true
 		}
 	}

@@ -25,10 +25,11 @@ func (r revision) orCoreTask(direct *shape) *shape {
 
 func (r revision) coreTaskMethods() map[string]method {
 	return map[string]method{
-		"tasks/get":                  {fromEither, object(taskID), r.result(coreTask)},
-		"tasks/cancel":               {fromEither, object(taskID), r.result(coreTask)},
-		"tasks/result":               {fromEither, object(taskID), r.result()},
-		"tasks/list":                 {fromEither, r.request(cursor), r.result(nextCursor, members{"tasks": arrayOf(object(coreTask))})},
+		"tasks/get":    {fromEither, object(taskID), r.result(coreTask)},
+		"tasks/cancel": {fromEither, object(taskID), r.result(coreTask)},
+		"tasks/result": {fromEither, object(taskID), r.result()},
+		"tasks/list": {fromEither, r.request(cursor),
+			r.result(nextCursor, members{"tasks": arrayOf(object(coreTask))})},
 		"notifications/tasks/status": {from: fromEither, params: r.notification(coreTask)},
 	}
 }

@@ -60,12 +60,14 @@ func parseURL(text string) (*url.URL, scheme, error) {
 	case parsed.Hostname() == "":
 		return nil, known, fmt.Errorf("%q names no host", text)
 	case (known.transport == wire.GRPC || known.transport == wire.GRPCTyped) && parsed.RequestURI() != "/":
-		return nil, known, fmt.Errorf("%q has a path, which a gRPC URL does not take; name a tunnel's method with --grpc-method", text)
+		return nil, known, fmt.Errorf(
+			"%q has a path, which a gRPC URL does not take; name a tunnel's method with --grpc-method", text)
 	}
 	return parsed, known, nil
 }
 
-// sample parses the URL with some value for each mark. The port is as long as a real one, in case its mark stands in the host.
+// sample parses the URL with some value for each mark. The port is as long as a real one, in case its mark stands in
+// the host.
 func (s Spec) sample() (*url.URL, scheme, error) { return parseURL(s.fill("65535", os.TempDir()).URL) }
 
 // Secure reports whether the target is reached over TLS.
@@ -101,7 +103,8 @@ func (s Spec) endpoint(ctx context.Context) (wire.Endpoint, error) {
 	}
 	if user := parsed.User; user != nil && s.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
-		endpoint.Header.Add("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		endpoint.Header.Add("Authorization",
+			"Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
 	if known.secure {
 		endpoint.TLS = cmp.Or(s.TLS, &tls.Config{}).Clone()

@@ -139,7 +139,8 @@ func (s Spec) isFile(path string) bool {
 // as it could resolve to another host on the next lookup.
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
-	return host == "" || strings.EqualFold(host, "localhost") || err == nil && (address.Unmap().IsLoopback() || address.IsUnspecified())
+	return host == "" || strings.EqualFold(host, "localhost") ||
+		err == nil && (address.Unmap().IsLoopback() || address.IsUnspecified())
 }
 
 // Loopback reports whether the target's URL, if it has one, is on this machine.

@@ -56,7 +56,8 @@ func TestRemoteHostsAreThoseThatACommandNames(t *testing.T) {
 }
 
 func TestLoadNeedsEveryRemoteHostToBeAllowed(t *testing.T) {
-	spec := Spec{URL: "https://a.example/mcp", Command: []string{"proxy"}, Env: []string{"UPSTREAM=https://b.example"}, AllowLoad: []string{"A.example"}}
+	spec := Spec{URL: "https://a.example/mcp", Command: []string{"proxy"}, Env: []string{"UPSTREAM=https://b.example"},
+		AllowLoad: []string{"A.example"}}
 	if got := spec.OffLimits(); len(got) != 1 || got[0] != "b.example" {
 		t.Errorf("got %v", got)
 	}

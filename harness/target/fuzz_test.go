@@ -10,7 +10,8 @@ import (
 
 // A URL that is taken accepts load unasked only if the host that would be dialled is this machine. Nothing is dialled.
 func FuzzURL(f *testing.F) {
-	for _, seed := range []string{"http://127.0.0.1:{port}/mcp", "WSS://127.0.0.1@a.test/#@localhost", "grpc://[::ffff:127.0.0.1]", "unix://{dir}/a", "http://127.0.0.{port}"} {
+	for _, seed := range []string{"http://127.0.0.1:{port}/mcp", "WSS://127.0.0.1@a.test/#@localhost",
+		"grpc://[::ffff:127.0.0.1]", "unix://{dir}/a", "http://127.0.0.{port}"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

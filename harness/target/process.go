@@ -162,7 +162,8 @@ func (p *Process) Memory() int64 { return p.tree.sample().memory }
 // Schedule is how long threads have had a processor and have waited for one. It is zero where the system does not say.
 type Schedule struct{ Ran, Starved time.Duration }
 
-// Schedule returns that of the tree. The waits of this process count too, since it must run to feed the tree and to hear from it.
+// Schedule returns that of the tree. The waits of this process count too, since it must run to feed the tree and to
+// hear from it.
 func (p *Process) Schedule() Schedule {
 	total := scheduleOf(p.tree.pids()...)
 	total.Starved += scheduleOf(int32(os.Getpid())).Starved

@@ -61,5 +61,6 @@ func TestASmallLimitIsNoMeasurement(t *testing.T) {
 	trial.SetAppliedLimits(limits.Values{}.WithDuration(limits.HTTPIdleTimeout, time.Second))
 	trial.Measured(limits.HTTPIdleTimeout, int64(time.Second), 0, "")
 	trial.Measured(limits.HTTPHeadTimeout, int64(time.Second), 0, "")
-	NewWithT(t).Expect(trial.Measurements().Limits).To(ConsistOf(And(HaveField("Row", "http.head_timeout"), HaveField("Accepted", int64(1000)))))
+	NewWithT(t).Expect(trial.Measurements().Limits).
+		To(ConsistOf(And(HaveField("Row", "http.head_timeout"), HaveField("Accepted", int64(1000)))))
 }

@@ -59,6 +59,7 @@ func (l *Log) Lines() []reports.Line {
 	if l.dropped == 0 {
 		return slices.Clone(l.lines)
 	}
-	gap := reports.Line{AtMs: l.lines[logHead].AtMs, Direction: string(Note), Text: fmt.Sprintf("%d lines left out", l.dropped)}
+	gap := reports.Line{AtMs: l.lines[logHead].AtMs, Direction: string(Note),
+		Text: fmt.Sprintf("%d lines left out", l.dropped)}
 	return slices.Insert(slices.Clone(l.lines), logHead, gap)
 }

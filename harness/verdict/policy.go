@@ -73,7 +73,8 @@ func (f Facts) standing() []Finding {
 	if f.Ending == DriverFault {
 		return nil
 	}
-	findings := slices.DeleteFunc(slices.Clone(f.Findings), func(finding Finding) bool { return f.verdictOn(finding) == reports.Pass })
+	findings := slices.DeleteFunc(slices.Clone(f.Findings),
+		func(finding Finding) bool { return f.verdictOn(finding) == reports.Pass })
 	if f.Excess != "" {
 		stopped := Finding{Basis: Unbounded, Text: "the case was stopped, as " + f.Excess, Sent: f.Sent}
 		findings = slices.Insert(findings, 0, stopped)
@@ -91,7 +92,8 @@ func (f Facts) verdictOn(finding Finding) reports.Verdict {
 	case Harm:
 		return reports.Fail
 	case Disconnected:
-		return [...]reports.Verdict{MayClose: reports.Pass, ShouldStay: reports.Warn, MustStay: reports.Fail}[finding.Connection]
+		return [...]reports.Verdict{MayClose: reports.Pass, ShouldStay: reports.Warn,
+			MustStay: reports.Fail}[finding.Connection]
 	default:
 		// MCP sets almost no limit, so to have none is no breach of it.
 		return reports.Warn

@@ -34,7 +34,8 @@ func TestAFindingShowsTheReplyAndItsRequest(t *testing.T) {
 		r.Expect(message.RawReply(message.Rejected, "a long line", "refused")).To(gomega.BeZero(), "at %d", 7)
 		t.Error("the case went on after its miss")
 	})
-	gomega.NewWithT(t).Expect(got).To(gomega.Equal(Judgement{Verdict: reports.Fail, Sent: "a long line", Observed: "refused; at 7"}))
+	gomega.NewWithT(t).Expect(got).
+		To(gomega.Equal(Judgement{Verdict: reports.Fail, Sent: "a long line", Observed: "refused; at 7"}))
 }
 
 func TestOneItemsFindingHidesNoOthers(t *testing.T) {
@@ -59,5 +60,6 @@ func TestTheLogKeepsItsStartAndItsEnd(t *testing.T) {
 	log.Add(Received, "last")
 	lines := log.Lines()
 	gomega.NewWithT(t).Expect(lines).To(gomega.HaveLen(logHead + 1 + logTail))
-	gomega.NewWithT(t).Expect([]string{lines[logHead].Text, lines[len(lines)-1].Text}).To(gomega.Equal([]string{"941 lines left out", "last"}))
+	gomega.NewWithT(t).Expect([]string{lines[logHead].Text, lines[len(lines)-1].Text}).
+		To(gomega.Equal([]string{"941 lines left out", "last"}))
 }

@@ -30,7 +30,8 @@ func (p programs) againstOfficialSuite() error {
 	defer stop()
 	url := "http://" + address + "/mcp"
 	ours := func(more ...string) *exec.Cmd {
-		return exec.Command(p.conform, append([]string{"server", url, "--kind", "conformance", "--revision", revision}, more...)...)
+		return exec.Command(p.conform,
+			append([]string{"server", url, "--kind", "conformance", "--revision", revision}, more...)...)
 	}
 	theirs := func() *exec.Cmd {
 		return exec.Command("node", p.official, "server", "--url", url, "--requirements", revision)
@@ -115,7 +116,8 @@ func (p programs) wholeRun() error {
 // memoryByBudget tests the reference on stdio, which reads every byte of a line that is too long.
 func (p programs) memoryByBudget() error {
 	peakAt := func(budget int) (float64, error) {
-		return peakMemory(exec.Command(p.conform, "server", "--byte-budget", strconv.Itoa(budget), "--", p.conform, "ref", "serve"), false)
+		return peakMemory(exec.Command(p.conform, "server", "--byte-budget", strconv.Itoa(budget), "--", p.conform,
+			"ref", "serve"), false)
 	}
 	memory := comparison{what: "Harness memory at ten times the byte budget", format: "%.0f MiB", against: "default budget"}
 	for range p.rounds {

@@ -25,7 +25,8 @@ func main() {
 	flag.IntVar(&p.rounds, "rounds", 5, "take the median of this many rounds")
 	flag.Parse()
 
-	parts := map[string]func() error{"suite": p.againstOfficialSuite, "run": p.wholeRun, "memory": p.memoryByBudget, "throughput": p.throughput}
+	parts := map[string]func() error{"suite": p.againstOfficialSuite, "run": p.wholeRun, "memory": p.memoryByBudget,
+		"throughput": p.throughput}
 	chosen := flag.Args()
 	if len(chosen) == 0 {
 		chosen = []string{"suite", "run", "memory", "throughput"}
@@ -33,7 +34,8 @@ func main() {
 	if p.rounds < 1 || slices.ContainsFunc(chosen, func(name string) bool { return parts[name] == nil }) {
 		log.Fatalf("want at least one round, and parts among %v", slices.Sorted(maps.Keys(parts)))
 	}
-	fmt.Printf("%s/%s, %d cores, %s; medians of %d rounds\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), p.rounds)
+	fmt.Printf("%s/%s, %d cores, %s; medians of %d rounds\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
+		runtime.Version(), p.rounds)
 	fmt.Println("| What | mcp-conform | Against | Ratio |\n| --- | --- | --- | --- |")
 	for _, name := range chosen {
 		if err := parts[name](); err != nil {

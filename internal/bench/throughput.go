@@ -27,10 +27,12 @@ const (
 type callRate func(server []string) (float64, error)
 
 func (p programs) throughput() error {
-	reference := []string{p.conform, "ref", "serve", "--set", "rate_limits.tool_calls=" + unreachedRate, "--set", "rate_limits.tool_calls_total=" + unreachedRate}
+	reference := []string{p.conform, "ref", "serve", "--set", "rate_limits.tool_calls=" + unreachedRate, "--set",
+		"rate_limits.tool_calls_total=" + unreachedRate}
 	return errors.Join(
 		p.compareRates("stdio", stdioRate, reference, []string{p.goSDK}, []string{p.mcpGo}),
-		p.compareRates("HTTP", httpRate, append(reference, "http://127.0.0.1:{port}/mcp"), p.goSDKOnHTTP(), []string{p.mcpGo, "{port}"}))
+		p.compareRates("HTTP", httpRate, append(reference, "http://127.0.0.1:{port}/mcp"), p.goSDKOnHTTP(),
+			[]string{p.mcpGo, "{port}"}))
 }
 
 func (p programs) compareRates(transport string, rate callRate, reference, goSDK, mcpGo []string) error {
@@ -54,14 +56,16 @@ func (p programs) compareRates(transport string, rate callRate, reference, goSDK
 }
 
 func call(id int64) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"`+tool+`","arguments":{},"_meta":{`+
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"`+tool+
+		`","arguments":{},"_meta":{`+
 		`"io.modelcontextprotocol/protocolVersion":"`+revision+`","io.modelcontextprotocol/clientCapabilities":{},`+
 		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}}}`+"\n", id)
 }
 
 // served keeps a server from being fast by refusing.
 func served(answer []byte, err error) error {
-	if err == nil && (!bytes.Contains(answer, []byte(`"type":"text"`)) || bytes.Contains(answer, []byte(`"isError":true`))) {
+	if err == nil && (!bytes.Contains(answer, []byte(`"type":"text"`)) ||
+		bytes.Contains(answer, []byte(`"isError":true`))) {
 		return fmt.Errorf("a call got %q", answer)
 	}
 	return err
@@ -105,8 +109,10 @@ func httpRate(words []string) (float64, error) {
 		return 0, err
 	}
 	defer stop()
-	head := "POST /mcp HTTP/1.1\r\nHost: " + address + "\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n" +
-		"MCP-Protocol-Version: " + revision + "\r\nMcp-Method: tools/call\r\nMcp-Name: " + tool + "\r\nContent-Length: %d\r\n\r\n%s"
+	head := "POST /mcp HTTP/1.1\r\nHost: " + address +
+		"\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n" +
+		"MCP-Protocol-Version: " + revision + "\r\nMcp-Method: tools/call\r\nMcp-Name: " + tool +
+		"\r\nContent-Length: %d\r\n\r\n%s"
 	var callers errgroup.Group
 	var calls atomic.Int64
 	started := time.Now()

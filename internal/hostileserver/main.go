@@ -108,7 +108,9 @@ func answer(out io.Writer, text []byte, before, after string) {
 	case r.Method == "ping":
 		respond(`"result":{}`)
 	case r.Method == "tools/list" && behaviour == "endless-pages":
-		respond(fmt.Sprintf(`"result":{"tools":[{"name":"t%d","description":"%s","inputSchema":{"type":"object"}}],"nextCursor":"%[1]d"}`, time.Now().UnixNano(), filler))
+		respond(
+			fmt.Sprintf(
+				`"result":{"tools":[{"name":"t%d","description":"%s","inputSchema":{"type":"object"}}],"nextCursor":"%[1]d"}`, time.Now().UnixNano(), filler))
 	case r.Method == "tools/list":
 		respond(`"result":{"tools":[]}`)
 	default:

@@ -31,7 +31,8 @@ type peer struct {
 
 var (
 	markup    = regexp.MustCompile("[\\\\`*_<>\\[\\]|&#~]")
-	shownRows = []string{"json_max_depth", "stdio.max_line_bytes", "http.max_body_bytes", "http.max_head_bytes", "http.head_timeout", "http.max_response_bytes", "max_auto_pages"}
+	shownRows = []string{"json_max_depth", "stdio.max_line_bytes", "http.max_body_bytes", "http.max_head_bytes",
+		"http.head_timeout", "http.max_response_bytes", "max_auto_pages"}
 )
 
 func main() {
@@ -138,6 +139,7 @@ func (p peer) printFailures() {
 		for _, result := range byReason[reason] {
 			ids = append(ids, "`"+result.Case+"`")
 		}
-		fmt.Printf("\n- %s (%s)\n\n      %s\n", text(reason), strings.Join(slices.Compact(ids), ", "), reports.Inert(byReason[reason][0].Reproduce))
+		fmt.Printf("\n- %s (%s)\n\n      %s\n", text(reason), strings.Join(slices.Compact(ids), ", "),
+			reports.Inert(byReason[reason][0].Reproduce))
 	}
 }

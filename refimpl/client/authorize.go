@@ -60,7 +60,8 @@ func (c *Client) startOAuth() error {
 	if options.WrapHTTP != nil {
 		wrapped = options.WrapHTTP(transport)
 	}
-	server := oauth.Server{URL: c.endpoint, OwnIssuer: options.Version == protocol.Version20250326, ClientName: options.Info.Name}
+	server := oauth.Server{URL: c.endpoint, OwnIssuer: options.Version == protocol.Version20250326,
+		ClientName: options.Info.Name}
 	c.authorizer = oauth.New(config, server, wrapped, options.Limits.Duration(limits.RequestTimeout))
 	options.Token = c.authorizer.Token
 	return nil
@@ -95,5 +96,6 @@ func challengeIn(err error) (oauth.Challenge, bool) {
 	}
 	challenge, status := oauth.ParseChallenge(refusal.Header), codes.Code(refusal.GRPC)
 	forbidden := refusal.HTTP == http.StatusForbidden || status == codes.PermissionDenied
-	return challenge, refusal.HTTP == http.StatusUnauthorized || status == codes.Unauthenticated || forbidden && challenge.StepUp
+	return challenge, refusal.HTTP == http.StatusUnauthorized || status == codes.Unauthenticated ||
+		forbidden && challenge.StepUp
 }

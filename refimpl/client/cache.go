@@ -54,7 +54,8 @@ type cacheSlot struct {
 }
 
 func (c *cache) slotFor(r *request) cacheSlot {
-	if !slices.Contains(cacheableMethods, r.method) || r.params["inputResponses"] != nil || r.params["requestState"] != nil {
+	if !slices.Contains(cacheableMethods, r.method) || r.params["inputResponses"] != nil ||
+		r.params["requestState"] != nil {
 		return cacheSlot{}
 	}
 	params, err := json.Marshal([]members{r.params, r.meta}, json.Deterministic(true))

@@ -68,7 +68,9 @@ func (c *Client) learnTool(item jsontext.Value) error {
 		}
 	}
 	if tool.OutputSchema.Kind() == '{' {
-		known.output = sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(tool.OutputSchema, c.options.Limits) })
+		known.output = sync.OnceValues(func() (*schema.Schema, error) {
+			return schema.Compile(tool.OutputSchema, c.options.Limits)
+		})
 	}
 	c.tools.add(tool.Name, known)
 	return nil

@@ -19,7 +19,9 @@ import (
 )
 
 // onFakeClock runs a test in which time passes only while every goroutine waits. Ginkgo's own goroutines rule it out there.
-func onFakeClock(t *testing.T, name string, peer *script, options client.Options, test func(context.Context, *WithT, *client.Client)) {
+func onFakeClock(
+	t *testing.T, name string, peer *script, options client.Options, test func(context.Context, *WithT, *client.Client),
+) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			g := NewWithT(t)
@@ -32,21 +34,24 @@ func onFakeClock(t *testing.T, name string, peer *script, options client.Options
 }
 
 func TestTimeouts(t *testing.T) {
-	for asked, want := range map[time.Duration]time.Duration{0: time.Minute, time.Second: time.Second, time.Hour: 10 * time.Minute} {
+	for asked, want := range map[time.Duration]time.Duration{0: time.Minute, time.Second: time.Second,
+		time.Hour: 10 * time.Minute} {
 		silent := greeting(func(*turn) {})
-		onFakeClock(t, "request "+asked.String(), silent, client.Options{}, func(ctx context.Context, g *WithT, c *client.Client) {
-			began := time.Now()
-			g.Expect(failure(c.CallTool(ctx, "t", nil, client.WithTimeout(asked)))).To(MatchError(client.ErrTimeout))
-			g.Expect(time.Since(began)).To(Equal(want))
-			synctest.Wait()
-			g.Expect(silent.got("notifications/cancelled")).To(HaveLen(1))
-		})
+		onFakeClock(t, "request "+asked.String(), silent, client.Options{},
+			func(ctx context.Context, g *WithT, c *client.Client) {
+				began := time.Now()
+				g.Expect(failure(c.CallTool(ctx, "t", nil, client.WithTimeout(asked)))).To(MatchError(client.ErrTimeout))
+				g.Expect(time.Since(began)).To(Equal(want))
+				synctest.Wait()
+				g.Expect(silent.got("notifications/cancelled")).To(HaveLen(1))
+			})
 	}
-	onFakeClock(t, "acknowledgement", greeting(func(*turn) {}), client.Options{}, func(ctx context.Context, g *WithT, c *client.Client) {
-		began := time.Now()
-		g.Expect(failure(c.Listen(ctx, protocol.Filter{}, nil))).To(MatchError(client.ErrTimeout))
-		g.Expect(time.Since(began)).To(Equal(10 * time.Second))
-	})
+	onFakeClock(t, "acknowledgement", greeting(func(*turn) {}), client.Options{},
+		func(ctx context.Context, g *WithT, c *client.Client) {
+			began := time.Now()
+			g.Expect(failure(c.Listen(ctx, protocol.Filter{}, nil))).To(MatchError(client.ErrTimeout))
+			g.Expect(time.Since(began)).To(Equal(10 * time.Second))
+		})
 	mute := &script{handle: func(t *turn) {
 		if t.Method == "initialize" {
 			t.reply(initialized)
@@ -70,7 +75,8 @@ func TestProgressRate(t *testing.T) {
 	})
 	onFakeClock(t, "flood", flood, client.Options{}, func(ctx context.Context, g *WithT, c *client.Client) {
 		delivered := 0
-		g.Expect(failure(c.CallTool(ctx, "t", nil, client.WithProgress(func(protocol.ProgressParams) { delivered++ })))).To(Succeed())
+		g.Expect(failure(c.CallTool(ctx, "t", nil,
+			client.WithProgress(func(protocol.ProgressParams) { delivered++ })))).To(Succeed())
 		g.Expect(delivered).To(Equal(100))
 	})
 }
@@ -78,10 +84,11 @@ func TestProgressRate(t *testing.T) {
 func TestLostStreams(t *testing.T) {
 	for version, sends := range map[protocol.Version]int{modern: 4, legacy: 1} {
 		peer := greeting(func(t *turn) { _ = t.conn.Close() })
-		onFakeClock(t, string(version), peer, client.Options{Version: version}, func(ctx context.Context, g *WithT, c *client.Client) {
-			g.Expect(failure(c.CallTool(ctx, "t", nil))).To(MatchError(client.ErrConnectionLost))
-			g.Expect(peer.got("tools/call")).To(HaveLen(sends))
-		})
+		onFakeClock(t, string(version), peer, client.Options{Version: version},
+			func(ctx context.Context, g *WithT, c *client.Client) {
+				g.Expect(failure(c.CallTool(ctx, "t", nil))).To(MatchError(client.ErrConnectionLost))
+				g.Expect(peer.got("tools/call")).To(HaveLen(sends))
+			})
 	}
 
 	var streams atomic.Int32
@@ -99,7 +106,8 @@ func TestLostStreams(t *testing.T) {
 	})
 	onFakeClock(t, "listen", flaky, client.Options{}, func(ctx context.Context, g *WithT, c *client.Client) {
 		var heard []string
-		subscription, err := c.Listen(ctx, protocol.Filter{ToolsListChanged: true}, func(n client.Notification) { heard = append(heard, n.Method) })
+		subscription, err := c.Listen(ctx, protocol.Filter{ToolsListChanged: true},
+			func(n client.Notification) { heard = append(heard, n.Method) })
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(subscription.Wait()).To(Succeed())
 		g.Expect(heard).To(And(HaveLen(6), HaveEach("notifications/tools/list_changed")))
@@ -137,14 +145,16 @@ func TestCache(t *testing.T) {
 func TestTaskPolling(t *testing.T) {
 	const task = `"taskId":"a","pollIntervalMs":7000,"status":"input_required","inputRequests":{"k":{"method":"roots/list"}}}`
 	peer := greeting(func(t *turn) {
-		t.reply(map[string]string{"tools/call": `{"resultType":"task",` + task, "tasks/get": `{` + task, "tasks/update": `{}`, "tasks/cancel": `{}`}[t.Method])
+		t.reply(map[string]string{"tools/call": `{"resultType":"task",` + task, "tasks/get": `{` + task,
+			"tasks/update": `{}`, "tasks/cancel": `{}`}[t.Method])
 	})
-	onFakeClock(t, "endless", peer, answering(client.Options{Tasks: true}), func(ctx context.Context, g *WithT, c *client.Client) {
-		g.Expect(failure(c.CallTool(ctx, "t", nil))).To(MatchError(client.ErrTimeout))
-		g.Expect(peer.got("tasks/get")).To(HaveLen(600 / 7))
-		g.Expect(peer.got("tasks/update")).To(HaveLen(1))
-		g.Expect(peer.got("tasks/cancel")).To(HaveLen(1))
-	})
+	onFakeClock(t, "endless", peer, answering(client.Options{Tasks: true}),
+		func(ctx context.Context, g *WithT, c *client.Client) {
+			g.Expect(failure(c.CallTool(ctx, "t", nil))).To(MatchError(client.ErrTimeout))
+			g.Expect(peer.got("tasks/get")).To(HaveLen(600 / 7))
+			g.Expect(peer.got("tasks/update")).To(HaveLen(1))
+			g.Expect(peer.got("tasks/cancel")).To(HaveLen(1))
+		})
 }
 
 // inMemory serves HTTP requests without a network.
@@ -179,6 +189,7 @@ func TestEventStreamBackoff(t *testing.T) {
 		for len(gets) > 0 {
 			all = append(all, <-gets)
 		}
-		g.Expect(all).To(Equal([]string{"0s []", "100ms []", "300ms []", "700ms []", "1m0.25s [seven]", "1m0.5s [seven]", "1m0.9s [seven]"}))
+		g.Expect(all).To(Equal([]string{"0s []", "100ms []", "300ms []", "700ms []", "1m0.25s [seven]",
+			"1m0.5s [seven]", "1m0.9s [seven]"}))
 	})
 }

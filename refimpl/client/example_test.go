@@ -76,7 +76,8 @@ func ExampleClient_Request() {
 	defer peer.Close()
 
 	ctx := context.Background()
-	c, err := client.Dial(ctx, peer.URL+"/mcp", client.Options{Limits: limits.Values{}.WithInt(limits.HTTPMaxResponseBytes, 4096)})
+	c, err := client.Dial(ctx, peer.URL+"/mcp",
+		client.Options{Limits: limits.Values{}.WithInt(limits.HTTPMaxResponseBytes, 4096)})
 	if err != nil {
 		panic(err)
 	}

@@ -36,7 +36,9 @@ func (c *Client) ListResourceTemplates(ctx context.Context, options ...CallOptio
 
 // CallTool calls a tool with nil or whatever marshals to a JSON object. If the tool has been listed, its result is
 // checked against its output schema. A result with IsError is not a Go error.
-func (c *Client) CallTool(ctx context.Context, name string, arguments any, options ...CallOption) (*protocol.ToolResult, error) {
+func (c *Client) CallTool(
+	ctx context.Context, name string, arguments any, options ...CallOption,
+) (*protocol.ToolResult, error) {
 	params := struct {
 		Name      string `json:"name"`
 		Arguments any    `json:"arguments,omitzero"`
@@ -45,7 +47,9 @@ func (c *Client) CallTool(ctx context.Context, name string, arguments any, optio
 }
 
 // GetPrompt fills in a prompt.
-func (c *Client) GetPrompt(ctx context.Context, name string, arguments map[string]string, options ...CallOption) (*protocol.PromptResult, error) {
+func (c *Client) GetPrompt(
+	ctx context.Context, name string, arguments map[string]string, options ...CallOption,
+) (*protocol.PromptResult, error) {
 	params := struct {
 		Name      string            `json:"name"`
 		Arguments map[string]string `json:"arguments,omitempty"`
@@ -67,7 +71,9 @@ type CompletionQuery struct {
 }
 
 // Complete suggests values for an argument.
-func (c *Client) Complete(ctx context.Context, query CompletionQuery, options ...CallOption) (*protocol.CompleteResult, error) {
+func (c *Client) Complete(
+	ctx context.Context, query CompletionQuery, options ...CallOption,
+) (*protocol.CompleteResult, error) {
 	params := map[string]any{
 		"ref":      map[string]string{"type": "ref/prompt", "name": query.Prompt},
 		"argument": map[string]string{"name": query.Argument, "value": query.Value},

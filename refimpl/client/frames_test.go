@@ -51,7 +51,8 @@ func (p h2Peer) headers(last bool, pairs ...string) {
 		_ = encoder.WriteField(hpack.HeaderField{Name: pair[0], Value: pair[1], Sensitive: true})
 	}
 	first := block.Next(16384)
-	_ = p.WriteHeaders(http2.HeadersFrameParam{StreamID: 1, BlockFragment: first, EndStream: last, EndHeaders: block.Len() == 0})
+	_ = p.WriteHeaders(http2.HeadersFrameParam{StreamID: 1, BlockFragment: first, EndStream: last,
+		EndHeaders: block.Len() == 0})
 	for block.Len() > 0 {
 		next := block.Next(16384)
 		_ = p.WriteContinuation(1, block.Len() == 0, next)
@@ -99,14 +100,18 @@ var _ = DescribeTable("gRPC", func(ctx SpecContext, act func(h2Peer), want error
 	Entry("keeps an early response", func(p h2Peer) { p.succeed(200); _ = p.WriteRSTStream(1, http2.ErrCodeNo) }, nil, ""),
 	Entry("takes a header list at the limit", func(p h2Peer) { p.succeed(8192) }, nil, ""),
 	Entry("resets on a longer one", func(p h2Peer) { p.succeed(8193) }, client.ErrTooLarge, "reset ENHANCE_YOUR_CALM"),
-	Entry("leaves on a long header block", func(p h2Peer) { p.succeed(33000) }, client.ErrTooLarge, "goaway PROTOCOL_ERROR"),
-	Entry("leaves on a long frame", func(p h2Peer) { _ = p.WriteData(1, false, make([]byte, 16385)) }, client.ErrTooLarge, "goaway FRAME_SIZE_ERROR"),
+	Entry("leaves on a long header block", func(p h2Peer) { p.succeed(33000) }, client.ErrTooLarge,
+		"goaway PROTOCOL_ERROR"),
+	Entry("leaves on a long frame", func(p h2Peer) { _ = p.WriteData(1, false, make([]byte, 16385)) },
+		client.ErrTooLarge, "goaway FRAME_SIZE_ERROR"),
 	Entry("judges a message by its prefix", func(p h2Peer) {
 		p.headers(false, ":status", "200", "content-type", "application/grpc")
 		_ = p.WriteData(1, false, []byte{0, 0, 0x40, 0, 1})
 	}, client.ErrTooLarge, "reset CANCEL"),
-	Entry("wants a message with status 0", func(p h2Peer) { p.headers(true, ":status", "200", "grpc-status", "0") }, client.ErrInvalidResponse, ""),
-	Entry("loses a refused stream", func(p h2Peer) { _ = p.WriteRSTStream(1, http2.ErrCodeRefusedStream) }, client.ErrConnectionLost, ""),
+	Entry("wants a message with status 0", func(p h2Peer) { p.headers(true, ":status", "200", "grpc-status", "0") },
+		client.ErrInvalidResponse, ""),
+	Entry("loses a refused stream", func(p h2Peer) { _ = p.WriteRSTStream(1, http2.ErrCodeRefusedStream) },
+		client.ErrConnectionLost, ""),
 )
 
 var _ = DescribeTable("WebSocket", func(ctx SpecContext, kind int, message string, want error, code int) {
@@ -132,7 +137,8 @@ var _ = DescribeTable("WebSocket", func(ctx SpecContext, kind int, message strin
 	Eventually(closed).Should(Receive(HaveField("Code", code)))
 },
 	Entry("takes a frame at the limit", websocket.TextMessage, fmt.Sprintf("%1000s", response("1", discovered)), nil, 1000),
-	Entry("closes on a longer one", websocket.TextMessage, fmt.Sprintf("%1001s", response("1", discovered)), client.ErrTooLarge, 1009),
+	Entry("closes on a longer one", websocket.TextMessage, fmt.Sprintf("%1001s", response("1", discovered)),
+		client.ErrTooLarge, 1009),
 	Entry("closes on a binary message", websocket.BinaryMessage, "{}", client.ErrInvalidResponse, 1003),
 	Entry("closes on bad UTF-8", websocket.TextMessage, "\xff", client.ErrInvalidResponse, 1007),
 )
@@ -166,7 +172,8 @@ var _ = Describe("TLS", func() {
 	helloRetry := func(sessionID []byte, cookieBytes int) []byte {
 		random := sha256.Sum256([]byte("HelloRetryRequest"))
 		extensions := slices.Concat([]byte{0, 43, 0, 2, 3, 4, 0, 44}, vector(2, vector(2, make([]byte, cookieBytes))))
-		return append([]byte{2}, vector(3, slices.Concat([]byte{3, 3}, random[:], vector(1, sessionID), []byte{0x13, 1, 0}, vector(2, extensions)))...)
+		return append([]byte{2}, vector(3, slices.Concat([]byte{3, 3}, random[:], vector(1, sessionID),
+			[]byte{0x13, 1, 0}, vector(2, extensions)))...)
 	}
 
 	DescribeTable("judges the server's hello", func(ctx SpecContext, hello func(sessionID []byte) []byte, want []byte) {
@@ -175,18 +182,21 @@ var _ = Describe("TLS", func() {
 			record := func() []byte {
 				header := make([]byte, 5)
 				must(io.ReadFull(socket, header))
-				return append(header[:1], must(io.ReadAll(io.LimitReader(socket, int64(binary.BigEndian.Uint16(header[3:])))))...)
+				return append(header[:1],
+					must(io.ReadAll(io.LimitReader(socket, int64(binary.BigEndian.Uint16(header[3:])))))...)
 			}
 			for piece := range slices.Chunk(hello(record()[40:72]), 3000) {
 				_, _ = socket.Write(append([]byte{22, 3, 3}, vector(2, piece)...))
 			}
 			answers <- record()
 		})
-		Expect(failure(client.Dial(ctx, "grpcs://"+address, client.Options{TypedGRPC: true}))).To(MatchError(client.ErrConnectionLost))
+		Expect(failure(client.Dial(ctx, "grpcs://"+address, client.Options{TypedGRPC: true}))).
+			To(MatchError(client.ErrConnectionLost))
 		Eventually(answers).Should(Receive(Equal(want)))
 	},
 		Entry("goes on after a cookie at the limit", func(id []byte) []byte { return helloRetry(id, 8192) }, []byte{20, 1}),
-		Entry("illegal_parameter for a longer one", func(id []byte) []byte { return helloRetry(id, 8193) }, []byte{21, 2, 47}),
+		Entry("illegal_parameter for a longer one", func(id []byte) []byte { return helloRetry(id, 8193) },
+			[]byte{21, 2, 47}),
 		Entry("decode_error over 84 KiB", func([]byte) []byte { return []byte{2, 0x01, 0x50, 0x01} }, []byte{21, 2, 50}),
 	)
 })

@@ -36,14 +36,16 @@ func firstFrameOver(frames []byte, limit uint64) int {
 
 // The guard passes on all that comes before the first WebSocket frame over the limit, and nothing of that frame.
 func FuzzFrameGuard(f *testing.F) {
-	for _, seed := range []string{"\x81\x02ab\x89\x03abc\x81\x03abc", "\x01\x7e\x00\x01a\x80\x7f\xff\xff\xff\xff\xff\xff\xff\xff", "\x81\x01"} {
+	for _, seed := range []string{"\x81\x02ab\x89\x03abc\x81\x03abc",
+		"\x01\x7e\x00\x01a\x80\x7f\xff\xff\xff\xff\xff\xff\xff\xff", "\x81\x01"} {
 		f.Add([]byte(seed), uint8(2))
 	}
 	f.Fuzz(func(t *testing.T, frames []byte, limit uint8) {
 		c := &Client{options: Options{Limits: limits.Values{}.WithInt(limits.WebSocketMaxFrameBytes, int(limit))}}
 		passed, err := io.ReadAll(&frameGuard{input: bufio.NewReader(bytes.NewReader(frames)), client: c, upgraded: true})
 		over := firstFrameOver(frames, uint64(limit))
-		if !bytes.HasPrefix(frames, passed) || errors.Is(err, ErrTooLarge) != (over >= 0) || over >= 0 && len(passed) != over {
+		if !bytes.HasPrefix(frames, passed) || errors.Is(err, ErrTooLarge) != (over >= 0) ||
+			over >= 0 && len(passed) != over {
 			t.Fatalf("passed %q (%v), with a frame over the limit at %d", passed, err, over)
 		}
 	})
@@ -55,7 +57,8 @@ func FuzzReadMessage(f *testing.F) {
 	for _, seed := range []string{message + message, message[:5], "\x00\x00\x00\x00\x03abc", "\x01\x00\x00\x00\x00"} {
 		f.Add([]byte(seed))
 	}
-	link := &grpcLink{session: &session{client: &Client{options: Options{Limits: limits.Values{}.WithInt(limits.GRPCMaxMessageBytes, limit)}}}}
+	link := &grpcLink{session: &session{
+		client: &Client{options: Options{Limits: limits.Values{}.WithInt(limits.GRPCMaxMessageBytes, limit)}}}}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var framed []byte
 		stream := bytes.NewReader(body)
@@ -71,14 +74,16 @@ func FuzzReadMessage(f *testing.F) {
 
 // An icon's size is never negative, and is the one that a decoder would allocate.
 func FuzzDimensions(f *testing.F) {
-	f.Add([]byte("\x89PNG\r\n\x1a\n\x00\x00\x00\x0dIHDR\x00\x00\x00\x01\x00\x00\x00\x01\x08\x06\x00\x00\x00\x1f\x15\xc4\x89"))
+	f.Add([]byte(
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\x0dIHDR\x00\x00\x00\x01\x00\x00\x00\x01\x08\x06\x00\x00\x00\x1f\x15\xc4\x89"))
 	f.Add([]byte("GIF89a\x02\x00\x03\x00\x00\x00\x00"))
 	f.Add([]byte("RIFF\x00\x00\x00\x00WEBPVP8L\x00\x00\x00\x00\x2f\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		mimeType := sniffImage(data)
 		width, height := dimensions(mimeType, data)
 		config, format, err := image.DecodeConfig(bytes.NewReader(data))
-		if width < 0 || height < 0 || err == nil && mimeType == "image/"+format && width*height != 0 && (config.Width != width || config.Height != height) {
+		if width < 0 || height < 0 || err == nil && mimeType == "image/"+format && width*height != 0 &&
+			(config.Width != width || config.Height != height) {
 			t.Fatalf("got %d by %d, and the decoder %+v", width, height, config)
 		}
 	})

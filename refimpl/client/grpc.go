@@ -121,7 +121,9 @@ func (g *grpcLink) sendTyped(ctx context.Context, out outgoing) error {
 }
 
 // call sends one message, and passes each one of the reply to deliver until the request has its response.
-func (g *grpcLink) call(ctx context.Context, path string, out outgoing, request proto.Message, deliver func([]byte) error) error {
+func (g *grpcLink) call(
+	ctx context.Context, path string, out outgoing, request proto.Message, deliver func([]byte) error,
+) error {
 	const trailerWait = 200 * time.Millisecond
 	body, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, messagePrefixBytes), request)
 	if err != nil {
@@ -244,5 +246,6 @@ func typedError(status codes.Code, trailer http.Header) *protocol.Error {
 		codes.NotFound:        protocol.CodeInvalidRequest,
 	}[status]
 	message, _ := url.PathUnescape(trailer.Get("Grpc-Message"))
-	return &protocol.Error{Code: cmp.Or(stated, implied, protocol.CodeInternalError), Message: strings.ToValidUTF8(message, "\uFFFD")}
+	return &protocol.Error{Code: cmp.Or(stated, implied, protocol.CodeInternalError),
+		Message: strings.ToValidUTF8(message, "\uFFFD")}
 }

@@ -71,7 +71,8 @@ func (s *session) settle(err error) (*session, error) {
 func (c *Client) initialize(ctx context.Context, s *session, version protocol.Version) (*session, error) {
 	err := s.initialize(ctx, version)
 	_, overHTTP := s.link.(*streamable)
-	refused := slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, httpStatus(err))
+	refused := slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed},
+		httpStatus(err))
 	if !overHTTP || !refused || isModernError(err) || rpcCode(err) == protocol.CodeMethodNotFound {
 		return s, err
 	}
@@ -87,7 +88,8 @@ func (c *Client) initialize(ctx context.Context, s *session, version protocol.Ve
 
 func isModernError(err error) bool {
 	code := rpcCode(err)
-	return code == protocol.CodeHeaderMismatch || code == protocol.CodeMissingCapability || code == protocol.CodeUnsupportedVersion
+	return code == protocol.CodeHeaderMismatch || code == protocol.CodeMissingCapability ||
+		code == protocol.CodeUnsupportedVersion
 }
 
 // probe tries the modern era. If it fails, legacy is the revision to offer in initialize, or "" to give up.
@@ -162,7 +164,8 @@ func (s *session) initialize(ctx context.Context, version protocol.Version) erro
 	}
 	s.server.Store(&Server{Version: version})
 	var agreed protocol.InitializeResult
-	params := protocol.InitializeParams{ProtocolVersion: &version, Capabilities: options.capabilities(version), ClientInfo: &options.Info}
+	params := protocol.InitializeParams{ProtocolVersion: &version, Capabilities: options.capabilities(version),
+		ClientInfo: &options.Info}
 	if err := s.ask(ctx, "initialize", params, &agreed); err != nil {
 		return err
 	}
@@ -178,7 +181,8 @@ func (s *session) initialize(ctx context.Context, version protocol.Version) erro
 	}
 	if options.LogLevel != "" && agreed.Capabilities.Logging != nil {
 		// A server that refuses the level is still of use.
-		if err := s.ask(ctx, "logging/setLevel", map[string]protocol.LogLevel{"level": options.LogLevel}, new(protocol.Result)); !isRPCError(err) {
+		if err := s.ask(ctx, "logging/setLevel", map[string]protocol.LogLevel{"level": options.LogLevel},
+			new(protocol.Result)); !isRPCError(err) {
 			return err
 		}
 	}

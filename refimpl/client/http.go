@@ -54,7 +54,8 @@ func newWeb(s *session) web {
 	w := web{session: s, transport: c.newTransport(c.options.TLS)}
 	w.client = &http.Client{Transport: w.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		// Another origin must not see the credentials, and a POST that turns into a GET loses its message.
-		if !sameOrigin(next.URL, c.endpoint) || next.Method != via[0].Method || len(via) > c.limit(limits.HTTPMaxRedirectHops) {
+		if !sameOrigin(next.URL, c.endpoint) || next.Method != via[0].Method ||
+			len(via) > c.limit(limits.HTTPMaxRedirectHops) {
 			return http.ErrUseLastResponse
 		}
 		return nil
@@ -70,7 +71,9 @@ func sameOrigin(a, b *url.URL) bool {
 }
 
 // do returns a response with a 2xx status, whose body the caller closes.
-func (w web) do(ctx context.Context, method string, address *url.URL, header http.Header, body []byte) (*http.Response, error) {
+func (w web) do(
+	ctx context.Context, method string, address *url.URL, header http.Header, body []byte,
+) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, because(ErrInvalidRequest, "%w", err)
@@ -105,7 +108,8 @@ func discard(response *http.Response) { _ = response.Body.Close() }
 
 func (w web) readBody(ctx context.Context, response *http.Response) ([]byte, error) {
 	c := w.session.client
-	body, fits, err := readAtMost(response.Body, response.ContentLength, c.options.Limits.Amount(limits.HTTPMaxResponseBytes))
+	body, fits, err := readAtMost(response.Body, response.ContentLength,
+		c.options.Limits.Amount(limits.HTTPMaxResponseBytes))
 	if err != nil {
 		return nil, lost(ctx, err)
 	} else if !fits {

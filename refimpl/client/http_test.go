@@ -49,7 +49,9 @@ func writeJSON(w http.ResponseWriter, body string) {
 	_, _ = io.WriteString(w, body)
 }
 
-func dialHTTP(ctx context.Context, options client.Options, handle func(http.ResponseWriter, *http.Request, protocol.Message)) *client.Client {
+func dialHTTP(
+	ctx context.Context, options client.Options, handle func(http.ResponseWriter, *http.Request, protocol.Message),
+) *client.Client {
 	GinkgoHelper()
 	peer := httptest.NewServer(overHTTP(handle))
 	DeferCleanup(peer.Close)
@@ -59,41 +61,48 @@ func dialHTTP(ctx context.Context, options client.Options, handle func(http.Resp
 var _ = Describe("Streamable HTTP", func() {
 	const answer = `{"jsonrpc":"2.0","id":2,"result":{}}`
 
-	DescribeTable("reads an event stream as the standard says, and sends the request once", func(ctx SpecContext, options client.Options, stream string, want error) {
-		var sends atomic.Int32
-		c := dialHTTP(ctx, options, func(w http.ResponseWriter, _ *http.Request, _ protocol.Message) {
-			sends.Add(1)
-			w.Header().Set("Content-Type", "Text/Event-Stream; charset=utf-8")
-			for i := range len(stream) {
-				_, _ = io.WriteString(w, stream[i:i+1])
-				_ = http.NewResponseController(w).Flush()
-			}
-		})
-		Expect(errors.Is(failure(c.Request(ctx, "m", nil)), want)).To(BeTrue())
-		Expect(sends.Load()).To(BeEquivalentTo(1))
-	},
+	DescribeTable("reads an event stream as the standard says, and sends the request once",
+		func(ctx SpecContext, options client.Options, stream string, want error) {
+			var sends atomic.Int32
+			c := dialHTTP(ctx, options, func(w http.ResponseWriter, _ *http.Request, _ protocol.Message) {
+				sends.Add(1)
+				w.Header().Set("Content-Type", "Text/Event-Stream; charset=utf-8")
+				for i := range len(stream) {
+					_, _ = io.WriteString(w, stream[i:i+1])
+					_ = http.NewResponseController(w).Flush()
+				}
+			})
+			Expect(errors.Is(failure(c.Request(ctx, "m", nil)), want)).To(BeTrue())
+			Expect(sends.Load()).To(BeEquivalentTo(1))
+		},
 		Entry("a byte-order mark and CR", client.Options{}, "\uFEFFdata:"+answer+"\r\r", nil),
-		Entry("CRLF and several lines", client.Options{}, ": hi\r\n\r\ndata\r\n\r\ndata: {\r\ndata: "+answer[1:]+"\r\n\r\n", nil),
-		Entry("another type of event", client.Options{}, "event: other\ndata: "+response("2", "7")+"\n\ndata: "+answer+"\n\n", nil),
+		Entry("CRLF and several lines", client.Options{},
+			": hi\r\n\r\ndata\r\n\r\ndata: {\r\ndata: "+answer[1:]+"\r\n\r\n", nil),
+		Entry("another type of event", client.Options{},
+			"event: other\ndata: "+response("2", "7")+"\n\ndata: "+answer+"\n\n", nil),
 		Entry("something that is not JSON", client.Options{}, "data: oops\n\n", client.ErrInvalidResponse),
-		Entry("data at its limit", with(limits.HTTPMaxResponseBytes, 300), "data: "+answer+strings.Repeat(" ", 300-len(answer))+"\n\n", nil),
-		Entry("data over it", with(limits.HTTPMaxResponseBytes, 300), "data: "+answer+strings.Repeat(" ", 301-len(answer))+"\n\n", client.ErrTooLarge),
+		Entry("data at its limit", with(limits.HTTPMaxResponseBytes, 300),
+			"data: "+answer+strings.Repeat(" ", 300-len(answer))+"\n\n", nil),
+		Entry("data over it", with(limits.HTTPMaxResponseBytes, 300),
+			"data: "+answer+strings.Repeat(" ", 301-len(answer))+"\n\n", client.ErrTooLarge),
 		Entry("an event at its limit", with(limits.SSEMaxEventBytes, len(answer)+8), "id: ab\ndata: "+answer+"\n\n", nil),
-		Entry("an event over it", with(limits.SSEMaxEventBytes, len(answer)+8), "id: abc\ndata: "+answer+"\n\n", client.ErrTooLarge),
+		Entry("an event over it", with(limits.SSEMaxEventBytes, len(answer)+8), "id: abc\ndata: "+answer+"\n\n",
+			client.ErrTooLarge),
 	)
 
 	It("starts a new session after a 404, and deletes it at the end", func(ctx SpecContext) {
 		seen := make(chan string, 10)
-		c := dialHTTP(ctx, client.Options{Version: legacy}, func(w http.ResponseWriter, r *http.Request, message protocol.Message) {
-			session := r.Header.Get("Mcp-Session-Id")
-			if r.Method != http.MethodGet {
-				seen <- r.Method + " " + session
-			}
-			if session == "session1" {
-				w.WriteHeader(http.StatusNotFound)
-			}
-			writeJSON(w, response(message.ID, `{}`))
-		})
+		c := dialHTTP(ctx, client.Options{Version: legacy},
+			func(w http.ResponseWriter, r *http.Request, message protocol.Message) {
+				session := r.Header.Get("Mcp-Session-Id")
+				if r.Method != http.MethodGet {
+					seen <- r.Method + " " + session
+				}
+				if session == "session1" {
+					w.WriteHeader(http.StatusNotFound)
+				}
+				writeJSON(w, response(message.ID, `{}`))
+			})
 		must(c.Request(ctx, "m", nil))
 		c.Close()
 		Expect([]string{<-seen, <-seen, <-seen}).To(Equal([]string{"POST session1", "POST session2", "DELETE session2"}))
@@ -108,7 +117,8 @@ var _ = Describe("Streamable HTTP", func() {
 			w.WriteHeader(must(strconv.Atoi(message.Method)))
 		})
 		Expect(failure(c.Request(ctx, "307", nil))).To(HaveField("HTTP", 307))
-		Expect(failure(c.Request(ctx, "401", nil))).To(HaveField("Header", HaveKeyWithValue("Www-Authenticate", []string{"Bearer"})))
+		Expect(failure(c.Request(ctx, "401", nil))).
+			To(HaveField("Header", HaveKeyWithValue("Www-Authenticate", []string{"Bearer"})))
 	})
 
 	DescribeTable("refuses bad options before it connects", func(ctx SpecContext, address string, options client.Options) {
@@ -117,8 +127,10 @@ var _ = Describe("Streamable HTTP", func() {
 	},
 		Entry("a URL with a line break", "ws://127.0.0.1/\r\nA: b", client.Options{}),
 		Entry("a header with one", "http://127.0.0.1", client.Options{Header: http.Header{"A": {"b\r\nC: d"}}}),
-		Entry("a token with a space", "ws://127.0.0.1", client.Options{Token: func(context.Context) (string, error) { return "a b", nil }}),
-		Entry("17 groups", "https://127.0.0.1", client.Options{TLS: &tls.Config{CurvePreferences: make([]tls.CurveID, 17)}}),
+		Entry("a token with a space", "ws://127.0.0.1",
+			client.Options{Token: func(context.Context) (string, error) { return "a b", nil }}),
+		Entry("17 groups", "https://127.0.0.1",
+			client.Options{TLS: &tls.Config{CurvePreferences: make([]tls.CurveID, 17)}}),
 	)
 })
 
@@ -176,7 +188,8 @@ var _ = Describe("an icon", func() {
 
 	DescribeTable("of an optional type has its size read", func(ctx SpecContext, mimeType, data string) {
 		c := closing(greeting(nil).connect(ctx, client.Options{IconTypes: []string{mimeType}}))
-		Expect(c.FetchIcon(ctx, protocol.Icon{Src: inline(mimeType, []byte(data))})).To(And(HaveField("Width", 3), HaveField("Height", 2)))
+		Expect(c.FetchIcon(ctx, protocol.Icon{Src: inline(mimeType, []byte(data))})).
+			To(And(HaveField("Width", 3), HaveField("Height", 2)))
 	},
 		Entry("GIF", "image/gif", "GIF89a\x03\x00\x02\x00\x00\x00\x00"),
 		Entry("lossy WebP", "image/webp", "RIFF....WEBPVP8 .......\x9d\x01\x2a\x03\x00\x02\x00"),

@@ -83,7 +83,8 @@ func (c *Client) decodeDataURI(uri string) (data []byte, declared string, err er
 }
 
 func (c *Client) isIconSource(source *url.URL) bool {
-	return c.secure() && source.Scheme == "https" && source.User == nil && strings.EqualFold(hostPort(source), hostPort(c.endpoint))
+	return c.secure() && source.Scheme == "https" && source.User == nil &&
+		strings.EqualFold(hostPort(source), hostPort(c.endpoint))
 }
 
 func (c *Client) download(ctx context.Context, source string) (data []byte, declared string, err error) {

@@ -14,7 +14,8 @@ import (
 const mediaSVG = "image/svg+xml"
 
 func sniffImage(data []byte) string {
-	if found := http.DetectContentType(data); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, found) {
+	if found := http.DetectContentType(data); slices.Contains([]string{"image/png", "image/jpeg", "image/gif",
+		"image/webp"}, found) {
 		return found
 	}
 	start := bytes.TrimLeft(data[:min(len(data), 1024)], "\uFEFF \t\r\n")

@@ -53,7 +53,9 @@ func (c *Client) answerAll(ctx context.Context, questions map[string]protocol.Em
 	return answers, nil
 }
 
-func (c *Client) answer(ctx context.Context, version protocol.Version, question protocol.EmbeddedRequest) (jsontext.Value, error) {
+func (c *Client) answer(
+	ctx context.Context, version protocol.Version, question protocol.EmbeddedRequest,
+) (jsontext.Value, error) {
 	var answer any
 	var err error
 	switch offered := c.options.capabilities(version); {
@@ -86,7 +88,8 @@ func (c *Client) elicit(ctx context.Context, params jsontext.Value, urlsOffered 
 	switch question.Mode = cmp.Or(question.Mode, "form"); {
 	case question.Mode == "form":
 		var err error
-		if form, err = schema.Compile(question.RequestedSchema, c.options.Limits); err != nil || question.RequestedSchema.Kind() != '{' {
+		if form, err = schema.Compile(question.RequestedSchema, c.options.Limits); err != nil ||
+			question.RequestedSchema.Kind() != '{' {
 			return none, badQuestion("requestedSchema is not a usable schema")
 		}
 	case question.Mode != "url" || !urlsOffered:
@@ -115,7 +118,8 @@ func (c *Client) elicit(ctx context.Context, params jsontext.Value, urlsOffered 
 func isWebURL(address string) bool {
 	parsed, err := url.Parse(address)
 	unprintable := func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) }
-	return err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http") && parsed.Hostname() != "" && !strings.ContainsFunc(address, unprintable)
+	return err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http") && parsed.Hostname() != "" &&
+		!strings.ContainsFunc(address, unprintable)
 }
 
 func withDefaults(content, form jsontext.Value) (jsontext.Value, error) {
@@ -139,7 +143,8 @@ func withDefaults(content, form jsontext.Value) (jsontext.Value, error) {
 
 func (c *Client) roots(ctx context.Context) (protocol.RootsResult, error) {
 	roots, err := c.options.Roots(ctx)
-	if err == nil && slices.ContainsFunc(roots, func(root protocol.Root) bool { return !strings.HasPrefix(root.URI, "file://") }) {
+	if err == nil && slices.ContainsFunc(roots,
+		func(root protocol.Root) bool { return !strings.HasPrefix(root.URI, "file://") }) {
 		err = badAnswer("a root is not a file:// URI", nil)
 	}
 	return protocol.RootsResult{Roots: roots}, err

@@ -18,7 +18,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
 )
 
-// A burst of notifications waits in a queue, so that responses behind it reach a deliver function that is calling the client.
+// A burst of notifications waits in a queue, so that responses behind it reach a deliver function that is calling the
+// client.
 const (
 	maxQueued      = 4096
 	maxQueuedBytes = 16 << 20
@@ -145,7 +146,8 @@ func (sub *Subscription) listen(s *session, token string) error {
 		var ack protocol.AcknowledgedParams
 		if acknowledged.Load() {
 			sub.offer(notification)
-		} else if notification.Method == "notifications/subscriptions/acknowledged" && json.Unmarshal(notification.Params, &ack) == nil {
+		} else if notification.Method == "notifications/subscriptions/acknowledged" &&
+			json.Unmarshal(notification.Params, &ack) == nil {
 			acknowledged.Store(true)
 			sub.agree(ack.Notifications)
 		}
@@ -169,7 +171,8 @@ func (sub *Subscription) watch(s *session) error {
 	defer func() { s.unwatch(sub, offered.ResourceSubscriptions) }()
 	if peer.offers("resources/subscribe") {
 		for _, uri := range sub.wanted.ResourceSubscriptions {
-			if err := s.ask(sub.ctx, "resources/subscribe", map[string]string{"uri": uri}, new(protocol.Result)); err != nil {
+			if err := s.ask(sub.ctx, "resources/subscribe", map[string]string{"uri": uri},
+				new(protocol.Result)); err != nil {
 				return err
 			}
 			offered.ResourceSubscriptions = append(offered.ResourceSubscriptions, uri)
@@ -192,7 +195,8 @@ func (s *session) unwatch(sub *Subscription, uris []string) {
 	delete(s.watchers, sub)
 	uris = slices.Clone(uris)
 	for other := range s.watchers {
-		uris = slices.DeleteFunc(uris, func(uri string) bool { return slices.Contains(other.wanted.ResourceSubscriptions, uri) })
+		uris = slices.DeleteFunc(uris,
+			func(uri string) bool { return slices.Contains(other.wanted.ResourceSubscriptions, uri) })
 	}
 	s.mu.Unlock()
 	ctx, cancel := expiring(s.ctx, farewellTimeout)
@@ -257,7 +261,8 @@ func selects(filter protocol.Filter, notification Notification) bool {
 		return filter.ResourcesListChanged
 	case "notifications/resources/updated": // It may name a part of the resource that was subscribed to.
 		uri, _ := jsontext.AppendUnquote(nil, member(notification.Params, "uri"))
-		return slices.ContainsFunc(filter.ResourceSubscriptions, func(whole string) bool { return strings.HasPrefix(string(uri), whole) })
+		return slices.ContainsFunc(filter.ResourceSubscriptions,
+			func(whole string) bool { return strings.HasPrefix(string(uri), whole) })
 	case "notifications/tasks":
 		id, _ := jsontext.AppendUnquote(nil, member(notification.Params, "taskId"))
 		return slices.Contains(filter.TaskIDs, string(id))

@@ -39,7 +39,8 @@ var _ = Describe("era detection", func() {
 		Entry("after any other error", refusing(-32000, "")),
 		Entry("after an empty result", func(t *turn) { t.reply(`{}`) }),
 		Entry("on a new connection after a hang-up", func(t *turn) { _ = t.conn.Close() }),
-		Entry("if only legacy revisions are shared", refusing(protocol.CodeUnsupportedVersion, `{"supported":["2099-01-01","2025-11-25"]}`)),
+		Entry("if only legacy revisions are shared",
+			refusing(protocol.CodeUnsupportedVersion, `{"supported":["2099-01-01","2025-11-25"]}`)),
 	)
 
 	It("does not fall back from a server that is newer than it", func(ctx SpecContext) {
@@ -71,7 +72,8 @@ var _ = Describe("a frame from the server", func() {
 		Entry("a task that was not offered", response("ID", `{"resultType":"task"}`), client.ErrInvalidResponse),
 		Entry("at the line limit", response("ID", `{}`)+strings.Repeat(" ", 100000-36), nil),
 		Entry("over the line limit", response("ID", `{}`)+strings.Repeat(" ", 100001-36), client.ErrTooLarge),
-		Entry("long, with its id last", `{"result":{"id":0,"a":"\"}`+strings.Repeat("x", 1<<20)+`"},"id":ID}`, client.ErrTooLarge),
+		Entry("long, with its id last", `{"result":{"id":0,"a":"\"}`+strings.Repeat("x", 1<<20)+`"},"id":ID}`,
+			client.ErrTooLarge),
 		Entry("a long request with the same id", `{"id":ID,"params":"`+strings.Repeat("x", 1<<20)+`","method":"m"}`, nil),
 	)
 
@@ -88,14 +90,16 @@ var _ = Describe("a frame from the server", func() {
 })
 
 var _ = Describe("a call", func() {
-	It("sends nothing with a _meta key that the client owns, or for a capability that a legacy server lacks", func(ctx SpecContext) {
-		peer := greeting(func(t *turn) { t.reply(`{}`) })
-		c := closing(peer.connect(ctx, client.Options{Version: legacy}))
-		Expect(failure(c.Request(ctx, "m", object{"_meta": object{"progressToken": 1}}))).To(MatchError(client.ErrInvalidRequest))
-		Expect(failure(c.ListPrompts(ctx))).To(MatchError(client.ErrUnsupported))
-		must(c.Request(ctx, "m", nil, client.WithMeta(map[string]jsontext.Value{"com.example/a": jsontext.Value("1")})))
-		Expect(peer.got("m")).To(ConsistOf(HaveField("Params", BeEquivalentTo(`{"_meta":{"com.example/a":1}}`))))
-	})
+	It("sends nothing with a _meta key that the client owns, or for a capability that a legacy server lacks",
+		func(ctx SpecContext) {
+			peer := greeting(func(t *turn) { t.reply(`{}`) })
+			c := closing(peer.connect(ctx, client.Options{Version: legacy}))
+			Expect(failure(c.Request(ctx, "m", object{"_meta": object{"progressToken": 1}}))).
+				To(MatchError(client.ErrInvalidRequest))
+			Expect(failure(c.ListPrompts(ctx))).To(MatchError(client.ErrUnsupported))
+			must(c.Request(ctx, "m", nil, client.WithMeta(map[string]jsontext.Value{"com.example/a": jsontext.Value("1")})))
+			Expect(peer.got("m")).To(ConsistOf(HaveField("Params", BeEquivalentTo(`{"_meta":{"com.example/a":1}}`))))
+		})
 
 	It("follows an empty cursor, and stops at max_auto_pages", func(ctx SpecContext) {
 		peer := greeting(func(t *turn) { t.reply(`{"tools":[{"name":7},{"name":"t","inputSchema":{}}],"nextCursor":""}`) })
@@ -107,18 +111,21 @@ var _ = Describe("a call", func() {
 
 	It("echoes request state, and stops at mrtr_max_rounds_client", func(ctx SpecContext) {
 		peer := greeting(func(t *turn) { t.reply(`{"resultType":"input_required","requestState":""}`) })
-		Expect(failure(closing(peer.connect(ctx, client.Options{})).CallTool(ctx, "t", nil))).To(MatchError(client.ErrTooManyRounds))
+		Expect(failure(closing(peer.connect(ctx, client.Options{})).CallTool(ctx, "t", nil))).
+			To(MatchError(client.ErrTooManyRounds))
 		Expect(peer.got("tools/call")).To(HaveLen(11))
 		Expect(peer.got("tools/call")[1].Params).To(ContainSubstring(`"requestState":""`))
 	})
 
-	DescribeTable("holds a result to the tool's output schema", func(ctx SpecContext, outputSchema, rest string, want error) {
-		c := closing(greeting(func(t *turn) {
-			t.reply(`{"tools":[{"name":"t","inputSchema":{},"outputSchema":` + outputSchema + `}],"content":[]` + rest + `}`)
-		}).connect(ctx, client.Options{}))
-		Expect(c.ListTools(ctx)).To(HaveLen(1))
-		Expect(errors.Is(failure(c.CallTool(ctx, "t", nil)), want)).To(BeTrue())
-	},
+	DescribeTable("holds a result to the tool's output schema",
+		func(ctx SpecContext, outputSchema, rest string, want error) {
+			c := closing(greeting(func(t *turn) {
+				t.reply(`{"tools":[{"name":"t","inputSchema":{},"outputSchema":` + outputSchema +
+					`}],"content":[]` + rest + `}`)
+			}).connect(ctx, client.Options{}))
+			Expect(c.ListTools(ctx)).To(HaveLen(1))
+			Expect(errors.Is(failure(c.CallTool(ctx, "t", nil)), want)).To(BeTrue())
+		},
 		Entry("fitting", `{"required":["a"]}`, `,"structuredContent":{"a":1}`, nil),
 		Entry("an error", `{"required":["a"]}`, `,"isError":true`, nil),
 		Entry("not fitting", `{"required":["a"]}`, `,"structuredContent":{}`, client.ErrInvalidResponse),
@@ -135,7 +142,8 @@ var _ = DescribeTableSubtree("a question from the server", func(method, params, 
 			if bytes.Contains(t.Params, []byte("inputResponses")) {
 				t.reply(noContent)
 			} else {
-				t.reply(`{"resultType":"input_required","inputRequests":{"k":{"method":"` + method + `","params":` + params + `}}}`)
+				t.reply(`{"resultType":"input_required","inputRequests":{"k":{"method":"` + method + `","params":` +
+					params + `}}}`)
 			}
 		})
 		_, err := closing(peer.connect(ctx, options)).CallTool(ctx, "t", nil)
@@ -143,7 +151,8 @@ var _ = DescribeTableSubtree("a question from the server", func(method, params, 
 			Expect(err).To(MatchError(client.ErrInputRefused))
 			Expect(peer.got("tools/call")).To(HaveLen(1))
 		} else {
-			Expect(peer.got("tools/call")[1].Params).To(And(ContainSubstring(answer), Not(ContainSubstring("requestState"))))
+			Expect(peer.got("tools/call")[1].Params).
+				To(And(ContainSubstring(answer), Not(ContainSubstring("requestState"))))
 		}
 	})
 
@@ -157,18 +166,24 @@ var _ = DescribeTableSubtree("a question from the server", func(method, params, 
 		must(closing(peer.connect(ctx, pinned)).CallTool(ctx, "t", nil))
 		Eventually(peer.got).WithArguments("").Should(ConsistOf(And(
 			HaveField("ID", BeEquivalentTo("9007199254740993")),
-			Or(HaveField("Result", And(Not(BeEmpty()), BeEquivalentTo(answer))), HaveField("Error", And(Not(BeNil()), HaveField("Code", code)))),
+			Or(HaveField("Result", And(Not(BeEmpty()), BeEquivalentTo(answer))),
+				HaveField("Error", And(Not(BeNil()), HaveField("Code", code)))),
 		)))
 	})
 },
-	Entry("a form with a default", elicit, `{"message":"","requestedSchema":{"properties":{"n":{"default":3}}}}`, `{"action":"accept","content":{"n":3,"name":"Ada"}}`, 0),
-	Entry("a form that the answer does not fit", elicit, `{"message":"","requestedSchema":{"required":["n"]}}`, "", protocol.CodeInternalError),
+	Entry("a form with a default", elicit, `{"message":"","requestedSchema":{"properties":{"n":{"default":3}}}}`,
+		`{"action":"accept","content":{"n":3,"name":"Ada"}}`, 0),
+	Entry("a form that the answer does not fit", elicit, `{"message":"","requestedSchema":{"required":["n"]}}`, "",
+		protocol.CodeInternalError),
 	Entry("a URL", elicit, `{"message":"","mode":"url","url":"https://example.invalid/"}`, `{"action":"accept"}`, 0),
 	Entry("a relative URL", elicit, `{"message":"","mode":"url","url":"/login"}`, "", protocol.CodeInvalidParams),
-	Entry("a script URL", elicit, `{"message":"","mode":"url","url":"javascript://a/%0aalert(1)"}`, "", protocol.CodeInvalidParams),
-	Entry("a tool use with its result", sample, conversation(`{"type":"tool_result","toolUseId":"u"}`), `{"role":"assistant","content":{"text":"Ahoy","type":"text"},"model":"m"}`, 0),
+	Entry("a script URL", elicit, `{"message":"","mode":"url","url":"javascript://a/%0aalert(1)"}`, "",
+		protocol.CodeInvalidParams),
+	Entry("a tool use with its result", sample, conversation(`{"type":"tool_result","toolUseId":"u"}`),
+		`{"role":"assistant","content":{"text":"Ahoy","type":"text"},"model":"m"}`, 0),
 	Entry("a tool use without one", sample, conversation(`{"type":"text"}`), "", protocol.CodeInvalidParams),
-	Entry("a tool result among other content", sample, conversation(`[{"type":"tool_result","toolUseId":"u"},{"type":"text"}]`), "", protocol.CodeInvalidParams),
+	Entry("a tool result among other content", sample,
+		conversation(`[{"type":"tool_result","toolUseId":"u"},{"type":"text"}]`), "", protocol.CodeInvalidParams),
 	Entry("an unknown method", "no/such", `{}`, "", protocol.CodeMethodNotFound),
 )
 
@@ -181,24 +196,30 @@ func conversation(last string) string {
 var _ = Describe("a skill", func() {
 	const uri, file = "skill://s/SKILL.md", "---\nname: s\ndescription: d\nsince: 2026-01-02\n---\nBody"
 	entry := func(content string, extra ...protocol.SkillFile) protocol.Skill {
-		files := append(extra, protocol.SkillFile{URI: uri, Size: int64(len(content)), Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))})
-		return protocol.Skill{URI: uri, Frontmatter: jsontext.Value(`{"since":"2026-01-02","description":"d","name":"s"}`), Resources: must(json.Marshal(files))}
+		files := append(extra, protocol.SkillFile{URI: uri, Size: int64(len(content)),
+			Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content)))})
+		return protocol.Skill{URI: uri,
+			Frontmatter: jsontext.Value(`{"since":"2026-01-02","description":"d","name":"s"}`),
+			Resources:   must(json.Marshal(files))}
 	}
 	others := func(count int, size int64, directory string) (files []protocol.SkillFile) {
 		for i := range count {
-			files = append(files, protocol.SkillFile{URI: fmt.Sprint("skill://s/", directory, i), Size: size, Digest: "sha256:" + strings.Repeat("0", 64)})
+			files = append(files, protocol.SkillFile{URI: fmt.Sprint("skill://s/", directory, i), Size: size,
+				Digest: "sha256:" + strings.Repeat("0", 64)})
 		}
 		return files
 	}
 	const room = 16<<20 - int64(len(file))
 	renamed := strings.Replace(file, "d\n", "e\n", 1)
 
-	DescribeTable("is read only if it agrees with its entry", func(ctx SpecContext, served, promised string, extra []protocol.SkillFile, want error) {
-		peer := greeting(func(t *turn) { t.reply(fmt.Sprintf(`{"contents":[{"uri":%q,"text":%q}]}`, uri, served)) })
-		c := closing(peer.connect(ctx, with(limits.SkillsMaxFiles, 1)))
-		Expect(errors.Is(failure(c.ReadSkillFile(ctx, entry(promised, extra...), uri)), want)).To(BeTrue())
-		Expect(failure(c.ReadSkillFile(ctx, entry(promised), "skill://s/unlisted"))).To(MatchError(client.ErrUnverified))
-	},
+	DescribeTable("is read only if it agrees with its entry",
+		func(ctx SpecContext, served, promised string, extra []protocol.SkillFile, want error) {
+			peer := greeting(func(t *turn) { t.reply(fmt.Sprintf(`{"contents":[{"uri":%q,"text":%q}]}`, uri, served)) })
+			c := closing(peer.connect(ctx, with(limits.SkillsMaxFiles, 1)))
+			Expect(errors.Is(failure(c.ReadSkillFile(ctx, entry(promised, extra...), uri)), want)).To(BeTrue())
+			Expect(failure(c.ReadSkillFile(ctx, entry(promised), "skill://s/unlisted"))).
+				To(MatchError(client.ErrUnverified))
+		},
 		Entry("the most files", file, file, others(511, 0, ""), nil),
 		Entry("one file more", file, file, others(512, 0, ""), client.ErrTooLarge),
 		Entry("the most bytes", file, file, others(1, room, ""), nil),

@@ -114,7 +114,8 @@ func (o *Options) capabilities(version protocol.Version) *protocol.ClientCapabil
 	var offered protocol.ClientCapabilities
 	hasModes := version >= protocol.Version20251125
 	if o.Elicit != nil && version >= protocol.Version20250618 {
-		offered.Elicitation = &protocol.ElicitationCapability{Form: supported(hasModes), URL: supported(hasModes && o.ElicitURLs)}
+		offered.Elicitation = &protocol.ElicitationCapability{Form: supported(hasModes),
+			URL: supported(hasModes && o.ElicitURLs)}
 	}
 	if o.Sample != nil {
 		offered.Sampling = &protocol.SamplingCapability{Tools: supported(hasModes && o.SamplingTools)}

@@ -13,7 +13,9 @@ import (
 )
 
 // listAll starts over once if the server refuses a cursor, which may have come from the cache.
-func listAll[T any](ctx context.Context, c *Client, method string, params map[string]string, options []CallOption) ([]T, error) {
+func listAll[T any](
+	ctx context.Context, c *Client, method string, params map[string]string, options []CallOption,
+) ([]T, error) {
 	collect := func() (all []T, err error) {
 		for raw, err := range c.items(ctx, method, params, options) {
 			var item T
@@ -36,7 +38,9 @@ func listAll[T any](ctx context.Context, c *Client, method string, params map[st
 }
 
 // items fetches pages as their items are wanted. Cursors are opaque, so only the count of pages ends a loop of them.
-func (c *Client) items(ctx context.Context, method string, fixed map[string]string, options []CallOption) iter.Seq2[jsontext.Value, error] {
+func (c *Client) items(
+	ctx context.Context, method string, fixed map[string]string, options []CallOption,
+) iter.Seq2[jsontext.Value, error] {
 	return func(yield func(jsontext.Value, error) bool) {
 		params := map[string]string{}
 		maps.Copy(params, fixed)
@@ -60,7 +64,9 @@ func (c *Client) items(ctx context.Context, method string, fixed map[string]stri
 	}
 }
 
-func (c *Client) page(ctx context.Context, method string, params map[string]string, options []CallOption) (items []jsontext.Value, next *string, err error) {
+func (c *Client) page(
+	ctx context.Context, method string, params map[string]string, options []CallOption,
+) (items []jsontext.Value, next *string, err error) {
 	form, known := resultForms[method]
 	if !known || !strings.HasSuffix(method, "/list") && method != "resources/directory/read" {
 		return nil, nil, because(ErrInvalidRequest, "%q is not a list method", method)

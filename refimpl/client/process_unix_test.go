@@ -23,8 +23,10 @@ var _ = Describe("a launched server", func() {
 	// launch runs a shell script in which "$0" is the reference server, and returns the process ids that it has noted.
 	launch := func(ctx context.Context, script string, grace time.Duration) (*client.Client, func() []int) {
 		command, stderr := self(), gbytes.NewBuffer()
-		command.Args, command.Stderr = []string{"bash", "-c", `note() { echo "pid $1" >&2; }; ` + script, os.Args[0]}, stderr
-		c := closing(client.Launch(ctx, command, client.Options{Limits: limits.Values{}.WithDuration(limits.ShutdownGrace, grace)}))
+		command.Args, command.Stderr = []string{"bash", "-c", `note() { echo "pid $1" >&2; }; ` + script,
+			os.Args[0]}, stderr
+		c := closing(client.Launch(ctx, command,
+			client.Options{Limits: limits.Values{}.WithDuration(limits.ShutdownGrace, grace)}))
 		return c, func() (pids []int) {
 			for _, match := range regexp.MustCompile(`pid (\d+)\n`).FindAllSubmatch(stderr.Contents(), -1) {
 				pids = append(pids, must(strconv.Atoi(string(match[1]))))
@@ -45,7 +47,8 @@ var _ = Describe("a launched server", func() {
 	},
 		Entry("if it exits before its child", `note $$; sleep 60 & note $!; exec "$0"`, time.Hour),
 		Entry("if its child has left the group", `note $$; set -m; sleep 60 & note $!; set +m; exec "$0"`, time.Hour),
-		Entry("if it ignores its input and SIGTERM", `trap "" TERM; note $$; sleep 60 & note $!; "$0"; wait`, 50*time.Millisecond),
+		Entry("if it ignores its input and SIGTERM", `trap "" TERM; note $$; sleep 60 & note $!; "$0"; wait`,
+			50*time.Millisecond),
 	)
 
 	It("has its stderr drained, and is started again after a crash", func(ctx SpecContext) {

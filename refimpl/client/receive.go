@@ -27,7 +27,8 @@ func (s *session) receive(frame []byte, owner *call) bool {
 		return false
 	}
 	var batch []jsontext.Value
-	if s.version() != protocol.Version20250326 || jsontext.Value(frame).Kind() != '[' || json.Unmarshal(frame, &batch) != nil {
+	if s.version() != protocol.Version20250326 || jsontext.Value(frame).Kind() != '[' ||
+		json.Unmarshal(frame, &batch) != nil {
 		return s.dispatch(frame, owner)
 	}
 	valid := true
@@ -210,7 +211,8 @@ func (s *session) serve(question protocol.Message) {
 func (s *session) answerFrame(ctx context.Context, question protocol.Message) []byte {
 	answer, err := jsontext.Value("{}"), error(nil)
 	if question.Method != "ping" {
-		answer, err = s.client.answer(ctx, s.version(), protocol.EmbeddedRequest{Method: question.Method, Params: question.Params})
+		answer, err = s.client.answer(ctx, s.version(),
+			protocol.EmbeddedRequest{Method: question.Method, Params: question.Params})
 	}
 	if err == nil {
 		if frame, err := protocol.EncodeResult(question.ID, answer); err == nil {

@@ -43,7 +43,8 @@ func answering(options client.Options) client.Options {
 		return protocol.ElicitResult{Action: "accept", Content: jsontext.Value(`{"name":"Ada"}`)}, nil
 	}
 	options.Sample = func(context.Context, jsontext.Value) (protocol.SamplingResult, error) {
-		return protocol.SamplingResult{Role: "assistant", Model: "m", Content: jsontext.Value(`{"text":"Ahoy","type":"text"}`)}, nil
+		return protocol.SamplingResult{Role: "assistant", Model: "m",
+			Content: jsontext.Value(`{"text":"Ahoy","type":"text"}`)}, nil
 	}
 	options.Roots = func(context.Context) ([]protocol.Root, error) { return []protocol.Root{{URI: "file:///project"}}, nil }
 	return options
@@ -179,7 +180,8 @@ var _ = Describe("with the reference server's typed gRPC service", func() {
 		Entry(nil, "prompts/get", `{"name":"test_prompt_with_arguments","arguments":{"arg1":"a","arg2":"b"}}`),
 		Entry(nil, "resources/templates/list", `{}`),
 		Entry(nil, "resources/read", `{"uri":"test://static-binary"}`),
-		Entry(nil, "completion/complete", `{"ref":{"type":"ref/prompt","name":"conform_complete"},"argument":{"name":"count","value":"150"}}`),
+		Entry(nil, "completion/complete",
+			`{"ref":{"type":"ref/prompt","name":"conform_complete"},"argument":{"name":"count","value":"150"}}`),
 	)
 
 	It("lists, fills in defaults and reports errors", func(ctx SpecContext) {
@@ -207,16 +209,18 @@ var _ = Describe("with the reference server's tasks", func() {
 		waiting, cancel := context.WithCancel(ctx)
 		var id string
 		giveUp := client.WithTaskStatus(func(task protocol.Task) { id = task.TaskID; cancel() })
-		Expect(failure(c.CallTool(waiting, "slow_compute", object{"seconds": 600}, giveUp))).To(MatchError(context.Canceled))
+		Expect(failure(c.CallTool(waiting, "slow_compute", object{"seconds": 600}, giveUp))).
+			To(MatchError(context.Canceled))
 		Expect(failure(c.AwaitTask(ctx, id))).To(MatchError(client.ErrTaskCancelled))
 	})
 })
 
-var _ = DescribeTable("a size row fails only the call that exceeds it", func(ctx SpecContext, transport string, row limits.ID) {
-	c := reach(ctx, transport, client.Options{Limits: limits.Values{}.WithInt(row, 50000)})
-	Expect(failure(c.CallTool(ctx, "conform_emit", object{"bytes": 50000}))).To(MatchError(client.ErrTooLarge))
-	Expect(text(c.CallTool(ctx, "conform_emit", object{"bytes": 49000}))).To(HaveLen(49000))
-},
+var _ = DescribeTable("a size row fails only the call that exceeds it",
+	func(ctx SpecContext, transport string, row limits.ID) {
+		c := reach(ctx, transport, client.Options{Limits: limits.Values{}.WithInt(row, 50000)})
+		Expect(failure(c.CallTool(ctx, "conform_emit", object{"bytes": 50000}))).To(MatchError(client.ErrTooLarge))
+		Expect(text(c.CallTool(ctx, "conform_emit", object{"bytes": 49000}))).To(HaveLen(49000))
+	},
 	Entry(nil, "stdio", limits.StdioMaxLineBytes),
 	Entry(nil, "http", limits.HTTPMaxResponseBytes),
 	Entry(nil, "sse", limits.SSEMaxEventBytes),

@@ -208,7 +208,8 @@ func (s *Server) offers(method string) bool {
 		return has.Resources != nil && has.Resources.Subscribe
 	}
 	declared, known := map[string]bool{
-		"tools": has.Tools != nil, "prompts": has.Prompts != nil, "resources": has.Resources != nil, "logging": has.Logging != nil,
+		"tools": has.Tools != nil, "prompts": has.Prompts != nil, "resources": has.Resources != nil,
+		"logging":    has.Logging != nil,
 		"completion": has.Completions != nil || s.Version == protocol.Version20241105,
 	}[feature]
 	return declared || !known

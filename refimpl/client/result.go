@@ -71,7 +71,8 @@ func (c *Client) readOutcome(method string, raw jsontext.Value) (outcome, error)
 		if known && member(raw, form.member).Kind() != form.kind {
 			return got, because(ErrInvalidResponse, "the result of %s lacks %s", method, form.member)
 		}
-	case got.ResultType == protocol.ResultInputRequired && modern && slices.Contains([]string{"tools/call", "prompts/get", "resources/read"}, method):
+	case got.ResultType == protocol.ResultInputRequired && modern &&
+		slices.Contains([]string{"tools/call", "prompts/get", "resources/read"}, method):
 	case got.ResultType == protocol.ResultTask && modern && method == "tools/call" && c.options.Tasks:
 	default:
 		return got, because(ErrInvalidResponse, "%s cannot have the resultType %s", method, excerpt(got.ResultType))
@@ -109,7 +110,8 @@ func (c *Client) sift(raw jsontext.Value, list string, check func(jsontext.Value
 		err := check(item)
 		if err != nil {
 			name, _ := jsontext.AppendUnquote(nil, member(item, map[string]string{"tools": "name", "skills": "uri"}[list]))
-			c.options.Logger.Warn("left an item out of a list", "list", list, "name", excerpt(string(name)), "reason", err.Error())
+			c.options.Logger.Warn("left an item out of a list", "list", list, "name", excerpt(string(name)),
+				"reason", err.Error())
 		}
 		return err != nil
 	})

@@ -58,7 +58,8 @@ func (m samplingMessage) blocks() ([]samplingBlock, error) {
 	if m.Content.Kind() == '[' {
 		into = &blocks
 	}
-	if json.Unmarshal(m.Content, into) != nil || slices.ContainsFunc(blocks, func(block samplingBlock) bool { return block.Type == "" }) {
+	if json.Unmarshal(m.Content, into) != nil ||
+		slices.ContainsFunc(blocks, func(block samplingBlock) bool { return block.Type == "" }) {
 		return nil, errors.New("content must be a block or an array of blocks")
 	}
 	return blocks, nil

@@ -213,7 +213,8 @@ func (s *session) encode(pending *call) (outgoing, error) {
 	}
 	meta.Caller = pending.meta
 	if version.Modern() {
-		meta.ProtocolVersion, meta.ClientInfo, meta.ClientCapabilities = &version, &options.Info, options.capabilities(version)
+		meta.ProtocolVersion, meta.ClientInfo, meta.ClientCapabilities = &version, &options.Info,
+			options.capabilities(version)
 		if options.LogLevel != "" {
 			meta.LogLevel = &options.LogLevel
 		}

@@ -49,7 +49,9 @@ func (c *Client) ReadDirectory(ctx context.Context, uri string, options ...CallO
 
 // ReadSkillFile returns a file of a skill once its size and digest, and for SKILL.md its front matter, agree with the
 // entry. A dynamic skill has only its front matter to check. After ErrUnverified, GetSkill fetches a fresh entry.
-func (c *Client) ReadSkillFile(ctx context.Context, skill protocol.Skill, uri string, options ...CallOption) ([]byte, error) {
+func (c *Client) ReadSkillFile(
+	ctx context.Context, skill protocol.Skill, uri string, options ...CallOption,
+) ([]byte, error) {
 	files, err := c.skillFiles(skill)
 	if err != nil {
 		return nil, err
@@ -119,8 +121,10 @@ func (c *Client) skillFiles(skill protocol.Skill) (map[string]protocol.SkillFile
 	files := make(map[string]protocol.SkillFile, len(listed))
 	room := max(c.options.Limits.Amount(limits.SkillsMaxBytes), guaranteedSkillBytes)
 	for _, file := range listed {
-		if _, repeated := files[file.URI]; repeated || file.Size < 0 || !isDigest(file.Digest) || !insideSkill(skill, file.URI) {
-			return nil, because(ErrInvalidResponse, "a skill's files must lie in its directory, each listed once with a size and a digest")
+		if _, repeated := files[file.URI]; repeated || file.Size < 0 || !isDigest(file.Digest) ||
+			!insideSkill(skill, file.URI) {
+			return nil, because(ErrInvalidResponse,
+				"a skill's files must lie in its directory, each listed once with a size and a digest")
 		}
 		if room -= file.Size; room < 0 {
 			return nil, because(ErrTooLarge, "the skill's files are over %s", limits.SkillsMaxBytes)

@@ -108,8 +108,10 @@ func (t *streamable) follow(ctx context.Context, response *http.Response, owner 
 				retry = 0
 			}
 		}
-		resumable := t.session.version().Legacy() && (owner == nil || parser.LastID != "") && httpguts.ValidHeaderFieldValue(parser.LastID)
-		if !errors.Is(err, ErrConnectionLost) || !resumable || retry >= t.session.client.limit(limits.MaxLostStreamRetries) {
+		resumable := t.session.version().Legacy() && (owner == nil || parser.LastID != "") &&
+			httpguts.ValidHeaderFieldValue(parser.LastID)
+		if !errors.Is(err, ErrConnectionLost) || !resumable ||
+			retry >= t.session.client.limit(limits.MaxLostStreamRetries) {
 			return err
 		}
 		if err := pause(ctx, max(backoff(retry), milliseconds(parser.RetryMs))); err != nil {
@@ -136,7 +138,9 @@ func (t *streamable) get(ctx context.Context, lastEventID string) (*http.Respons
 }
 
 // read takes the events of one connection, and reports whether a message was among them.
-func (t *streamable) read(ctx context.Context, response *http.Response, parser *eventstream.Parser, owner *call) (delivered bool, err error) {
+func (t *streamable) read(
+	ctx context.Context, response *http.Response, parser *eventstream.Parser, owner *call,
+) (delivered bool, err error) {
 	defer discard(response)
 	parser.Reset(response.Body)
 	garbled := false
@@ -198,7 +202,8 @@ func (t *streamable) close() {
 	if err != nil {
 		return
 	}
-	if response, err := t.do(ctx, http.MethodDelete, c.endpoint, c.options.head(token, t.sessionHeaders()), nil); err == nil {
+	if response, err := t.do(ctx, http.MethodDelete, c.endpoint, c.options.head(token, t.sessionHeaders()),
+		nil); err == nil {
 		discard(response)
 	}
 }

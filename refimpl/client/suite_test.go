@@ -38,7 +38,8 @@ func TestClient(t *testing.T) {
 }
 
 func self() client.Command {
-	return client.Command{Args: []string{os.Args[0]}, Env: append(os.Environ(), serveVariable+"=1", "GORACE=atexit_sleep_ms=0")}
+	return client.Command{Args: []string{os.Args[0]},
+		Env: append(os.Environ(), serveVariable+"=1", "GORACE=atexit_sleep_ms=0")}
 }
 
 // serve runs the reference server for one spec, and returns its URL and a policy that trusts it.

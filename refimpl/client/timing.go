@@ -17,7 +17,8 @@ func (c *Client) within(ctx context.Context, row limits.ID) (context.Context, co
 // timed bounds ctx by the timeout of one request.
 func (c *Client) timed(ctx context.Context, asked time.Duration) (context.Context, context.CancelFunc) {
 	values := c.options.Limits
-	return expiring(ctx, min(cmp.Or(asked, values.Duration(limits.RequestTimeout)), values.Duration(limits.MaxTotalTimeout)))
+	return expiring(ctx, min(cmp.Or(asked, values.Duration(limits.RequestTimeout)),
+		values.Duration(limits.MaxTotalTimeout)))
 }
 
 func expiring(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {

@@ -94,7 +94,8 @@ func (s *session) readMessages(conn *websocket.Conn) (int, error) {
 		case errors.Is(err, ErrTooLarge):
 			return websocket.CloseMessageTooBig, err
 		case byPeer:
-			return websocket.CloseNormalClosure, because(ErrConnectionLost, "the WebSocket closed with code %d", closed.Code)
+			return websocket.CloseNormalClosure,
+				because(ErrConnectionLost, "the WebSocket closed with code %d", closed.Code)
 		case err != nil:
 			return websocket.CloseProtocolError, because(ErrConnectionLost, "the WebSocket broke: %s", excerpt(err.Error()))
 		case !utf8.Valid(message):

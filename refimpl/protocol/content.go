@@ -36,7 +36,8 @@ func Embed(contents ResourceContents) Content { return Content{Type: "resource",
 
 // Link returns a block that points at a resource.
 func Link(to Resource) Content {
-	return Content{Type: "resource_link", URI: to.URI, Name: to.Name, Description: to.Description, MIMEType: to.MIMEType, Size: to.Size}
+	return Content{Type: "resource_link", URI: to.URI, Name: to.Name, Description: to.Description,
+		MIMEType: to.MIMEType, Size: to.Size}
 }
 
 // Annotations tell a client how to use or show content.

@@ -24,7 +24,8 @@ func FuzzDecode(f *testing.F) {
 	addMessages(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		message, failure := protocol.Decode(data)
-		if isJSON := jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)); isJSON == (failure != nil && failure.Code == protocol.CodeParseError) {
+		if isJSON := jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)); isJSON == (failure != nil &&
+			failure.Code == protocol.CodeParseError) {
 			t.Fatalf("JSON: %t, but got %v", isJSON, failure)
 		}
 		var written []byte
@@ -40,7 +41,8 @@ func FuzzDecode(f *testing.F) {
 			written, err = protocol.EncodeRequest(message.ID, message.Method, message.Params)
 		}
 		again, refused := protocol.Decode(written)
-		if err != nil || refused != nil || again.ID.Canonical() != message.ID.Canonical() || failure == nil && again.Method != message.Method {
+		if err != nil || refused != nil || again.ID.Canonical() != message.ID.Canonical() ||
+			failure == nil && again.Method != message.Method {
 			t.Fatalf("%+v was written as %s (%v) and read as %+v (%v)", message, written, err, again, refused)
 		}
 	})

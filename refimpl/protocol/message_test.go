@@ -12,7 +12,8 @@ var _ = Describe("Messages", func() {
 		message, err := protocol.Decode([]byte(` {"id": ` + id + ` ,"jsonrpc":"2.0","method":"m"}`))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(message.IsRequest()).To(BeTrue())
-		Expect(protocol.EncodeResult(message.ID, protocol.Result{})).To(BeEquivalentTo(`{"jsonrpc":"2.0","id":` + id + `,"result":{}}`))
+		Expect(protocol.EncodeResult(message.ID, protocol.Result{})).
+			To(BeEquivalentTo(`{"jsonrpc":"2.0","id":` + id + `,"result":{}}`))
 	},
 		Entry(nil, `0`), Entry(nil, `-7`), Entry(nil, `9007199254740993`), Entry(nil, `123456789012345678901234567890`),
 		Entry(nil, `""`), Entry(nil, `"\u0061\/"`),

@@ -17,7 +17,8 @@ const (
 	LevelEmergency LogLevel = "emergency"
 )
 
-var levels = []LogLevel{LevelDebug, LevelInfo, LevelNotice, LevelWarning, LevelError, LevelCritical, LevelAlert, LevelEmergency}
+var levels = []LogLevel{LevelDebug, LevelInfo, LevelNotice, LevelWarning, LevelError, LevelCritical, LevelAlert,
+	LevelEmergency}
 
 // Severity ranks the level from 0 for debug upwards. An unknown level is -1.
 func (l LogLevel) Severity() int { return slices.Index(levels, l) }

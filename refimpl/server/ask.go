@@ -105,7 +105,8 @@ func (r *Request) requireFor(questions Questions) error {
 }
 
 func (r *Request) missingCapability(missing protocol.ClientCapabilities) error {
-	failure := errorWithData(protocol.CodeMissingCapability, "Missing required client capability", protocol.MissingCapabilityData{RequiredCapabilities: missing})
+	failure := errorWithData(protocol.CodeMissingCapability, "Missing required client capability",
+		protocol.MissingCapabilityData{RequiredCapabilities: missing})
 	if r.version.Modern() {
 		return failure
 	}
@@ -143,7 +144,8 @@ func (r *Request) askByRequest(ctx context.Context, question protocol.InputReque
 	case response := <-answered:
 		if response.Error != nil {
 			// Not wrapped: the client's code must not be taken for this request's.
-			return nil, fmt.Errorf("the client answered with error %d: %s", response.Error.Code, excerpt(response.Error.Message))
+			return nil, fmt.Errorf("the client answered with error %d: %s", response.Error.Code,
+				excerpt(response.Error.Message))
 		}
 		return response.Result, nil
 	case <-r.exchange.Closing:

@@ -40,7 +40,8 @@ func complete(r *Request) (result, error) {
 		values, err = completer(r.ctx, *params.Argument.Name, *params.Argument.Value, params.Context.Arguments)
 	}
 	sent := min(len(values), r.server.Limits().Int(limits.CompletionMaxValues))
-	return &protocol.CompleteResult{Completion: protocol.Completion{Values: values[:sent], Total: len(values), HasMore: sent < len(values)}}, err
+	return &protocol.CompleteResult{Completion: protocol.Completion{Values: values[:sent], Total: len(values),
+		HasMore: sent < len(values)}}, err
 }
 
 func (s *Server) findCompleter(ref completionRef) (Completer, error) {

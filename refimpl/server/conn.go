@@ -83,7 +83,8 @@ func (c *Conn) Begin(ctx context.Context, frame *Frame, exchange Exchange) (repl
 // beginBatch runs the members one after another, so that a batch takes one in-flight slot like any request.
 func (c *Conn) beginBatch(ctx context.Context, batch []*Frame, exchange Exchange) (Reply, func() Reply) {
 	if c.Version() != protocol.Version20250326 {
-		return malformed("", protocol.Errorf(protocol.CodeInvalidRequest, "Invalid request: only revision 2025-03-26 has batches")), nil
+		return malformed("", protocol.Errorf(protocol.CodeInvalidRequest,
+			"Invalid request: only revision 2025-03-26 has batches")), nil
 	}
 	replies := make([]Reply, len(batch))
 	rests := make([]func() Reply, len(batch))
@@ -157,7 +158,8 @@ func (c *Conn) cancelNamed(notification protocol.Message) {
 	r := c.running[params.RequestID.Canonical()]
 	c.mu.Unlock()
 	if r != nil {
-		c.server.Logger().Debug("request cancelled", "id", excerpt(string(params.RequestID)), "reason", excerpt(params.Reason))
+		c.server.Logger().Debug("request cancelled", "id", excerpt(string(params.RequestID)), "reason",
+			excerpt(params.Reason))
 		c.release(r)
 	}
 }

@@ -59,7 +59,8 @@ func (c *Conn) beginRequest(ctx context.Context, frame *Frame, exchange Exchange
 	}
 	m, known := methods[r.message.Method]
 	modern := r.version.Modern()
-	if !known || m.era == modernOnly && !modern || m.era == legacyOnly && modern || m.offered != nil && !m.offered(c.server) {
+	if !known || m.era == modernOnly && !modern || m.era == legacyOnly && modern ||
+		m.offered != nil && !m.offered(c.server) {
 		err := protocol.Errorf(protocol.CodeMethodNotFound, "Method not found: %s", excerpt(r.message.Method))
 		return Reply{Body: protocol.EncodeError(id, err), Err: err}, nil
 	}
@@ -91,7 +92,8 @@ func (r *Request) settleVersion(frame *Frame) *protocol.Error {
 	if c.notify == nil || frame.Modern() && !namesSession {
 		return r.settleModern()
 	}
-	if _, known := methods[r.message.Method]; known && legacy.version == "" && r.message.Method != "initialize" && r.message.Method != "ping" {
+	if _, known := methods[r.message.Method]; known && legacy.version == "" && r.message.Method != "initialize" &&
+		r.message.Method != "ping" {
 		return invalidParams("send initialize first, or give the protocol version and the client's capabilities in _meta")
 	}
 	r.version, r.capabilities, r.meta.ClientInfo = legacy.version, legacy.capabilities, legacy.client
@@ -156,7 +158,8 @@ func (r *Request) reply(m method, outcome result, err error) Reply {
 		}
 	}
 	failure := r.server.publicError(err)
-	return Reply{Body: protocol.EncodeError(r.message.ID, failure), Err: failure, Malformed: failure.Code == protocol.CodeHeaderMismatch}
+	return Reply{Body: protocol.EncodeError(r.message.ID, failure), Err: failure,
+		Malformed: failure.Code == protocol.CodeHeaderMismatch}
 }
 
 // stamp fills in the members that revision 2026-07-28 adds to results.

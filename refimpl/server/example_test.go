@@ -24,7 +24,8 @@ func Example() {
 		Tool: protocol.Tool{
 			Name:        "add",
 			Description: "Adds two numbers.",
-			InputSchema: jsontext.Value(`{"type":"object","properties":{"a":{"type":"number"},"b":{"type":"number"}},"required":["a","b"]}`),
+			InputSchema: jsontext.Value(
+				`{"type":"object","properties":{"a":{"type":"number"},"b":{"type":"number"}},"required":["a","b"]}`),
 		},
 		Handler: server.Typed(func(_ context.Context, _ *server.Request, in addends) (protocol.ToolResult, error) {
 			return server.StructuredResult(map[string]float64{"sum": in.A + in.B})
@@ -42,7 +43,8 @@ func ExampleServer_AddResourceTemplate() {
 	srv := server.New(server.Options{})
 	err := srv.AddResourceTemplate(server.ResourceTemplate{
 		ResourceTemplate: protocol.ResourceTemplate{URITemplate: "shout://{word}", Name: "shout"},
-		Handler: func(_ context.Context, _ *server.Request, uri string, variables map[string]string) (protocol.ResourceResult, error) {
+		Handler: func(_ context.Context, _ *server.Request, uri string,
+			variables map[string]string) (protocol.ResourceResult, error) {
 			loud := strings.ToUpper(variables["word"])
 			return protocol.ResourceResult{Contents: []protocol.ResourceContents{{URI: uri, Text: &loud}}}, nil
 		},

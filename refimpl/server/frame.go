@@ -63,7 +63,8 @@ func parseBatch(data []byte) *Frame {
 		frame.batch = append(frame.batch, parseMessage(element.In(data)))
 	}
 	if err != nil || len(frame.batch) == 0 || len(frame.batch) > maxBatch {
-		return &Frame{err: protocol.Errorf(protocol.CodeInvalidRequest, "Invalid request: a batch holds 1 to %d messages", maxBatch)}
+		return &Frame{err: protocol.Errorf(protocol.CodeInvalidRequest,
+			"Invalid request: a batch holds 1 to %d messages", maxBatch)}
 	}
 	return frame
 }

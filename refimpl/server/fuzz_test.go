@@ -9,7 +9,8 @@ import (
 
 // A batch that is taken has the elements that a full parser finds, each read as it would be alone.
 func FuzzParse(f *testing.F) {
-	f.Add([]byte(` [{"jsonrpc":"2.0","id":1,"method":"a","params":{"_meta":{"progressToken":[]}}} , 2,{"jsonrpc":"2.0","method":"b"}]`))
+	f.Add([]byte(
+		` [{"jsonrpc":"2.0","id":1,"method":"a","params":{"_meta":{"progressToken":[]}}} , 2,{"jsonrpc":"2.0","method":"b"}]`))
 	f.Add([]byte(`[]`))
 	srv := New(Options{})
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -22,7 +23,8 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("found %d elements", len(frame.batch))
 		}
 		for i, element := range elements {
-			if got, want := frame.batch[i], parseMessage(element); got.message.Method != want.message.Method || got.HasRequest() != want.HasRequest() {
+			if got, want := frame.batch[i], parseMessage(element); got.message.Method != want.message.Method ||
+				got.HasRequest() != want.HasRequest() {
 				t.Fatalf("element %d is %+v", i, got.message)
 			}
 		}
@@ -35,7 +37,8 @@ func FuzzReadFrontmatter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, manifest []byte) {
 		frontmatter, description, err := readFrontmatter("a", manifest)
 		var fields map[string]any
-		if err == nil && (json.Unmarshal(frontmatter, &fields) != nil || fields["name"] != "a" || fields["description"] != description) {
+		if err == nil && (json.Unmarshal(frontmatter, &fields) != nil || fields["name"] != "a" ||
+			fields["description"] != description) {
 			t.Fatalf("got %s", frontmatter)
 		}
 	})

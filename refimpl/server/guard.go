@@ -38,5 +38,6 @@ func guardOutput(blocks []protocol.Content, limit int) []protocol.Content {
 		block.Text, kept = &text, kept+len(text)
 		guarded = append(guarded, block)
 	}
-	return append(guarded, protocol.Text(fmt.Sprintf("[The result was cut from %d to %d bytes. Ask for less at a time.]", total, kept)))
+	return append(guarded,
+		protocol.Text(fmt.Sprintf("[The result was cut from %d to %d bytes. Ask for less at a time.]", total, kept)))
 }

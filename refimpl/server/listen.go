@@ -22,7 +22,8 @@ func listen(r *Request) (result, error) {
 	if !s.hasResources() {
 		filter.ResourcesListChanged, filter.ResourceSubscriptions = false, nil
 	}
-	filter.TaskIDs = slices.DeleteFunc(filter.TaskIDs, func(id string) bool { return s.tasks.find(id, PrincipalFrom(r.ctx)) == nil })
+	filter.TaskIDs = slices.DeleteFunc(filter.TaskIDs,
+		func(id string) bool { return s.tasks.find(id, PrincipalFrom(r.ctx)) == nil })
 
 	sub := newSubscriber(r.message.ID, r.send)
 	sub.topics[toolsChanged] = filter.ToolsListChanged
@@ -89,7 +90,8 @@ func follow(r *Request) (result, error) {
 	select {
 	case <-r.ctx.Done():
 	case <-r.exchange.Closing:
-		r.notify("notifications/cancelled", protocol.CancelledParams{Meta: meta, RequestID: r.message.ID, Reason: "The server is shutting down"})
+		r.notify("notifications/cancelled",
+			protocol.CancelledParams{Meta: meta, RequestID: r.message.ID, Reason: "The server is shutting down"})
 	}
 	return &protocol.Result{Meta: meta}, nil
 }

@@ -34,7 +34,8 @@ func cutPage[T, D any](r *Request, entries []entry[T], last int64, describe func
 	}
 	if size := max(r.server.Limits().Int(limits.PageSize), 1); len(entries) > size {
 		entries = entries[:size]
-		page.NextCursor = base64.RawURLEncoding.EncodeToString(strconv.AppendInt([]byte(prefix), entries[size-1].serial, 10))
+		page.NextCursor = base64.RawURLEncoding.EncodeToString(strconv.AppendInt([]byte(prefix),
+			entries[size-1].serial, 10))
 	}
 	items := make([]D, len(entries))
 	for i, held := range entries {

@@ -59,7 +59,8 @@ func withFixtures(g Gomega, values limits.Values) *server.Server {
 // callAs serves one stateless request from a principal.
 func callAs(g Gomega, srv *server.Server, subject, request string) message {
 	ctx := server.WithPrincipal(context.Background(), server.Principal{Issuer: "https://issuer.test", Subject: subject})
-	reply, rest := srv.Connect(nil).Begin(ctx, srv.Parse([]byte(request)), server.Exchange{Send: func([]byte) error { return nil }})
+	reply, rest := srv.Connect(nil).Begin(ctx, srv.Parse([]byte(request)),
+		server.Exchange{Send: func([]byte) error { return nil }})
 	if rest != nil {
 		reply = rest()
 	}
@@ -91,7 +92,8 @@ func (p *peer) Write(data []byte) error {
 func inBubble(t *testing.T, values limits.Values, test func(*peer)) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewWithT(t)
-		p := &peer{Gomega: g, server: withFixtures(g, values), in: make(chan []byte, 64), out: make(chan []byte, 1024), served: make(chan error, 1)}
+		p := &peer{Gomega: g, server: withFixtures(g, values), in: make(chan []byte, 64), out: make(chan []byte, 1024),
+			served: make(chan error, 1)}
 		go func() { p.served <- p.server.Serve(t.Context(), p) }()
 		p.endInput = sync.OnceFunc(func() { close(p.in) })
 		// Serve may have returned with the test's context, and left its read blocked.
@@ -122,6 +124,7 @@ func (p *peer) call(line string) message {
 }
 
 func (p *peer) initialize(version string) {
-	p.call(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + version + `","capabilities":{"sampling":{}},"clientInfo":{"name":"c","version":"1"}}}`)
+	p.call(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + version +
+		`","capabilities":{"sampling":{}},"clientInfo":{"name":"c","version":"1"}}}`)
 	p.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 }

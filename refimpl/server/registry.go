@@ -67,6 +67,7 @@ func (g *registry[T]) snapshot() []entry[T] {
 }
 
 func position[T any](entries []entry[T], serial int64) int {
-	at, _ := slices.BinarySearchFunc(entries, serial, func(e entry[T], serial int64) int { return cmp.Compare(e.serial, serial) })
+	at, _ := slices.BinarySearchFunc(entries, serial,
+		func(e entry[T], serial int64) int { return cmp.Compare(e.serial, serial) })
 	return at
 }

@@ -68,7 +68,8 @@ func (r *Request) Progress(done, total float64, message string) {
 	}
 	p.last = done
 	p.inWindow++
-	r.notifyLocked("notifications/progress", protocol.ProgressParams{ProgressToken: r.meta.ProgressToken, Progress: done, Total: total, Message: message})
+	r.notifyLocked("notifications/progress",
+		protocol.ProgressParams{ProgressToken: r.meta.ProgressToken, Progress: done, Total: total, Message: message})
 }
 
 // Log sends data to the client as JSON, if the client wants that level and rate_limits.log_messages allows.
@@ -84,7 +85,8 @@ func (r *Request) Log(level protocol.LogLevel, logger string, data any) {
 		return
 	}
 	if dropped > 0 {
-		summary := protocol.LogParams{Level: protocol.LevelWarning, Logger: "rate_limit", Data: map[string]any{"reason": "rate_limited", "dropped": dropped}}
+		summary := protocol.LogParams{Level: protocol.LevelWarning, Logger: "rate_limit",
+			Data: map[string]any{"reason": "rate_limited", "dropped": dropped}}
 		if least.Severity() > summary.Level.Severity() {
 			summary.Level = least
 		}

@@ -12,7 +12,8 @@ import (
 
 // ResourceHandler reads the resource at uri. For a template, variables holds the values that matched.
 // It returns ErrNotFound if there is no such resource.
-type ResourceHandler func(ctx context.Context, r *Request, uri string, variables map[string]string) (protocol.ResourceResult, error)
+type ResourceHandler func(ctx context.Context, r *Request, uri string,
+	variables map[string]string) (protocol.ResourceResult, error)
 
 // Resource is a resource and the code behind it.
 type Resource struct {

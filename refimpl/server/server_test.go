@@ -34,7 +34,8 @@ var _ = Describe("Server", func() {
 
 		It("offers only what was added", func() {
 			Expect(srv.AddTool(toolOf("a", `{"type":"object"}`, succeed))).To(Succeed())
-			Expect(call(modern(1, "server/discover", "")).Result["capabilities"]).To(And(HaveKey("tools"), Not(HaveKey("prompts")), Not(HaveKey("extensions"))))
+			Expect(call(modern(1, "server/discover", "")).Result["capabilities"]).
+				To(And(HaveKey("tools"), Not(HaveKey("prompts")), Not(HaveKey("extensions"))))
 			Expect(call(modern(2, "prompts/list", "")).Error.Code).To(Equal(-32601))
 		})
 
@@ -53,29 +54,34 @@ var _ = Describe("Server", func() {
 			promising := toolOf("promising", `{"type":"object"}`, succeed)
 			promising.OutputSchema = jsontext.Value(`{"type":"object"}`)
 			Expect(srv.AddTool(promising)).To(Succeed())
-			Expect(srv.AddTool(toolOf("panicking", `{"type":"object"}`, func() (protocol.ToolResult, error) { panic(errors.New("boom")) }))).To(Succeed())
+			Expect(srv.AddTool(toolOf("panicking", `{"type":"object"}`,
+				func() (protocol.ToolResult, error) { panic(errors.New("boom")) }))).To(Succeed())
 			Expect(call(toolCall(1, "promising", `{}`)).Error.Code).To(Equal(-32603))
 			Expect(call(toolCall(2, "panicking", `{}`)).Error.Code).To(Equal(-32603))
 		})
 
 		DescribeTable("refuses an x-mcp-header that clients would", func(properties, reason string) {
-			Expect(srv.AddTool(toolOf("t", `{"type":"object","properties":`+properties+`}`, succeed))).To(MatchError(ContainSubstring(reason)))
+			Expect(srv.AddTool(toolOf("t", `{"type":"object","properties":`+properties+`}`, succeed))).
+				To(MatchError(ContainSubstring(reason)))
 		},
 			Entry("with a line break", `{"a":{"type":"string","x-mcp-header":"A\nB"}}`, "token"),
 			Entry("on a number", `{"a":{"type":"number","x-mcp-header":"A"}}`, "integer"),
 			Entry("under items", `{"a":{"items":{"properties":{"b":{"type":"string","x-mcp-header":"B"}}}}}`, "reached"),
-			Entry("under a dependency named like a keyword", `{"a":{"dependencies":{"default":{"type":"string","x-mcp-header":"B"}}}}`, "reached"),
+			Entry("under a dependency named like a keyword",
+				`{"a":{"dependencies":{"default":{"type":"string","x-mcp-header":"B"}}}}`, "reached"),
 			Entry("twice", `{"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}}`, "twice"),
 		)
 
 		DescribeTable("lists the front matter of a skill as it is written", func(manifest, description string) {
-			Expect(srv.AddSkill(server.Skill{Name: "s", Files: map[string][]byte{"SKILL.md": []byte(manifest)}})).To(Succeed())
+			Expect(srv.AddSkill(server.Skill{Name: "s", Files: map[string][]byte{"SKILL.md": []byte(manifest)}})).
+				To(Succeed())
 			Expect(call(modern(1, "skills/get", `"uri":"skill://s/SKILL.md"`)).Result["skill"]).To(
 				HaveKeyWithValue("frontmatter", map[string]any{"name": "s", "description": description}))
 		},
 			Entry("with a date", "---\nname: s\ndescription: 2026-01-02\n---\n", "2026-01-02"),
 			Entry("with a block at its end", "---\nname: s\ndescription: |\n  d\n---\n", "d\n"),
-			Entry("with a byte order mark, CRLF and a blank after a fence", "\uFEFF--- \r\nname: s\r\ndescription: |\r\n  d\r\n---", "d\n"),
+			Entry("with a byte order mark, CRLF and a blank after a fence",
+				"\uFEFF--- \r\nname: s\r\ndescription: |\r\n  d\r\n---", "d\n"),
 		)
 
 		DescribeTable("refuses a skill", func(file, manifest, reason string) {
@@ -94,14 +100,18 @@ var _ = Describe("Server", func() {
 
 		It("carries answers from round to round, for the same principal and arguments only", func() {
 			round := func(state any, arguments, responses string) string {
-				return modern(1, "tools/call", fmt.Sprintf(`"name":"test_input_required_result_multi_round","arguments":%s,"requestState":%q,"inputResponses":%s`, arguments, state, responses))
+				return modern(1, "tools/call",
+					fmt.Sprintf(
+						`"name":"test_input_required_result_multi_round","arguments":%s,"requestState":%q,"inputResponses":%s`, arguments, state, responses))
 			}
 			first := call(toolCall(1, "test_input_required_result_multi_round", `{}`)).Result["requestState"]
-			second := call(round(first, `{}`, `{"step1":{"action":"accept","content":{"name":"Ada"}}}`)).Result["requestState"]
+			second := call(round(first, `{}`,
+				`{"step1":{"action":"accept","content":{"name":"Ada"}}}`)).Result["requestState"]
 			last := `{"step1":{"action":"accept","content":{"name":"Eve"}},"step2":{"action":"decline"}}`
 			Expect(callAs(Default, srv, "bob", round(second, `{}`, last)).Error.Code).To(Equal(-32602))
 			Expect(call(round(second, `{"a":1}`, last)).Error.Code).To(Equal(-32602))
-			Expect(call(round(second, `{}`, last)).Result["content"]).To(ContainElement(HaveKeyWithValue("text", ContainSubstring("Ada"))))
+			Expect(call(round(second, `{}`, last)).Result["content"]).
+				To(ContainElement(HaveKeyWithValue("text", ContainSubstring("Ada"))))
 		})
 
 		It("hides a task from all but its owner", func() {
@@ -112,7 +122,8 @@ var _ = Describe("Server", func() {
 		})
 
 		It("gives each a bucket, and charges nothing for an unknown tool", func() {
-			srv = withFixtures(Default, defaults.WithRate(limits.RateLimitsToolCalls, limits.Rate{Count: 1, Period: time.Hour, Burst: 1}))
+			srv = withFixtures(Default,
+				defaults.WithRate(limits.RateLimitsToolCalls, limits.Rate{Count: 1, Period: time.Hour, Burst: 1}))
 			Expect(call(toolCall(1, "unknown", `{}`)).Error.Code).To(Equal(-32602))
 			Expect(call(toolCall(2, "conform_emit", `{}`)).Result).To(HaveKeyWithValue("isError", true))
 			Expect(call(toolCall(3, "conform_echo", `{}`)).Error.Data).To(HaveKeyWithValue("limit", "caller"))
@@ -128,7 +139,8 @@ var _ = Describe("Server", func() {
 
 		DescribeTable("registers a skill exactly up to its limits", func(files, bytes int, refused bool) {
 			srv = withFixtures(Default, defaults.WithInt(limits.SkillsMaxFiles, 4).WithInt(limits.SkillsMaxBytes, 1000))
-			result := call(toolCall(1, "conform_register_skill", fmt.Sprintf(`{"name":"s","files":%d,"bytes":%d}`, files, bytes))).Result
+			result := call(toolCall(1, "conform_register_skill",
+				fmt.Sprintf(`{"name":"s","files":%d,"bytes":%d}`, files, bytes))).Result
 			Expect(result["isError"] != nil).To(Equal(refused))
 			Expect(call(modern(2, "skills/get", `"uri":"skill://s/SKILL.md"`)).Result == nil).To(Equal(refused))
 		}, Entry(nil, 4, 1000, false), Entry(nil, 5, 1000, true), Entry(nil, 4, 1001, true))

@@ -51,8 +51,10 @@ func (s *Server) AddSkill(definition Skill) error {
 		return fmt.Errorf("skill %q: %w", excerpt(definition.Name), err)
 	}
 	s.skills.put(definition.Name, added)
-	manifest := protocol.Resource{URI: added.entry.URI, Name: definition.Name, Description: description, MIMEType: "text/markdown"}
-	return s.AddResource(Resource{Resource: manifest, Handler: Static(fileContents(manifest.URI, added.files[manifest.URI]))})
+	manifest := protocol.Resource{URI: added.entry.URI, Name: definition.Name, Description: description,
+		MIMEType: "text/markdown"}
+	return s.AddResource(Resource{Resource: manifest,
+		Handler: Static(fileContents(manifest.URI, added.files[manifest.URI]))})
 }
 
 // RemoveSkill reports whether there was a skill of that name.
@@ -85,7 +87,8 @@ func indexSkill(definition Skill, values limits.Values) (indexed *skill, descrip
 	for _, file := range slices.Sorted(maps.Keys(definition.Files)) {
 		uri, data := skillURI(name, file), definition.Files[file]
 		indexed.files[uri] = data
-		listed = append(listed, protocol.SkillFile{URI: uri, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(data)), Size: int64(len(data))})
+		listed = append(listed, protocol.SkillFile{URI: uri, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(data)),
+			Size: int64(len(data))})
 		child := protocol.Resource{URI: uri, Name: path.Base(file), MIMEType: fileType(uri, data), Size: int64(len(data))}
 		for dir, known := file, false; dir != "." && !known; {
 			dir = path.Dir(dir)
@@ -201,6 +204,7 @@ func readDirectory(r *Request) (result, error) {
 	for i, child := range children {
 		entries[i] = entry[protocol.Resource]{int64(i + 1), child}
 	}
-	resources, page, err := cutPage(r, entries, int64(len(entries)), func(child protocol.Resource) protocol.Resource { return child })
+	resources, page, err := cutPage(r, entries, int64(len(entries)),
+		func(child protocol.Resource) protocol.Resource { return child })
 	return &protocol.ResourceList{Page: page, Resources: resources}, err
 }

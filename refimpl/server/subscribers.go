@@ -153,7 +153,8 @@ func (sub *subscriber) offer(e event) {
 
 func (sub *subscriber) drain() {
 	for e, more := sub.next(); more; e, more = sub.next() {
-		if message, err := protocol.EncodeRequest("", e.topic.method, e.params(protocol.Meta{SubscriptionID: sub.id})); err == nil {
+		if message, err := protocol.EncodeRequest("", e.topic.method,
+			e.params(protocol.Meta{SubscriptionID: sub.id})); err == nil {
 			// A transport that cannot send ends the subscription by itself.
 			_ = sub.send(message)
 		}

@@ -22,8 +22,11 @@ const (
 // RunAsTask lets a tool's work outlive its request; a tool handler returns what it returns. If the server and
 // the client both have the Tasks extension, the client gets a task to poll while work runs with a context
 // and a Request of its own. Otherwise work simply runs now.
-func (r *Request) RunAsTask(ctx context.Context, work func(context.Context, *Request) (protocol.ToolResult, error)) (protocol.ToolResult, error) {
-	if !r.server.hasTasks() || !r.version.Modern() || r.tool == nil || r.task != nil || r.RequireExtension(protocol.ExtensionTasks) != nil {
+func (r *Request) RunAsTask(
+	ctx context.Context, work func(context.Context, *Request) (protocol.ToolResult, error),
+) (protocol.ToolResult, error) {
+	if !r.server.hasTasks() || !r.version.Modern() || r.tool == nil || r.task != nil ||
+		r.RequireExtension(protocol.ExtensionTasks) != nil {
 		return work(ctx, r)
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
@@ -43,7 +46,9 @@ func (r *Request) RunAsTask(ctx context.Context, work func(context.Context, *Req
 		return protocol.ToolResult{}, protocol.Errorf(protocol.CodeInternalError, "Too many tasks")
 	}
 	go func() {
-		t.end(contain(r.server, func() (*protocol.ToolResult, error) { return detached.concludeTool(work(detached.ctx, detached)) }))
+		t.end(contain(r.server, func() (*protocol.ToolResult, error) {
+			return detached.concludeTool(work(detached.ctx, detached))
+		}))
 	}()
 	created.ResultType = protocol.ResultTask
 	return protocol.ToolResult{}, &earlyResult{&created}

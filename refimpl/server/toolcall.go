@@ -40,7 +40,8 @@ func callTool(r *Request) (result, error) {
 		return nil, err
 	}
 	if refusal := r.server.limiter.AdmitToolCall(r.caller(), t.Name, t.Rate); refusal != nil {
-		data := protocol.RateLimitedData{Reason: "rate_limited", RetryAfterMs: refusal.RetryAfterMs, Limit: string(refusal.Limit)}
+		data := protocol.RateLimitedData{Reason: "rate_limited", RetryAfterMs: refusal.RetryAfterMs,
+			Limit: string(refusal.Limit)}
 		return nil, errorWithData(protocol.CodeRateLimited, "Rate limit exceeded", data)
 	}
 	if err := r.resume(t.Name, arguments, params.roundParams); err != nil {
@@ -69,7 +70,8 @@ func (r *Request) concludeTool(outcome protocol.ToolResult, err error) (*protoco
 	}
 	if !outcome.IsError && r.tool.output != nil {
 		if outcome.StructuredContent == nil || r.tool.output.Validate(outcome.StructuredContent) != nil {
-			return nil, protocol.Errorf(protocol.CodeInternalError, "The result of %s does not match its output schema", r.tool.Name)
+			return nil, protocol.Errorf(protocol.CodeInternalError,
+				"The result of %s does not match its output schema", r.tool.Name)
 		}
 	}
 	// The text of a structured result is the same JSON, which a cut would only break.

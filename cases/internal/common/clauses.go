@@ -11,5 +11,6 @@ const (
 
 // AuthClause points at a section, which before 2026-07-28 stood on the one page about authorization.
 func AuthClause(level harness.Level, subpage, anchor, text string) *harness.Clause {
-	return &harness.Clause{Level: level, Text: text, Where: AuthPage + subpage + "#" + anchor, LegacyWhere: AuthPage + "#" + anchor}
+	return &harness.Clause{Level: level, Text: text, Where: AuthPage + subpage + "#" + anchor,
+		LegacyWhere: AuthPage + "#" + anchor}
 }

@@ -34,7 +34,8 @@ func (s Size) search(t *harness.T, send Send) searchResult {
 			harmful = n
 		}
 		// Only a launched target can be restarted.
-		return p.Taken && !p.health.Damaged(), time.Now().Before(deadline) && (harmful == 0 || t.Instance().Target().Launched())
+		return p.Taken && !p.health.Damaged(),
+			time.Now().Before(deadline) && (harmful == 0 || t.Instance().Target().Launched())
 	}
 	accepted, refused := Boundary(s.Floor, ceiling, try)
 	switch {

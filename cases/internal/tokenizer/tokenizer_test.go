@@ -27,7 +27,8 @@ var _ = DescribeTable("Count agrees with a count of the whole text",
 	Entry("for no text", "", 0.0),
 	Entry("for one chunk", record, 0.0),
 	Entry("for several chunks", strings.Repeat(record, 2000), 0.002),
-	Entry("for samples of a text whose halves differ", strings.Repeat(record, 12000)+strings.Repeat("plain words ", 60000), 0.02),
+	Entry("for samples of a text whose halves differ",
+		strings.Repeat(record, 12000)+strings.Repeat("plain words ", 60000), 0.02),
 )
 
 func BenchmarkCount(b *testing.B) {

@@ -72,7 +72,8 @@ func WrongArguments(schema message.JSON, valid message.Object) (wrong []message.
 
 // Encode returns a value that a case has built as JSON.
 func Encode(value any) message.JSON {
-	raw, _ := json.Marshal(value, json.Deterministic(true)) // Text that is not UTF-8 leaves it absent, which fits no schema.
+	// Text that is not UTF-8 leaves it absent, which fits no schema.
+	raw, _ := json.Marshal(value, json.Deterministic(true))
 	return message.JSON{Raw: raw}
 }
 
@@ -121,7 +122,8 @@ func (b *builder) value(schema message.JSON) any {
 	if kind.Text() == "object" {
 		return b.object(schema)
 	}
-	for _, given := range []message.JSON{schema.Get("const"), schema.Get("examples").At(0), schema.Get("default"), schema.Get("enum").At(0)} {
+	for _, given := range []message.JSON{schema.Get("const"), schema.Get("examples").At(0), schema.Get("default"),
+		schema.Get("enum").At(0)} {
 		if given.Exists() && given.Type() != "null" {
 			b.copied += len(given.Raw)
 			return given

@@ -122,7 +122,8 @@ func large() []input {
 			`{"pattern":"^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==)?$"}`, `"` + strings.Repeat("abcd", 250_000) + `"`},
 		{"1 MiB of dates", `{"items":{"pattern":"^(?:(?:\\d\\d[2468][048]|\\d\\d[13579][26]|\\d\\d0[48])-02-29|\\d{4}-(?:` +
 			`(?:0[13578]|1[02])-(?:0[1-9]|[12]\\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\\d|30)|02-(?:0[1-9]|1\\d|2[0-8])))` +
-			`T(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.\\d+)?)?Z$"}}`, `[` + list(45_000, `"2026-01-02T03:04:05Z"`) + `]`},
+			`T(?:[01]\\d|2[0-3]):[0-5]\\d(?::[0-5]\\d(?:\\.\\d+)?)?Z$"}}`,
+			`[` + list(45_000, `"2026-01-02T03:04:05Z"`) + `]`},
 		{"patterns that ignore case", `{"allOf":[` + list(200, `{"pattern":"(?i)^[a-z0-9-]+(%[1]d)?$"}`) + `]}`, `"A"`},
 		{"rows of twenty kinds",
 			`{"items":{"oneOf":[` + list(20, `{"properties":{"kind":{"const":"k%[1]d"},"id":{"type":"integer"}}}`) + `]}}`,
@@ -133,7 +134,8 @@ func large() []input {
 			`{"properties":{` + list(10_000, `"p%[1]d":{"type":"string","description":"`+strings.Repeat("d", 50)+`"}`) +
 				`}}`, `{"p1":""}`},
 		{"500 definitions",
-			`{"properties":{` + list(500, `"p%[1]d":{"$ref":"#/$defs/d%[1]d"}`) + `},"$defs":{` + list(500, `"d%[1]d":`+row) + `}}`, `{}`},
+			`{"properties":{` + list(500, `"p%[1]d":{"$ref":"#/$defs/d%[1]d"}`) + `},"$defs":{` + list(500,
+				`"d%[1]d":`+row) + `}}`, `{}`},
 		{"the limits of a float", `{"maximum":1.7976931348623157e308,"minimum":5e-324}`, `1e300`},
 	}
 }
@@ -166,11 +168,13 @@ var _ = Describe("The work on a schema", func() {
 
 	It("names the first of many flaws in a large result", func() {
 		schema := raw(`{"items":{"enum":[` + list(250, `"v%[1]d"`) + `]}}`)
-		Expect(toolschema.Check(schema, raw(`[`+list(100_000, `"w"`)+`]`))).To(MatchError(HavePrefix("at '/0': value must be")))
+		Expect(toolschema.Check(schema, raw(`[`+list(100_000, `"w"`)+`]`))).
+			To(MatchError(HavePrefix("at '/0': value must be")))
 	})
 
 	It("finds the flaw that each of many rows has", func() {
-		schema := raw(`{"items":{"required":["id"],"properties":{` + list(10, `"%[1]d":{"type":"integer","minimum":0}`) + `}}}`)
+		schema := raw(`{"items":{"required":["id"],"properties":{` + list(10,
+			`"%[1]d":{"type":"integer","minimum":0}`) + `}}}`)
 		value := raw(`[` + list(16_000, `{`+list(10, `"%[1]d":1`)+`}`) + `]`)
 		Expect(toolschema.Check(schema, value)).To(MatchError("at '/0': missing property 'id'"))
 	})

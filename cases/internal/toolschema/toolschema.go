@@ -52,7 +52,8 @@ var metaSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
 		}
 		return regexp.Compile(pattern)
 	})
-	for _, dialect := range []string{draft2020, "json-schema.org/draft/2019-09/schema", draft7, "json-schema.org/draft-06/schema", draft4} {
+	for _, dialect := range []string{draft2020, "json-schema.org/draft/2019-09/schema", draft7,
+		"json-schema.org/draft-06/schema", draft4} {
 		compiled[dialect] = compiler.MustCompile("https://" + dialect)
 	}
 	return compiled

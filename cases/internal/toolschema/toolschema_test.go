@@ -21,12 +21,15 @@ var _ = DescribeTable("Valid", func(schema string, revision message.Revision, br
 	Expect(toolschema.Broken(toolschema.Valid(raw(schema), revision))).To(Equal(broken))
 },
 	Entry("refuses an unknown type", `{"properties":{"a":{"type":"text"}}}`, message.V20260728, true),
-	Entry("takes a lookahead", `{"$schema":"http://json-schema.org/draft-07/schema#","pattern":"^(?!x)"}`, message.V20260728, false),
+	Entry("takes a lookahead", `{"$schema":"http://json-schema.org/draft-07/schema#","pattern":"^(?!x)"}`,
+		message.V20260728, false),
 	Entry("takes a lookahead by default", `{"pattern":"^(?!x)"}`, message.V20260728, false),
-	Entry("takes a tuple in draft-07", `{"$schema":"http://json-schema.org/draft-07/schema#","items":[{}]}`, message.V20260728, false),
+	Entry("takes a tuple in draft-07", `{"$schema":"http://json-schema.org/draft-07/schema#","items":[{}]}`,
+		message.V20260728, false),
 	Entry("refuses that tuple in the default dialect", `{"items":[{}]}`, message.V20251125, true),
 	Entry("takes it where there is no default", `{"items":[{}]}`, message.V20250618, false),
-	Entry("does not judge an unknown dialect", `{"$schema":"https://example.invalid/s","type":1}`, message.V20260728, false),
+	Entry("does not judge an unknown dialect", `{"$schema":"https://example.invalid/s","type":1}`,
+		message.V20260728, false),
 )
 
 var _ = DescribeTable("Check gives no verdict", func(schema string) {
@@ -37,11 +40,14 @@ var _ = DescribeTable("Check gives no verdict", func(schema string) {
 )
 
 var _ = It("does not assert formats", func() {
-	Expect(toolschema.Check(raw(`{"$schema":"http://json-schema.org/draft-07/schema#","format":"email"}`), raw(`"x"`))).To(Succeed())
+	Expect(toolschema.Check(raw(`{"$schema":"http://json-schema.org/draft-07/schema#","format":"email"}`),
+		raw(`"x"`))).To(Succeed())
 })
 
 var _ = DescribeTable("Arguments", func(property, wanted string) {
-	schema := raw(`{"type":"object","$defs":{"n":{"type":"integer","minimum":7}},"required":["a"],"properties":{"b":{},"a":` + property + `}}`)
+	schema := raw(
+		`{"type":"object","$defs":{"n":{"type":"integer","minimum":7}},"required":["a"],"properties":{"b":{},"a":` +
+			property + `}}`)
 	arguments, ok := toolschema.Arguments(schema)
 	Expect(ok).To(BeTrue())
 	Expect(string(toolschema.Encode(arguments).Raw)).To(MatchJSON(`{"a":` + wanted + `}`))

@@ -119,7 +119,8 @@ func links(revision message.Revision, places sections) string {
 	for _, place := range slices.Sorted(maps.Keys(places)) {
 		name, _, _ := strings.Cut(place, "#")
 		name = strings.TrimSuffix(name, "/index")
-		all = append(all, fmt.Sprintf("[%s](%s)", name[strings.LastIndex(name, "/")+1:], harness.Clause{Where: place}.URL(revision)))
+		all = append(all, fmt.Sprintf("[%s](%s)", name[strings.LastIndex(name, "/")+1:],
+			harness.Clause{Where: place}.URL(revision)))
 	}
 	return strings.Join(all, ", ")
 }

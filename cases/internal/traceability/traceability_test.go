@@ -34,11 +34,13 @@ var _ = Describe("the requirements", func() {
 		for _, p := range parties() {
 			for _, r := range p.Requirements {
 				Expect(r.At).NotTo(BeEmpty(), r.Says)
-				Expect(slices.DeleteFunc([]string{strings.Join(r.Cases, ""), r.Unseen, r.Unchecked}, func(s string) bool { return s == "" })).To(HaveLen(1), r.Says)
+				Expect(slices.DeleteFunc([]string{strings.Join(r.Cases, ""), r.Unseen, r.Unchecked},
+					func(s string) bool { return s == "" })).To(HaveLen(1), r.Says)
 				Expect(unknownCases(r.Cases)).To(BeEmpty(), r.Says)
 				for revision := range r.At {
 					Expect(revision.Known()).To(BeTrue(), r.Says)
-					Expect(r.Cases == nil || anyRunsAt(r.Cases, cmp.Or(r.RunsAt, revision))).To(BeTrue(), "no case runs at %s: %s", revision, r.Says)
+					Expect(r.Cases == nil || anyRunsAt(r.Cases, cmp.Or(r.RunsAt, revision))).To(BeTrue(),
+						"no case runs at %s: %s", revision, r.Says)
 				}
 			}
 		}
@@ -81,11 +83,13 @@ var _ = Describe("the official scenarios", func() {
 	})
 
 	It("are those of the version that the interop tests pin", func() {
-		Expect(os.ReadFile(root + "/testdata/interop/package.json")).To(ContainSubstring(`/conformance": "%s"`, official().Version))
+		Expect(os.ReadFile(root + "/testdata/interop/package.json")).
+			To(ContainSubstring(`/conformance": "%s"`, official().Version))
 	})
 
 	DescribeTable("are all that the suite requires or runs unscored", func(revision message.Revision) {
-		text, err := os.ReadFile(root + "/testdata/interop/node_modules/@modelcontextprotocol/conformance/requirements/" + string(revision) + ".yaml")
+		text, err := os.ReadFile(root +
+			"/testdata/interop/node_modules/@modelcontextprotocol/conformance/requirements/" + string(revision) + ".yaml")
 		if err != nil {
 			Skip("needs `npm ci` in testdata/interop")
 		}
@@ -132,7 +136,8 @@ func (p party) keywords(pages fs.FS) sections {
 	Expect(fs.WalkDir(pages, ".", func(path string, _ fs.DirEntry, err error) error {
 		page, isPage := strings.CutSuffix(path, ".mdx")
 		covers := func(prefix string) bool { return strings.HasPrefix(page, prefix) }
-		if err != nil || !isPage || slices.ContainsFunc(p.Omit, covers) || p.Only != nil && !slices.ContainsFunc(p.Only, covers) {
+		if err != nil || !isPage || slices.ContainsFunc(p.Omit, covers) ||
+			p.Only != nil && !slices.ContainsFunc(p.Only, covers) {
 			return err
 		}
 		text, err := fs.ReadFile(pages, path)
@@ -143,7 +148,8 @@ func (p party) keywords(pages fs.FS) sections {
 				inFence = !inFence
 			case inFence:
 			case heading.MatchString(line):
-				place = page + "#" + strings.ReplaceAll(strings.TrimSpace(notInAnchor.ReplaceAllString(strings.ToLower(line), "")), " ", "-")
+				place = page + "#" + strings.ReplaceAll(
+					strings.TrimSpace(notInAnchor.ReplaceAllString(strings.ToLower(line), "")), " ", "-")
 			case keyword.MatchString(line):
 				counts[place] += len(keyword.FindAllString(line, -1))
 			}

@@ -35,7 +35,8 @@ func newClient(d *Driver, server *asserver.ScriptedServer, release func()) *Clie
 
 // Events returns the driver's events of one kind so far.
 func (c *Client) Events(kind string) []message.JSON {
-	return slices.DeleteFunc(slices.Clone(c.events), func(event message.JSON) bool { return event.Get("event").Text() != kind })
+	return slices.DeleteFunc(slices.Clone(c.events),
+		func(event message.JSON) bool { return event.Get("event").Text() != kind })
 }
 
 // Heard counts the client's messages and the driver's events so far, up to the number that is kept.
@@ -84,7 +85,8 @@ func (c *Client) Command(do string, members message.Object) *Command {
 }
 
 func (c *Client) command(do string, members message.Object, routine bool) *Command {
-	command := &Command{client: c, do: do, members: members, given: time.Now(), routine: routine, unseen: members["discard"] == true}
+	command := &Command{client: c, do: do, members: members, given: time.Now(), routine: routine,
+		unseen: members["discard"] == true}
 	c.driver.discovery.contract.give(c, command)
 	if c.commanded = true; do == "close" {
 		c.connected, c.proven = false, false
@@ -130,7 +132,8 @@ func (c *Client) connectAside(options message.Object) message.ClientOutcome {
 }
 
 func (c *Client) connection(options message.Object) message.Object {
-	members := message.With(c.Address(), message.Object{"transport": c.driver.discovery.config.Transport, "revision": c.Revision()})
+	members := message.With(c.Address(),
+		message.Object{"transport": c.driver.discovery.config.Transport, "revision": c.Revision()})
 	if applied := c.driver.t.AppliedLimits(); len(applied.IDs()) > 0 {
 		members["limits"] = applied
 	}
@@ -156,7 +159,8 @@ func (c *Client) control() message.ClientOutcome { return c.startCall(nil, true)
 func (c *Client) startCall(options message.Object, routine bool) *Command {
 	c.lastCall++
 	params := message.Object{"name": asserver.ControlTool, "arguments": message.Object{"a": c.lastCall, "b": 0}}
-	command := c.command("request", message.With(message.Object{"method": "tools/call", "params": params}, options), routine)
+	command := c.command("request",
+		message.With(message.Object{"method": "tools/call", "params": params}, options), routine)
 	command.wanted = c.SumText(c.lastCall)
 	return command
 }

@@ -137,7 +137,8 @@ func (d *Driver) defaultTLS() *listen.TLS {
 
 func (d *Driver) open(secure *listen.TLS) *Client {
 	config := d.discovery.config
-	server := asserver.Open(d.t, asserver.Config{Transport: config.Transport, Revision: d.t.Revision(), Relay: config.Relay, TLS: secure})
+	server := asserver.Open(d.t,
+		asserver.Config{Transport: config.Transport, Revision: d.t.Revision(), Relay: config.Relay, TLS: secure})
 	if d.client = newClient(d, server, server.Close); d.pipe != nil {
 		d.pipe.lines.Attach(d.t.Loop, d.client.hear)
 	}

@@ -53,7 +53,8 @@ func discoverHost(config Config) (*Discovery, error) {
 	h.server.Remember(h.first)
 	d := &Discovery{Name: h.server.ClientName(), Revisions: []message.Revision{h.server.Revision()}, Host: h,
 		config: config, contract: listening{}}
-	d.features = slices.Concat(h.first.Params.Get("capabilities").Names(), h.first.Params.Get("_meta", message.MetaCapabilities).Names())
+	d.features = slices.Concat(h.first.Params.Get("capabilities").Names(),
+		h.first.Params.Get("_meta", message.MetaCapabilities).Names())
 	return d, nil
 }
 
@@ -61,7 +62,8 @@ func (h *Host) wait() time.Duration { return cmp.Or(h.config.Host.Wait, DefaultH
 
 func (h *Host) awaitConnection() error {
 	h.server = asserver.Open(h.t, asserver.Config{Transport: h.config.Transport, Revision: provisionalRevision,
-		Relay: h.config.Relay, Port: h.config.Host.Port, ResultText: hostResult, Intercept: h.intercept, Sending: h.noteSent})
+		Relay: h.config.Relay, Port: h.config.Host.Port, ResultText: hostResult, Intercept: h.intercept,
+		Sending: h.noteSent})
 	command, _ := h.server.Address()["command"].([]string)
 	h.config.Host.Listening(command, h.server.URL())
 	if !h.t.Loop.For(h.wait(), func() bool { return h.first != nil }) {

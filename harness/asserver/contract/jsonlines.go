@@ -38,7 +38,8 @@ func (d *Driver) tryConcurrency() error {
 }
 
 func (jsonLines) unmet(d *Discovery, needs Needs) string {
-	missing := slices.DeleteFunc(slices.Clone(needs.Features), func(feature string) bool { return slices.Contains(d.features, feature) })
+	missing := slices.DeleteFunc(slices.Clone(needs.Features),
+		func(feature string) bool { return slices.Contains(d.features, feature) })
 	switch {
 	case len(missing) > 0:
 		return fmt.Sprintf("the driver does not declare the feature %s; see docs/clients.md", strings.Join(missing, ", "))

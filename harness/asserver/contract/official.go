@@ -73,7 +73,8 @@ func (c *Client) play(name string) {
 	t, on := c.driver.t, c.driver.instance
 	on.LogStderr()
 	on.Stop()
-	env := append(slices.Clip(withoutProxies), "MCP_CONFORMANCE_SCENARIO="+name, "MCP_CONFORMANCE_PROTOCOL_VERSION="+string(c.Revision()))
+	env := append(slices.Clip(withoutProxies), "MCP_CONFORMANCE_SCENARIO="+name,
+		"MCP_CONFORMANCE_PROTOCOL_VERSION="+string(c.Revision()))
 	if c.Context != nil {
 		env = append(env, "MCP_CONFORMANCE_CONTEXT="+message.Encode(message.With(c.Context, message.Object{"name": name})))
 	}
@@ -100,7 +101,8 @@ func (c *Client) endWithScenario(process *target.Process) {
 	outcome := message.ClientOutcome{State: message.Failed, Message: process.Ending()}
 	switch code := process.ExitCode(); {
 	case !c.Reached() && c.scenario.name != controlScenario:
-		outcome = message.ClientOutcome{State: message.Unsupported, Message: "it made no request in the scenario " + c.scenario.name}
+		outcome = message.ClientOutcome{State: message.Unsupported,
+			Message: "it made no request in the scenario " + c.scenario.name}
 	case code == 0:
 		outcome = message.ClientOutcome{State: message.Succeeded}
 	case code < 0:

@@ -55,8 +55,10 @@ func (d *Driver) start() (message.JSON, error) {
 	var first *wire.Event
 	lines.Attach(d.t.Loop, func(event wire.Event) { first = &event })
 	defer lines.Detach()
-	if !d.t.Loop.Until(d.instance.Countdown(func() time.Duration { return d.t.StartupTimeout() }), func() bool { return first != nil }) {
-		return message.JSON{}, fmt.Errorf("the driver printed no ready line within %s (--startup-timeout)", d.t.StartupTimeout())
+	if !d.t.Loop.Until(d.instance.Countdown(func() time.Duration { return d.t.StartupTimeout() }),
+		func() bool { return first != nil }) {
+		return message.JSON{}, fmt.Errorf("the driver printed no ready line within %s (--startup-timeout)",
+			d.t.StartupTimeout())
 	}
 	hello := message.JSON{Raw: bytes.TrimSpace(first.Data)}
 	switch {
@@ -67,7 +69,8 @@ func (d *Driver) start() (message.JSON, error) {
 		return hello, fmt.Errorf("the driver printed something other than its ready line (see docs/clients.md): %s",
 			message.Excerpt(first.Data, message.Short))
 	case hello.Get("contract").Int() != contractVersion:
-		return hello, fmt.Errorf("in the driver's ready line %s, and this release knows only %d", hello.Get("contract"), contractVersion)
+		return hello, fmt.Errorf("in the driver's ready line %s, and this release knows only %d", hello.Get("contract"),
+			contractVersion)
 	}
 	return hello, nil
 }
@@ -129,7 +132,8 @@ func parseDriverLine(line message.JSON, lastID int) (driverLine, error) {
 	case unsupported.Exists():
 		outcome = message.ClientOutcome{State: message.Unsupported, Message: unsupported.Text()}
 	case failure.Type() == "object":
-		outcome = message.ClientOutcome{State: message.Failed, Message: failure.Get("message").Text(), Code: failure.Get("code").Int()}
+		outcome = message.ClientOutcome{State: message.Failed, Message: failure.Get("message").Text(),
+			Code: failure.Get("code").Int()}
 	case result.Exists():
 		outcome = message.ClientOutcome{State: message.Succeeded, Result: result}
 	}

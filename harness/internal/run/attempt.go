@@ -37,7 +37,8 @@ func (r *runner) runJob(ctx context.Context, w *worker, j Job) Outcome {
 	}
 	second, _ := r.attempt(ctx, w, j)
 	if first.damaged() && !second.damaged() {
-		r.noteInstability(j, "in a process that had seen other cases, but not in a new one: "+verdict.Judge(first.Facts).Observed)
+		r.noteInstability(j,
+			"in a process that had seen other cases, but not in a new one: "+verdict.Judge(first.Facts).Observed)
 	}
 	return second
 }

@@ -115,7 +115,8 @@ func TestADeadAttachedTargetBlocksTheRest(t *testing.T) {
 }
 
 func TestDamageIsConfirmedOnANewProcess(t *testing.T) {
-	outcomes, ran := runOn(t, launched, Job{Case: "stays-up", Watches: monitor.Stability}, Job{Case: "kills-a-used-one"}, Job{Case: "kills"})
+	outcomes, ran := runOn(t, launched, Job{Case: "stays-up", Watches: monitor.Stability},
+		Job{Case: "kills-a-used-one"}, Job{Case: "kills"})
 	NewWithT(t).Expect(ran).To(Equal([]string{"stays-up", "kills-a-used-one", "kills-a-used-one", "kills", "kills"}))
 	NewWithT(t).Expect(verdicts(outcomes)).To(Equal([]reports.Verdict{reports.Fail, reports.Pass, reports.Fail}))
 	NewWithT(t).Expect(outcomes[0].Evidence).To(Equal([]string{"kills-a-used-one"}))

@@ -16,7 +16,8 @@ func (r *runner) schedule(ctx context.Context, jobs []Job) {
 	// By revision, so that a stdio process seldom has to be replaced.
 	jobs = slices.SortedStableFunc(slices.Values(jobs), func(x, y Job) int { return cmp.Compare(y.Revision, x.Revision) })
 	of := func(weights ...Weight) []Job {
-		return slices.DeleteFunc(slices.Clone(jobs), func(j Job) bool { return j.Skip != "" || !slices.Contains(weights, j.Weight) })
+		return slices.DeleteFunc(slices.Clone(jobs),
+			func(j Job) bool { return j.Skip != "" || !slices.Contains(weights, j.Weight) })
 	}
 	for _, j := range jobs {
 		if j.Skip != "" {

@@ -1,4 +1,5 @@
-// Package eventstream reads server-sent events as https://html.spec.whatwg.org/multipage/server-sent-events.html defines them.
+// Package eventstream reads server-sent events as https://html.spec.whatwg.org/multipage/server-sent-events.html
+// defines them.
 package eventstream
 
 import (

@@ -44,9 +44,11 @@ var _ = Describe("Read", func() {
 	)
 
 	It("stops at an event that outgrows the harness", func() {
-		for _, stream := range []string{"data: " + strings.Repeat("x", wire.MaxFrameBytes), strings.Repeat("data: "+strings.Repeat("x", 1<<20)+"\n", 21)} {
+		for _, stream := range []string{"data: " + strings.Repeat("x", wire.MaxFrameBytes),
+			strings.Repeat("data: "+strings.Repeat("x", 1<<20)+"\n", 21)} {
 			var last eventstream.Event
-			Expect(eventstream.Read(strings.NewReader(stream), func(event eventstream.Event) { last = event })).NotTo(Succeed())
+			Expect(eventstream.Read(strings.NewReader(stream), func(event eventstream.Event) { last = event })).
+				NotTo(Succeed())
 			Expect(last.Truncated).To(BeTrue())
 		}
 	})

@@ -114,7 +114,8 @@ func New(ctx context.Context, socket net.Conn, options Options) *Conn {
 	stop := context.AfterFunc(ctx, c.Close)
 	// Reading starts afterwards, or an acknowledgement could overtake the preface.
 	c.write([]byte(http2.ClientPreface))
-	c.Send(Settings(http2.Setting{ID: http2.SettingEnablePush}, http2.Setting{ID: http2.SettingInitialWindowSize, Val: OpenWindow}),
+	c.Send(Settings(http2.Setting{ID: http2.SettingEnablePush},
+		http2.Setting{ID: http2.SettingInitialWindowSize, Val: OpenWindow}),
 		WindowUpdate(0, OpenWindow))
 	go func() {
 		defer stop()
@@ -214,7 +215,8 @@ func (c *Conn) Sync() bool {
 	c.pings++
 	data := [8]byte(fmt.Appendf(nil, "sync%04x", uint16(c.pings)))
 	c.Send(Frame{Type: http2.FramePing, Payload: data[:]})
-	return c.Wait(c.options.Timeout, func() bool { state := c.State(); return state.pong == data || state.WentAway }) && !c.State().WentAway
+	return c.Wait(c.options.Timeout, func() bool { state := c.State(); return state.pong == data || state.WentAway }) &&
+		!c.State().WentAway
 }
 
 // NextID reserves a stream id, for a stream whose fate is only counted in State.

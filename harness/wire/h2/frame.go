@@ -33,7 +33,8 @@ func Describe(frames []Frame) string {
 	var parts []string
 	for i, f := range frames {
 		if i < shown || i == len(frames)-1 {
-			parts = append(parts, describeHeader(http2.FrameHeader{Type: f.Type, Flags: f.Flags, StreamID: f.Stream, Length: uint32(len(f.Payload))}))
+			parts = append(parts, describeHeader(http2.FrameHeader{Type: f.Type, Flags: f.Flags, StreamID: f.Stream,
+				Length: uint32(len(f.Payload))}))
 		} else if i == shown {
 			parts = append(parts, fmt.Sprintf("%d more frames", len(frames)-shown-1))
 		}
@@ -45,7 +46,8 @@ func Describe(frames []Frame) string {
 func Settings(settings ...http2.Setting) Frame {
 	frame := Frame{Type: http2.FrameSettings}
 	for _, setting := range settings {
-		frame.Payload = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(frame.Payload, uint16(setting.ID)), setting.Val)
+		frame.Payload = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(frame.Payload,
+			uint16(setting.ID)), setting.Val)
 	}
 	return frame
 }

@@ -30,7 +30,8 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, index uint8, data []byte) {
 		text, err := newCall(wire.Message{}, methods.Get(int(index)%methods.Len()), jsontext.Value("7")).Decode(data)
 		var got response
-		if err == nil && (json.Unmarshal(text, &got, jsontext.AllowInvalidUTF8(true)) != nil || string(got.ID) != "7" || got.Result["resultType"] == nil) {
+		if err == nil && (json.Unmarshal(text, &got, jsontext.AllowInvalidUTF8(true)) != nil || string(got.ID) != "7" ||
+			got.Result["resultType"] == nil) {
 			t.Fatalf("got %s", text)
 		}
 	})

@@ -99,7 +99,8 @@ func fitsDoubles(text jsontext.Value) bool {
 			continue
 		}
 		number := token.String()
-		if double, _ := strconv.ParseFloat(number, 64); len(number) > exactDigits && !strings.ContainsAny(number, ".eE") && strconv.FormatFloat(double, 'f', 0, 64) != number {
+		if double, _ := strconv.ParseFloat(number, 64); len(number) > exactDigits &&
+			!strings.ContainsAny(number, ".eE") && strconv.FormatFloat(double, 'f', 0, 64) != number {
 			return false
 		}
 	}

@@ -23,8 +23,10 @@ var renamed = map[string]string{
 // required lists the members that MCP needs even when they are empty, which protobuf cannot tell from absent.
 var required = map[protoreflect.Name][]string{
 	"ListToolsResponse": {"tools"}, "ListPromptsResponse": {"prompts"}, "ListResourcesResponse": {"resources"},
-	"ListResourceTemplatesResponse": {"resourceTemplates"}, "ReadResourceResponse": {"resource"}, "GetPromptResponse": {"messages"},
-	"CallToolResponse": {"content"}, "CompletionResponse": {"values"}, "TextContent": {"text"}, "ElicitRequest": {"message"},
+	"ListResourceTemplatesResponse": {"resourceTemplates"}, "ReadResourceResponse": {"resource"},
+	"GetPromptResponse": {"messages"},
+	"CallToolResponse":  {"content"}, "CompletionResponse": {"values"}, "TextContent": {"text"},
+	"ElicitRequest":                {"message"},
 	"SamplingCreateMessageRequest": {"messages", "maxTokens"},
 }
 
@@ -143,7 +145,8 @@ func reshape(name protoreflect.Name, o object) object {
 			o["text"] = ""
 		}
 	case "InputRequest":
-		for field, method := range map[string]string{"samplingCreateMessage": "sampling/createMessage", "listRootsRequest": "roots/list", "elicitRequest": "elicitation/create"} {
+		for field, method := range map[string]string{"samplingCreateMessage": "sampling/createMessage",
+			"listRootsRequest": "roots/list", "elicitRequest": "elicitation/create"} {
 			if o[field] != nil {
 				return object{"method": method, "params": o[field]}
 			}
@@ -160,7 +163,8 @@ func contentBlock(o object) object {
 	if len(o) != 1 {
 		return o
 	}
-	for field, kind := range map[string]string{"text": "text", "image": "image", "audio": "audio", "embeddedResource": "resource", "resourceLink": "resource_link"} {
+	for field, kind := range map[string]string{"text": "text", "image": "image", "audio": "audio",
+		"embeddedResource": "resource", "resourceLink": "resource_link"} {
 		if block, ok := o[field].(object); ok {
 			block["type"] = kind
 			return block

@@ -89,7 +89,8 @@ func translate(ctx context.Context, message wire.Message) (rpc.Call, error) {
 	if err != nil {
 		return rpc.Call{}, err
 	}
-	if name := message.Header.Get("Mcp-Name"); name != "" && procedure.routingKey != "" && !strings.HasPrefix(name, "=?base64?") {
+	if name := message.Header.Get("Mcp-Name"); name != "" && procedure.routingKey != "" &&
+		!strings.HasPrefix(name, "=?base64?") {
 		message.Header.Add(procedure.routingKey, name)
 	}
 	message.Header.Del("Mcp-Name")
@@ -110,7 +111,8 @@ func newCall(message wire.Message, method protoreflect.MethodDescriptor, id json
 			if err := proto.Unmarshal(data, reply); err != nil {
 				return nil, err
 			}
-			return json.Marshal(response{Version: "2.0", ID: id, Result: result(reply.ProtoReflect())}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+			return json.Marshal(response{Version: "2.0", ID: id, Result: result(reply.ProtoReflect())},
+				json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 		},
 		Explain: func(status int, trailer http.Header) []byte {
 			failure := errorOf(status, trailer)
@@ -137,6 +139,7 @@ func errorOf(status int, trailer http.Header) jsontext.Value {
 			return nil
 		}
 	}
-	text, _ := json.Marshal(object{"code": code, "message": strings.ToValidUTF8(trailer.Get("Grpc-Message"), "")}, json.Deterministic(true))
+	text, _ := json.Marshal(object{"code": code, "message": strings.ToValidUTF8(trailer.Get("Grpc-Message"), "")},
+		json.Deterministic(true))
 	return text
 }

@@ -90,7 +90,8 @@ func (g Guard) GRPC(next http.Handler) http.Handler {
 }
 
 func (g Guard) guard(next func(http.ResponseWriter, *http.Request, time.Time)) http.Handler {
-	metadata := url.URL{Scheme: g.Resource.Scheme, Host: g.Resource.Host, Path: metadataPath + strings.TrimSuffix(g.Resource.Path, "/")}
+	metadata := url.URL{Scheme: g.Resource.Scheme, Host: g.Resource.Host,
+		Path: metadataPath + strings.TrimSuffix(g.Resource.Path, "/")}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == metadata.Path && r.Method == http.MethodGet:
@@ -172,7 +173,8 @@ func (g Guard) check(r *http.Request) (claims, *refusal) {
 	case token.Subject == "":
 		return claims{}, invalid("The token has no subject")
 	case slices.ContainsFunc(g.Scopes, func(scope string) bool { return !slices.Contains(granted, scope) }):
-		return claims{}, &refusal{http.StatusForbidden, codes.PermissionDenied, "insufficient_scope", "The token lacks a scope"}
+		return claims{}, &refusal{http.StatusForbidden, codes.PermissionDenied, "insufficient_scope",
+			"The token lacks a scope"}
 	}
 	return token, nil
 }
@@ -194,15 +196,18 @@ func (g Guard) verify(ctx context.Context, text string) (token claims, _ *refusa
 	}
 	header := signed.Headers[0]
 	// The type tells an access token from an ID token of the same issuer.
-	if kind, _ := header.ExtraHeaders[jose.HeaderType].(string); strings.TrimPrefix(strings.ToLower(kind), "application/") != "at+jwt" {
+	if kind, _ := header.ExtraHeaders[jose.HeaderType].(string); strings.TrimPrefix(strings.ToLower(kind),
+		"application/") != "at+jwt" {
 		return token, invalid("The token is not of the type at+jwt")
 	}
 	keys, err := g.Keys(ctx, header.KeyID)
 	if err != nil {
-		return token, &refusal{http.StatusServiceUnavailable, codes.Unavailable, "", "The keys of the issuer cannot be fetched"}
+		return token, &refusal{http.StatusServiceUnavailable, codes.Unavailable, "",
+			"The keys of the issuer cannot be fetched"}
 	}
 	for _, key := range keys {
-		if key.Use != "enc" && (key.Algorithm == "" || key.Algorithm == header.Algorithm) && signed.Claims(key, &token) == nil {
+		if key.Use != "enc" && (key.Algorithm == "" || key.Algorithm == header.Algorithm) &&
+			signed.Claims(key, &token) == nil {
 			return token, nil
 		}
 	}

@@ -28,7 +28,8 @@ func knownKey(context.Context, string) ([]jose.JSONWebKey, error) {
 
 func send(t *testing.T, keys bearer.Keys, kind jose.ContentType, changes map[string]any) *httptest.ResponseRecorder {
 	g := NewWithT(t)
-	claims := map[string]any{"iss": "issuer", "sub": "user", "client_id": "client", "aud": "https://mcp.test/mcp", "exp": time.Now().Add(time.Hour).Unix()}
+	claims := map[string]any{"iss": "issuer", "sub": "user", "client_id": "client", "aud": "https://mcp.test/mcp",
+		"exp": time.Now().Add(time.Hour).Unix()}
 	maps.Copy(claims, changes)
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: key}, new(jose.SignerOptions).WithType(kind))
 	g.Expect(err).NotTo(HaveOccurred())
@@ -45,13 +46,15 @@ func send(t *testing.T, keys bearer.Keys, kind jose.ContentType, changes map[str
 }
 
 func TestATokenBecomesThePrincipal(t *testing.T) {
-	NewWithT(t).Expect(send(t, knownKey, "application/at+jwt", map[string]any{"aud": []string{"other", "HTTPS://MCP.test/mcp"}})).To(HaveHTTPBody("issuer user client"))
+	NewWithT(t).Expect(send(t, knownKey, "application/at+jwt",
+		map[string]any{"aud": []string{"other", "HTTPS://MCP.test/mcp"}})).To(HaveHTTPBody("issuer user client"))
 }
 
 func TestFlawedTokensGet401(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(send(t, knownKey, "JWT", nil)).To(HaveHTTPStatus(http.StatusUnauthorized))
-	for _, flaw := range []map[string]any{{"exp": nil}, {"sub": ""}, {"nbf": time.Now().Add(time.Hour).Unix()}, {"aud": "https://mcp.test/MCP"}} {
+	for _, flaw := range []map[string]any{{"exp": nil}, {"sub": ""}, {"nbf": time.Now().Add(time.Hour).Unix()},
+		{"aud": "https://mcp.test/MCP"}} {
 		g.Expect(send(t, knownKey, "at+jwt", flaw)).To(HaveHTTPStatus(http.StatusUnauthorized), "%v", flaw)
 	}
 }

@@ -66,7 +66,8 @@ func fetchKeys(ctx context.Context, issuer string, location url.URL) (keys jose.
 	defer cancel()
 	path := strings.TrimSuffix(location.Path, "/")
 	for _, location.Path = range []string{
-		"/.well-known/oauth-authorization-server" + path, "/.well-known/openid-configuration" + path, path + "/.well-known/openid-configuration",
+		"/.well-known/oauth-authorization-server" + path, "/.well-known/openid-configuration" + path,
+		path + "/.well-known/openid-configuration",
 	} {
 		var metadata struct {
 			Issuer string `json:"issuer"`

@@ -56,7 +56,8 @@ func (i *Issuer) authenticate(r *http.Request, form map[string]string) (client, 
 func (i *Issuer) authenticateAssertion(r *http.Request, form map[string]string) (client, *fault) {
 	var claims jwt.Claims
 	signed, err := jwt.ParseSigned(form["client_assertion"], assertionAlgorithms)
-	if err != nil || form["client_assertion_type"] != assertionType || signed.UnsafeClaimsWithoutVerification(&claims) != nil {
+	if err != nil || form["client_assertion_type"] != assertionType ||
+		signed.UnsafeClaimsWithoutVerification(&claims) != nil {
 		return client{}, unknownClient
 	}
 	asker, known := i.findClient(r.Context(), cmp.Or(form["client_id"], claims.Subject))

@@ -81,7 +81,8 @@ func (i *Issuer) approve(asker client, redirectURI string, form map[string]strin
 	case len(form["login_hint"]) > maxSubjectBytes:
 		return "", bad(invalidRequest, "The login_hint is too long")
 	}
-	approved := grant{clientID: asker.ID, subject: cmp.Or(form["login_hint"], "test-user"), redirectURI: redirectURI, challenge: form["code_challenge"]}
+	approved := grant{clientID: asker.ID, subject: cmp.Or(form["login_hint"], "test-user"), redirectURI: redirectURI,
+		challenge: form["code_challenge"]}
 	if approved.scopes, refused = i.scopes(form["scope"], i.options.Scopes); refused != nil {
 		return "", refused
 	}

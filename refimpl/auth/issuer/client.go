@@ -32,8 +32,10 @@ type client struct {
 }
 
 var builtIn = []client{
-	{ID: "test-public", RedirectURIs: []string{"http://127.0.0.1/callback"}, GrantTypes: []string{codeGrant, refreshGrant}, AuthMethod: noAuth},
-	{ID: "test-client", RedirectURIs: []string{"http://127.0.0.1/callback"}, GrantTypes: grantTypes, AuthMethod: basicAuth, secret: digestOf("test-secret")},
+	{ID: "test-public", RedirectURIs: []string{"http://127.0.0.1/callback"},
+		GrantTypes: []string{codeGrant, refreshGrant}, AuthMethod: noAuth},
+	{ID: "test-client", RedirectURIs: []string{"http://127.0.0.1/callback"}, GrantTypes: grantTypes,
+		AuthMethod: basicAuth, secret: digestOf("test-secret")},
 }
 
 func (i *Issuer) findClient(ctx context.Context, id string) (client, bool) {
@@ -55,7 +57,8 @@ func (c client) redirect(asked string) (uri string, registered bool) {
 	if asked == "" && len(c.RedirectURIs) == 1 {
 		return c.RedirectURIs[0], true
 	}
-	return asked, slices.ContainsFunc(c.RedirectURIs, func(uri string) bool { return withoutLoopbackPort(uri) == withoutLoopbackPort(asked) })
+	return asked, slices.ContainsFunc(c.RedirectURIs,
+		func(uri string) bool { return withoutLoopbackPort(uri) == withoutLoopbackPort(asked) })
 }
 
 // withoutLoopbackPort lets a native client listen on any port: RFC 8252, section 7.3.
@@ -86,7 +89,8 @@ func (c *client) complete(defaultAuth string) *fault {
 	if len(asked) == 0 {
 		asked = []string{codeGrant}
 	}
-	c.GrantTypes = slices.DeleteFunc(slices.Clone(grantTypes), func(kind string) bool { return !slices.Contains(asked, kind) })
+	c.GrantTypes = slices.DeleteFunc(slices.Clone(grantTypes),
+		func(kind string) bool { return !slices.Contains(asked, kind) })
 	c.AuthMethod = cmp.Or(c.AuthMethod, defaultAuth)
 	switch keys := c.Keys.Keys; {
 	case len(c.GrantTypes) == 0 || !slices.Contains(authMethods, c.AuthMethod):

@@ -45,8 +45,9 @@ type documents struct {
 func newDocuments() *documents {
 	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkPublic(address) }}
 	return &documents{
-		transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxDocumentHeadBytes},
-		cache:     newStore[client](maxCachedDocuments),
+		transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true,
+			MaxResponseHeaderBytes: maxDocumentHeadBytes},
+		cache: newStore[client](maxCachedDocuments),
 	}
 }
 
@@ -54,7 +55,8 @@ func newDocuments() *documents {
 func checkPublic(address string) error {
 	peer, _ := netip.ParseAddrPort(address)
 	ip := peer.Addr().Unmap().WithZone("")
-	if !ip.IsGlobalUnicast() || ip.IsPrivate() || slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(ip) }) {
+	if !ip.IsGlobalUnicast() || ip.IsPrivate() ||
+		slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(ip) }) {
 		return errors.New("the address is not public")
 	}
 	return nil
@@ -85,7 +87,8 @@ func (d *documents) find(ctx context.Context, id string) (client, bool) {
 func isDocumentURL(id string) bool {
 	location, err := url.Parse(id)
 	return err == nil && location.User == nil && len(location.Path) > 1 && !strings.Contains(id, "#") &&
-		!slices.ContainsFunc(strings.Split(location.Path, "/"), func(segment string) bool { return segment == "." || segment == ".." })
+		!slices.ContainsFunc(strings.Split(location.Path, "/"),
+			func(segment string) bool { return segment == "." || segment == ".." })
 }
 
 func (d *documents) fetch(ctx context.Context, address string) (body []byte, lifetime time.Duration, err error) {

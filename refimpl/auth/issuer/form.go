@@ -42,7 +42,8 @@ func (i *Issuer) readBody(w http.ResponseWriter, r *http.Request, mediaType stri
 	limit := i.options.Limits.Amount(limits.AuthMaxBodyBytes)
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, &fault{http.StatusRequestEntityTooLarge, invalidRequest, "The body is larger than " + limits.AuthMaxBodyBytes.Format(limit)}
+		return nil, &fault{http.StatusRequestEntityTooLarge, invalidRequest,
+			"The body is larger than " + limits.AuthMaxBodyBytes.Format(limit)}
 	}
 	if given, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); err != nil || given != mediaType {
 		return nil, bad(invalidRequest, "The body must be complete, and of the type "+mediaType)

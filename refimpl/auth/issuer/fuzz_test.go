@@ -34,12 +34,14 @@ func FuzzReadForm(f *testing.F) {
 
 // A redirect URI that is taken differs from the registered one in its port alone.
 func FuzzRedirect(f *testing.F) {
-	for _, seed := range []string{"http://127.0.0.1:81/callback", "http://127.0.0.1:81@a.test/callback", "http://127.0.0.1/callback/.."} {
+	for _, seed := range []string{"http://127.0.0.1:81/callback", "http://127.0.0.1:81@a.test/callback",
+		"http://127.0.0.1/callback/.."} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, asked string) {
 		uri, registered := builtIn[0].redirect(asked)
-		if rest, found := strings.CutPrefix(uri, "http://127.0.0.1"); registered && (!found || strings.TrimLeft(rest, ":0123456789") != "/callback") {
+		if rest, found := strings.CutPrefix(uri, "http://127.0.0.1"); registered &&
+			(!found || strings.TrimLeft(rest, ":0123456789") != "/callback") {
 			t.Fatalf("would redirect to %q", uri)
 		}
 	})

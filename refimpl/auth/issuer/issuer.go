@@ -93,7 +93,8 @@ func (i *Issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		(&fault{http.StatusMethodNotAllowed, invalidRequest, "Use " + allowed}).write(w)
 	}
 	switch base := strings.TrimSuffix(i.options.URL.Path, "/"); r.URL.Path {
-	case "/.well-known/oauth-authorization-server" + base, "/.well-known/openid-configuration" + base, base + "/.well-known/openid-configuration":
+	case "/.well-known/oauth-authorization-server" + base, "/.well-known/openid-configuration" + base,
+		base + "/.well-known/openid-configuration":
 		serve("GET", i.serveMetadata)
 	case base + "/jwks":
 		serve("GET", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, i.publicKeys()) })
@@ -131,7 +132,8 @@ func (i *Issuer) serveMetadata(w http.ResponseWriter, _ *http.Request) {
 		Limits        *limits.Values            `json:"mcp-conform/limits,omitzero"`
 	}{
 		i.name, i.endpoint("authorize"), i.endpoint("token"), i.endpoint("register"), i.endpoint("jwks"), i.options.Scopes,
-		[]string{"code"}, []string{"query"}, grantTypes, authMethods, assertionAlgorithms, []string{"S256"}, true, true, confirmed,
+		[]string{"code"}, []string{"query"}, grantTypes, authMethods, assertionAlgorithms, []string{"S256"}, true,
+		true, confirmed,
 	})
 }
 

@@ -27,20 +27,23 @@ var (
 )
 
 func newIssuer(values limits.Values) *Issuer {
-	return New(Options{Key: key(), URL: &url.URL{Scheme: "http", Host: "127.0.0.1", Path: "/tenant"}, Resources: []string{"https://mcp.test/mcp"}, Limits: values})
+	return New(Options{Key: key(), URL: &url.URL{Scheme: "http", Host: "127.0.0.1", Path: "/tenant"},
+		Resources: []string{"https://mcp.test/mcp"}, Limits: values})
 }
 
 // answerTo returns the query of the redirect, which is empty if there is none.
 func answerTo(i *Issuer, clientID, more string) url.Values {
 	response := httptest.NewRecorder()
-	i.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/tenant/authorize?response_type=code&code_challenge_method=S256&code_challenge="+
-		oauth2.S256ChallengeFromVerifier(verifier)+"&client_id="+url.QueryEscape(clientID)+more, nil))
+	i.ServeHTTP(response, httptest.NewRequest(http.MethodGet,
+		"/tenant/authorize?response_type=code&code_challenge_method=S256&code_challenge="+
+			oauth2.S256ChallengeFromVerifier(verifier)+"&client_id="+url.QueryEscape(clientID)+more, nil))
 	location, _ := url.Parse(response.Header().Get("Location"))
 	return location.Query()
 }
 
 func post(i *Issuer, path, mediaType, body string) *httptest.ResponseRecorder {
-	request, response := httptest.NewRequest(http.MethodPost, "/tenant"+path, strings.NewReader(body)), httptest.NewRecorder()
+	request, response := httptest.NewRequest(http.MethodPost, "/tenant"+path, strings.NewReader(body)),
+		httptest.NewRecorder()
 	request.Header.Set("Content-Type", mediaType)
 	i.ServeHTTP(response, request)
 	return response
@@ -53,7 +56,8 @@ func TestAnExpiredCodeIsRefusedAndMakesRoom(t *testing.T) {
 		time.Sleep(codeLifetime - time.Second)
 		g.Expect(answerTo(i, "test-public", "").Get("error")).To(Equal("temporarily_unavailable"))
 		time.Sleep(time.Second)
-		g.Expect(post(i, "/token", "application/x-www-form-urlencoded", "grant_type=authorization_code&client_id=test-public&code_verifier="+verifier+"&code="+code)).
+		g.Expect(post(i, "/token", "application/x-www-form-urlencoded",
+			"grant_type=authorization_code&client_id=test-public&code_verifier="+verifier+"&code="+code)).
 			To(HaveHTTPBody(ContainSubstring(invalidGrant)))
 		g.Expect(answerTo(i, "test-public", "")).To(HaveKey("code"))
 	})
@@ -66,8 +70,10 @@ func TestOnlyKnownResourcesAreGranted(t *testing.T) {
 }
 
 func TestRegistrationRefusesUnsafeRedirectURIs(t *testing.T) {
-	for _, uri := range []string{"http://client.test/", "http://127.0.0.1@client.test/", "javascript:a", "https://client.test/#a", "/relative"} {
-		NewWithT(t).Expect(post(newIssuer(limits.Values{}), "/register", "application/json", `{"redirect_uris":["`+uri+`"]}`)).
+	for _, uri := range []string{"http://client.test/", "http://127.0.0.1@client.test/", "javascript:a",
+		"https://client.test/#a", "/relative"} {
+		NewWithT(t).Expect(post(newIssuer(limits.Values{}), "/register", "application/json",
+			`{"redirect_uris":["`+uri+`"]}`)).
 			To(HaveHTTPBody(ContainSubstring("invalid_redirect_uri")), uri)
 	}
 }
@@ -96,7 +102,8 @@ func issuerOn(web *site) *Issuer {
 
 func TestAMetadataDocumentIsCachedAsItsHeadersSay(t *testing.T) {
 	for cacheControl, fetches := range map[string]int{"": 2, "public, max-age=600": 1, "max-age=600, no-store": 2} {
-		web := &site{status: http.StatusOK, body: document + strings.Repeat(" ", maxDocumentBytes-len(document)), cacheControl: cacheControl}
+		web := &site{status: http.StatusOK, body: document + strings.Repeat(" ", maxDocumentBytes-len(document)),
+			cacheControl: cacheControl}
 		g, i := NewWithT(t), issuerOn(web)
 		g.Expect(answerTo(i, documentURL, "")).To(HaveKey("code"))
 		g.Expect(answerTo(i, documentURL, "&redirect_uri=http://127.0.0.1/other")).To(BeEmpty())
@@ -106,11 +113,12 @@ func TestAMetadataDocumentIsCachedAsItsHeadersSay(t *testing.T) {
 
 func TestAFlawedMetadataDocumentIsNoClient(t *testing.T) {
 	for flaw, web := range map[string]*site{
-		"a redirect":      {status: http.StatusFound, body: document},
-		"too large":       {status: http.StatusOK, body: document + strings.Repeat(" ", maxDocumentBytes+1-len(document))},
-		"another id":      {status: http.StatusOK, body: strings.Replace(document, "metadata", "other", 1)},
-		"no name":         {status: http.StatusOK, body: strings.Replace(document, "client_name", "name", 1)},
-		"a shared secret": {status: http.StatusOK, body: strings.Replace(document, "{", `{"token_endpoint_auth_method":"client_secret_post",`, 1)},
+		"a redirect": {status: http.StatusFound, body: document},
+		"too large":  {status: http.StatusOK, body: document + strings.Repeat(" ", maxDocumentBytes+1-len(document))},
+		"another id": {status: http.StatusOK, body: strings.Replace(document, "metadata", "other", 1)},
+		"no name":    {status: http.StatusOK, body: strings.Replace(document, "client_name", "name", 1)},
+		"a shared secret": {status: http.StatusOK,
+			body: strings.Replace(document, "{", `{"token_endpoint_auth_method":"client_secret_post",`, 1)},
 	} {
 		NewWithT(t).Expect(answerTo(issuerOn(web), documentURL, "")).To(BeEmpty(), flaw)
 	}
@@ -118,7 +126,8 @@ func TestAFlawedMetadataDocumentIsNoClient(t *testing.T) {
 
 func TestDocumentsComeOnlyFromPublicAddresses(t *testing.T) {
 	g := NewWithT(t)
-	for _, host := range []string{"127.0.0.1", "10.0.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "[::1]", "[::ffff:10.0.0.1]", "[fd00::1]", "[64:ff9b::a00:1]"} {
+	for _, host := range []string{"127.0.0.1", "10.0.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "[::1]",
+		"[::ffff:10.0.0.1]", "[fd00::1]", "[64:ff9b::a00:1]"} {
 		g.Expect(checkPublic(host+":443")).NotTo(Succeed(), host)
 	}
 	g.Expect(checkPublic("203.0.113.1:443")).To(Succeed())

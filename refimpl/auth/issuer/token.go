@@ -55,7 +55,8 @@ func (i *Issuer) token(w http.ResponseWriter, r *http.Request) {
 		(&fault{http.StatusInternalServerError, "server_error", "The token could not be signed"}).write(w)
 		return
 	}
-	writeJSON(w, http.StatusOK, tokenResponse{accessToken, "Bearer", int(accessLifetime.Seconds()), strings.Join(granted.scopes, " "), refreshToken})
+	writeJSON(w, http.StatusOK, tokenResponse{accessToken, "Bearer", int(accessLifetime.Seconds()),
+		strings.Join(granted.scopes, " "), refreshToken})
 }
 
 func (i *Issuer) exchange(w http.ResponseWriter, r *http.Request) (granted grant, refreshToken string, refused *fault) {
@@ -167,7 +168,8 @@ func (i *Issuer) rotate(key digest, line family) (token string, stored bool) {
 
 // sign relies on crypto/rsa, which verifies each signature before it returns it.
 func (i *Issuer) sign(granted grant) (string, error) {
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: i.options.Key}, new(jose.SignerOptions).WithType("at+jwt"))
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: i.options.Key},
+		new(jose.SignerOptions).WithType("at+jwt"))
 	if err != nil {
 		return "", err
 	}

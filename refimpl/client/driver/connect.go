@@ -67,7 +67,8 @@ func (d *driver) connect(ctx context.Context, c connection) (any, error) {
 
 func (d *driver) options(c connection) (client.Options, error) {
 	options := d.base
-	options.Version, options.Limits, options.LogLevel, options.Tasks = c.Revision, options.Limits.Merge(c.Limits), c.LogLevel, c.Tasks
+	options.Version, options.Limits, options.LogLevel, options.Tasks = c.Revision, options.Limits.Merge(c.Limits),
+		c.LogLevel, c.Tasks
 	options.TypedGRPC = c.Transport == "grpc-typed"
 	options.OnNotification = func(n client.Notification) { d.notification(0, n) }
 	options.Logger = slog.New(diagnostics{d})
@@ -85,7 +86,8 @@ func (d *driver) options(c connection) (client.Options, error) {
 	}
 	if c.TLS != nil {
 		options.TLS = cmp.Or(options.TLS, new(tls.Config)).Clone()
-		options.TLS.NextProtos, options.TLS.CipherSuites, options.TLS.CurvePreferences = c.TLS.ALPN, c.TLS.Suites, c.TLS.Groups
+		options.TLS.NextProtos, options.TLS.CipherSuites, options.TLS.CurvePreferences = c.TLS.ALPN,
+			c.TLS.Suites, c.TLS.Groups
 	}
 	route(&options, c)
 	return options, d.authorize(&options, c.OAuth)

@@ -19,9 +19,11 @@ import (
 var (
 	transports = []string{"stdio", "http", "sse", "unix", "websocket", "grpc", "grpc-typed"}
 	features   = []string{"list", "progress", "cancel", "timeout", "listen", "logging", "elicitation", "elicitation-url",
-		"sampling", "sampling-tools", "roots", "tasks", "headers", "token", "diagnostics", "limits", "icons", "skills", "ca",
+		"sampling", "sampling-tools", "roots", "tasks", "headers", "token", "diagnostics", "limits", "icons",
+		"skills", "ca",
 		"icons-strict", "tls-options", "hosts", "proxy", "proxy-environment",
-		"oauth", "oauth-registration", "oauth-credentials", "oauth-metadata-url", "oauth-client-credentials", "oauth-private-key"}
+		"oauth", "oauth-registration", "oauth-credentials", "oauth-metadata-url", "oauth-client-credentials",
+		"oauth-private-key"}
 
 	errUnsupported = errors.New("the driver has no such command")
 )

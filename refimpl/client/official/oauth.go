@@ -34,7 +34,8 @@ func oauthFor(scenario string) (*client.OAuth, error) {
 		return nil, fmt.Errorf("%s: %w", contextVariable, err)
 	}
 	key, err := pemkey.Parse(told.Key)
-	config := &client.OAuth{ClientID: told.ClientID, Secret: told.Secret, Key: key, Issuer: told.Issuer, AllowLoopbackHTTP: true}
+	config := &client.OAuth{ClientID: told.ClientID, Secret: told.Secret, Key: key, Issuer: told.Issuer,
+		AllowLoopbackHTTP: true}
 	if !strings.HasPrefix(scenario, "auth/client-credentials-") {
 		config.Authorize, config.RedirectURI, config.MetadataURL = consent, redirectURI, metadataURL
 	}

@@ -142,11 +142,13 @@ func (c *conn) greet() {
 		http2.Setting{ID: http2.SettingEnablePush, Val: 0},
 		http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: c.setting(limits.GRPCMaxConcurrentStreams)},
 		http2.Setting{ID: http2.SettingInitialWindowSize, Val: c.setting(limits.GRPCStreamWindowBytes)},
-		http2.Setting{ID: http2.SettingMaxFrameSize, Val: min(max(c.setting(limits.GRPCMaxFrameBytes), minFrameBytes), maxFrameBytes)},
+		http2.Setting{ID: http2.SettingMaxFrameSize,
+			Val: min(max(c.setting(limits.GRPCMaxFrameBytes), minFrameBytes), maxFrameBytes)},
 		http2.Setting{ID: http2.SettingMaxHeaderListSize, Val: c.setting(limits.GRPCMaxHeaderListBytes)},
 	)
 	// A connection's window cannot be set, only raised; a smaller one comes about by withholding credit.
-	c.receive = receiveWindow{available: initialWindow, owed: int64(c.setting(limits.GRPCConnectionWindowBytes)) - initialWindow}
+	c.receive = receiveWindow{available: initialWindow,
+		owed: int64(c.setting(limits.GRPCConnectionWindowBytes)) - initialWindow}
 	if c.receive.owed > 0 {
 		_ = c.framer.WriteWindowUpdate(0, c.receive.settle())
 	}

@@ -29,7 +29,8 @@ var _ = Describe("A connection", func() {
 		for range 4 {
 			group.Go(func() error {
 				defer GinkgoRecover()
-				response, err := (&http.Client{Transport: transport}).Post("http://"+address+"/echo", "", bytes.NewReader(body))
+				response, err := (&http.Client{Transport: transport}).Post("http://"+address+"/echo", "",
+					bytes.NewReader(body))
 				Expect(err).NotTo(HaveOccurred())
 				echoed, err := io.ReadAll(response.Body)
 				Expect(bytes.Equal(echoed, body)).To(BeTrue())
@@ -39,7 +40,8 @@ var _ = Describe("A connection", func() {
 		Expect(group.Wait()).To(Succeed())
 	},
 		Entry("by default", defaults),
-		Entry("below the initial ones", defaults.WithInt(limits.GRPCStreamWindowBytes, 5000).WithInt(limits.GRPCConnectionWindowBytes, 9000)),
+		Entry("below the initial ones",
+			defaults.WithInt(limits.GRPCStreamWindowBytes, 5000).WithInt(limits.GRPCConnectionWindowBytes, 9000)),
 	)
 
 	It("refuses a stream over the limit, and frees the slot of one that is reset", func() {
@@ -175,7 +177,8 @@ var _ = Describe("A connection", func() {
 	})
 
 	It("closes when idle", func() {
-		Expect(connect(defaults.WithDuration(limits.HTTPIdleTimeout, time.Millisecond)).outcome()).To(Equal("GOAWAY NO_ERROR"))
+		Expect(connect(defaults.WithDuration(limits.HTTPIdleTimeout, time.Millisecond)).outcome()).
+			To(Equal("GOAWAY NO_ERROR"))
 	})
 
 	It("finishes open streams at shutdown", func() {

@@ -134,7 +134,8 @@ func newRequest(fields []hpack.HeaderField) (*http.Request, bool) {
 	}
 	header, ok := regularFields(fields)
 	target, err := url.ParseRequestURI(pseudo[":path"])
-	if !ok || err != nil || target.Scheme != "" || pseudo[":scheme"] == "" || !httpguts.ValidHeaderFieldName(pseudo[":method"]) {
+	if !ok || err != nil || target.Scheme != "" || pseudo[":scheme"] == "" ||
+		!httpguts.ValidHeaderFieldName(pseudo[":method"]) {
 		return nil, false
 	}
 	request := &http.Request{
@@ -162,7 +163,8 @@ func regularFields(fields []hpack.HeaderField) (http.Header, bool) {
 	header := http.Header{}
 	for _, field := range fields {
 		name, value := field.Name, field.Value
-		if !httpguts.ValidHeaderFieldName(name) || name != strings.ToLower(name) || !httpguts.ValidHeaderFieldValue(value) ||
+		if !httpguts.ValidHeaderFieldName(name) || name != strings.ToLower(name) ||
+			!httpguts.ValidHeaderFieldValue(value) ||
 			slices.Contains(connectionFields, name) || name == "te" && value != "trailers" {
 			return nil, false
 		}

@@ -84,7 +84,8 @@ func connect(values limits.Values) *peer {
 }
 
 func fields(path string, extra ...hpack.HeaderField) []hpack.HeaderField {
-	return append([]hpack.HeaderField{{Name: ":method", Value: "POST"}, {Name: ":scheme", Value: "http"}, {Name: ":path", Value: path}}, extra...)
+	return append([]hpack.HeaderField{{Name: ":method", Value: "POST"}, {Name: ":scheme", Value: "http"},
+		{Name: ":path", Value: path}}, extra...)
 }
 
 func (p *peer) encode(list []hpack.HeaderField) []byte {
@@ -96,7 +97,8 @@ func (p *peer) encode(list []hpack.HeaderField) []byte {
 }
 
 func (p *peer) open(id uint32, end bool, list []hpack.HeaderField) {
-	_ = p.WriteHeaders(http2.HeadersFrameParam{StreamID: id, EndStream: end, EndHeaders: true, BlockFragment: p.encode(list)})
+	_ = p.WriteHeaders(http2.HeadersFrameParam{StreamID: id, EndStream: end, EndHeaders: true,
+		BlockFragment: p.encode(list)})
 }
 
 // outcome returns the next end of a stream or of the connection.

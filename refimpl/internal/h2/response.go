@@ -121,7 +121,8 @@ func (w *responseWriter) sendFields(fields []hpack.HeaderField, last bool) {
 		_ = c.encoder.WriteField(field)
 	}
 	first := c.encoded.Next(minFrameBytes)
-	_ = c.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: w.id, BlockFragment: first, EndStream: last, EndHeaders: c.encoded.Len() == 0})
+	_ = c.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: w.id, BlockFragment: first, EndStream: last,
+		EndHeaders: c.encoded.Len() == 0})
 	for c.encoded.Len() > 0 {
 		fragment := c.encoded.Next(minFrameBytes)
 		_ = c.framer.WriteContinuation(w.id, c.encoded.Len() == 0, fragment)

@@ -19,7 +19,8 @@ func FuzzSpan(f *testing.F) {
 		}
 		var copied map[string]jsontext.Value
 		err, wantErr := json.Unmarshal(document, &located), json.Unmarshal(document, &copied)
-		if (err == nil) != (wantErr == nil) || err == nil && (!bytes.Equal(located.A.In(document), copied["a"]) || located.A.Repeated) {
+		if (err == nil) != (wantErr == nil) ||
+			err == nil && (!bytes.Equal(located.A.In(document), copied["a"]) || located.A.Repeated) {
 			t.Fatalf("got %+v (%v), want %s (%v)", located.A, err, copied["a"], wantErr)
 		}
 	})

@@ -38,7 +38,8 @@ var _ = Describe("Limiter", func() {
 	})
 
 	It("admits a burst for each caller, then one call after the wait that it names", func() {
-		limiter := start(limits.Values{}.WithRate(limits.RateLimitsToolCalls, limits.Rate{Count: 3, Period: time.Second, Burst: 2}))
+		limiter := start(limits.Values{}.WithRate(limits.RateLimitsToolCalls,
+			limits.Rate{Count: 3, Period: time.Second, Burst: 2}))
 		Expect(limiter.AdmitToolCall(ann, "t", off)).To(BeNil())
 		Expect(limiter.AdmitToolCall(ann, "t", off)).To(BeNil())
 		Expect(limiter.AdmitToolCall(ann, "t", off)).To(Equal(&Refusal{ScopeCaller, 334}))
@@ -61,7 +62,8 @@ var _ = Describe("Limiter", func() {
 	})
 
 	It("charges a caller nothing for a call that the total refuses", func() {
-		limiter := start(with(limits.RateLimitsToolCallsTotal).WithRate(limits.RateLimitsToolCalls, limits.Rate{Count: 1, Period: time.Hour}))
+		limiter := start(with(limits.RateLimitsToolCallsTotal).WithRate(limits.RateLimitsToolCalls,
+			limits.Rate{Count: 1, Period: time.Hour}))
 		Expect(limiter.AdmitToolCall(ann, "t", off)).To(BeNil())
 		Expect(limiter.AdmitToolCall(bob, "t", off)).To(Equal(&Refusal{ScopeTotal, 1000}))
 		now = now.Add(time.Second)

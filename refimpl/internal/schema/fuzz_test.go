@@ -30,9 +30,12 @@ func FuzzDecode(f *testing.F) {
 
 // Any schema is refused or ends its work on any instance, and an evaluator that is used again gives the same verdict.
 func FuzzValidate(f *testing.F) {
-	f.Add([]byte(`{"properties":{"a":{"$ref":"#"},"b":{"pattern":"^(a+)+$"}},"unevaluatedProperties":false}`), []byte(`{"a":{"b":"aab"}}`))
-	f.Add([]byte(`{"$dynamicAnchor":"a","items":{"$dynamicRef":"#a"},"multipleOf":1e-9,"uniqueItems":true}`), []byte(`[[1.5],[1.5]]`))
-	f.Add([]byte(`{"$schema":"http://json-schema.org/draft-07/schema#","anyOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"not":{"$ref":"#"}}}}`), []byte(`1`))
+	f.Add([]byte(`{"properties":{"a":{"$ref":"#"},"b":{"pattern":"^(a+)+$"}},"unevaluatedProperties":false}`),
+		[]byte(`{"a":{"b":"aab"}}`))
+	f.Add([]byte(`{"$dynamicAnchor":"a","items":{"$dynamicRef":"#a"},"multipleOf":1e-9,"uniqueItems":true}`),
+		[]byte(`[[1.5],[1.5]]`))
+	f.Add([]byte(
+		`{"$schema":"http://json-schema.org/draft-07/schema#","anyOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"not":{"$ref":"#"}}}}`), []byte(`1`))
 	f.Fuzz(func(t *testing.T, text, instance []byte) {
 		compiled, err := Compile(text, limits.Values{})
 		if err != nil {

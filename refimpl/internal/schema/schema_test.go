@@ -83,12 +83,17 @@ var _ = Describe("Schema", func() {
 		Expect(run(defaults, schema, instance)).To(MatchError(ContainSubstring(string(row))))
 		Expect(run(defaults.WithInt(row, limit+1), schema, instance)).To(Succeed())
 	},
-		Entry("depth of a schema", limits.SchemaMaxDepth, func(n int) (string, string) { return nest(`{"items":`, `{}`, `}`, n-1), `1` }),
-		Entry("depth of an instance", limits.SchemaMaxDepth, func(n int) (string, string) { return `{"items":{"$ref":"#"}}`, nest(`[`, ``, `]`, n) }),
-		Entry("subschemas", limits.SchemaMaxSubschemas, func(n int) (string, string) { return `{"anyOf":` + list(`true`, n-1) + `}`, `1` }),
+		Entry("depth of a schema", limits.SchemaMaxDepth,
+			func(n int) (string, string) { return nest(`{"items":`, `{}`, `}`, n-1), `1` }),
+		Entry("depth of an instance", limits.SchemaMaxDepth,
+			func(n int) (string, string) { return `{"items":{"$ref":"#"}}`, nest(`[`, ``, `]`, n) }),
+		Entry("subschemas", limits.SchemaMaxSubschemas,
+			func(n int) (string, string) { return `{"anyOf":` + list(`true`, n-1) + `}`, `1` }),
 		Entry("hops", limits.SchemaMaxRefHops, func(n int) (string, string) { return chain(n, "%s"), `1` }),
-		Entry("budget", limits.SchemaEvalBudget, func(n int) (string, string) { return `{"items":{"type":"integer"}}`, list(`0`, n-1) }),
-		Entry("pattern bytes", limits.SchemaMaxPatternBytes, func(n int) (string, string) { return `{"pattern":"[` + strings.Repeat("a", n-2) + `]"}`, `1` }),
+		Entry("budget", limits.SchemaEvalBudget,
+			func(n int) (string, string) { return `{"items":{"type":"integer"}}`, list(`0`, n-1) }),
+		Entry("pattern bytes", limits.SchemaMaxPatternBytes,
+			func(n int) (string, string) { return `{"pattern":"[` + strings.Repeat("a", n-2) + `]"}`, `1` }),
 		Entry("regex states", limits.SchemaMaxRegexStates, func(n int) (string, string) {
 			return fmt.Sprintf(`{"pattern":"%sb{%d}"}`, strings.Repeat("a{1000}", (n-2)/1000), (n-2)%1000), `1`
 		}),
@@ -106,16 +111,20 @@ var _ = Describe("Schema", func() {
 		Entry("cycle", `{"$ref":"#"}`, `1`, "max_ref_hops"),
 		Entry("cycle under not", `{"not":{"$ref":"#"}}`, `1`, "max_ref_hops"),
 		Entry("combinators", chain(60, `{"allOf":[%[1]s,%[1]s]}`), `1`, "eval_budget"),
-		Entry("under not", strings.Replace(chain(60, `{"allOf":[%[1]s,%[1]s]}`), `"$ref":"#/$defs/d1"`, `"not":{"$ref":"#/$defs/d1"}`, 1), `1`, "eval_budget"),
+		Entry("under not", strings.Replace(chain(60, `{"allOf":[%[1]s,%[1]s]}`), `"$ref":"#/$defs/d1"`,
+			`"not":{"$ref":"#/$defs/d1"}`, 1), `1`, "eval_budget"),
 		Entry("behind a dynamic anchor",
 			`{"$ref":"inner","$defs":{"a b":{"$dynamicAnchor":"x","items":true},"inner":{"$id":"inner","$dynamicRef":"#x","$defs":{"x":{"$dynamicAnchor":"x"}}}}}`,
 			list(`0`, 100000), "eval_budget"),
-		Entry("long text for a large pattern", `{"pattern":"[ab]{1000}c"}`, `"`+strings.Repeat("a", 1<<20)+`"`, "eval_budget"),
+		Entry("long text for a large pattern", `{"pattern":"[ab]{1000}c"}`, `"`+strings.Repeat("a", 1<<20)+`"`,
+			"eval_budget"),
 		Entry("many large patterns", manyPatterns(300), `1`, "too large together"),
 		Entry("an enum of arrays", `{"enum":`+list(`[1]`, 2000)+`}`, `1`, "too many arrays"),
-		Entry("many cycles, deep in an instance", `{"items":{"$ref":"#"},"anyOf":`+list(`{"$ref":"#"}`, 4000)+`}`, nest(`[`, ``, `]`, 30), "max_ref_hops"),
+		Entry("many cycles, deep in an instance", `{"items":{"$ref":"#"},"anyOf":`+list(`{"$ref":"#"}`, 4000)+`}`,
+			nest(`[`, ``, `]`, 30), "max_ref_hops"),
 		Entry("in an unknown keyword", `{"$ref":"#/hidden","hidden":{}}`, `1`, "does not point at a subschema"),
-		Entry("in a keyword of the wrong shape", `{"$ref":"#/items/0","items":{"0":{"anyOf":`+list(`true`, 5000)+`}}}`, `1`, "max_subschemas"),
+		Entry("in a keyword of the wrong shape", `{"$ref":"#/items/0","items":{"0":{"anyOf":`+list(`true`, 5000)+`}}}`,
+			`1`, "max_subschemas"),
 	)
 
 	It("loads nothing", func() {
@@ -126,7 +135,8 @@ var _ = Describe("Schema", func() {
 		Expect(os.WriteFile(file, []byte(`{}`), 0o600)).To(Succeed())
 		for _, url := range []string{server.URL, "file://" + filepath.ToSlash(file)} {
 			for _, keyword := range []string{"$ref", "$schema"} {
-				Expect(run(defaults, fmt.Sprintf(`{%q:%q}`, keyword, url), `1`)).To(MatchError(HavePrefix("invalid schema")))
+				Expect(run(defaults, fmt.Sprintf(`{%q:%q}`, keyword, url), `1`)).
+					To(MatchError(HavePrefix("invalid schema")))
 			}
 		}
 		Expect(requests.Load()).To(BeZero())
@@ -138,7 +148,8 @@ var _ = Describe("Schema", func() {
 	}, Entry(nil, 31, 31), Entry(nil, 32, 32), Entry(nil, 33, 32))
 
 	It("gives each concurrent validation its own budget", func() {
-		compiled, err := Compile(jsontext.Value(`{"items":{"pattern":"a"}}`), defaults.WithInt(limits.SchemaEvalBudget, 1001))
+		compiled, err := Compile(jsontext.Value(`{"items":{"pattern":"a"}}`),
+			defaults.WithInt(limits.SchemaEvalBudget, 1001))
 		Expect(err).NotTo(HaveOccurred())
 		var group sync.WaitGroup
 		for range 16 {

@@ -24,7 +24,8 @@ func FuzzOpen(f *testing.F) {
 		if _, err := sealer.Open(binding, edited); edited != token && !errors.Is(err, seal.ErrInvalid) {
 			t.Fatalf("%q, edited to %q, got %v", token, edited, err)
 		}
-		if _, err := sealer.Open(seal.Binding{Name: name + issuer}, token); issuer != "" && !errors.Is(err, seal.ErrInvalid) {
+		if _, err := sealer.Open(seal.Binding{Name: name + issuer}, token); issuer != "" &&
+			!errors.Is(err, seal.ErrInvalid) {
 			t.Fatalf("another binding got %v", err)
 		}
 	})

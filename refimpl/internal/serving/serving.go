@@ -30,7 +30,9 @@ const (
 
 // Accept runs serve for each connection, up to limit at once, and closes the connection afterwards.
 // When ctx is done it closes the listener, waits for those calls, and returns nil.
-func Accept(ctx context.Context, listener net.Listener, limit int64, excess Excess, serve func(context.Context, net.Conn)) error {
+func Accept(
+	ctx context.Context, listener net.Listener, limit int64, excess Excess, serve func(context.Context, net.Conn),
+) error {
 	var open sync.WaitGroup
 	defer open.Wait()
 	serving, stop := context.WithCancel(ctx)

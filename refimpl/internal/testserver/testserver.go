@@ -20,12 +20,14 @@ const modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-
 // Messages that several transports are tried with.
 const (
 	Initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
-	Listen     = `{"jsonrpc":"2.0","id":"listen","method":"subscriptions/listen","params":{"notifications":{},` + modernMeta + `}}`
+	Listen     = `{"jsonrpc":"2.0","id":"listen","method":"subscriptions/listen","params":{"notifications":{},` +
+		modernMeta + `}}`
 )
 
 // Call returns a tools/call request.
 func Call(id int, tool, arguments string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s,%s}}`, id, tool, arguments, modernMeta)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s,%s}}`, id,
+		tool, arguments, modernMeta)
 }
 
 type announcements chan string

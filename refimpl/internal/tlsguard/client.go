@@ -30,7 +30,8 @@ func CheckClientOptions(config *tls.Config) error {
 	total := 0
 	for _, name := range config.NextProtos {
 		if total += len(name); name == "" || len(name) > maxProtocolNameBytes || total > maxProtocolListBytes {
-			return fmt.Errorf("ALPN names must have 1 to %d bytes each, and %d in all", maxProtocolNameBytes, maxProtocolListBytes)
+			return fmt.Errorf("ALPN names must have 1 to %d bytes each, and %d in all", maxProtocolNameBytes,
+				maxProtocolListBytes)
 		}
 	}
 	if len(config.CipherSuites) > maxSuitesOrGroups || len(config.CurvePreferences) > maxSuitesOrGroups {
@@ -40,12 +41,15 @@ func CheckClientOptions(config *tls.Config) error {
 }
 
 // Client shakes hands with host in TLS 1.3, offering one version of HTTP by its ALPN name. It closes socket if it fails.
-func Client(ctx context.Context, socket net.Conn, base *tls.Config, host, protocol string, values limits.Values) (net.Conn, error) {
+func Client(
+	ctx context.Context, socket net.Conn, base *tls.Config, host, protocol string, values limits.Values,
+) (net.Conn, error) {
 	config := cmp.Or(base, new(tls.Config)).Clone()
 	config.ServerName = cmp.Or(config.ServerName, host)
 	config.MinVersion = tls.VersionTLS13
 	config.DynamicRecordSizingDisabled = true
-	others := slices.DeleteFunc(slices.Clone(config.NextProtos), func(name string) bool { return name == "h2" || name == "http/1.1" })
+	others := slices.DeleteFunc(slices.Clone(config.NextProtos),
+		func(name string) bool { return name == "h2" || name == "http/1.1" })
 	config.NextProtos = append([]string{protocol}, others...)
 
 	guard := &cookieGuard{recordGuard: newRecordGuard(socket, values), maxCookieBytes: values.Int(limits.TLSMaxCookieBytes)}

@@ -41,10 +41,12 @@ func largestDeclared(records []byte) (largest int) {
 
 // The guard sends its alert exactly when a handshake message is over the limit, however records and reads cut that message.
 func FuzzRecordGuard(f *testing.F) {
-	f.Add([]byte("\x16\x03\x03\x00\x06\x01\x00\x00\x02ab\x14\x03\x03\x00\x01\x01\x17\x03\x03\x00\x04\xff\xff\xff\xff"), uint8(2))
+	f.Add([]byte("\x16\x03\x03\x00\x06\x01\x00\x00\x02ab\x14\x03\x03\x00\x01\x01\x17\x03\x03\x00\x04\xff\xff\xff\xff"),
+		uint8(2))
 	f.Add([]byte("\x16\x03\x03\x00\x02\x01\x00\x16\x03\x03\x00\x00\x16\x03\x03\x00\x02\x00\x03"), uint8(2))
 	f.Fuzz(func(t *testing.T, input []byte, limit uint8) {
-		values := limits.Values{}.WithInt(limits.TLSMaxHandshakeBytes, int(limit)).WithInt(limits.TLSMaxCompatRecords, len(input))
+		values := limits.Values{}.WithInt(limits.TLSMaxHandshakeBytes,
+			int(limit)).WithInt(limits.TLSMaxCompatRecords, len(input))
 		over := largestDeclared(input) > int(limit)
 		for _, source := range []io.Reader{bytes.NewReader(input), iotest.OneByteReader(bytes.NewReader(input))} {
 			socket := &replayedSocket{input: source}
@@ -52,7 +54,8 @@ func FuzzRecordGuard(f *testing.F) {
 			if (err != nil) != over || (socket.sent.Len() > 0) != over {
 				t.Fatalf("over the limit: %t, but got %v and the alert %x", over, err, socket.sent.Bytes())
 			}
-			if !bytes.HasPrefix(input, passed) || largestDeclared(passed) > int(limit) || !over && len(input)-len(passed) >= recordHeaderBytes {
+			if !bytes.HasPrefix(input, passed) || largestDeclared(passed) > int(limit) ||
+				!over && len(input)-len(passed) >= recordHeaderBytes {
 				t.Fatalf("passed %q", passed)
 			}
 		}
@@ -73,7 +76,8 @@ func FuzzCookieIn(f *testing.F) {
 			joined := slices.Concat(content...)
 			return append(binary.BigEndian.AppendUint16(nil, uint16(len(joined))), joined...)
 		}
-		hello := slices.Concat(make([]byte, 34), []byte{byte(len(session))}, session, make([]byte, 3), vector([]byte{0, 43}, vector(other), []byte{0, 44}, vector(vector(cookie))))
+		hello := slices.Concat(make([]byte, 34), []byte{byte(len(session))}, session, make([]byte, 3),
+			vector([]byte{0, 43}, vector(other), []byte{0, 44}, vector(vector(cookie))))
 		if found := cookieIn(hello); !bytes.Equal(found, cookie) {
 			t.Fatalf("found %q", found)
 		}

@@ -58,7 +58,8 @@ func (l *listener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	records := l.values.Amount(limits.TLSMaxRecordsPerKey)
-	guarded := &conn{Conn: tls.Server(newRecordGuard(socket, l.values), l.config), recordsLeft: records, reserve: records / 4}
+	guarded := &conn{Conn: tls.Server(newRecordGuard(socket, l.values), l.config), recordsLeft: records,
+		reserve: records / 4}
 	guarded.retiring, guarded.retire = context.WithCancel(context.Background())
 	return guarded, nil
 }

@@ -97,7 +97,8 @@ var _ = Describe("A guarded listener", func() {
 
 	It("counts compatibility records", func() {
 		Expect(echo(tls.Client(&compatSender{dialEcho(limits.Values{}), 3}, config))).To(Succeed())
-		Expect(echo(tls.Client(&compatSender{dialEcho(limits.Values{}), 4}, config))).To(MatchError(ContainSubstring("unexpected message")))
+		Expect(echo(tls.Client(&compatSender{dialEcho(limits.Values{}), 4}, config))).
+			To(MatchError(ContainSubstring("unexpected message")))
 	})
 
 	It("counts a client's certificates", func() {

@@ -10,7 +10,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 )
 
-var rpcNames = []string{"CallTool", "Complete", "GetPrompt", "ReadResource", "ListTools", "ListPrompts", "ListResources", "ListResourceTemplates"}
+var rpcNames = []string{"CallTool", "Complete", "GetPrompt", "ReadResource", "ListTools", "ListPrompts",
+	"ListResources", "ListResourceTemplates"}
 
 func pickRPC(index uint8) RPC {
 	rpc, _ := Lookup(rpcNames[int(index)%len(rpcNames)])
@@ -54,8 +55,10 @@ func FuzzUnmarshal(f *testing.F) {
 
 // A result that is taken can be sent, and arrives as it left.
 func FuzzFill(f *testing.F) {
-	f.Add(uint8(0), `{"content":[{"type":"text","text":"a","annotations":{"audience":["user"]}},{"type":"image","data":"YQ==","mimeType":"b"}],"structuredContent":{"c":[1]}}`)
-	f.Add(uint8(0), `{"resultType":"input_required","inputRequests":{"a":{"method":"elicitation/create","params":{"message":"b","requestedSchema":{"type":"object","properties":{"c":{"type":"string","enum":["d"]}}}}}}}`)
+	f.Add(uint8(0),
+		`{"content":[{"type":"text","text":"a","annotations":{"audience":["user"]}},{"type":"image","data":"YQ==","mimeType":"b"}],"structuredContent":{"c":[1]}}`)
+	f.Add(uint8(0),
+		`{"resultType":"input_required","inputRequests":{"a":{"method":"elicitation/create","params":{"message":"b","requestedSchema":{"type":"object","properties":{"c":{"type":"string","enum":["d"]}}}}}}}`)
 	f.Add(uint8(1), `{"completion":{"values":["a"],"total":1,"hasMore":false}}`)
 	f.Add(uint8(3), `{"contents":[{"uri":"a","blob":"YQ=="}],"ttlMs":1,"cacheScope":"private"}`)
 	f.Fuzz(func(t *testing.T, index uint8, text string) {

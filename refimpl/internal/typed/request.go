@@ -38,7 +38,8 @@ func Lookup(name string) (RPC, bool) {
 	case "ListResources":
 		return RPC{"resources/list", &mcppb.ListResourcesRequest{}, &mcppb.ListResourcesResponse{}, "", "resources"}, true
 	case "ListResourceTemplates":
-		return RPC{"resources/templates/list", &mcppb.ListResourceTemplatesRequest{}, &mcppb.ListResourceTemplatesResponse{}, "", "resourceTemplates"}, true
+		return RPC{"resources/templates/list", &mcppb.ListResourceTemplatesRequest{},
+			&mcppb.ListResourceTemplatesResponse{}, "", "resourceTemplates"}, true
 	case "ListPrompts":
 		return RPC{"prompts/list", &mcppb.ListPromptsRequest{}, &mcppb.ListPromptsResponse{}, "", "prompts"}, true
 	case "ListTools":
@@ -115,7 +116,8 @@ func completion(request *mcppb.CompletionRequest, params object) (target string,
 }
 
 func inputResponse(response *mcppb.InputResponse) (object, error) {
-	sampled, listed, elicited := response.GetSamplingCreateMessageResult(), response.GetRootListResult(), response.GetElicitResult()
+	sampled, listed, elicited := response.GetSamplingCreateMessageResult(), response.GetRootListResult(),
+		response.GetElicitResult()
 	switch {
 	case !exactlyOne(sampled != nil, listed != nil, elicited != nil):
 		return nil, errors.New("an input response needs exactly one result")
@@ -146,11 +148,14 @@ func samplingResult(result *mcppb.SamplingCreateMessageResult) (object, error) {
 	case text != nil:
 		content = withExtras(object{"type": "text", "text": text.GetText()}, text)
 	case image != nil:
-		content = withExtras(object{"type": "image", "data": string(image.GetData()), "mimeType": image.GetMimeType()}, image)
+		content = withExtras(object{"type": "image", "data": string(image.GetData()),
+			"mimeType": image.GetMimeType()}, image)
 	default:
-		content = withExtras(object{"type": "audio", "data": string(audio.GetData()), "mimeType": audio.GetMimeType()}, audio)
+		content = withExtras(object{"type": "audio", "data": string(audio.GetData()),
+			"mimeType": audio.GetMimeType()}, audio)
 	}
-	return withText(object{"role": roleName(message.GetRole()), "content": content, "model": result.GetModel()}, "stopReason", result.GetStopReason()), nil
+	return withText(object{"role": roleName(message.GetRole()), "content": content, "model": result.GetModel()},
+		"stopReason", result.GetStopReason()), nil
 }
 
 type annotated interface {

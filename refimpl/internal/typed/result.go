@@ -26,7 +26,8 @@ func DecodeResult(raw jsontext.Value) (map[string]any, error) {
 		if token.Kind() != '0' || strings.ContainsAny(token.String(), ".eE") {
 			continue
 		}
-		if integer, err := strconv.ParseInt(token.String(), 10, 64); err != nil || integer > maxExactInteger || integer < -maxExactInteger {
+		if integer, err := strconv.ParseInt(token.String(), 10, 64); err != nil || integer > maxExactInteger ||
+			integer < -maxExactInteger {
 			return nil, errors.New("an integer is beyond 2^53")
 		}
 	}

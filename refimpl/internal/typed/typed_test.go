@@ -100,9 +100,11 @@ var _ = DescribeTable("Params", func(name, request, want string) {
 
 var _ = Describe("Fill", func() {
 	DescribeTable("converts", func(name, result, want string) { Expect(convertResult(name, result)).To(MatchJSON(want)) },
-		Entry("a resource", "ReadResource", `{"resultType":"complete","ttlMs":1500,"cacheScope":"public","contents":[{"uri":"u","blob":"AA=="}]}`,
+		Entry("a resource", "ReadResource",
+			`{"resultType":"complete","ttlMs":1500,"cacheScope":"public","contents":[{"uri":"u","blob":"AA=="}]}`,
 			`{"common":{"resultType":"RESULT_TYPE_COMPLETE"},"ttl":"1.500s","cacheScope":"CACHE_SCOPE_PUBLIC","resource":[{"uri":"u","blob":"QUE9PQ=="}]}`),
-		Entry("content", "CallTool", `{"content":[{"type":"resource_link","uri":"u","size":3},{"type":"resource","resource":{"text":"t"},"_meta":{"a":1}}]}`,
+		Entry("content", "CallTool",
+			`{"content":[{"type":"resource_link","uri":"u","size":3},{"type":"resource","resource":{"text":"t"},"_meta":{"a":1}}]}`,
 			`{"common":{},"content":[{"resourceLink":{"uri":"u","size":"3"}},{"embeddedResource":{"contents":{"text":"t"},"metadata":{"a":1}}}]}`),
 		Entry("a completion", "Complete", `{"completion":{"values":["a"],"total":2,"hasMore":true}}`,
 			`{"common":{},"values":["a"],"totalMatches":"2","hasMore":true}`),
@@ -119,12 +121,15 @@ var _ = Describe("Fill", func() {
 		const response = `{"common":{"inputRequests":{"k":{"elicitRequest":{"requiredFields":["f"],"requestedSchema":{"f":%s}}}}}}`
 		Expect(convertResult("CallTool", fmt.Sprintf(result, schema))).To(MatchJSON(fmt.Sprintf(response, want)))
 	},
-		Entry(nil, `{"type":"string","format":"date-time","default":""}`, `{"stringSchema":{"format":"FORMAT_DATE_TIME","defaultValue":""}}`),
+		Entry(nil, `{"type":"string","format":"date-time","default":""}`,
+			`{"stringSchema":{"format":"FORMAT_DATE_TIME","defaultValue":""}}`),
 		Entry(nil, `{"type":"integer","default":3}`, `{"numberSchema":{"integerRange":{},"defaultInteger":"3"}}`),
 		Entry(nil, `{"type":"number","minimum":0.5}`, `{"numberSchema":{"doubleRange":{"minimum":0.5}}}`),
 		Entry(nil, `{"type":"boolean","default":true}`, `{"booleanSchema":{"default":true}}`),
-		Entry(nil, `{"type":"string","oneOf":[{"const":"a","title":"A"}]}`, `{"enumSchema":{"enumList":["a"],"enumNames":["A"],"singleSelect":{}}}`),
-		Entry(nil, `{"type":"array","maxItems":1,"items":{"type":"string","enum":["a"]}}`, `{"enumSchema":{"enumList":["a"],"multiSelect":{"maxItems":1}}}`),
+		Entry(nil, `{"type":"string","oneOf":[{"const":"a","title":"A"}]}`,
+			`{"enumSchema":{"enumList":["a"],"enumNames":["A"],"singleSelect":{}}}`),
+		Entry(nil, `{"type":"array","maxItems":1,"items":{"type":"string","enum":["a"]}}`,
+			`{"enumSchema":{"enumList":["a"],"multiSelect":{"maxItems":1}}}`),
 	)
 
 	DescribeTable("refuses what the messages cannot hold", func(result string) {

@@ -25,7 +25,8 @@ func FuzzMatch(f *testing.F) {
 		}
 		values, _ := template.Match(uri)
 		for name, value := range values {
-			if !slices.Contains(rfc6570.MustNew(text).Varnames(), name) || !utf8.ValidString(value) || len(value) > len(uri) {
+			if !slices.Contains(rfc6570.MustNew(text).Varnames(), name) || !utf8.ValidString(value) ||
+				len(value) > len(uri) {
 				t.Fatalf("got %q for %q", value, name)
 			}
 		}
@@ -42,8 +43,10 @@ func FuzzMatchExpanded(f *testing.F) {
 	escape := func(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
 	f.Fuzz(func(t *testing.T, first, second string) {
 		uri := "a://b/" + escape(first) + "/c?second=" + escape(second)
-		matches := utf8.ValidString(first) && utf8.ValidString(second) && len(uri) <= limits.Values{}.Int(limits.URITemplateMaxURIBytes)
-		if values, ok := template.Match(uri); ok != matches || ok && (values["first"] != first || values["second"] != second) {
+		matches := utf8.ValidString(first) && utf8.ValidString(second) &&
+			len(uri) <= limits.Values{}.Int(limits.URITemplateMaxURIBytes)
+		if values, ok := template.Match(uri); ok != matches ||
+			ok && (values["first"] != first || values["second"] != second) {
 			t.Fatalf("%s gave %q", uri, values)
 		}
 	})

@@ -30,10 +30,12 @@ type Template struct {
 // Parse checks a template against RFC 6570 and the limits.
 func Parse(text string, values limits.Values) (*Template, error) {
 	if limit := values.Int(limits.URITemplateMaxTemplateBytes); len(text) > limit {
-		return nil, fmt.Errorf("URI template has %d bytes, over %s (%d)", len(text), limits.URITemplateMaxTemplateBytes, limit)
+		return nil, fmt.Errorf("URI template has %d bytes, over %s (%d)", len(text),
+			limits.URITemplateMaxTemplateBytes, limit)
 	}
 	if count, limit := strings.Count(text, "{"), values.Int(limits.URITemplateMaxExpressions); count > limit {
-		return nil, fmt.Errorf("URI template has %d expressions, over %s (%d)", count, limits.URITemplateMaxExpressions, limit)
+		return nil, fmt.Errorf("URI template has %d expressions, over %s (%d)", count,
+			limits.URITemplateMaxExpressions, limit)
 	}
 	parsed, err := rfc6570.New(text)
 	if err != nil {

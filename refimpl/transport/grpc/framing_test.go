@@ -24,7 +24,8 @@ var _ = Describe("Handler", func() {
 		Expect(fixtures.Install(srv)).To(Succeed())
 		request := httptest.NewRequest(http.MethodPost, mcppb.TunnelMethod, bytes.NewReader(body))
 		request.Header = http.Header{
-			"Content-Type": {"application/grpc"}, "Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"conform_sleep"},
+			"Content-Type": {"application/grpc"}, "Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"},
+			"Mcp-Name": {"conform_sleep"},
 		}
 		request.Header.Set(name, value)
 		recorder := httptest.NewRecorder()
@@ -45,7 +46,8 @@ var _ = Describe("Handler", func() {
 	)
 
 	DescribeTable("judges the metadata", func(name, value, want string) {
-		message, err := proto.Marshal(&mcppb.JsonRpcMessage{Jsonrpc: []byte(testserver.Call(1, "conform_sleep", `{"ms":50}`))})
+		message, err := proto.Marshal(
+			&mcppb.JsonRpcMessage{Jsonrpc: []byte(testserver.Call(1, "conform_sleep", `{"ms":50}`))})
 		Expect(err).NotTo(HaveOccurred())
 		body := append(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(message))), message...)
 		Expect(statusOf(post(body, name, value))).To(Equal(want))

@@ -20,14 +20,17 @@ import (
 // A message is taken exactly when it is uncompressed, whole and within the limit.
 func FuzzReceive(f *testing.F) {
 	const limit = 4
-	for _, seed := range []string{"\x00\x00\x00\x00\x04abcde", "\x00\x00\x00\x00\x05abcde", "\x00\x00\x00\x00\x02a", "\x01\x00\x00\x00\x00", ""} {
+	for _, seed := range []string{"\x00\x00\x00\x00\x04abcde", "\x00\x00\x00\x00\x05abcde", "\x00\x00\x00\x00\x02a",
+		"\x01\x00\x00\x00\x00", ""} {
 		f.Add([]byte(seed))
 	}
 	srv := server.New(server.Options{Limits: limits.Values{}.WithInt(limits.GRPCMaxMessageBytes, limit)})
 	f.Fuzz(func(t *testing.T, body []byte) {
-		got, refusal := (&call{srv, httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))}).receive()
+		got, refusal := (&call{srv, httptest.NewRecorder(),
+			httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))}).receive()
 		for length := range limit + 1 {
-			if rest, found := bytes.CutPrefix(body, binary.BigEndian.AppendUint32([]byte{0}, uint32(length))); found && len(rest) >= length {
+			if rest, found := bytes.CutPrefix(body, binary.BigEndian.AppendUint32([]byte{0}, uint32(length))); found &&
+				len(rest) >= length {
 				if refusal.code != codes.OK || !bytes.Equal(got, rest[:length]) {
 					t.Fatalf("got %q and %v, want %q", got, refusal.code, rest[:length])
 				}
@@ -51,7 +54,8 @@ func FuzzMetadata(f *testing.F) {
 			t.Fatalf("the timeout is %v, %t", timeout, ok)
 		}
 		encoded := percentEncode(text)
-		if decoded, err := url.PathUnescape(encoded); err != nil || decoded != text || !httpguts.ValidHeaderFieldValue(encoded) || strings.TrimSpace(encoded) != encoded {
+		if decoded, err := url.PathUnescape(encoded); err != nil || decoded != text ||
+			!httpguts.ValidHeaderFieldValue(encoded) || strings.TrimSpace(encoded) != encoded {
 			t.Fatalf("the message is encoded as %q", encoded)
 		}
 	})

@@ -143,7 +143,8 @@ func (c *call) receive() ([]byte, status) {
 	}
 	length, limit := int64(binary.BigEndian.Uint32(prefix[1:])), c.srv.Limits().Amount(limits.GRPCMaxMessageBytes)
 	if length > limit {
-		return nil, status{code: codes.ResourceExhausted, message: "The message is larger than " + strconv.FormatInt(limit, 10) + " bytes"}
+		return nil, status{code: codes.ResourceExhausted,
+			message: "The message is larger than " + strconv.FormatInt(limit, 10) + " bytes"}
 	}
 	data, err := io.ReadAll(io.LimitReader(c.r.Body, length))
 	if err != nil || int64(len(data)) < length {

@@ -45,7 +45,8 @@ func connect(values limits.Values) client {
 }
 
 func mirrored(ctx context.Context, method, name string) context.Context {
-	return metadata.AppendToOutgoingContext(ctx, "mcp-protocol-version", "2026-07-28", "mcp-method", method, "mcp-name", name)
+	return metadata.AppendToOutgoingContext(ctx, "mcp-protocol-version", "2026-07-28", "mcp-method", method,
+		"mcp-name", name)
 }
 
 func (c client) open(ctx context.Context, message string) grpc.ClientStream {
@@ -102,8 +103,10 @@ var _ = Describe("The tunnel", func() {
 	defaults := limits.Values{}
 
 	It("carries notifications, then the response", func(ctx context.Context) {
-		request := strings.Replace(testserver.Call(1, "conform_progress", `{"count":1}`), `"_meta":{`, `"_meta":{"progressToken":7,`, 1)
-		Expect(drain(connect(defaults).open(mirrored(ctx, "tools/call", "conform_progress"), request))).To(beAnswered("notifications/progress", `"result"`))
+		request := strings.Replace(testserver.Call(1, "conform_progress", `{"count":1}`), `"_meta":{`,
+			`"_meta":{"progressToken":7,`, 1)
+		Expect(drain(connect(defaults).open(mirrored(ctx, "tools/call", "conform_progress"), request))).
+			To(beAnswered("notifications/progress", `"result"`))
 	})
 
 	It("carries a large response to a client that measures bandwidth with pings", func(ctx context.Context) {
@@ -194,19 +197,22 @@ var _ = Describe("The typed service", func() {
 		Expect(c.invoke(ctx, "CallTool", call("test_multiple_content_types"), &called)).To(beAnswered())
 		Expect(called.GetContent()[1].GetImage().GetMimeType()).To(Equal("image/png"))
 		var read mcppb.ReadResourceResponse
-		Expect(c.invoke(ctx, "ReadResource", &mcppb.ReadResourceRequest{Uri: "test://static-binary"}, &read)).To(beAnswered())
+		Expect(c.invoke(ctx, "ReadResource", &mcppb.ReadResourceRequest{Uri: "test://static-binary"}, &read)).
+			To(beAnswered())
 		Expect(string(read.GetResource()[0].GetBlob())).To(HavePrefix("iVBOR"))
 		var prompt mcppb.GetPromptResponse
 		Expect(c.invoke(ctx, "GetPrompt", &mcppb.GetPromptRequest{Name: "test_simple_prompt"}, &prompt)).To(beAnswered())
 		Expect(prompt.GetMessages()[0].GetRole()).To(Equal(mcppb.Role_ROLE_USER))
 		Expect(c.invoke(ctx, "Complete", &mcppb.CompletionRequest{
-			PromptReference: &mcppb.PromptReference{Name: "test_prompt_with_arguments"}, Argument: &mcppb.CompletionArgument{Name: "arg1"},
+			PromptReference: &mcppb.PromptReference{Name: "test_prompt_with_arguments"},
+			Argument:        &mcppb.CompletionArgument{Name: "arg1"},
 		}, &mcppb.CompletionResponse{})).To(beAnswered())
 	})
 
 	It("carries a call through two rounds", func(ctx context.Context) {
 		c := connect(defaults)
-		meta, err := structpb.NewStruct(map[string]any{"io.modelcontextprotocol/clientCapabilities": map[string]any{"elicitation": map[string]any{}}})
+		meta, err := structpb.NewStruct(map[string]any{
+			"io.modelcontextprotocol/clientCapabilities": map[string]any{"elicitation": map[string]any{}}})
 		Expect(err).NotTo(HaveOccurred())
 		request := call("conform_ask")
 		request.Common = &mcppb.RequestFields{Metadata: meta, InputResponses: map[string]*mcppb.InputResponse{}}
@@ -215,21 +221,25 @@ var _ = Describe("The typed service", func() {
 		Expect(response.GetCommon().GetResultType()).To(Equal(mcppb.ResultType_RESULT_TYPE_INPUT_REQUIRED))
 		request.Common.RequestState = response.GetCommon().RequestState
 		for key := range response.GetCommon().GetInputRequests() {
-			request.Common.InputResponses[key] = &mcppb.InputResponse{ElicitResult: &mcppb.ElicitResult{Type: mcppb.ElicitType_ELICIT_TYPE_DECLINE}}
+			request.Common.InputResponses[key] = &mcppb.InputResponse{
+				ElicitResult: &mcppb.ElicitResult{Type: mcppb.ElicitType_ELICIT_TYPE_DECLINE}}
 		}
 		Expect(c.invoke(ctx, "CallTool", request, &response)).To(beAnswered())
 		Expect(response.GetCommon().GetResultType()).To(Equal(mcppb.ResultType_RESULT_TYPE_COMPLETE))
 	})
 
 	It("maps errors to statuses", func(ctx context.Context) {
-		c := connect(defaults.WithRate(limits.RateLimitsToolCalls, limits.Rate{Count: 1, Period: time.Hour}).WithInt(limits.GRPCTypedMaxElements, 2))
+		c := connect(defaults.WithRate(limits.RateLimitsToolCalls,
+			limits.Rate{Count: 1, Period: time.Hour}).WithInt(limits.GRPCTypedMaxElements, 2))
 		try := func(request *mcppb.CallToolRequest, pairs ...string) outcome {
 			return c.invoke(metadata.AppendToOutgoingContext(ctx, pairs...), "CallTool", request, &mcppb.CallToolResponse{})
 		}
 		Expect(try(call(""))).To(beRefused(codes.InvalidArgument, "-32602"))
 		Expect(try(call("conform_echo"), "mcp_tool", "other")).To(beRefused(codes.InvalidArgument, "-32020"))
-		Expect(try(call("conform_echo"), "mcp-protocol-version", "1999-01-01")).To(beRefused(codes.InvalidArgument, "-32022"))
-		Expect(try(&mcppb.CallToolRequest{Common: &mcppb.RequestFields{}, Request: &mcppb.ToolCall{}})).To(beRefused(codes.InvalidArgument, "-32700"))
+		Expect(try(call("conform_echo"), "mcp-protocol-version", "1999-01-01")).
+			To(beRefused(codes.InvalidArgument, "-32022"))
+		Expect(try(&mcppb.CallToolRequest{Common: &mcppb.RequestFields{}, Request: &mcppb.ToolCall{}})).
+			To(beRefused(codes.InvalidArgument, "-32700"))
 		Expect(try(call("conform_echo"), "mcp_tool", "conform_echo")).To(beAnswered())
 		Expect(try(call("conform_echo"))).To(beRefused(codes.Internal, "-31429"))
 		Expect(c.invoke(ctx, "Other", call(""), call("")).Code).To(Equal(codes.Unimplemented))

@@ -49,7 +49,8 @@ func (c *call) finish(s status) {
 	trail := func(name, value string) { c.w.Header().Set(http.TrailerPrefix+name, value) }
 	trail("Grpc-Status", strconv.Itoa(int(s.code)))
 	if s.message != "" {
-		trail("Grpc-Message", percentEncode(strings.ToValidUTF8(s.message[:min(len(s.message), maxStatusMessageBytes)], "")))
+		trail("Grpc-Message",
+			percentEncode(strings.ToValidUTF8(s.message[:min(len(s.message), maxStatusMessageBytes)], "")))
 	}
 	if s.failure != nil {
 		trail("Mcp-Error-Code", strconv.Itoa(s.failure.Code))

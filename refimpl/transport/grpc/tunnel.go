@@ -31,7 +31,8 @@ func (c *call) tunnel(ctx context.Context, data []byte) status {
 	ending, stop := serving.Ending(c.r)
 	defer stop()
 	send := func(message []byte) error { return c.send(&mcppb.JsonRpcMessage{Jsonrpc: message}) }
-	switch reply := c.exchange(ctx, frame, server.Exchange{Send: send, Header: c.r.Header.Values, Closing: ending.Done()}); {
+	switch reply := c.exchange(ctx, frame,
+		server.Exchange{Send: send, Header: c.r.Header.Values, Closing: ending.Done()}); {
 	case reply.Malformed && reply.Err.Code != protocol.CodeInvalidParams:
 		return failed(reply.Err, reply.Body)
 	case reply.Body == nil && frame.HasRequest(), reply.Body != nil && send(reply.Body) != nil:
@@ -48,6 +49,7 @@ func refused(id protocol.ID, failure *protocol.Error) status {
 func noHandshake() *protocol.Error {
 	failure := protocol.Errorf(protocol.CodeUnsupportedVersion, "Unsupported protocol version: gRPC has no initialize")
 	// Two known strings always encode.
-	failure.Data, _ = json.Marshal(protocol.UnsupportedVersionData{Supported: []protocol.Version{protocol.Version20260728}, Requested: "unknown"})
+	failure.Data, _ = json.Marshal(
+		protocol.UnsupportedVersionData{Supported: []protocol.Version{protocol.Version20260728}, Requested: "unknown"})
 	return failure
 }

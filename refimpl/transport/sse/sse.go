@@ -39,7 +39,8 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, val
 // Handler returns the endpoint of srv, behind streamhttp.CheckOrigin. A session lasts as long as its stream.
 // Middleware passes on a principal with server.WithPrincipal in the request's context.
 func Handler(srv *server.Server, options Options) http.Handler {
-	return streamhttp.CheckOrigin(&handler{srv: srv, path: cmp.Or(options.Path, "/mcp"), sessions: map[string]*session{}}, options.Trusted)
+	return streamhttp.CheckOrigin(&handler{srv: srv, path: cmp.Or(options.Path, "/mcp"),
+		sessions: map[string]*session{}}, options.Trusted)
 }
 
 type handler struct {
@@ -122,7 +123,8 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request, id string) {
 }
 
 func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (body []byte, refusal int) {
-	if mediaType, _, err := mime.ParseMediaType(r.Header.Get("Content-Type")); err != nil || mediaType != "application/json" {
+	if mediaType, _, err := mime.ParseMediaType(r.Header.Get("Content-Type")); err != nil ||
+		mediaType != "application/json" {
 		return nil, http.StatusUnsupportedMediaType
 	}
 	limit := h.srv.Limits().Amount(limits.HTTPMaxBodyBytes)

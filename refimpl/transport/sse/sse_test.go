@@ -44,7 +44,8 @@ var _ = Describe("HTTP+SSE", func() {
 		return response.StatusCode
 	}
 	BeforeEach(func() {
-		values := limits.Values{}.WithDuration(limits.HTTPSSEKeepalive, 10*time.Millisecond).WithInt(limits.HTTPMaxBodyBytes, 1000)
+		values := limits.Values{}.WithDuration(limits.HTTPSSEKeepalive,
+			10*time.Millisecond).WithInt(limits.HTTPMaxBodyBytes, 1000)
 		location, stop = testserver.Start(refimpl.Config{URLs: []string{"sse://127.0.0.1:0/events"}, Limits: values})
 		location.Scheme = "http"
 		var err error

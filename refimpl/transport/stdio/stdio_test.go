@@ -25,7 +25,8 @@ func ping(id string, size int) string {
 func pong(id string) string { return `{"jsonrpc":"2.0","id":` + id + `,"result":{}}` }
 
 func newServer() *server.Server {
-	return server.New(server.Options{Limits: limits.Values{}.WithInt(limits.StdioMaxLineBytes, maxLine).WithInt(limits.StdioReadBuffer, 16)})
+	return server.New(server.Options{Limits: limits.Values{}.WithInt(limits.StdioMaxLineBytes,
+		maxLine).WithInt(limits.StdioReadBuffer, 16)})
 }
 
 var _ = Describe("Serve", func() {
@@ -39,7 +40,8 @@ var _ = Describe("Serve", func() {
 		Entry("at the limit", ping("1", maxLine)+"\n", pong("1")),
 		Entry("one over", ping("1", maxLine+1)+"\n"+ping("2", 50)+"\n", pong("2")),
 		Entry("over by its CR", ping("1", maxLine)+"\r\n"+ping("2", maxLine-1)+"\r\n", pong("2")),
-		Entry("whose dropped tail is a message", strings.Repeat(" ", 10*maxLine)+ping("1", 50)+"\n"+ping("2", 50), pong("2")),
+		Entry("whose dropped tail is a message",
+			strings.Repeat(" ", 10*maxLine)+ping("1", 50)+"\n"+ping("2", 50), pong("2")),
 		Entry("that are blank, or last and unterminated", "\n\r\n"+ping("1", 48), pong("1")),
 	)
 
@@ -49,6 +51,7 @@ var _ = Describe("Serve", func() {
 		unread, out := io.Pipe()
 		broken := errors.New("broken")
 		Expect(unread.CloseWithError(broken)).To(Succeed())
-		Expect(stdio.Serve(ctx, newServer(), io.MultiReader(strings.NewReader(ping("1", 50)+"\n"), in), out)).To(MatchError(broken))
+		Expect(stdio.Serve(ctx, newServer(), io.MultiReader(strings.NewReader(ping("1", 50)+"\n"), in), out)).
+			To(MatchError(broken))
 	})
 })

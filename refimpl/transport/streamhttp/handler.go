@@ -83,7 +83,8 @@ func headerVersion(r *http.Request) protocol.Version {
 }
 
 func (h *handler) post(w http.ResponseWriter, r *http.Request) {
-	if !isJSON(r.Header.Get("Content-Type")) || !strings.EqualFold(cmp.Or(r.Header.Get("Content-Encoding"), "identity"), "identity") {
+	if !isJSON(r.Header.Get("Content-Type")) ||
+		!strings.EqualFold(cmp.Or(r.Header.Get("Content-Encoding"), "identity"), "identity") {
 		refuse(w, http.StatusUnsupportedMediaType, "", "The body must be application/json, without a content coding")
 		return
 	}
@@ -97,7 +98,8 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 	}
 	frame := h.server.Parse(body)
 	if !mirroredHeadersArePlain(r.Header) {
-		fault := protocol.Errorf(protocol.CodeHeaderMismatch, "Header mismatch: a value holds a character that needs the Base64 form")
+		fault := protocol.Errorf(protocol.CodeHeaderMismatch,
+			"Header mismatch: a value holds a character that needs the Base64 form")
 		writeJSON(w, http.StatusBadRequest, protocol.EncodeError(requestID(frame), fault))
 		return
 	}
@@ -107,10 +109,12 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 		h.postInSession(w, r, frame)
 	case frame.Err() != nil || frame.Modern():
 		h.postStateless(w, r, frame)
-	case frame.HasRequest() && frame.Message().Method == "initialize" && (version == "" || version.Legacy() || version.Modern()):
+	case frame.HasRequest() && frame.Message().Method == "initialize" &&
+		(version == "" || version.Legacy() || version.Modern()):
 		h.initialize(w, r, frame)
 	case version == "" || version.Legacy():
-		refuse(w, http.StatusBadRequest, requestID(frame), "Send initialize and then the Mcp-Session-Id header, or the metadata of revision 2026-07-28")
+		refuse(w, http.StatusBadRequest, requestID(frame),
+			"Send initialize and then the Mcp-Session-Id header, or the metadata of revision 2026-07-28")
 	default:
 		h.postStateless(w, r, frame)
 	}

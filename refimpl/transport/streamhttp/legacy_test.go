@@ -21,14 +21,16 @@ const (
 // open returns the header line of a new session.
 func (s *site) open(headers string) string {
 	session := sessionHeader + ": " + s.dial().send(post(headers, initialize)).response().Header.Get(sessionHeader) + "\r\n"
-	s.Expect(s.dial().send(post(headers+session, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)).status()).To(Equal(202))
+	s.Expect(s.dial().send(post(headers+session, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)).status()).
+		To(Equal(202))
 	return session
 }
 
 func get(headers string) string { return "GET /mcp HTTP/1.1\r\nHost: localhost\r\n" + headers + "\r\n" }
 
 func legacyCall(session, name, arguments string) string {
-	return post(session, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","arguments":`+arguments+`,"_meta":{"progressToken":1}}}`)
+	return post(session, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","arguments":`+
+		arguments+`,"_meta":{"progressToken":1}}}`)
 }
 
 // dropAfterPriming hangs up once it has the first event id, and returns the header that resumes from there.
@@ -104,7 +106,8 @@ func TestAFloodOfInitializeDisplacesOnlyItself(t *testing.T) {
 func TestASessionBelongsToItsPrincipal(t *testing.T) {
 	authorize := func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			next.ServeHTTP(w, r.WithContext(server.WithPrincipal(r.Context(), server.Principal{Subject: r.Header.Get("From")})))
+			next.ServeHTTP(w,
+				r.WithContext(server.WithPrincipal(r.Context(), server.Principal{Subject: r.Header.Get("From")})))
 		})
 	}
 	inBubble(t, defaults, authorize, func(s *site) {

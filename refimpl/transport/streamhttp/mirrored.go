@@ -18,7 +18,8 @@ func notPlain(c rune) bool { return c > '~' || c < ' ' && c != '\t' }
 // mirroredHeadersArePlain covers the headers that no tool declares too, since a proxy may have routed on them.
 func mirroredHeadersArePlain(header http.Header) bool {
 	for name, values := range header {
-		if isMirrored(name) && slices.ContainsFunc(values, func(value string) bool { return strings.ContainsFunc(value, notPlain) }) {
+		if isMirrored(name) && slices.ContainsFunc(values,
+			func(value string) bool { return strings.ContainsFunc(value, notPlain) }) {
 			return false
 		}
 	}

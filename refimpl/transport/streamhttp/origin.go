@@ -25,7 +25,8 @@ func CheckOrigin(next http.Handler, trusted Trusted) http.Handler {
 		switch {
 		case !isLoopback(host) && !containsFold(trusted.Hosts, host):
 			refuse(w, http.StatusForbidden, "", "This Host is not allowed")
-		case len(origins) > 1 || len(origins) == 1 && !isLoopbackOrigin(origins[0]) && !containsFold(trusted.Origins, origins[0]):
+		case len(origins) > 1 || len(origins) == 1 && !isLoopbackOrigin(origins[0]) &&
+			!containsFold(trusted.Origins, origins[0]):
 			refuse(w, http.StatusForbidden, "", "This Origin is not allowed")
 		default:
 			next.ServeHTTP(w, r)
@@ -39,7 +40,8 @@ func containsFold(list []string, wanted string) bool {
 
 func isLoopbackOrigin(origin string) bool {
 	parsed, err := url.Parse(origin)
-	return err == nil && (origin == "http://"+parsed.Host || origin == "https://"+parsed.Host) && isLoopback(parsed.Hostname())
+	return err == nil && (origin == "http://"+parsed.Host || origin == "https://"+parsed.Host) &&
+		isLoopback(parsed.Hostname())
 }
 
 func isLoopback(host string) bool {

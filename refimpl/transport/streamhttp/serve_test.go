@@ -48,7 +48,8 @@ func (s *site) Close() error { return nil }
 func inBubble(t *testing.T, values limits.Values, handler func(http.Handler) http.Handler, test func(*site)) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
-		s := &site{Gomega: NewWithT(t), t: t, incoming: make(chan net.Conn, 8), closed: make(chan struct{}), shutDown: cancel, served: make(chan error, 1)}
+		s := &site{Gomega: NewWithT(t), t: t, incoming: make(chan net.Conn, 8), closed: make(chan struct{}),
+			shutDown: cancel, served: make(chan error, 1)}
 		context.AfterFunc(ctx, func() { close(s.closed) })
 		srv := server.New(server.Options{Limits: values})
 		s.Expect(fixtures.Install(srv)).To(Succeed())
@@ -105,7 +106,8 @@ func (c *client) closedAfter() time.Duration {
 }
 
 func post(headers, body string) string {
-	return fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n%s\r\n%s", len(body), headers, body)
+	return fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "+
+		"%d\r\n%s\r\n%s", len(body), headers, body)
 }
 
 func toolCall(name, arguments, headers string) string {
@@ -121,14 +123,16 @@ func withHeadOf(size int) string {
 
 func TestHeadLimitIsExactForPipelinedRequests(t *testing.T) {
 	inBubble(t, defaults, unchanged, func(s *site) {
-		c := s.dial().send(withHeadOf(16384) + "GET /mcp HTTP/1.1\r\nHost: localhost\r\n\r\n" + withHeadOf(16384) + withHeadOf(16385))
+		c := s.dial().send(withHeadOf(16384) + "GET /mcp HTTP/1.1\r\nHost: localhost\r\n\r\n" + withHeadOf(16384) +
+			withHeadOf(16385))
 		s.Expect([]int{c.status(), c.status(), c.status(), c.status()}).To(Equal([]int{200, 405, 200, 431}))
 	})
 }
 
 func TestBodyLimitHoldsWithAndWithoutALength(t *testing.T) {
 	inBubble(t, defaults.WithInt(limits.HTTPMaxBodyBytes, 10), unchanged, func(s *site) {
-		chunked := "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n"
+		chunked := "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nTransfer-Encoding: " +
+			"chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n"
 		for size, status := range map[int]int{10: 400, 11: 413} {
 			body := strings.Repeat("x", size)
 			s.Expect(s.dial().send(post("", body)).status()).To(Equal(status))
@@ -179,19 +183,21 @@ func TestAcceptingPausesAtTheConnectionLimit(t *testing.T) {
 }
 
 func TestAPeerThatStopsReadingLosesItsSlot(t *testing.T) {
-	inBubble(t, defaults.WithInt(limits.MaxInFlightRequests, 1).WithDuration(limits.HTTPSSEKeepalive, time.Hour), unchanged, func(s *site) {
-		s.dial().send(toolCall("conform_emit", `{"bytes":100000}`, ""))
-		synctest.Wait()
-		start := time.Now()
-		s.Expect(s.dial().send(withHeadOf(500)).status()).To(Equal(200))
-		s.Expect(time.Since(start)).To(Equal(stallTimeout))
-	})
+	inBubble(t, defaults.WithInt(limits.MaxInFlightRequests, 1).WithDuration(limits.HTTPSSEKeepalive, time.Hour),
+		unchanged, func(s *site) {
+			s.dial().send(toolCall("conform_emit", `{"bytes":100000}`, ""))
+			synctest.Wait()
+			start := time.Now()
+			s.Expect(s.dial().send(withHeadOf(500)).status()).To(Equal(200))
+			s.Expect(time.Since(start)).To(Equal(stallTimeout))
+		})
 }
 
 func TestShutdownClosesIdleConnectionsAtOnceAndBusyOnesAfterTheGrace(t *testing.T) {
 	inBubble(t, defaults, unchanged, func(s *site) {
 		idle := s.dial()
-		quick, slow := s.dial().send(toolCall("conform_sleep", `{"ms":1500}`, "")), s.dial().send(toolCall("conform_sleep", `{"ms":9000}`, ""))
+		quick, slow := s.dial().send(toolCall("conform_sleep", `{"ms":1500}`, "")),
+			s.dial().send(toolCall("conform_sleep", `{"ms":9000}`, ""))
 		synctest.Wait()
 		s.shutDown()
 		s.Expect(idle.closedAfter()).To(BeZero())

@@ -52,7 +52,8 @@ func (all *sessions) add(s *session) bool {
 // mostDispensable prefers a session that was never used, so that a flood of initialize displaces only itself.
 func (all *sessions) mostDispensable() (spare *session) {
 	for _, s := range all.byID {
-		if s.users == 0 && (spare == nil || spare.used && !s.used || spare.used == s.used && s.lastUsed.Before(spare.lastUsed)) {
+		if s.users == 0 && (spare == nil || spare.used && !s.used ||
+			spare.used == s.used && s.lastUsed.Before(spare.lastUsed)) {
 			spare = s
 		}
 	}

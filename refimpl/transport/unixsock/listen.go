@@ -29,7 +29,8 @@ func Listen(path string) (net.Listener, error) {
 	}
 	directory := filepath.Dir(path)
 	if len(path) > maxPathBytes || len(directory)+stagingBytes > maxPathBytes {
-		return nil, fmt.Errorf("socket path %q is too long: it may have %d bytes, and its directory %d", path, maxPathBytes, maxPathBytes-stagingBytes)
+		return nil, fmt.Errorf("socket path %q is too long: it may have %d bytes, and its directory %d", path,
+			maxPathBytes, maxPathBytes-stagingBytes)
 	}
 	if err := checkDirectory(directory); err != nil {
 		return nil, err

@@ -50,7 +50,8 @@ var _ = Describe("A Unix socket", func() {
 	}
 
 	It("serves both eras up to the connection limit, and leaves nothing behind", func() {
-		_, stop := testserver.Start(refimpl.Config{URLs: []string{"unix://" + path}, Limits: limits.Values{}.WithInt(limits.UnixSocketMaxConnections, 2)})
+		_, stop := testserver.Start(refimpl.Config{URLs: []string{"unix://" + path},
+			Limits: limits.Values{}.WithInt(limits.UnixSocketMaxConnections, 2)})
 		Expect(os.Stat(path)).To(HaveField("Mode()", fs.ModeSocket|0o600))
 		first, line, _ := exchange(testserver.Initialize)
 		Expect(line).To(ContainSubstring(`"protocolVersion":"2024-11-05"`))

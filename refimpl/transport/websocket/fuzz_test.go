@@ -27,12 +27,14 @@ func spanOfFrame(frame []byte) (header, payload uint64) {
 // The guard passes the input on unchanged, lets no forbidden frame by, and refuses only between frames.
 func FuzzFrameGuard(f *testing.F) {
 	const text = "\x81\x82maskab"
-	for _, seed := range []string{text + "\x89\x80mask" + text, text + "\x81\x83maskabc", "\x81\xfe\x00\x7emask", "\x88\x83\x00\x00\x00\x00\x03\xe8\xff", "\x82\x80mask", "\x81\x00"} {
+	for _, seed := range []string{text + "\x89\x80mask" + text, text + "\x81\x83maskabc", "\x81\xfe\x00\x7emask",
+		"\x88\x83\x00\x00\x00\x00\x03\xe8\xff", "\x82\x80mask", "\x81\x00"} {
 		f.Add([]byte(seed), uint16(2))
 	}
 	f.Fuzz(func(t *testing.T, input []byte, limit uint16) {
 		through := func(source io.Reader) ([]byte, error) {
-			return io.ReadAll(&frameGuard{input: bufio.NewReader(source), maxFrameBytes: uint64(limit), idleFrames: rate.NewLimiter(0, 4), onFrame: func() {}})
+			return io.ReadAll(&frameGuard{input: bufio.NewReader(source), maxFrameBytes: uint64(limit),
+				idleFrames: rate.NewLimiter(0, 4), onFrame: func() {}})
 		}
 		passed, err := through(bytes.NewReader(input))
 		slowly, slowErr := through(iotest.OneByteReader(bytes.NewReader(input)))
@@ -43,7 +45,8 @@ func FuzzFrameGuard(f *testing.F) {
 		for at < uint64(len(passed)) {
 			frame := input[at:]
 			header, payload := spanOfFrame(frame)
-			if opcode := frame[0] & 0x0f; frame[1]&0x80 == 0 || opcode == 2 || opcode < 8 && payload > uint64(limit) || opcode >= 8 && payload > 125 {
+			if opcode := frame[0] & 0x0f; frame[1]&0x80 == 0 || opcode == 2 || opcode < 8 && payload > uint64(limit) ||
+				opcode >= 8 && payload > 125 {
 				t.Fatalf("passed the frame at %d", at)
 			}
 			at += header + payload

@@ -41,11 +41,14 @@ type peer struct {
 }
 
 func newPeer(srv *server.Server, socket *gorilla.Conn, guard *frameGuard) *peer {
-	p := &peer{srv: srv, socket: socket, guard: guard, maxInFlight: srv.Limits().Amount(limits.WebSocketMaxInFlightRequests)}
+	p := &peer{srv: srv, socket: socket, guard: guard,
+		maxInFlight: srv.Limits().Amount(limits.WebSocketMaxInFlightRequests)}
 	p.slots = semaphore.NewWeighted(p.maxInFlight)
 	p.conn = srv.Connect(p.send)
 	socket.SetReadLimit(srv.Limits().Amount(limits.WebSocketMaxMessageBytes))
-	socket.SetPingHandler(func(payload string) error { return p.control(gorilla.PongMessage, []byte(payload), stallTimeout) })
+	socket.SetPingHandler(func(payload string) error {
+		return p.control(gorilla.PongMessage, []byte(payload), stallTimeout)
+	})
 	return p
 }
 
@@ -86,7 +89,8 @@ func (p *peer) serve(r *http.Request) {
 
 // watchSilence pings after websocket.ping_interval without a frame, and fails the read after websocket.idle_timeout.
 func (p *peer) watchSilence() (stop func()) {
-	interval, idle := p.srv.Limits().Duration(limits.WebSocketPingInterval), p.srv.Limits().Duration(limits.WebSocketIdleTimeout)
+	interval, idle := p.srv.Limits().Duration(limits.WebSocketPingInterval),
+		p.srv.Limits().Duration(limits.WebSocketIdleTimeout)
 	silence, done := time.NewTimer(interval), make(chan struct{})
 	p.guard.onFrame = func() {
 		silence.Reset(interval)
@@ -152,7 +156,8 @@ func (p *peer) admit(ctx context.Context, frame *server.Frame, ending <-chan str
 	release := func() {}
 	if frame.HasRequest() {
 		if !p.slots.TryAcquire(1) {
-			refusal := protocol.Errorf(protocol.CodeInternalError, "Too many requests in flight: the limit is %d", p.maxInFlight)
+			refusal := protocol.Errorf(protocol.CodeInternalError, "Too many requests in flight: the limit is %d",
+				p.maxInFlight)
 			p.finish(protocol.EncodeError(frame.Message().ID, refusal), release)
 			return
 		}

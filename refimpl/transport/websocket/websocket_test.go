@@ -145,8 +145,10 @@ var _ = Describe("WebSocket", func() {
 		c.sendRaw(over...)
 		Expect(c.next()).To(ContainSubstring("close 1009"))
 	},
-		Entry("of a frame", limits.WebSocketMaxFrameBytes, [][]byte{frame(1, "1234"), frame(0x80, "5678")}, [][]byte{frame(0x81, "12345")}),
-		Entry("of a message", limits.WebSocketMaxMessageBytes, [][]byte{frame(1, "12"), frame(0x80, "34")}, [][]byte{frame(1, "12"), frame(0x80, "345")}),
+		Entry("of a frame", limits.WebSocketMaxFrameBytes, [][]byte{frame(1, "1234"), frame(0x80, "5678")},
+			[][]byte{frame(0x81, "12345")}),
+		Entry("of a message", limits.WebSocketMaxMessageBytes, [][]byte{frame(1, "12"), frame(0x80, "34")},
+			[][]byte{frame(1, "12"), frame(0x80, "345")}),
 	)
 
 	It("refuses a request over the in-flight limit, and reads on", func() {
@@ -185,7 +187,8 @@ var _ = Describe("WebSocket", func() {
 	})
 
 	It("closes an idle connection", func() {
-		Expect(connect(defaults.WithDuration(limits.WebSocketIdleTimeout, time.Millisecond)).next()).To(ContainSubstring("close 1001"))
+		Expect(connect(defaults.WithDuration(limits.WebSocketIdleTimeout, time.Millisecond)).next()).
+			To(ContainSubstring("close 1001"))
 	})
 
 	It("ends a subscription, then closes, at shutdown", func() {
@@ -194,7 +197,8 @@ var _ = Describe("WebSocket", func() {
 		c.send(testserver.Listen)
 		Expect(c.next()).To(ContainSubstring("acknowledged"))
 		stop()
-		Expect([]string{c.next(), c.next()}).To(ConsistOf(ContainSubstring("notifications/cancelled"), ContainSubstring(`"result"`)))
+		Expect([]string{c.next(), c.next()}).
+			To(ConsistOf(ContainSubstring("notifications/cancelled"), ContainSubstring(`"result"`)))
 		Expect(c.next()).To(ContainSubstring("close 1001"))
 	})
 

@@ -62,7 +62,8 @@ func options(c connection) *mcp.ClientOptions {
 		},
 	}
 	if c.Elicitation != nil {
-		o.Capabilities.Elicitation = &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}}
+		o.Capabilities.Elicitation = &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{},
+			URL: &mcp.URLElicitationCapabilities{}}
 		o.ElicitationHandler = func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			emit(object{"event": "input", "method": "elicitation/create", "params": r.Params})
 			// The SDK writes defaults into the answer that it is given.
@@ -70,7 +71,8 @@ func options(c connection) *mcp.ClientOptions {
 		}
 	}
 	if c.Sampling != nil {
-		o.CreateMessageWithToolsHandler = func(_ context.Context, r *mcp.CreateMessageWithToolsRequest) (*mcp.CreateMessageWithToolsResult, error) {
+		o.CreateMessageWithToolsHandler = func(_ context.Context,
+			r *mcp.CreateMessageWithToolsRequest) (*mcp.CreateMessageWithToolsResult, error) {
 			emit(object{"event": "input", "method": "sampling/createMessage", "params": r.Params})
 			return c.Sampling, nil
 		}
@@ -99,7 +101,9 @@ func request(ctx context.Context, s *mcp.ClientSession, c command) (any, error) 
 	return nil, fmt.Errorf("%w: %s", errors.ErrUnsupported, c.Method)
 }
 
-func send[P mcp.RequestParams, R any](ctx context.Context, c command, call func(context.Context, P) (R, error)) (any, error) {
+func send[P mcp.RequestParams, R any](
+	ctx context.Context, c command, call func(context.Context, P) (R, error),
+) (any, error) {
 	var params P
 	if err := json.Unmarshal(c.Params, &params); err != nil {
 		return nil, fmt.Errorf("%w: %w", errors.ErrUnsupported, err)

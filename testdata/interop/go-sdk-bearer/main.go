@@ -33,7 +33,8 @@ func main() {
 		&auth.RequireBearerTokenOptions{ResourceMetadataURL: "http://" + address + metadataPath, Scopes: scopes})
 	http.Handle("/mcp", guard(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)))
 	http.Handle(metadataPath, auth.ProtectedResourceMetadataHandler(
-		&oauthex.ProtectedResourceMetadata{Resource: resource, AuthorizationServers: []string{issuer}, ScopesSupported: scopes}))
+		&oauthex.ProtectedResourceMetadata{Resource: resource, AuthorizationServers: []string{issuer},
+			ScopesSupported: scopes}))
 	log.Fatal(http.ListenAndServe(address, nil))
 }
 
@@ -58,9 +59,11 @@ func verifier(issuer, resource string) auth.TokenVerifier {
 			Scope string `json:"scope"`
 		}
 		signed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.RS256})
-		if err != nil || signed.Claims(keys, &claims) != nil || claims.Issuer != issuer || !claims.Audience.Contains(resource) {
+		if err != nil || signed.Claims(keys, &claims) != nil || claims.Issuer != issuer ||
+			!claims.Audience.Contains(resource) {
 			return nil, fmt.Errorf("%w: not for this server", auth.ErrInvalidToken)
 		}
-		return &auth.TokenInfo{Scopes: strings.Fields(claims.Scope), Expiration: claims.Expiry.Time(), UserID: claims.Subject}, nil
+		return &auth.TokenInfo{Scopes: strings.Fields(claims.Scope), Expiration: claims.Expiry.Time(),
+			UserID: claims.Subject}, nil
 	}
 }

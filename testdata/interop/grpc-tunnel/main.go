@@ -24,7 +24,8 @@ func main() {
 		log.Fatal(err)
 	}
 	peer := server.NewMCPServer("interop-grpc-tunnel", "1.0.0")
-	peer.AddTool(mcp.NewTool("echo", mcp.WithDescription("Returns the given text."), mcp.WithString("text", mcp.Required())), echo)
+	peer.AddTool(mcp.NewTool("echo", mcp.WithDescription("Returns the given text."),
+		mcp.WithString("text", mcp.Required())), echo)
 	tunnel := grpc.NewServer()
 	tunnel.RegisterService(&grpc.ServiceDesc{
 		ServiceName: "interop.Tunnel",

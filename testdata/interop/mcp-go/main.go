@@ -14,7 +14,8 @@ import (
 
 func main() {
 	peer := server.NewMCPServer("interop-mcp-go", "1.0.0")
-	peer.AddTool(mcp.NewTool("echo", mcp.WithDescription("Returns the given text."), mcp.WithString("text", mcp.Required())), echo)
+	peer.AddTool(mcp.NewTool("echo", mcp.WithDescription("Returns the given text."),
+		mcp.WithString("text", mcp.Required())), echo)
 	peer.AddTool(mcp.NewTool("test_simple_text", mcp.WithDescription("Returns a fixed text.")), simpleText)
 	if len(os.Args) > 1 {
 		log.Fatal(server.NewStreamableHTTPServer(peer).Start(net.JoinHostPort("127.0.0.1", os.Args[1])))

@@ -160,7 +160,8 @@ func (e entry) remote(x *expansion, kind string) (spec target.Spec, err error) {
 	for _, name := range e.Headers.names() {
 		value := strings.TrimSpace(x.expand(string(*e.Headers[name])))
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return spec, errors.New(`each of "headers" needs a plain name and a value of one line, with no control character`)
+			return spec,
+				errors.New(`each of "headers" needs a plain name and a value of one line, with no control character`)
 		}
 		if strings.ContainsRune(value, '\u00a0') {
 			return spec, fmt.Errorf("the header %.80s has a no-break space; type a plain one", name)

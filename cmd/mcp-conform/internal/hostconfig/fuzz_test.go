@@ -100,7 +100,8 @@ func FuzzLoad(f *testing.F) {
 		}
 		seen := map[string]bool{}
 		for _, server := range servers {
-			if _, err := server.Spec.Transport(); seen[server.Name] || server.Problem == nil && (err != nil || server.Spec.Launched() == (server.Spec.URL != "")) {
+			if _, err := server.Spec.Transport(); seen[server.Name] ||
+				server.Problem == nil && (err != nil || server.Spec.Launched() == (server.Spec.URL != "")) {
 				t.Fatalf("%q is listed twice or cannot be reached (%v)", server.Name, err)
 			}
 			seen[server.Name] = true

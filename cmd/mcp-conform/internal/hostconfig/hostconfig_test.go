@@ -67,9 +67,11 @@ var _ = Describe("A config", func() {
 	It("gives its servers in order", func() {
 		Expect(err).NotTo(HaveOccurred())
 		servers := load(sample)
-		Expect(servers).To(HaveExactElements(HaveField("Name", "files"), HaveField("Name", "tickets"), HaveField("Name", "search"), HaveField("Disabled", true)))
+		Expect(servers).To(HaveExactElements(HaveField("Name", "files"), HaveField("Name", "tickets"),
+			HaveField("Name", "search"), HaveField("Disabled", true)))
 		Expect(servers).To(HaveEach(HaveField("Problem", BeNil())))
-		Expect(servers[0].Spec.Command).To(Equal([]string{"npx", "-y", "@modelcontextprotocol/server-filesystem", "/srv/Zürich notes"}))
+		Expect(servers[0].Spec.Command).
+			To(Equal([]string{"npx", "-y", "@modelcontextprotocol/server-filesystem", "/srv/Zürich notes"}))
 		Expect(servers[1].Spec).To(Equal(target.Spec{Command: []string{"uvx", "tickets-mcp", "--port", "8080"},
 			Env: []string{"RETRIES=3", "TICKETS_TOKEN=" + secret}, Dir: project, Secrets: []string{secret}}))
 		Expect(servers[2].Spec.URL).To(Equal("https://search.example.com/mcp"))
@@ -83,15 +85,20 @@ var _ = Describe("A config", func() {
 		},
 		Entry("with a BOM and CRLF", "\ufeff"+edited("\n", "\r\n")),
 		Entry("in UTF-16, as PowerShell writes it", wide),
-		Entry("with comments", "/* ours */"+edited(`"npx",`, `"npx", // see "https://example.com"`, "8080", "/* was 80 */ 8080")+"// the end"),
+		Entry("with comments", "/* ours */"+edited(`"npx",`, `"npx", // see "https://example.com"`, "8080",
+			"/* was 80 */ 8080")+"// the end"),
 		Entry("with trailing commas", edited("8080]", "8080,]", "true}", "true,},")),
 		Entry("with escaped characters", edited("ü", `\u00fc`, "/", `\/`)),
-		Entry("in other letter case", edited("mcpServers", "MCPServers", `"command"`, `"Command"`, `"http"`, `"HTTP"`, "https:", "HTTPS:")),
+		Entry("in other letter case",
+			edited("mcpServers", "MCPServers", `"command"`, `"Command"`, `"http"`, `"HTTP"`, "https:", "HTTPS:")),
 		Entry("with quoted numbers and booleans", edited("8080", `"8080"`, "true", `"True"`)),
 		Entry("with stray spaces", edited(`"npx"`, `"npx "`, `"https`, `" https`)),
-		Entry("with members that other hosts add", edited(`"npx",`, `"npx", "autoApprove": [], "timeout": 60, "env": null,`)),
-		Entry("with null for what is not set", edited(`"RETRIES"`, `"DEBUG": null, "RETRIES"`, `"Authorization"`, `"X-Team": null, "Authorization"`)),
-		Entry("as VS Code has it", edited("mcpServers", "servers", "${", "${env:", `"command"`, `"type": "stdio", "command"`)),
+		Entry("with members that other hosts add",
+			edited(`"npx",`, `"npx", "autoApprove": [], "timeout": 60, "env": null,`)),
+		Entry("with null for what is not set",
+			edited(`"RETRIES"`, `"DEBUG": null, "RETRIES"`, `"Authorization"`, `"X-Team": null, "Authorization"`)),
+		Entry("as VS Code has it",
+			edited("mcpServers", "servers", "${", "${env:", `"command"`, `"type": "stdio", "command"`)),
 		Entry("in VS Code's settings", `{"editor.tabSize": 2, "mcp": `+edited("mcpServers", "servers")+"}"),
 		Entry("with another name for the type", edited(`"http"`, `"streamable-http"`)),
 		Entry("without a type", edited(`"type": "http",`, "")),
@@ -102,15 +109,18 @@ var _ = Describe("A config", func() {
 		servers := load(fmt.Sprintf(`{"mcpServers": {"both": {"command": "user"}, "off": {"command": "x"}}, "projects": {
 			"/elsewhere": {"mcpServers": {"foreign": {"command": "x"}}},
 			%q: {"mcpServers": {"both": {"command": "local"}}, "disabledMcpServers": ["off"]}}}`, filepath.ToSlash(project)))
-		Expect(servers).To(HaveExactElements(And(HaveField("Spec.Command", []string{"local"}), HaveField("Disabled", false)), HaveField("Disabled", true)))
+		Expect(servers).To(HaveExactElements(And(HaveField("Spec.Command", []string{"local"}),
+			HaveField("Disabled", false)), HaveField("Disabled", true)))
 	})
 
 	DescribeTable("starts its servers in the project that it belongs to",
 		func(name string) {
 			other := GinkgoT().TempDir()
-			servers, err := hostconfig.Load(save(filepath.Join(other, name), `{"servers": {"one": {"command": "x", "args": ["${workspaceFolder}"], "cwd": "build"}}}`))
+			servers, err := hostconfig.Load(save(filepath.Join(other, name),
+				`{"servers": {"one": {"command": "x", "args": ["${workspaceFolder}"], "cwd": "build"}}}`))
 			Expect(err).NotTo(HaveOccurred())
-			Expect(servers[0].Spec).To(And(HaveField("Command", []string{"x", other}), HaveField("Dir", filepath.Join(other, "build"))))
+			Expect(servers[0].Spec).To(And(HaveField("Command", []string{"x", other}),
+				HaveField("Dir", filepath.Join(other, "build"))))
 		},
 		Entry(nil, ".mcp.json"), Entry(nil, ".vscode/mcp.json"), Entry(nil, ".cursor/mcp.json"),
 	)
@@ -118,7 +128,8 @@ var _ = Describe("A config", func() {
 	DescribeTable("is refused, with the place and the cause and no value,",
 		func(text, want string) {
 			_, err := hostconfig.Load(save("mcp.json", text))
-			Expect(err).To(MatchError(And(HavePrefix("config mcp.json: "), MatchRegexp(want), Not(ContainSubstring(secret)))))
+			Expect(err).
+				To(MatchError(And(HavePrefix("config mcp.json: "), MatchRegexp(want), Not(ContainSubstring(secret)))))
 		},
 		Entry("if it is empty", "\ufeff\r\n", "it is empty"),
 		Entry("without servers", `{"mcpServers": {}}`, "no server"),
@@ -133,10 +144,13 @@ var _ = Describe("A config", func() {
 		Entry("for text after its end", sample+"\n```", `line \d+, column 1: .*fence`),
 		Entry("for a comma without a value", "{\"servers\": {\n,}}", "line 2"),
 		Entry("for a server listed twice", edited(`"old"`, `"files"`), `line 18: the server "files" is listed twice`),
-		Entry("for a second list", edited(`"globalShortcut": "Ctrl+Space"`, `"mcpServers": {"a": {"command": "x"}}`), `line 3: "mcpServers" is given twice`),
+		Entry("for a second list", edited(`"globalShortcut": "Ctrl+Space"`, `"mcpServers": {"a": {"command": "x"}}`),
+			`line 3: "mcpServers" is given twice`),
 		Entry("if it is too large", sample+strings.Repeat(" ", 16<<20), "larger than 16 MiB"),
-		Entry("if it is nested without end", strings.Repeat("[", 1<<20), "line 1, column 1001: it is nested more than 1,000 deep"),
-		Entry("for too many servers", `{"servers": {`+numbered(1001, `"a%d": 1,`)+`}}`, "line 1: it lists more than 1,000 servers"),
+		Entry("if it is nested without end", strings.Repeat("[", 1<<20),
+			"line 1, column 1001: it is nested more than 1,000 deep"),
+		Entry("for too many servers", `{"servers": {`+numbered(1001, `"a%d": 1,`)+`}}`,
+			"line 1: it lists more than 1,000 servers"),
 	)
 })
 
@@ -148,7 +162,8 @@ var _ = Describe("An entry", func() {
 			servers := load(`{"inputs": [{"id": "region", "default": "eu"}, {"id": "api-key", "default": "unused"}],
 				"servers": {"one": {"command": "x", "args": ["` + argument + `"], "env": {"OWN": "value"}}}}`)
 			Expect(servers[0].Problem).NotTo(HaveOccurred())
-			Expect(servers[0].Spec.Command[1]).To(Equal(strings.NewReplacer("HOME", home, "PROJECT", project).Replace(want)))
+			Expect(servers[0].Spec.Command[1]).
+				To(Equal(strings.NewReplacer("HOME", home, "PROJECT", project).Replace(want)))
 		},
 		Entry(nil, "${UNSET_ANYWHERE:-fallback}", "fallback"),
 		Entry(nil, "${TICKETS_TOKEN:-fallback}", secret),
@@ -162,7 +177,8 @@ var _ = Describe("An entry", func() {
 
 	It("takes an envFile, under its env", func() {
 		save(".env", "\ufeff# ours\r\nexport A=\"one two\"\r\nB=file\r\n")
-		Expect(specOf(`{"command": "x", "envFile": ".env", "env": {"B": "entry"}}`).Env).To(Equal([]string{"A=one two", "B=entry"}))
+		Expect(specOf(`{"command": "x", "envFile": ".env", "env": {"B": "entry"}}`).Env).
+			To(Equal([]string{"A=one two", "B=entry"}))
 	})
 
 	It("finds its command in its own PATH", func() {
@@ -170,7 +186,8 @@ var _ = Describe("An entry", func() {
 			Skip("a command needs an extension on Windows")
 		}
 		tool := save(filepath.Join(home, "bin", "tool"), "")
-		Expect(specOf(`{"command": "tool", "env": {"PATH": "/no/such/folder:${userHome}/bin"}}`).Command).To(Equal([]string{tool}))
+		Expect(specOf(`{"command": "tool", "env": {"PATH": "/no/such/folder:${userHome}/bin"}}`).Command).
+			To(Equal([]string{tool}))
 		Expect(specOf(`{"command": "~/bin/tool"}`).Command).To(Equal([]string{tool}))
 	})
 
@@ -181,7 +198,9 @@ var _ = Describe("An entry", func() {
 	DescribeTable("that is broken says where and why, without a value",
 		func(entry, want string) {
 			save("broken.env", `KEY="`+secret)
-			Expect(loadEntry(entry).Problem).To(MatchError(And(HavePrefix("config mcp.json: line 2: "), ContainSubstring(want), Not(ContainSubstring(secret)))))
+			Expect(loadEntry(entry).Problem).
+				To(MatchError(And(HavePrefix("config mcp.json: line 2: "), ContainSubstring(want),
+					Not(ContainSubstring(secret)))))
 		},
 		Entry(nil, `"`+secret+`"`, "want an object"),
 		Entry(nil, `{}`, `either a "command" or a "url"`),
@@ -197,8 +216,11 @@ var _ = Describe("An entry", func() {
 		Entry(nil, `{"command": "x", "envFile": "broken.env"}`, "envFile broken.env: line 1: the quote"),
 		Entry(nil, `{"url": "example.com/mcp?key=`+secret+`"}`, "not a URL"),
 		Entry(nil, `{"url": "https://example.com", "headers": {"A": "`+secret+`\r\nB: c"}}`, "one line"),
-		Entry("with a no-break space", `{"url": "https://example.com", "headers": {"Authorization": "Bearer\u00a0`+secret+`"}}`, "Authorization has a no-break space"),
+		Entry("with a no-break space",
+			`{"url": "https://example.com", "headers": {"Authorization": "Bearer\u00a0`+secret+`"}}`,
+			"Authorization has a no-break space"),
 		Entry("in a Windows code page", `{"command": "x", "args": ["Z`+"\xfc"+`rich"]}`, "/args/0: invalid UTF-8"),
-		Entry("whose variables grow without bound", `{"command": "x", "args": ["`+strings.Repeat("${TICKETS_TOKEN}", 80_000)+`"]}`, "more than 1 MiB"),
+		Entry("whose variables grow without bound",
+			`{"command": "x", "args": ["`+strings.Repeat("${TICKETS_TOKEN}", 80_000)+`"]}`, "more than 1 MiB"),
 	)
 })

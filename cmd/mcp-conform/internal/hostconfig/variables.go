@@ -118,8 +118,9 @@ func (x *expansion) expand(text string) string {
 }
 
 func (x *expansion) lookup(source, name string) (value, remedy string) {
-	builtIn := map[string]string{"workspaceFolder": x.workspace, "workspaceRoot": x.workspace, "workspaceFolderBasename": filepath.Base(x.workspace),
-		"userHome": x.home, "pathSeparator": string(filepath.Separator), "/": string(filepath.Separator)}
+	builtIn := map[string]string{"workspaceFolder": x.workspace, "workspaceRoot": x.workspace,
+		"workspaceFolderBasename": filepath.Base(x.workspace),
+		"userHome":                x.home, "pathSeparator": string(filepath.Separator), "/": string(filepath.Separator)}
 	switch value, known := builtIn[name]; {
 	case source == "" && known:
 		return value, "write the path in its place"

@@ -18,7 +18,8 @@ func Read(path string, maxBytes int) ([]byte, error) {
 	var data []byte
 	if err == nil {
 		defer func() { _ = file.Close() }()
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(maxBytes)+1))
+		data, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)),
+			int64(maxBytes)+1))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, pathErr.Err

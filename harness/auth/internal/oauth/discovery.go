@@ -29,5 +29,6 @@ func IssuerMetadataURLs(issuer *url.URL) []string {
 // Covers reports whether a resource identifier is the endpoint, or a path above it on the same origin.
 func Covers(resource string, endpoint *url.URL) bool {
 	parsed, err := url.Parse(resource)
-	return err == nil && originOf(parsed) == originOf(endpoint) && strings.HasPrefix(endpoint.Path+"/", strings.TrimSuffix(parsed.Path, "/")+"/")
+	return err == nil && originOf(parsed) == originOf(endpoint) &&
+		strings.HasPrefix(endpoint.Path+"/", strings.TrimSuffix(parsed.Path, "/")+"/")
 }

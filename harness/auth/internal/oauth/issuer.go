@@ -74,8 +74,9 @@ func serveIssuer(name *url.URL) http.HandlerFunc {
 			key := signingKey()
 			_ = json.MarshalWrite(w, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{key.Public()}})
 		case slices.Contains(IssuerMetadataURLs(name), asked):
-			_ = json.MarshalWrite(w, Metadata{Issuer: name.String(), Authorization: base + "/authorize", Token: base + "/token",
-				Keys: base + "/jwks", ResponseTypes: []string{"code"}, PKCE: []string{"S256"}})
+			_ = json.MarshalWrite(w, Metadata{Issuer: name.String(), Authorization: base + "/authorize",
+				Token: base + "/token",
+				Keys:  base + "/jwks", ResponseTypes: []string{"code"}, PKCE: []string{"S256"}})
 		default:
 			http.NotFound(w, r)
 		}
@@ -87,7 +88,8 @@ func (i *Issuer) Close() { _ = i.server.Close() }
 
 // Sign returns an access token with these claims.
 func (i *Issuer) Sign(claims map[string]any) (string, error) {
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: signingKey()}, new(jose.SignerOptions).WithType("at+jwt"))
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: signingKey()},
+		new(jose.SignerOptions).WithType("at+jwt"))
 	if err != nil {
 		return "", err
 	}

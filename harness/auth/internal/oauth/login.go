@@ -30,7 +30,8 @@ func (g Grant) Login(ctx context.Context, redirectURI string, show func(address 
 		return nil, err
 	}
 	state, verifier, answers := rand.Text(), oauth2.GenerateVerifier(), make(chan url.Values, 1)
-	callback, server, err := listen(cmp.Or(redirectURI, "http://127.0.0.1:0/callback"), func(*url.URL) http.HandlerFunc { return serveCallback(state, answers) })
+	callback, server, err := listen(cmp.Or(redirectURI, "http://127.0.0.1:0/callback"),
+		func(*url.URL) http.HandlerFunc { return serveCallback(state, answers) })
 	if err != nil {
 		return nil, fmt.Errorf("the redirect URI: %w", err)
 	}
@@ -40,13 +41,15 @@ func (g Grant) Login(ctx context.Context, redirectURI string, show func(address 
 			return nil, fmt.Errorf("%w; pass --client-id", err)
 		}
 	}
-	config := oauth2.Config{ClientID: g.ClientID, RedirectURL: callback.String(), Scopes: strings.Fields(g.Scope), Endpoint: oauth2.Endpoint{AuthURL: g.Issuer.Authorization}}
+	config := oauth2.Config{ClientID: g.ClientID, RedirectURL: callback.String(), Scopes: strings.Fields(g.Scope),
+		Endpoint: oauth2.Endpoint{AuthURL: g.Issuer.Authorization}}
 	show(config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource)))
 	code, err := g.awaitCode(ctx, answers)
 	if err != nil {
 		return nil, err
 	}
-	next := url.Values{"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {callback.String()}}
+	next := url.Values{"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier},
+		"redirect_uri": {callback.String()}}
 	return NewTokens(func() (*oauth2.Token, error) {
 		if next == nil {
 			return nil, errors.New("the access token is about to expire, and the issuer gave no refresh token")

@@ -26,16 +26,17 @@ func webOver(t *testing.T, handler http.HandlerFunc, allowed ...string) (Web, *[
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	var dialled []string
-	return Web{Home: &url.URL{Scheme: "http", Host: "home.test"}, Allowed: allowed, Timeout: time.Minute, Secrets: &secret.Set{}, Spec: target.Spec{
-		Header: wire.Header{{Name: "X-Key", Value: "key"}, {Name: "Authorization", Value: "Bearer token"}},
-		Resolve: func(context.Context, string) ([]netip.Addr, error) {
-			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
-		},
-		Dial: func(_ context.Context, _, address string) (net.Conn, error) {
-			dialled = append(dialled, address)
-			return net.Dial("tcp", server.Listener.Addr().String())
-		},
-	}}, &dialled
+	return Web{Home: &url.URL{Scheme: "http", Host: "home.test"}, Allowed: allowed, Timeout: time.Minute,
+		Secrets: &secret.Set{}, Spec: target.Spec{
+			Header: wire.Header{{Name: "X-Key", Value: "key"}, {Name: "Authorization", Value: "Bearer token"}},
+			Resolve: func(context.Context, string) ([]netip.Addr, error) {
+				return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+			},
+			Dial: func(_ context.Context, _, address string) (net.Conn, error) {
+				dialled = append(dialled, address)
+				return net.Dial("tcp", server.Listener.Addr().String())
+			},
+		}}, &dialled
 }
 
 func TestWebReachesOnlyAllowedOrigins(t *testing.T) {
@@ -43,20 +44,23 @@ func TestWebReachesOnlyAllowedOrigins(t *testing.T) {
 	web, dialled := webOver(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, r.Header.Get("X-Key")+r.Header.Get("Authorization"))
 	}, "http://fixed.test:81", "http://any.test:*")
-	for _, address := range []string{"http://home.test:81/", "https://home.test/", "http://home.test.other.test/", "http://home.test@other.test/",
+	for _, address := range []string{"http://home.test:81/", "https://home.test/", "http://home.test.other.test/",
+		"http://home.test@other.test/",
 		"http://fixed.test/", "https://any.test:81/", "file:///etc/passwd"} {
 		_, err := web.Client().Get(address)
 		g.Expect(errors.As(err, new(offLimits))).To(BeTrue(), address)
 	}
 	g.Expect(*dialled).To(BeEmpty())
-	for address, headers := range map[string]string{"http://HOME.test:80/": "key", "http://fixed.test:81/": "", "http://any.test:82/": "", "http://any.test/": ""} {
+	for address, headers := range map[string]string{"http://HOME.test:80/": "key", "http://fixed.test:81/": "",
+		"http://any.test:82/": "", "http://any.test/": ""} {
 		g.Expect(web.Client().Get(address)).To(HaveHTTPBody(headers), address)
 	}
 }
 
 func TestNoSecretGoesToAPlainEndpointOffLoopback(t *testing.T) {
 	web, dialled := webOver(t, http.NotFound)
-	_, err := Grant{Web: web, Issuer: Metadata{Token: "http://home.test/token"}, ClientID: "a", ClientSecret: "b"}.ClientCredentials(t.Context()).Current()
+	_, err := Grant{Web: web, Issuer: Metadata{Token: "http://home.test/token"}, ClientID: "a",
+		ClientSecret: "b"}.ClientCredentials(t.Context()).Current()
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("neither https nor on loopback")))
 	NewWithT(t).Expect(*dialled).To(BeEmpty())
 }
@@ -89,15 +93,18 @@ func logIn(t *testing.T, iss string) (*Tokens, error) {
 		_, _ = fmt.Fprintf(w, `{"access_token":"%s,%s","refresh_token":"refresh%d","expires_in":-1}`,
 			r.FormValue("code")+r.FormValue("refresh_token"), r.FormValue("resource"), refreshes)
 	}, "http://localhost")
-	issuer := Metadata{Issuer: "issuer", Authorization: "http://localhost/a", Token: "http://localhost/t", PKCE: []string{"S256"}}
-	return Grant{Web: web, Issuer: issuer, ClientID: "client", Resource: "resource"}.Login(t.Context(), "", func(address string) {
-		g := NewWithT(t)
-		asked, err := url.Parse(address)
-		g.Expect(err).NotTo(HaveOccurred())
-		back := asked.Query().Get("redirect_uri")
-		g.Expect(http.Get(back + "?code=planted&state=guessed")).To(HaveHTTPStatus(http.StatusNotFound))
-		g.Expect(http.Get(back + "?code=code&iss=" + iss + "&state=" + asked.Query().Get("state"))).To(HaveHTTPStatus(http.StatusOK))
-	})
+	issuer := Metadata{Issuer: "issuer", Authorization: "http://localhost/a", Token: "http://localhost/t",
+		PKCE: []string{"S256"}}
+	return Grant{Web: web, Issuer: issuer, ClientID: "client", Resource: "resource"}.Login(t.Context(), "",
+		func(address string) {
+			g := NewWithT(t)
+			asked, err := url.Parse(address)
+			g.Expect(err).NotTo(HaveOccurred())
+			back := asked.Query().Get("redirect_uri")
+			g.Expect(http.Get(back + "?code=planted&state=guessed")).To(HaveHTTPStatus(http.StatusNotFound))
+			g.Expect(http.Get(back + "?code=code&iss=" + iss + "&state=" + asked.Query().Get("state"))).
+				To(HaveHTTPStatus(http.StatusOK))
+		})
 }
 
 func TestLoginRefreshesWithTheNewestTokenAndTheResource(t *testing.T) {

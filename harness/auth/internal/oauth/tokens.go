@@ -93,7 +93,8 @@ func (g Grant) checkEndpoint(address string) error {
 }
 
 func (g Grant) authStyle() oauth2.AuthStyle {
-	if methods := g.Issuer.AuthMethods; g.ClientSecret != "" && (methods == nil || slices.Contains(methods, "client_secret_basic")) {
+	if methods := g.Issuer.AuthMethods; g.ClientSecret != "" &&
+		(methods == nil || slices.Contains(methods, "client_secret_basic")) {
 		return oauth2.AuthStyleInHeader
 	}
 	return oauth2.AuthStyleInParams

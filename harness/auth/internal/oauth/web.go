@@ -72,7 +72,8 @@ func (w Web) Check(location *url.URL) error {
 	case location.Scheme != "http" && location.Scheme != "https" || location.Hostname() == "":
 		return offLimits(fmt.Sprintf("the server names %q, which is not an http or https URL", location))
 	case origin != originOf(w.Home) && !slices.ContainsFunc(w.Allowed, admits):
-		return offLimits(fmt.Sprintf("the server names a URL on another origin; to follow it, pass --allow-origin %s", origin))
+		return offLimits(fmt.Sprintf("the server names a URL on another origin; to follow it, pass --allow-origin %s",
+			origin))
 	}
 	return nil
 }
@@ -90,7 +91,8 @@ func (w Web) RoundTrip(request *http.Request) (*http.Response, error) {
 			request.Header.Add(field.Name, field.Value)
 		}
 	}
-	peer, err := target.Spec{URL: originOf(request.URL), TLS: w.Spec.TLS, Dial: w.Spec.Dial, Resolve: w.Spec.Resolve}.Start(ctx)
+	peer, err := target.Spec{URL: originOf(request.URL), TLS: w.Spec.TLS, Dial: w.Spec.Dial,
+		Resolve: w.Spec.Resolve}.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -131,5 +133,6 @@ func (w Web) registerSecrets(text string) {
 
 // Client follows no redirect, since one could carry credentials elsewhere.
 func (w Web) Client() *http.Client {
-	return &http.Client{Transport: w, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return &http.Client{Transport: w,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }

@@ -124,7 +124,8 @@ func (c *conn) request(call Call, body io.ReadCloser) *http.Request {
 	location.Path = cmp.Or(call.Path, location.Path)
 	header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), "application/grpc+proto"))
 	header.Set("Te", "trailers")
-	return &http.Request{Method: cmp.Or(call.Verb, http.MethodPost), URL: location, Host: header.Get("Host"), Header: header, Body: body}
+	return &http.Request{Method: cmp.Or(call.Verb, http.MethodPost), URL: location, Host: header.Get("Host"),
+		Header: header, Body: body}
 }
 
 func (c *conn) reserve() (*http.ClientConn, error) {
@@ -137,7 +138,8 @@ func (c *conn) reserve() (*http.ClientConn, error) {
 		}
 	}
 	// TLS is the endpoint's business, so the library sees HTTP/2 by prior knowledge.
-	transport := &http.Transport{Protocols: new(http.Protocols), DisableCompression: true, MaxResponseHeaderBytes: maxHeadBytes, DialContext: c.dial}
+	transport := &http.Transport{Protocols: new(http.Protocols), DisableCompression: true,
+		MaxResponseHeaderBytes: maxHeadBytes, DialContext: c.dial}
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	client, err := transport.NewClientConn(c.ctx, "http", "target:80")
 	if err != nil {

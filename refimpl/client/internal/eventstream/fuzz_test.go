@@ -11,7 +11,8 @@ import (
 
 // dataOfEvents follows the HTML standard on the whole text at once.
 func dataOfEvents(stream string) (events []string) {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(stream, "\uFEFF")), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(stream, "\uFEFF")),
+		"\n")
 	var data []string
 	for _, line := range lines[:len(lines)-1] {
 		if name, value, _ := strings.Cut(line, ":"); name == "data" {
@@ -25,13 +26,15 @@ func dataOfEvents(stream string) (events []string) {
 
 // The events are those of the standard up to the first that is too large, however the stream is cut into reads.
 func FuzzParser(f *testing.F) {
-	for _, seed := range []string{"data: abc\n\ndata: abcd\n\n", "\uFEFFevent: b\r\nid: 1\r\ndata\r\ndata:  c\r\n\r\n", ": d\rretry: 2\r\rdata: e\r\rdata: cut", "data\ndata\ndata\ndata\ndata\n"} {
+	for _, seed := range []string{"data: abc\n\ndata: abcd\n\n", "\uFEFFevent: b\r\nid: 1\r\ndata\r\ndata:  c\r\n\r\n",
+		": d\rretry: 2\r\rdata: e\r\rdata: cut", "data\ndata\ndata\ndata\ndata\n"} {
 		f.Add(seed, uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, stream string, limit uint8) {
 		want, wantErr := dataOfEvents(stream), io.EOF
 		// An event that the end cuts off may be over the limit too.
-		if over := slices.IndexFunc(dataOfEvents(stream+"\n\n"), func(data string) bool { return len(data) > int(limit) }); over >= 0 {
+		if over := slices.IndexFunc(dataOfEvents(stream+"\n\n"),
+			func(data string) bool { return len(data) > int(limit) }); over >= 0 {
 			want, wantErr = want[:over], ErrDataTooLarge
 		}
 		for _, body := range []io.Reader{strings.NewReader(stream), iotest.OneByteReader(strings.NewReader(stream))} {

@@ -1,5 +1,6 @@
 // Package h2call is the client side of an HTTP/2 connection (RFC 9113) that holds the grpc rows.
-// Neither net/http nor grpc-go can: both let HPACK index the authorization field, and neither bounds a header block exactly.
+// Neither net/http nor grpc-go can: both let HPACK index the authorization field, and neither bounds a header block
+// exactly.
 package h2call
 
 import (

@@ -208,7 +208,8 @@ func (c *Conn) onFragment(id uint32, fragment []byte, last bool) error {
 	}
 	status, malformed := c.block.fields.Get(":status"), false
 	c.onStream(id, func(s *Stream) {
-		if malformed = s.err == nil && s.head == nil && status == ""; malformed || s.err != nil || strings.HasPrefix(status, "1") {
+		if malformed = s.err == nil && s.head == nil && status == ""; malformed || s.err != nil ||
+			strings.HasPrefix(status, "1") {
 			return
 		}
 		if s.head == nil {

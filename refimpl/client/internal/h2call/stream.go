@@ -100,7 +100,8 @@ func (s *Stream) writeHead(fields []hpack.HeaderField) error {
 		_ = c.encoder.WriteField(field) // A bytes.Buffer does not fail.
 	}
 	first := c.encoded.Next(dataFrameBytes)
-	err := c.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: s.id, BlockFragment: first, EndHeaders: c.encoded.Len() == 0})
+	err := c.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: s.id, BlockFragment: first,
+		EndHeaders: c.encoded.Len() == 0})
 	for err == nil && c.encoded.Len() > 0 {
 		fragment := c.encoded.Next(dataFrameBytes)
 		err = c.framer.WriteContinuation(s.id, c.encoded.Len() == 0, fragment)

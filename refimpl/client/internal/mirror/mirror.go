@@ -72,7 +72,8 @@ func Headers(method string, params map[string]jsontext.Value, mirrored []Param) 
 
 func encode(value string) string {
 	const opening, closing = "=?base64?", "?="
-	plain := strings.Trim(value, " ") == value && !strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c > '~' })
+	plain := strings.Trim(value, " ") == value &&
+		!strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c > '~' })
 	if plain && (!strings.HasPrefix(value, opening) || !strings.HasSuffix(value, closing)) {
 		return value
 	}
@@ -140,7 +141,8 @@ func record(value, declaredType any, path []string, found map[string]Param) erro
 		return errors.New("is not unique")
 	case len(path) == 0:
 		return errors.New("is not on a chain of properties")
-	case len(types) == 0 || slices.ContainsFunc(types, func(t any) bool { return t != "string" && t != "integer" && t != "boolean" }):
+	case len(types) == 0 || slices.ContainsFunc(types,
+		func(t any) bool { return t != "string" && t != "integer" && t != "boolean" }):
 		return errors.New("is not on a string, an integer or a boolean")
 	}
 	found[strings.ToLower(name)] = Param{"Mcp-Param-" + name, path}

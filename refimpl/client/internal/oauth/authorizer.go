@@ -107,7 +107,8 @@ func (a *Authorizer) Answer(ctx context.Context, challenge Challenge, refused st
 		held = new(grant)
 		a.current.Store(held)
 	}
-	next := grant{authority: found, client: held.client, scopes: union(held.scopes, challenge.Scopes), refresh: held.refresh}
+	next := grant{authority: found, client: held.client, scopes: union(held.scopes, challenge.Scopes),
+		refresh: held.refresh}
 	if held.access != "" && len(next.scopes) == len(held.scopes) {
 		if challenge.StepUp {
 			return errors.New("the server wants no scope that has not been asked for already")

@@ -82,7 +82,8 @@ func (a *Authorizer) ownIssuer(ctx context.Context, origin, resource string) (au
 	described, err := a.describe(ctx, origin)
 	if errors.Is(err, errAbsent) {
 		described, err = metadata{Issuer: origin, ChallengeMethods: []string{"S256"},
-			AuthorizationEndpoint: origin + "/authorize", TokenEndpoint: origin + "/token", RegistrationEndpoint: origin + "/register"}, nil
+			AuthorizationEndpoint: origin + "/authorize", TokenEndpoint: origin + "/token",
+			RegistrationEndpoint: origin + "/register"}, nil
 	}
 	return authority{metadata: described, resource: resource}, err
 }
@@ -122,7 +123,8 @@ func (a *Authorizer) describe(ctx context.Context, issuer string) (metadata, err
 	}
 	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
 	origin, path := parsed.Scheme+"://"+parsed.Host, strings.TrimSuffix(parsed.EscapedPath(), "/")
-	described, err := first[metadata](ctx, a, []string{origin + oauth + path, origin + openID + path, origin + path + openID})
+	described, err := first[metadata](ctx, a,
+		[]string{origin + oauth + path, origin + openID + path, origin + path + openID})
 	if err != nil {
 		return metadata{}, fmt.Errorf("the issuer's metadata %w", err)
 	} else if described.Issuer != issuer {
@@ -152,7 +154,9 @@ func first[Document any](ctx context.Context, a *Authorizer, places []string) (d
 	return document, errAbsent
 }
 
-func (a *Authorizer) fetch(ctx context.Context, method, address string, content []byte) (status int, body []byte, err error) {
+func (a *Authorizer) fetch(
+	ctx context.Context, method, address string, content []byte,
+) (status int, body []byte, err error) {
 	if _, err := safeURL(address, a.config.AllowLoopbackHTTP); err != nil {
 		return 0, nil, fmt.Errorf("has a URL that %w", err)
 	}

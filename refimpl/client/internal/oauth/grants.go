@@ -26,12 +26,14 @@ func (a *Authorizer) login(ctx context.Context, g grant) (url.Values, error) {
 		request.Scopes = union(g.scopes, []string{"offline_access"})
 	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	arrival, err := a.config.Authorize(ctx, request.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.resource)))
+	arrival, err := a.config.Authorize(ctx, request.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier),
+		oauth2.SetAuthURLParam("resource", g.resource)))
 	if err != nil {
 		return nil, err
 	}
 	code, err := g.codeIn(arrival, state)
-	return url.Values{"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {a.config.RedirectURI}}, err
+	return url.Values{"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier},
+		"redirect_uri": {a.config.RedirectURI}}, err
 }
 
 // codeIn checks an authorization response. Not even its error is believed unless it is from the right issuer.
@@ -68,7 +70,8 @@ func (a *Authorizer) renew(ctx context.Context, g grant) error {
 // grant_type be replaced: oauth2.Config cannot add the resource or an assertion to a refresh.
 func (a *Authorizer) redeem(ctx context.Context, g grant, form url.Values) error {
 	form.Set("resource", g.resource)
-	request := clientcredentials.Config{ClientID: g.client.ID, TokenURL: g.TokenEndpoint, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
+	request := clientcredentials.Config{ClientID: g.client.ID, TokenURL: g.TokenEndpoint, EndpointParams: form,
+		AuthStyle: oauth2.AuthStyleInParams}
 	switch g.client.Method {
 	case methodBasic:
 		request.ClientSecret, request.AuthStyle = g.client.Secret, oauth2.AuthStyleInHeader
@@ -103,7 +106,8 @@ func (a *Authorizer) tokenFailure(err error) error {
 		if refusal.ErrorCode == "invalid_client" {
 			a.registered = identity{}
 		}
-		return fmt.Errorf("the token request got HTTP status %d%s", refusal.Response.StatusCode, errorCode(refusal.ErrorCode))
+		return fmt.Errorf("the token request got HTTP status %d%s", refusal.Response.StatusCode,
+			errorCode(refusal.ErrorCode))
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("the token endpoint cannot be reached: %w", failure.Err)
@@ -113,8 +117,10 @@ func (a *Authorizer) tokenFailure(err error) error {
 
 // errorCode returns an error code to add to a message, if it is one that RFC 6749, 7591 or 8707 defines.
 func errorCode(code string) string {
-	const defined = "access_denied invalid_client invalid_client_metadata invalid_grant invalid_redirect_uri invalid_request " +
-		"invalid_scope invalid_software_statement invalid_target server_error temporarily_unavailable unapproved_software_statement " +
+	const defined = "access_denied invalid_client invalid_client_metadata invalid_grant invalid_redirect_uri " +
+		"invalid_request " +
+		"invalid_scope invalid_software_statement invalid_target server_error temporarily_unavailable " +
+		"unapproved_software_statement " +
 		"unauthorized_client unsupported_grant_type unsupported_response_type"
 	if slices.Contains(strings.Fields(defined), code) {
 		return " (" + code + ")"

@@ -83,7 +83,8 @@ func (a *Authorizer) register(ctx context.Context, issuer metadata) (identity, e
 		GrantTypes    []string `json:"grant_types"`
 		ResponseTypes []string `json:"response_types"`
 		Method        string   `json:"token_endpoint_auth_method"`
-	}{a.server.ClientName, "web", []string{a.config.RedirectURI}, []string{"authorization_code", "refresh_token"}, []string{"code"}, methodNone}
+	}{a.server.ClientName, "web", []string{a.config.RedirectURI}, []string{"authorization_code", "refresh_token"},
+		[]string{"code"}, methodNone}
 	if redirect, err := url.Parse(a.config.RedirectURI); err == nil && loopback.Host(redirect.Hostname()) {
 		wanted.Type = "native"
 	}
@@ -118,7 +119,8 @@ func assertion(key crypto.Signer, clientID, issuer string) (string, error) {
 	algorithm := jose.RS256
 	switch public := key.Public().(type) {
 	case *ecdsa.PublicKey:
-		algorithm = map[int]jose.SignatureAlgorithm{256: jose.ES256, 384: jose.ES384, 521: jose.ES512}[public.Params().BitSize]
+		algorithm = map[int]jose.SignatureAlgorithm{256: jose.ES256, 384: jose.ES384,
+			521: jose.ES512}[public.Params().BitSize]
 	case ed25519.PublicKey:
 		algorithm = jose.EdDSA
 	}
@@ -127,6 +129,7 @@ func assertion(key crypto.Signer, clientID, issuer string) (string, error) {
 		return "", err
 	}
 	now := time.Now()
-	return jwt.Signed(signer).Claims(jwt.Claims{Issuer: clientID, Subject: clientID, Audience: jwt.Audience{issuer}, ID: rand.Text(),
-		IssuedAt: jwt.NewNumericDate(now), Expiry: jwt.NewNumericDate(now.Add(assertionLifetime))}).Serialize()
+	return jwt.Signed(signer).
+		Claims(jwt.Claims{Issuer: clientID, Subject: clientID, Audience: jwt.Audience{issuer}, ID: rand.Text(),
+			IssuedAt: jwt.NewNumericDate(now), Expiry: jwt.NewNumericDate(now.Add(assertionLifetime))}).Serialize()
 }

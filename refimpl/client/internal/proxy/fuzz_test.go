@@ -18,7 +18,8 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if host, _, err := net.SplitHostPort(proxy.Address); err != nil || strings.Contains(text, "@") && proxy.user == nil {
+		if host, _, err := net.SplitHostPort(proxy.Address); err != nil ||
+			strings.Contains(text, "@") && proxy.user == nil {
 			t.Fatalf("got the host %q (%v)", host, err)
 		}
 	})
@@ -38,7 +39,8 @@ func FuzzConnect(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer []byte) {
 		socket := cannedSocket{answer: bytes.NewReader(answer)}
 		err := new(Proxy).connect(socket, "a.test:443")
-		if taken := string(answer[:len(answer)-socket.answer.Len()]); err == nil && !strings.HasSuffix(taken, "\n\n") && !strings.HasSuffix(taken, "\n\r\n") {
+		if taken := string(answer[:len(answer)-socket.answer.Len()]); err == nil && !strings.HasSuffix(taken, "\n\n") &&
+			!strings.HasSuffix(taken, "\n\r\n") {
 			t.Fatalf("took %q", taken)
 		}
 	})

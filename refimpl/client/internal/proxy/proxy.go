@@ -91,10 +91,12 @@ func (p *Proxy) connect(socket net.Conn, address string) error {
 	if !httpguts.ValidHostHeader(address) {
 		return errors.New("the server's host cannot stand in a request")
 	}
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address,
+		Header: http.Header{}}
 	if p.user != nil {
 		password, _ := p.user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(p.user.Username()+":"+password)))
+		request.Header.Set("Proxy-Authorization",
+			"Basic "+base64.StdEncoding.EncodeToString([]byte(p.user.Username()+":"+password)))
 	}
 	if err := request.Write(socket); err != nil {
 		return err

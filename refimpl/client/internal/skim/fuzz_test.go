@@ -9,7 +9,8 @@ import (
 
 // The outline does not depend on the pieces, and agrees with a full parser.
 func FuzzScanner(f *testing.F) {
-	for _, seed := range []string{`{"id":1,"result":{"id":2}}`, ` {"params":["}\""], "method":"a", "id" : "b,"}`, `{"\u0069d":1,"error":null}`, `{"id":`} {
+	for _, seed := range []string{`{"id":1,"result":{"id":2}}`, ` {"params":["}\""], "method":"a", "id" : "b,"}`,
+		`{"\u0069d":1,"error":null}`, `{"id":`} {
 		f.Add([]byte(seed), uint8(5))
 	}
 	f.Fuzz(func(t *testing.T, message []byte, at uint8) {
@@ -23,7 +24,8 @@ func FuzzScanner(f *testing.F) {
 		if json.Unmarshal(message, &members) != nil {
 			return
 		}
-		want := Outline{HasMethod: members["method"] != nil, HasOutcome: members["result"] != nil || members["error"] != nil}
+		want := Outline{HasMethod: members["method"] != nil,
+			HasOutcome: members["result"] != nil || members["error"] != nil}
 		if id := members["id"]; len(id) < maxTokenBytes && id.Kind() != '{' && id.Kind() != '[' {
 			want.ID = string(id)
 		}

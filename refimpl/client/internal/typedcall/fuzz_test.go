@@ -13,7 +13,8 @@ import (
 
 // Any response that a server can get past the decoder becomes a result that is JSON.
 func FuzzResult(f *testing.F) {
-	names := []string{"CallTool", "Complete", "GetPrompt", "ReadResource", "ListTools", "ListPrompts", "ListResources", "ListResourceTemplates"}
+	names := []string{"CallTool", "Complete", "GetPrompt", "ReadResource", "ListTools", "ListPrompts", "ListResources",
+		"ListResourceTemplates"}
 	empty := func(index uint8) proto.Message {
 		rpc, _ := typed.Lookup(names[int(index)%len(names)])
 		return rpc.Response

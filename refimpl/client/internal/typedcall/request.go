@@ -25,8 +25,9 @@ type Call struct {
 }
 
 var rpcNames = map[string]string{
-	"resources/list": "ListResources", "resources/read": "ReadResource", "resources/templates/list": "ListResourceTemplates",
-	"prompts/list": "ListPrompts", "prompts/get": "GetPrompt",
+	"resources/list": "ListResources", "resources/read": "ReadResource",
+	"resources/templates/list": "ListResourceTemplates",
+	"prompts/list":             "ListPrompts", "prompts/get": "GetPrompt",
 	"tools/list": "ListTools", "tools/call": "CallTool",
 	"completion/complete": "Complete",
 }
@@ -53,7 +54,8 @@ func New(method string, params map[string]jsontext.Value) (Call, error) {
 		target = subject(reference)
 	}
 	// Routing metadata is optional, and has no encoded form.
-	if rpc.RoutingKey != "" && target != "" && !strings.ContainsFunc(target, func(c rune) bool { return c <= ' ' || c > '~' }) {
+	if rpc.RoutingKey != "" && target != "" &&
+		!strings.ContainsFunc(target, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		call.Routing.Set(rpc.RoutingKey, target)
 	}
 	if encoded, err = json.Marshal(reshapeParams(method, fields)); err != nil {

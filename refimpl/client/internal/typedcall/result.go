@@ -135,7 +135,8 @@ func reshape(message protoreflect.Name, fields object) object {
 }
 
 func block(alternatives object) object {
-	for _, kind := range [][2]string{{"text", "text"}, {"image", "image"}, {"audio", "audio"}, {"embeddedResource", "resource"}, {"resourceLink", "resource_link"}} {
+	for _, kind := range [][2]string{{"text", "text"}, {"image", "image"}, {"audio", "audio"},
+		{"embeddedResource", "resource"}, {"resourceLink", "resource_link"}} {
 		if content, ok := alternatives[kind[0]].(object); ok {
 			content["type"] = kind[1]
 			return content
@@ -145,7 +146,8 @@ func block(alternatives object) object {
 }
 
 func question(alternatives object) object {
-	for _, kind := range [][2]string{{"elicitRequest", "elicitation/create"}, {"samplingCreateMessage", "sampling/createMessage"}, {"listRootsRequest", "roots/list"}} {
+	for _, kind := range [][2]string{{"elicitRequest", "elicitation/create"},
+		{"samplingCreateMessage", "sampling/createMessage"}, {"listRootsRequest", "roots/list"}} {
 		if params := alternatives[kind[0]]; params != nil {
 			return object{"method": kind[1], "params": params}
 		}
