@@ -71,7 +71,7 @@ func (m mutant) gated() gate.Mutant {
 }
 
 func describeGate() {
-	g := gate.Gate{Suite: suiteName, Cases: catalogue(), AtOnce: 8, ShortTimeout: gateTimeout / 10,
+	g := gate.Gate{Suite: suiteName, Cases: catalogue(), AtOnce: 12, ShortTimeout: gateTimeout / 10,
 		SurvivalOnly: survivalOnly, ControlSuffices: controlSuffices}
 	for _, m := range mutants {
 		if m.Case != "" {

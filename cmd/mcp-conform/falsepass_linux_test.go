@@ -160,3 +160,13 @@ var _ = It("takes the blame when it runs out of descriptors", slow, func() {
 	Expect(all).To(ContainElement(haveResult(reports.Error, "too many open files")))
 	Expect(all).To(HaveEach(HaveField("Verdict", BeElementOf(reports.Pass, reports.Skip, reports.Error))))
 })
+
+var _ = It("takes the blame when it lacks the descriptors to launch another copy", func() {
+	command := exec.Command("sh", "-c", `ulimit -n 28 && exec "$@"`, "sh", binary, "server", "--parallel", "4",
+		"--revision", "2025-11-25", "--run", "malformed/not-json,jsonrpc/*", "--", binary, "ref", "serve")
+	session, err := gexec.Start(command, GinkgoWriter, GinkgoWriter)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(session.Wait(hangLimit).ExitCode()).To(Equal(2))
+	Expect(string(session.Out.Contents()) + string(session.Err.Contents())).
+		To(And(ContainSubstring("too many open files"), Not(MatchRegexp("BLOCKED|FAIL"))))
+})

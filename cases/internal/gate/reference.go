@@ -28,7 +28,7 @@ type Reference struct {
 }
 
 // runsAtOnce is low, as each run has several copies of its target.
-const runsAtOnce = 2
+const runsAtOnce = 3
 
 // Describe registers the specs. Call it from the test function.
 func (r Reference) Describe() {
