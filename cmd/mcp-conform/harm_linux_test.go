@@ -88,6 +88,12 @@ var _ = Describe("a default run on somebody's own server", slow, func() {
 		Entry("processes", "forks", "--process-budget=4", "more than 4 processes"),
 	)
 
+	It("still reports a hang if the server goes over its budget during the last probe", func() {
+		_, all := results(flags("--run", "jsonrpc/unknown-method", "--memory-budget=64MiB", "--timeout", "2s",
+			"--stop-timeout", "200ms"), notesCommand("hoards,after-unknown-method"))
+		Expect(all).To(ConsistOf(And(haveResult(reports.Fail, "stopped serving"), haveResult(reports.Fail, "memory grew"))))
+	})
+
 	It("sizes its floods to a slow server", func() {
 		requests, sessions := scratch("requests.json"), scratch("sessions.json")
 		// Each would take minutes, and start waits only for two.

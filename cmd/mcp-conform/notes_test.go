@@ -30,6 +30,8 @@ type notes struct {
 	habits   map[string]string
 	requests atomic.Int64
 	hoard    [][]byte
+	// upset says that an unknown method has been called.
+	upset atomic.Bool
 }
 
 // notesCommand gives what follows -- for a notes server with habits such as "delay=10ms,crashes".
@@ -150,6 +152,9 @@ func (n *notes) answer(line []byte) []byte {
 	}
 	if r.ID == nil || r.Method == "" {
 		return nil
+	}
+	if n.has("after-unknown-method") && n.upset.Swap(strings.HasPrefix(r.Method, "mcp-conform/")) {
+		n.onBadInput()
 	}
 	n.pause("delay")
 	response := object{"jsonrpc": "2.0", "id": r.ID}

@@ -22,7 +22,11 @@ func (i *Instance) Checkup() verdict.Health {
 	if !i.damaged {
 		health = i.probe()
 	}
-	if i.t.StopIfCutShort(); health.Aftermath == reports.Healthy {
+	// A probe that had all its time shows a hang, even if the target went over a budget meanwhile.
+	if health.Aftermath != reports.Unresponsive || i.t.Context().Err() != nil {
+		i.t.StopIfCutShort()
+	}
+	if health.Aftermath == reports.Healthy {
 		return health
 	}
 	if !i.health.Damaged() {
