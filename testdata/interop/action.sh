@@ -50,7 +50,8 @@ grep -q 'stdio/stdout-hygiene' summary || fail "the job summary lacks the findin
 # shellcheck disable=SC2016
 step 2 out 'server -- $(touch expanded) `touch expanded` ; touch expanded'
 [[ ! -e expanded ]] || fail "a shell read the input as code"
-[[ ! -s summary ]] || fail "the job summary shows an earlier run"
+grep -qi 'not tested' summary || fail "the job summary does not say that nothing was tested"
 step 2 out "server -- 'unclosed"
+[[ ! -s summary ]] || fail "the job summary shows an earlier run"
 step 2 out ''
 echo "action: as expected"
