@@ -21,7 +21,7 @@ esac
 
 mkdir -p -- "$INPUT_REPORTS"
 report=$INPUT_REPORTS/report
-# A run that cannot start writes nothing, and an earlier summary must not stand in for it.
+# A command line that cannot be read writes no report, and an earlier summary must not stand in for it.
 rm -f -- "$report.md"
 status=0
 mcp-conform "${words[0]}" --json "$report.json" --junit "$report.xml" --html "$report.html" \
