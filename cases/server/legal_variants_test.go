@@ -31,8 +31,12 @@ var (
 	lateBatches = delaying("none, with late answers to batches",
 		func(line string) bool { return strings.HasPrefix(line, "[") })
 	slowTasks = mutant{Fault: "none, with tasks that outlast the timeout", Out: replaceOut(`"completed"`, `"working"`)}
+	// With no revision given, discovery tries the handshake last.
+	modernOnly = mutant{Fault: "none, with no handshake",
+		In:      answerOn(calls("initialize"), `"error":{"code":-32601,"message":"no such method"}`),
+		Options: func(options *harness.Options) { options.Revisions = nil }}
 
-	_ = register(ellipsisNotice, limitedPolling, changingTools, debouncing, lateBatches, slowTasks)
+	_ = register(ellipsisNotice, limitedPolling, changingTools, debouncing, lateBatches, slowTasks, modernOnly)
 )
 
 // delaying is a variant that writes some lines late, and the others meanwhile.
@@ -72,6 +76,7 @@ var _ = Describe("a legal variant of the reference is not accused", Ordered, Con
 		})
 	}
 	spared("for the first character of its notice", ellipsisNotice, "payload/output-guard", reports.Pass, "with a notice")
+	spared("for speaking only the modern era", modernOnly, "jsonrpc/unknown-method", reports.Pass, "-32601")
 	spared("for limiting early polls", limitedPolling, "tasks/completed", reports.Skip, "polls sooner")
 	spared("for a change before the cancellation", changingTools, "subscriptions/cancel", reports.Pass, "only the other")
 	spared("for announcing a change late", debouncing, "list-changed/tools", reports.Pass, "announced")

@@ -153,6 +153,10 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 		if err := s.startForDiscovery(); err != nil {
 			return unreachable{err}
 		}
+		if d.Transport == wire.Stdio {
+			// Whatever comes of this step, its session keeps the pipes. The first case needs a process of its own.
+			s.instance.RequireRestart()
+		}
 		describe := func() (*Session, *Profile, error) { return s.describe(exact) }
 		if d.Transport == wire.GRPCTyped {
 			describe = s.describeTyped
@@ -164,9 +168,6 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 		profile.takeInventory(session)
 		if d.add(session.revision, profile); profile.IsTestServer() {
 			s.instance.Target().Supervisor.MarkDisposable()
-		}
-		if d.Transport == wire.Stdio {
-			s.instance.RequireRestart() // The first case gets a process whose whole output the monitor has seen.
 		}
 		return nil
 	})
