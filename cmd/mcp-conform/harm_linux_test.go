@@ -28,7 +28,18 @@ func haveResult(verdict reports.Verdict, observed string) OmegaMatcher {
 	return And(HaveField("Verdict", verdict), HaveField("Observed", ContainSubstring(observed)))
 }
 
-var _ = Describe("a default run on somebody's own server", slow, func() {
+var _ = Describe("a default run on somebody's own server", slow, Ordered, ContinueOnFailure, func() {
+	var requests, sessions string
+	var first, second *gexec.Session
+	BeforeAll(func() {
+		requests, sessions = scratch("requests.json"), scratch("sessions.json")
+		// Unbounded, each would take minutes. They run beside the other specs, and the last one judges them.
+		first = start(append(flags("server", "--json", requests, "--run", "flood/requests"),
+			notesCommand("delay=300ms")...)...)
+		second = start(append(flags("server", "--json", sessions, "--run", "sessions/flood"),
+			notesOverHTTP("slow-initialize=1s")...)...)
+	})
+
 	DescribeTable("leaves its state file whole", func(command func(habits string) []string, habits string) {
 		state := written("state.json", `["a note"]`)
 		outcome, _ := results(flags("--run", "ids/*,stdio/exits-after-session", "--revision", "2025-11-25",
@@ -95,12 +106,6 @@ var _ = Describe("a default run on somebody's own server", slow, func() {
 	})
 
 	It("sizes its floods to a slow server", func() {
-		requests, sessions := scratch("requests.json"), scratch("sessions.json")
-		// Each would take minutes, and start waits only for two.
-		first := start(append(flags("server", "--json", requests, "--run", "flood/requests"),
-			notesCommand("delay=300ms")...)...)
-		second := start(append(flags("server", "--json", sessions, "--run", "sessions/flood"),
-			notesOverHTTP("slow-initialize=1s")...)...)
 		Expect(first.Wait(hangLimit).ExitCode()).To(Equal(0))
 		Expect(readReport(requests).Targets[0].Results).To(ConsistOf(haveResult(reports.Pass, "each was answered")))
 		second.Wait(hangLimit)

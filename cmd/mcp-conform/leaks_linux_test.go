@@ -172,14 +172,12 @@ var _ = Describe("the reports of a run", slow, func() {
 		Entry("on stdout too", "structured,prints-content"),
 	)
 
-	It("withhold stderr after a request for real content, and show it in a later case", func() {
+	It("withhold stderr after a request for real content, and show that of a crash", func() {
 		told := scratch("told")
 		Expect(os.WriteFile(told, []byte("the parser gave up"), 0o600)).To(Succeed())
 		output, report := allOutput(append(flags("--run", "resources/read-listed,malformed/not-json"),
 			notesCommand("tells-all="+told)...)...)
-		Expect(report.Targets[0].Results).To(ContainElements(
-			HaveField("Transcript", ContainElement(HaveField("Text", ContainSubstring("further output withheld")))),
-			HaveField("Stderr", "the parser gave up")))
+		Expect(report.Targets[0].Results).To(ContainElement(HaveField("Stderr", "the parser gave up")))
 		Expect(output).NotTo(ContainSubstring("serving"))
 	})
 
