@@ -135,11 +135,16 @@ func (j Judge) withoutKnown(word Word) Word {
 		}
 		var parts Word
 		for _, part := range word {
-			for before, after, found := strings.Cut(part.Text, value); found &&
-				!part.Hidden; before, after, found = strings.Cut(after, value) {
-				parts, part.Text = slices.Concat(parts, Shown(before), Credential(name, value)), after
+			if part.Hidden {
+				parts = append(parts, part)
+				continue
 			}
-			parts = append(parts, part)
+			for i, between := range strings.Split(part.Text, value) {
+				if i > 0 {
+					parts = append(parts, Credential(name, value)...)
+				}
+				parts = append(parts, Shown(between)...)
+			}
 		}
 		word = parts
 	}

@@ -22,14 +22,12 @@ var (
 
 // Hide masks every secret in text that a target wrote, in the encodings in which programs print values.
 // It also masks long parts of one, and the start of one where the text was cut short with an ellipsis.
-func (s *Set) Hide(text string) string {
-	return mask(text, append(s.find(text), likelyCredentials(text)...), 0)
-}
+func (s *Set) Hide(text string) string { return mask(text, s.findReceived(text), 0) }
 
 // HideInSentence is Hide for a sentence of the harness that may quote a target. A secret that is an ordinary word
 // is left in the words before the first quotation, where a mask would garble the sentence and give the word away.
 func (s *Set) HideInSentence(text string) string {
-	return mask(text, append(s.find(text), likelyCredentials(text)...), firstQuotation(text))
+	return mask(text, s.findReceived(text), firstQuotation(text))
 }
 
 // HideSent is Hide for a message of the harness. Words that it shares with an inherited variable are there by chance.
@@ -58,6 +56,10 @@ func firstQuotation(text string) int {
 }
 
 func (s *Set) find(text string) []span { return append(s.findOwn(text), s.inherited.findOwn(text)...) }
+
+func (s *Set) findReceived(text string) []span {
+	return append(s.find(text), likelyCredentials(text)...)
+}
 
 func (s *Set) findSent(text string) []span {
 	// The harness may hand a target's own text back to it, as with a cursor.
