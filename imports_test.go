@@ -35,6 +35,7 @@ var mayImport = []struct {
 	{"cases", []string{"cases", "attacks", "harness", "reports"}},
 	{"attacks", []string{"attacks", "harness/wire"}},
 	{"harness/hosts", []string{"harness/limits", "reports"}},
+	{"harness/hints", []string{"harness/message"}},
 	{"harness/limits", nil},
 	{"harness/shape", nil},
 	{"harness/loop", nil},
@@ -48,7 +49,7 @@ var mayImport = []struct {
 	{"harness/trial", belowTrial},
 	{"harness/instance", belowInstance},
 	{"harness/auth", append(belowEnds, "harness/auth")},
-	{"harness/asclient", append(belowEnds, "harness/auth")},
+	{"harness/asclient", append(belowEnds, "harness/auth", "harness/hints")},
 	// The scripted server knows nothing of how a client is made to act, nor of the target's process.
 	{"harness/asserver/contract", append(belowEnds, "harness/asserver", "harness/listen")},
 	{"harness/asserver", append(belowTrial, "harness/trial", "harness/listen")},

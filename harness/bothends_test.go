@@ -55,7 +55,7 @@ var _ = It("talks to itself through a pipe, with both ends on the loop of one ca
 	running := launcher.NewInstance()
 	defer running.Stop()
 	found, err := asclient.Discover(asclient.Config{Transport: wire.Stdio, Revisions: []message.Revision{revision},
-		Call: []string{asserver.ControlTool}, Credentials: credentials,
+		Allowance: asclient.Allowance{Names: []string{asserver.ControlTool}}, Credentials: credentials,
 		NewTrial: func(wire.Transport, message.Revision) *trial.Trial {
 			step := newTrial()
 			back.Lend(step)

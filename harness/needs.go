@@ -98,8 +98,8 @@ func (n Needs) unmetUnder(options Options, declared limits.Values) string {
 		return "needs TLS; give the URL of a TLS endpoint"
 	case n.Launched && !options.Target.Launched():
 		return "needs to watch the process; put the command that starts it after --"
-	case n.Called && len(options.Call) == 0:
-		return "calls a real tool; name one that is safe to call with --call NAME"
+	case n.Called && len(options.Call) == 0 && !options.CallReadOnly:
+		return "calls a real tool; name one that is safe to call with --call NAME, or pass --call-read-only"
 	case n.Declared != "" && !declared.Has(n.Declared):
 		return "needs the limit to be declared; pass --limits FILE or --limits reference"
 	case len(n.SmallLimits.IDs()) > 0 && !options.Target.Launched():

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
@@ -49,7 +50,13 @@ type Options struct {
 	NoLoad string
 	// Call lists the real tools that may be called.
 	Call []string
-	Seed uint32
+	// CallReadOnly also allows the tools that are marked as read-only, unless their names say otherwise.
+	CallReadOnly bool
+	// Arguments are known to be good for a tool of Call, by its name.
+	Arguments map[string][]message.JSON
+	// Values are known to be good for any argument of that name.
+	Values map[string]message.JSON
+	Seed   uint32
 
 	// ByteBudget is the most that a case sends in one message.
 	ByteBudget int
@@ -81,6 +88,10 @@ func (o Options) terms() trial.Terms {
 		StartupTimeout: cmp.Or(o.StartupTimeout, DefaultStartupTimeout),
 		Patience:       cmp.Or(o.Patience, DefaultPatience), ByteBudget: cmp.Or(o.ByteBudget, MaxInputBytes),
 		Seed: o.Seed, Hosts: o.Hosts, Limits: o.Limits}
+}
+
+func (o Options) allowance() asclient.Allowance {
+	return asclient.Allowance{Names: o.Call, ReadOnly: o.CallReadOnly, Arguments: o.Arguments, Values: o.Values}
 }
 
 // revisions returns those that the user has chosen, newest first.

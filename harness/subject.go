@@ -79,7 +79,7 @@ func discover(ctx context.Context, options Options, secrets *secret.Set, cases [
 }
 
 func (s *subject) serverConfig(ctx context.Context, transport wire.Transport) asclient.Config {
-	return asclient.Config{Transport: transport, Revisions: s.options.revisions(), Call: s.options.Call,
+	return asclient.Config{Transport: transport, Revisions: s.options.revisions(), Allowance: s.options.allowance(),
 		Credentials: s.credentials,
 		NewTrial: func(transport wire.Transport, revision message.Revision) *trial.Trial {
 			return trial.New(ctx, s.terms(), trial.Setting{Transport: transport, Revision: revision})

@@ -72,24 +72,10 @@ const urlElicitationRequired = -32042
 // eachCalledTool runs a check on each tool of --call. The check reports whether it had anything to judge.
 func eachCalledTool(condition string, check func(t *harness.T, tool message.JSON, arguments object) bool) func(*harness.T) {
 	return func(t *harness.T) {
-		var callable []message.JSON
-		judged, obstacle := 0, ""
-		for _, name := range t.Server().Called() {
-			tool, listed := t.Server().Profile().Tools[name]
-			_, built := toolschema.Arguments(tool.Get("inputSchema"))
-			switch {
-			case !listed:
-				obstacle = "the server lists no tool " + name
-			case tool.Get("execution", "taskSupport").Text() == "required":
-				obstacle = name + " runs only as a task"
-			case !built:
-				obstacle = "no arguments could be built for " + name + "; give its properties examples or defaults"
-			default:
-				callable = append(callable, tool)
-			}
-		}
-		each(t, callable, func(tool message.JSON) {
-			if arguments, _ := toolschema.Arguments(tool.Get("inputSchema")); check(t, tool, arguments) {
+		tools, obstacle := allowedTools(t)
+		judged := 0
+		each(t, tools, func(tool allowedTool) {
+			if check(t, tool.definition, tool.arguments) {
 				judged++
 			}
 		})

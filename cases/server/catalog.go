@@ -46,6 +46,7 @@ func Cases() []harness.Case {
 		http2AndTLSCases(),
 		protectedServerCases(),
 		payloadCases(),
+		ownBugCases(),
 	)
 }
 
@@ -118,4 +119,10 @@ func transportCases() []harness.Case {
 func http2AndTLSCases() []harness.Case {
 	return slices.Concat(http2LimitCases(), http2WindowCases(), http2RuleCases, http2FaultCases, http2FloodCases(),
 		tlsLimitCases(), tlsOverLimitCases, tlsHandshakeCases)
+}
+
+// ownBugCases need no fixture, and look for the faults of a server's author more than for those of its SDK.
+func ownBugCases() []harness.Case {
+	return slices.Concat(portabilityCases(), listedCases(), generatedCallCases(), isolationCases(), exposureCases(),
+		growthCases())
 }

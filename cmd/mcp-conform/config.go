@@ -152,7 +152,7 @@ func (c configRun) choose(servers []hostconfig.Server, names []string) ([]hostco
 	switch {
 	case len(servers) == 0:
 		return nil, fmt.Errorf("config %s: every server is disabled", c.path)
-	case len(servers) > 1 && len(c.base.Call) > 0:
+	case len(servers) > 1 && len(c.calls.named) > 0:
 		return nil, errors.New(
 			"--call needs the name of the one server whose tool it is, as in `--config mcp.json NAME --call TOOL`")
 	}

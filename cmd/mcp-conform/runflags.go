@@ -27,6 +27,7 @@ type runFlags struct {
 	selection
 	output
 	base      harness.Options
+	calls     callFlags
 	revisions []string
 	limits    string
 	hosts     string
@@ -119,6 +120,9 @@ func (f *runFlags) options(command *cobra.Command) (options harness.Options, err
 	if f.declared = string(declared); err != nil {
 		return options, err
 	}
+	if err := f.calls.apply(&options); err != nil {
+		return options, err
+	}
 	if f.hosts != "" {
 		if options.Hosts, err = hosts.Load(f.hosts); err != nil {
 			return options, err
@@ -142,8 +146,8 @@ func (f *runFlags) apply(all []harness.Case) ([]harness.Case, error) {
 // selectionDigest is the same for shards that deal out the same cases and judge them alike.
 func (f *runFlags) selectionDigest(command *cobra.Command) string {
 	parts := append(slices.Clip(f.selected), f.declared)
-	for _, name := range []string{"revision", "transport", "call", "allow-load", "contract", "tls", "patience",
-		"byte-budget"} {
+	for _, name := range []string{"revision", "transport", "call", "call-read-only", "calls", "allow-load", "contract",
+		"tls", "patience", "byte-budget"} {
 		if flag := command.Flags().Lookup(name); flag == nil {
 			continue
 		} else if list, ok := flag.Value.(pflag.SliceValue); ok {

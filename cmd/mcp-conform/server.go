@@ -52,8 +52,7 @@ They get no load unless --allow-load names them.`,
 	run.registerTarget(command)
 	reach.register(command)
 	auth.register(command)
-	command.Flags().StringArrayVar(&run.base.Call, "call", nil,
-		"allow calls of the tool `NAME`, with arguments built from its schema (repeatable)")
+	run.calls.register(command)
 	command.Flags().StringVar(&config, "config", "",
 		"test the servers in `FILE`, a config of Claude Desktop, Claude Code, Cursor or VS Code")
 	command.Flags().StringVar(&run.hosts, "hosts", "", "change the ceilings of hosts, proxies and models with `FILE`")

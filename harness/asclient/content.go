@@ -24,7 +24,7 @@ func (s *Server) asksForContent(r *Request) bool {
 	switch r.Method {
 	case "tools/call":
 		// Any other tool that a case calls is a fixture or does not exist.
-		return slices.Contains(s.Called(), name) && !isMarkedFixture(name)
+		return s.mayCall(name) && !isMarkedFixture(name)
 	case "prompts/get":
 		return !isMarkedFixture(name)
 	case "resources/read", "resources/directory/read":

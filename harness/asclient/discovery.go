@@ -17,9 +17,8 @@ import (
 type Config struct {
 	Transport wire.Transport
 	// Revisions are those to test at, newest first. With none, the newest that the server speaks in each era is found.
-	Revisions []message.Revision
-	// Call lists the real tools that may be called.
-	Call        []string
+	Revisions   []message.Revision
+	Allowance   Allowance
 	Credentials *auth.Credentials
 	// FindGuards allows a look for single methods that need a token, with names that no server has.
 	FindGuards bool
@@ -77,7 +76,7 @@ func Discover(config Config, on *instance.Instance) (*Discovery, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range config.Call {
+	for _, name := range config.Allowance.Names {
 		switch profile := d.Profile(d.Revisions[0]); {
 		case d.LockedOut != nil || profile.Tools[name].Exists():
 		case profile.Withholds("tools/list"):

@@ -50,7 +50,7 @@ func (p *Profile) HasFixtureTool(name string) bool {
 // checkToolCall keeps the promise that a real tool runs only if the user names it.
 func (s *Server) checkToolCall(r *Request) {
 	name, _ := r.Params["name"].(string)
-	allowed := slices.Contains(s.Called(), name) || slices.Contains(s.fixtures, name) && s.profile.HasFixtureTool(name)
+	allowed := s.mayCall(name) || slices.Contains(s.fixtures, name) && s.profile.HasFixtureTool(name)
 	if r.Method == "tools/call" && !allowed && s.profile.Tools[name].Exists() {
 		panic(fmt.Errorf("the case would call the tool %q, which is not among its fixtures", name))
 	}

@@ -76,9 +76,6 @@ func (s *Server) Speaks(modern bool) bool {
 	return slices.ContainsFunc(s.discovery.Revisions, func(r message.Revision) bool { return r.Modern() == modern })
 }
 
-// Called returns the tools that the user allows the harness to call.
-func (s *Server) Called() []string { return s.discovery.config.Call }
-
 // Auth returns what gets tokens and metadata for this server.
 func (s *Server) Auth() *auth.Agent { return s.auth }
 

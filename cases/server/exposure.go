@@ -1,0 +1,5 @@
+package server
+
+import "github.com/mcp-conform/mcp-conform/harness"
+
+func exposureCases() []harness.Case { return nil }
