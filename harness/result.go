@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/run"
 	"github.com/mcp-conform/mcp-conform/harness/secret"
@@ -20,7 +21,8 @@ func (s *subject) result(step Step, found run.Outcome) reports.Result {
 	result := reports.Result{Case: c.ID, Title: c.Title, Kind: c.Kind(), Transport: string(s.transport()),
 		Revision: string(step.Revision), Verdict: judged.Verdict, Sent: judged.Sent,
 		Expected: cmp.Or(facts.Expected, c.Title),
-		Observed: judged.Observed, Faults: judged.Faults, Fix: c.Fix, DurationMs: found.Duration.Milliseconds(),
+		Observed: judged.Observed, Faults: judged.Faults, Symptom: judged.Symptom, Fix: cmp.Or(facts.Fix, c.Fix),
+		DurationMs:      found.Duration.Milliseconds(),
 		PeakMemoryBytes: found.PeakMemory, Figures: found.Figures, Tools: found.Tools, Transcript: found.Transcript}
 	for _, row := range c.Rows {
 		result.Rows = append(result.Rows, string(row))
@@ -41,11 +43,24 @@ func (s *subject) result(step Step, found run.Outcome) reports.Result {
 	}
 	if judged.Verdict == reports.Fail && facts.Damaged() {
 		result.Stderr = found.Stderr
+	} else if s.client != nil && (result.HasCause() || facts.Ending == verdict.DriverFault) {
+		// A client often tells only its log what it has made of a message.
+		result.Stderr = stderrIn(found.Transcript)
 	}
 	if judged.Verdict == reports.Pass || judged.Verdict == reports.Warn || judged.Verdict == reports.Fail {
 		result.Checks = max(1, facts.Assertions)
 	}
 	return result
+}
+
+func stderrIn(transcript []reports.Line) string {
+	var lines []string
+	for _, line := range transcript {
+		if line.Direction == string(verdict.Stderr) {
+			lines = append(lines, line.Text)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // besideReference adds what the reference did, which is the zero Result if it did not run. Only a finding keeps its logs.

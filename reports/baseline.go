@@ -8,11 +8,13 @@ import (
 	"strings"
 )
 
-const staleNotice = "the case passes now; remove its entry from the baseline"
+const staleNotice = "it passes now; remove its entry from the baseline"
 
 // BaselineEntry accepts a finding. An empty Transport, Revision, Target, Aftermath or Observed matches any.
 type BaselineEntry struct {
+	// An entry has either a Case or a Cause.
 	Case      string `json:"case"`
+	Cause     string `json:"cause,omitempty"`
 	Transport string `json:"transport,omitempty"`
 	Revision  string `json:"revision,omitempty"`
 	Target    string `json:"target,omitempty"`
@@ -34,10 +36,13 @@ type Baseline struct {
 type commentedEntry struct {
 	BaselineEntry
 	comment string
+	line    int
+	// cases are those that can show the cause of the entry.
+	cases []string
 }
 
 func (e BaselineEntry) describe() string {
-	text := label(e.Case)
+	text := label(cmp.Or(e.Case, e.Cause))
 	if scope := joinPresent(" ", label(e.Transport), label(e.Revision), label(e.Target)); scope != "" {
 		text += " [" + scope + "]"
 	}
@@ -47,6 +52,7 @@ func (e BaselineEntry) describe() string {
 // compare orders entries as a file lists them. Entries that differ only in their reasons are equal.
 func (e BaselineEntry) compare(other BaselineEntry) int {
 	return cmp.Or(cmp.Compare(e.Target, other.Target), cmp.Compare(e.Case, other.Case),
+		cmp.Compare(e.Cause, other.Cause),
 		cmp.Compare(e.Transport, other.Transport), cmp.Compare(e.Revision, other.Revision),
 		cmp.Compare(e.Verdict, other.Verdict), cmp.Compare(e.Aftermath, other.Aftermath),
 		slices.Compare(e.Observed, other.Observed))
@@ -54,7 +60,7 @@ func (e BaselineEntry) compare(other BaselineEntry) int {
 
 // scopes counts the members that narrow the entry.
 func (e BaselineEntry) scopes() int {
-	scopes := []string{e.Transport, e.Revision, e.Target, string(e.Aftermath)}
+	scopes := []string{e.Case, e.Transport, e.Revision, e.Target, string(e.Aftermath)}
 	return len(slices.DeleteFunc(scopes, func(scope string) bool { return scope == "" })) + min(1, len(e.Observed))
 }
 
@@ -101,10 +107,19 @@ func (b *Baseline) compare(report *Report) comparison {
 	if b == nil {
 		return found
 	}
-	byCase := map[string][]*entryState{}
+	byCase, byCause := map[string][]*entryState{}, map[string][]*entryState{}
 	for _, entry := range b.entries {
 		state := &entryState{commentedEntry: entry, gists: gistsOf(entry.Observed)}
-		found.entries, byCase[entry.Case] = append(found.entries, state), append(byCase[entry.Case], state)
+		if found.entries = append(found.entries, state); entry.Cause == "" {
+			byCase[entry.Case] = append(byCase[entry.Case], state)
+			continue
+		}
+		// Any of its cases that was not selected may be the one that still shows the cause.
+		state.unsettled = report.Narrowed && len(entry.cases) > 1
+		byCause[entry.Cause] = append(byCause[entry.Cause], state)
+		for _, id := range entry.cases {
+			byCase[id] = append(byCase[id], state)
+		}
 	}
 	names, present := distinctNames(report.Targets), map[string]bool{}
 	for i, target := range report.Targets {
@@ -123,13 +138,19 @@ func (b *Baseline) compare(report *Report) comparison {
 			}
 		}
 		for r := range target.Results {
-			found.weigh(&target.Results[r], byCase[target.Results[r].Case], isFor)
+			result := &target.Results[r]
+			entries := byCase[result.Case]
+			if result.HasCause() {
+				entries = slices.DeleteFunc(slices.Clone(entries), func(e *entryState) bool { return e.Cause != "" })
+				entries = append(entries, byCause[result.Cause]...)
+			}
+			found.weigh(result, entries, isFor)
 		}
 	}
 	return found
 }
 
-// weigh holds a result against the entries of its case.
+// weigh holds a result against the entries of its case and its cause.
 func (c comparison) weigh(result *Result, entries []*entryState, isForTarget func(*entryState) bool) {
 	within := func(scope, value string) bool { return scope == "" || scope == value }
 	var faults []gist
@@ -139,7 +160,7 @@ func (c comparison) weigh(result *Result, entries []*entryState, isForTarget fun
 		case result.Verdict == Skip || !isForTarget(entry):
 		case result.Verdict == Pass:
 			entry.passed = true
-		case result.Verdict == Error || result.down():
+		case result.Verdict == Error || result.down() || result.Verdict == Blocked && entry.Cause != "":
 			entry.unsettled = true
 		default:
 			if faults == nil && entry.gists != nil {
@@ -177,8 +198,27 @@ func (b *Baseline) Apply(report *Report, strict bool) {
 	report.Stale = nil
 	for _, entry := range found.entries {
 		onlyPassed := entry.passed && !entry.found && !entry.unsettled
-		if report.whole() && onlyPassed && entry.Verdict.fails(strict || report.Strict) {
+		if report.whole() && onlyPassed && (entry.Verdict != Warn || strict || report.Strict) {
 			report.Stale = append(report.Stale, entry.BaselineEntry)
 		}
 	}
+}
+
+// BindCauses checks the entries that name a cause. The function gives, by the id of each cause, the cases that can show
+// it, and is called only if there is such an entry.
+func (b *Baseline) BindCauses(casesByCause func() map[string][]string) error {
+	var showing map[string][]string
+	for i, entry := range b.entries {
+		if entry.Cause == "" {
+			continue
+		}
+		if showing == nil {
+			showing = casesByCause()
+		}
+		if b.entries[i].cases = showing[entry.Cause]; showing[entry.Cause] == nil {
+			return fmt.Errorf("line %d: no cause is called %.100q; a report gives the id of each that it has found",
+				entry.line, entry.Cause)
+		}
+	}
+	return nil
 }

@@ -57,14 +57,16 @@ func parseBaseline(data []byte, caseIDs []string) (*Baseline, error) {
 		if observedBytes += len(observed); observedBytes > maxBaselineBytes {
 			return nil, fmt.Errorf(`line %d: aliases make the "observed" texts larger than 4 MiB`, node.Line)
 		}
-		scope := strings.Join([]string{entry.Case, entry.Transport, entry.Revision, entry.Target, string(entry.Verdict),
+		scope := strings.Join([]string{entry.Case, entry.Cause, entry.Transport, entry.Revision, entry.Target,
+			string(entry.Verdict),
 			string(entry.Aftermath), observed}, "\x00")
 		key := sha256.Sum256([]byte(scope))
 		if first, repeated := lines[key]; repeated {
 			return nil, fmt.Errorf("line %d: %s is already listed on line %d", node.Line, entry.describe(), first)
 		}
 		lines[key] = node.Line
-		baseline.entries = append(baseline.entries, commentedEntry{entry, comments(node, nil)})
+		baseline.entries = append(baseline.entries, commentedEntry{BaselineEntry: entry, comment: comments(node, nil),
+			line: node.Line})
 	}
 	return baseline, nil
 }
@@ -110,7 +112,8 @@ func knownList(root *yaml.Node) (*yaml.Node, error) {
 		return &yaml.Node{}, nil
 	}
 	if list.Kind != yaml.SequenceNode {
-		return nil, fmt.Errorf(`line %d: "known" must be a list, each entry beginning with "- case:"`, list.Line)
+		return nil,
+			fmt.Errorf(`line %d: "known" must be a list, each entry beginning with "- case:" or "- cause:"`, list.Line)
 	}
 	return list, nil
 }
@@ -139,17 +142,20 @@ func members(mapping *yaml.Node, keys ...string) (values map[string]*yaml.Node, 
 }
 
 func readEntry(node *yaml.Node, caseIDs []string) (BaselineEntry, error) {
-	keys := []string{"case", "transport", "revision", "target", "verdict", "aftermath", "observed", "reason"}
+	keys := []string{"case", "cause", "transport", "revision", "target", "verdict", "aftermath", "observed", "reason"}
 	values, err := members(node, keys...)
 	if err != nil {
 		return BaselineEntry{}, err
+	}
+	if (values["case"] == nil) == (values["cause"] == nil) {
+		return BaselineEntry{}, fmt.Errorf(`line %d: the entry needs either a "case" or a "cause"`, node.Line)
 	}
 	text := map[string]string{"verdict": string(Fail)}
 	var observed []string
 	for _, key := range keys {
 		value := values[key]
 		if value == nil {
-			if key == "case" || key == "reason" {
+			if key == "reason" {
 				return BaselineEntry{}, fmt.Errorf("line %d: the entry has no %q", node.Line, key)
 			}
 			continue
@@ -162,7 +168,7 @@ func readEntry(node *yaml.Node, caseIDs []string) (BaselineEntry, error) {
 			return BaselineEntry{}, fmt.Errorf("line %d: %w", value.Line, err)
 		}
 	}
-	return BaselineEntry{Case: text["case"], Transport: text["transport"], Revision: text["revision"],
+	return BaselineEntry{Case: text["case"], Cause: text["cause"], Transport: text["transport"], Revision: text["revision"],
 		Target: text["target"], Verdict: Verdict(text["verdict"]), Aftermath: Aftermath(text["aftermath"]),
 		Observed: observed, Reason: text["reason"]}, nil
 }
@@ -203,6 +209,8 @@ func readMember(key string, node *yaml.Node, caseIDs []string) (string, error) {
 		if len(caseIDs) > 0 {
 			return "", fmt.Errorf("no case is called %.100q; `mcp-conform list` names them", text)
 		}
+	case "cause":
+		return lower, nil
 	case "transport":
 		if !slices.Contains(transports, lower) {
 			return "", fmt.Errorf("the transport %.40q is none of %s", text, strings.Join(transports, ", "))

@@ -39,7 +39,7 @@ func WriteBaseline(w io.Writer, report *Report, previous *Baseline, strict bool)
 			name = ""
 		}
 		for _, group := range byCaseAndTransport(target.Results) {
-			for _, entry := range found.newEntries(group, strict || report.Strict) {
+			for _, entry := range found.newEntries(group, report.gate(strict)) {
 				entry.Target = name
 				if size += minEntryBytes +
 					len(name+entry.Reason+strings.Join(entry.Observed, "")); size > maxBaselineBytes {
@@ -56,6 +56,38 @@ func WriteBaseline(w io.Writer, report *Report, previous *Baseline, strict bool)
 		comment = cmp.Or(previous.comment, comment)
 	}
 	return writeLoadable(w, baselineNode(comment, entries))
+}
+
+// LeftOutOfBaseline says which findings WriteBaseline gives no entry, and why.
+func LeftOutOfBaseline(report *Report, previous *Baseline, strict bool) (lines []string) {
+	found, g := previous.compare(report), report.gate(strict)
+	var down, errored, lenient []*Result
+	for _, target := range report.Targets {
+		for i := range target.Results {
+			switch result := &target.Results[i]; {
+			case result.Verdict == Error:
+				errored = append(errored, result)
+			case result.down():
+				down = append(down, result)
+			case result.HasCause() && !g.fails(result) && found.accepting[result] == nil:
+				lenient = append(lenient, result)
+			}
+		}
+	}
+	say := func(results []*Result, why string) {
+		if ids := caseIDs(results); len(ids) > 0 {
+			lines = append(lines, fmt.Sprintf("The baseline leaves out %s %s: %s.", counted(len(ids), "case"), why,
+				firstIDs(ids)))
+		}
+	}
+	if g.failOn == "" {
+		say(lenient, "with warnings, which fail a run and get entries only under --strict")
+	} else {
+		say(lenient, "with findings below the severity of --fail-on")
+	}
+	say(down, "blocked by a target that was down, which no entry can accept")
+	say(errored, "in which mcp-conform was at fault, which no entry can accept")
+	return lines
 }
 
 // writeLoadable keeps a file that would not load from replacing one that does.
@@ -90,9 +122,9 @@ func byCaseAndTransport(results []Result) map[[2]string][]*Result {
 
 // newEntries covers the findings of one case on one transport that no entry accepts. Where the case has the same
 // outcome on several revisions and no other, one entry serves for all.
-func (c comparison) newEntries(group []*Result, strict bool) (entries []commentedEntry) {
+func (c comparison) newEntries(group []*Result, g gate) (entries []commentedEntry) {
 	open := slices.DeleteFunc(slices.Clone(group), func(r *Result) bool {
-		return !r.Verdict.fails(strict) || r.down() || c.accepting[r] != nil
+		return !g.fails(r) || r.down() || c.accepting[r] != nil
 	})
 	if len(group) > 1 && len(open) == len(group) {
 		first := gistsOf(open[0].faults())
@@ -115,7 +147,7 @@ func (c comparison) newEntries(group []*Result, strict bool) (entries []commente
 func (c comparison) newEntry(result *Result, revision string) commentedEntry {
 	entry := commentedEntry{BaselineEntry: BaselineEntry{Case: result.Case, Transport: result.Transport,
 		Revision: revision, Verdict: result.Verdict, Aftermath: result.Aftermath, Observed: result.faults(),
-		Reason: cmp.Or(strings.TrimSpace(sentence(result.Observed)), string(result.Verdict))}}
+		Reason: cmp.Or(strings.TrimSpace(sentence(result.rawFaults()[0])), string(result.Verdict))}}
 	if earlier := c.objecting[result]; earlier != nil {
 		isKnown := func(fault gist) bool { return slices.ContainsFunc(earlier.gists, fault.agrees) }
 		if slices.ContainsFunc(gistsOf(entry.Observed), isKnown) {
@@ -155,6 +187,7 @@ func (e commentedEntry) node() *yaml.Node {
 		node.Content = append(node.Content, plainNode(key), value)
 	}
 	add("case", e.Case)
+	add("cause", e.Cause)
 	add("transport", e.Transport)
 	add("revision", e.Revision)
 	add("target", e.Target)

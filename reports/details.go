@@ -14,6 +14,8 @@ const (
 	referenceNotice     = `"Reference" is what mcp-conform's own implementation did in the same case.`
 	maxFaultsShown      = 25
 	maxStderrLines      = 16
+	briefLines          = 4
+	maxCasesNamed       = 3
 	maxUnreachableLines = 20
 )
 
@@ -45,11 +47,11 @@ func (r *Result) details() []detail {
 		detail{"Expected", sentence(expected)},
 		detail{"Sent", sentence(r.Sent)},
 		detail{"Observed", sentence(r.Observed)},
-		detail{"Faults", quoted(r.faultLines())},
+		detail{"Also", quoted(faultLines(r.furtherFaults(), maxFaultsShown))},
 		detail{"Aftermath", aftermathText[r.Aftermath]},
 		detail{"Baseline", sentence(r.NotKnown)},
-		detail{"Stderr", quoted(lastLines(r.Stderr))},
-		detail{"Cause", label(r.BlockedBy)},
+		detail{"Stderr", quoted(lastLines(r.Stderr, maxStderrLines))},
+		detail{"Blocked by", label(r.BlockedBy)},
 		detail{"Reference", sentence(r.Reference)},
 	)
 	if r.Clause != nil {
@@ -61,22 +63,29 @@ func (r *Result) details() []detail {
 		lines = append(lines, detail{"See", sentence(r.Clause.URL)})
 	}
 	lines = append(lines, detail{"Fix", sentence(r.Fix)}, detail{"Rerun", clip(r.Reproduce, maxCommandBytes)})
+	return present(lines)
+}
+
+func present(lines []detail) []detail {
 	return slices.DeleteFunc(lines, func(line detail) bool { return line.text == "" })
 }
 
-func (r *Result) faultLines() (lines []string) {
-	for _, fault := range r.Faults[:min(len(r.Faults), maxFaultsShown)] {
+// furtherFaults returns those that Observed does not give.
+func (r *Result) furtherFaults() []string { return r.rawFaults()[1:] }
+
+func faultLines(faults []string, most int) (lines []string) {
+	for _, fault := range faults[:min(len(faults), most)] {
 		lines = append(lines, sentence(fault))
 	}
-	if rest := len(r.Faults) - len(lines); rest > 0 {
+	if rest := len(faults) - len(lines); rest > 0 {
 		lines = append(lines, counted(rest, "more fault")+" in the JSON report")
 	}
 	return lines
 }
 
 // lastLines returns the end of a target's output, as inert lines.
-func lastLines(output string) (lines []string) {
-	for line := range strings.Lines(tail(output, maxStderrLines)) {
+func lastLines(output string, most int) (lines []string) {
+	for line := range strings.Lines(tail(output, most)) {
 		lines = append(lines, sentence(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")))
 	}
 	return lines
@@ -102,7 +111,11 @@ func quoted(lines []string) string {
 }
 
 func (l Line) describe() string {
-	return fmt.Sprintf("%6d ms  %-8s  %s", l.AtMs, label(l.Direction), sentence(l.Text))
+	mark := " "
+	if l.Deciding {
+		mark = "▶"
+	}
+	return fmt.Sprintf("%s%6d ms  %-8s  %s", mark, l.AtMs, label(l.Direction), sentence(l.Text))
 }
 
 func counted(n int, noun string) string {
@@ -118,15 +131,23 @@ func joinPresent(separator string, parts ...string) string {
 
 // allDetails adds what the finding kept from running, and why a baseline accepts it.
 func (f *finding) allDetails() []detail {
-	lines := f.details()
-	if ids := caseIDs(f.blocked); len(ids) > 0 {
-		lines = append(lines, detail{"Blocked",
-			counted(len(ids), "other case") + " could not run: " + sentence(strings.Join(ids, ", "))})
+	every := func(ids []string) string { return sentence(strings.Join(ids, ", ")) }
+	return present(append(f.details(), detail{"Blocked", couldNotRun(caseIDs(f.blocked), every)},
+		detail{"Known", sentence(f.Known)}))
+}
+
+func couldNotRun(ids []string, name func([]string) string) string {
+	if len(ids) == 0 {
+		return ""
 	}
-	if f.Known != "" {
-		lines = append(lines, detail{"Known", sentence(f.Known)})
+	return counted(len(ids), "other case") + " could not run: " + name(ids)
+}
+
+func firstIDs(ids []string) string {
+	if len(ids) <= maxCasesNamed {
+		return strings.Join(ids, ", ")
 	}
-	return lines
+	return fmt.Sprintf("%s and %d more", strings.Join(ids[:maxCasesNamed], ", "), len(ids)-maxCasesNamed)
 }
 
 // whyUnreachable keeps the first line, which has the cause, and the last ones, which end the target's stderr.

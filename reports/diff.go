@@ -116,7 +116,7 @@ func (d *diff) compareResult(was, is *Result) {
 	case was.Verdict == Pass && is.Verdict == Blocked: // It is among the lost.
 	// A fault of the harness said nothing of the target, so a finding that follows it is new.
 	case gravity(is.Verdict) > gravity(was.Verdict) || was.Verdict == Error && is.Verdict.isFinding():
-		d.regressed = d.regressed || is.Verdict == Error || is.failsRun(d.Strict)
+		d.regressed = d.regressed || is.Verdict == Error || is.failsRun(d.newer.gate(d.Strict))
 		d.note(verdictStyle[is.Verdict], markNew, change)
 		d.detail("  Observed", sentence(is.Observed))
 	case is.Verdict == Pass && gravity(was.Verdict) > 0:
@@ -148,7 +148,7 @@ func (d *diff) compareFaults(was, is *Result) {
 	}
 	// Another release may have other words for the same fault.
 	sure := was.Aftermath != is.Aftermath || d.older.Version == d.newer.Version
-	d.regressed = d.regressed || sure && is.failsRun(d.Strict)
+	d.regressed = d.regressed || sure && is.failsRun(d.newer.gate(d.Strict))
 	d.note(verdictStyle[is.Verdict], markAltered, fmt.Sprintf("%s: still %s, %s", is.name(), label(is.Verdict), change))
 	d.detail("  Before", sentence(was.rawFaults()[max(0, removed)]))
 	d.detail("  Now", sentence(is.rawFaults()[max(0, added)]))

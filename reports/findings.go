@@ -12,7 +12,7 @@ import (
 // launchPort differs with each launch of a target.
 var launchPort = regexp.MustCompile(`(127\.0\.0\.1|localhost|\[::1\]):\d+`)
 
-// finding is one thing to tell the reader: results of a case that agree, with the results that they blocked.
+// finding is the results of a case that agree, with the results that they blocked.
 type finding struct {
 	*Result
 	same    []*Result
@@ -22,15 +22,15 @@ type finding struct {
 // findings groups a target's results, worst first and otherwise in the order of the report.
 func findings(results []Result) []*finding {
 	type sameness struct {
-		id, observed, known string
-		verdict             Verdict
-		aftermath           Aftermath
-		blockedBy           string
-		faults, notKnown    string
+		id, cause, known string
+		verdict          Verdict
+		aftermath        Aftermath
+		blockedBy        string
+		faults, notKnown string
 	}
-	causeOf := causes(results)
-	// A blocked result that fails the run must not vanish into the single line of a known cause.
-	folds := func(r *Result) bool { return causeOf[r] != nil && (causeOf[r].Known == "") == (r.Known == "") }
+	culpritOf := culprits(results)
+	// A blocked result that fails the run must not vanish into the single line of a known culprit.
+	folds := func(r *Result) bool { return culpritOf[r] != nil && (culpritOf[r].Known == "") == (r.Known == "") }
 	var all []*finding
 	groups := map[sameness]*finding{}
 	groupOf := map[*Result]*finding{}
@@ -39,11 +39,11 @@ func findings(results []Result) []*finding {
 		if folds(result) {
 			continue
 		}
-		key := sameness{result.Case, result.Observed, result.Known, result.Verdict, result.Aftermath, result.BlockedBy,
-			strings.Join(result.Faults, "\x00"), result.NotKnown}
+		key := sameness{result.Case, result.Cause, result.Known, result.Verdict, result.Aftermath, result.BlockedBy,
+			strings.Join(result.rawFaults(), "\x00"), result.NotKnown}
 		if result.Verdict == Blocked && result.Known == "" {
 			// Cases that the same thing kept from running are one finding, even where that thing is no case.
-			key.id, key.observed = "", launchPort.ReplaceAllString(result.Observed, "")
+			key.id, key.faults = "", launchPort.ReplaceAllString(result.Observed, "")
 		}
 		group := groups[key]
 		if group == nil {
@@ -60,7 +60,7 @@ func findings(results []Result) []*finding {
 	}
 	for i := range results {
 		if result := &results[i]; folds(result) {
-			group := groupOf[causeOf[result]]
+			group := groupOf[culpritOf[result]]
 			group.blocked = append(group.blocked, result)
 		}
 	}

@@ -169,10 +169,12 @@ func (p *page) addFindings(number int, target Target, anchors map[*Result]string
 
 func inertLog(lines []Line) (shown []Line) {
 	for _, line := range lines[:min(len(lines), maxLogLines)] {
-		shown = append(shown, Line{line.AtMs, label(line.Direction), sentence(line.Text)})
+		line.Direction, line.Text = label(line.Direction), sentence(line.Text)
+		shown = append(shown, line)
 	}
 	if rest := len(lines) - len(shown); rest > 0 {
-		shown = append(shown, Line{lines[len(lines)-1].AtMs, "note", counted(rest, "more line") + " in the JSON report"})
+		shown = append(shown, Line{AtMs: lines[len(lines)-1].AtMs, Direction: "note",
+			Text: counted(rest, "more line") + " in the JSON report"})
 	}
 	return shown
 }

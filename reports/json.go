@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -53,7 +54,8 @@ func parseReport(data []byte) (*Report, error) {
 		return nil, err
 	}
 	var report Report
-	if err := json.Unmarshal(data, &report, json.WithUnmarshalers(json.UnmarshalFromFunc(readResult))); err != nil {
+	if err := json.Unmarshal(data, &report, json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(readResult),
+		json.UnmarshalFromFunc(readSeverity)))); err != nil {
 		return nil, err
 	}
 	if report.Targets == nil {
@@ -80,7 +82,39 @@ func readResult(decoder *jsontext.Decoder, result *Result) error {
 	if result.down() {
 		result.Known = "" // Earlier releases let a baseline accept it.
 	}
+	if result.HasCause() && result.Cause == "" && result.Symptom == "" {
+		result.Symptom = earlierSymptom(result)
+	}
 	return nil
+}
+
+// earlierSymptom recovers it from the words of the releases that did not record it.
+func earlierSymptom(result *Result) Symptom {
+	says := func(words string) bool { return strings.HasPrefix(result.Observed, words) }
+	switch {
+	case result.Verdict == Fail && result.Aftermath == Unresponsive:
+		return Hang
+	case result.Verdict == Fail && result.Aftermath == Exited && strings.Contains(result.Observed, "the process "):
+		return Exit
+	case says("no bound found"):
+		return NoBound
+	case says("no response"):
+		return Silence
+	case says("HTTP 500") || says("error -32603"):
+		return InternalError
+	case says("a result"):
+		return Served
+	}
+	return ""
+}
+
+// readSeverity refuses one that --fail-on could not place.
+func readSeverity(decoder *jsontext.Decoder, severity *Severity) (err error) {
+	var name string
+	if err = json.UnmarshalDecode(decoder, &name); err == nil {
+		*severity, err = ParseSeverity(name)
+	}
+	return err
 }
 
 func checkFormat(found, supported int) error {

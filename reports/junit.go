@@ -58,7 +58,7 @@ func WriteJUnit(w io.Writer, report *Report, strict bool) error {
 	for _, target := range report.Targets {
 		// Jenkins splits a classname into package and class at its last dot.
 		class := classes.take(strings.ReplaceAll(label(target.Name), ".", "_"))
-		run.add(report, targetSuite(target, class, report.Strict))
+		run.add(report, targetSuite(target, class, report.gate(strict)))
 	}
 	if suite := runSuite(report); len(suite.Cases) > 0 {
 		run.add(report, suite)
@@ -97,12 +97,16 @@ func (run *junitRun) add(report *Report, suite junitSuite) {
 	run.Suites = append(run.Suites, suite)
 }
 
-func targetSuite(target Target, class string, strict bool) junitSuite {
+func targetSuite(target Target, class string, g gate) junitSuite {
 	suite := junitSuite{Name: label(target.Name)}
 	var durationMs int64
+	causes := map[string]Cause{}
+	for _, cause := range target.Causes {
+		causes[cause.ID] = cause
+	}
 	for _, result := range target.Results {
 		durationMs += result.DurationMs
-		suite.Cases = append(suite.Cases, resultCase(&result, class, strict))
+		suite.Cases = append(suite.Cases, resultCase(&result, causes[result.Cause], class, g))
 	}
 	if target.Unreachable != "" {
 		why := target.whyUnreachable()
@@ -114,19 +118,19 @@ func targetSuite(target Target, class string, strict bool) junitSuite {
 	return suite
 }
 
-func resultCase(result *Result, class string, strict bool) junitCase {
+func resultCase(result *Result, cause Cause, class string, g gate) junitCase {
 	test := junitCase{
 		Class: class + "." + label(result.Kind),
 		Name:  result.name(),
 		Time:  seconds(result.DurationMs),
 	}
 	message := &junitMessage{cmp.Or(sentence(result.Observed), label(result.Verdict)), label(result.Verdict),
-		junitText(result)}
+		junitText(result, cause)}
 	switch {
 	case result.Verdict == Pass:
 	case result.Verdict == Skip:
 		test.Skipped = &junitMessage{Message: message.Message}
-	case result.Verdict == Warn && !strict:
+	case result.HasCause() && !g.fails(result):
 		test.Output = message.Text
 	case result.column() == knownColumn:
 		test.Skipped = &junitMessage{Message: "known " + message.Type + ": " + sentence(result.Known)}
@@ -139,9 +143,14 @@ func resultCase(result *Result, class string, strict bool) junitCase {
 	return test
 }
 
-func junitText(result *Result) string {
+func junitText(result *Result, cause Cause) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s (%s)\n", strings.ToUpper(label(result.Verdict)), label(result.Kind))
+	if cause.ID != "" {
+		p := problem{Cause: cause}
+		fmt.Fprintf(&text, "Cause: %s [%s]\n", sentence(p.Title),
+			joinPresent(" · ", label(p.Severity), p.whose(), label(p.ID)))
+	}
 	for _, line := range result.details() {
 		fmt.Fprintf(&text, "%s: %s\n", line.name, line.text)
 	}

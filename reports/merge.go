@@ -24,7 +24,7 @@ func Merge(all []*Report, order []string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := merger{rank: map[string]int{}, strict: slices.ContainsFunc(all, func(r *Report) bool { return r.Strict })}
+	m := merger{rank: map[string]int{}, gate: commonGate(all)}
 	for i, id := range order {
 		m.rank[id] = i - len(order)
 	}
@@ -66,14 +66,25 @@ func inCanonicalOrder(all []*Report) ([]*Report, error) {
 
 type merger struct {
 	// rank is negative for each case of the catalogue, so that unknown cases come last.
-	rank   map[string]int
-	strict bool
+	rank map[string]int
+	gate gate
+}
+
+// commonGate is strict if any report is. A severity holds only if all were run with it.
+func commonGate(all []*Report) gate {
+	common := gate{failOn: all[0].FailOn}
+	for _, report := range all {
+		if common.strict = common.strict || report.Strict; report.FailOn != common.failOn {
+			common.failOn = ""
+		}
+	}
+	return common
 }
 
 func (m merger) join(parts []*Report, serverOf servers) *Report {
 	first := parts[0]
 	merged := &Report{Format: Format, Version: first.Version, Started: first.Started, Seed: first.Seed,
-		Config: first.Config, Strict: m.strict, Targets: []Target{}}
+		Config: first.Config, Strict: m.gate.strict, FailOn: m.gate.failOn, Targets: []Target{}}
 	targetsOf := map[*server][]*Target{}
 	for _, report := range parts {
 		if report.Started.Before(merged.Started) {
@@ -83,6 +94,7 @@ func (m merger) join(parts []*Report, serverOf servers) *Report {
 			merged.Config = ""
 		}
 		merged.DurationMs, merged.Partial = max(merged.DurationMs, report.DurationMs), merged.Partial || report.Partial
+		merged.Narrowed = merged.Narrowed || report.Narrowed
 		merged.Stale = append(merged.Stale, report.Stale...)
 		for i := range report.Targets {
 			target := &report.Targets[i]
@@ -106,12 +118,13 @@ func (m merger) joinTargets(parts []*Target) Target {
 		joined.Implementation = cmp.Or(joined.Implementation, part.Implementation)
 		joined.Unreachable = cmp.Or(joined.Unreachable, part.Unreachable)
 		joined.PeakMemoryBytes = max(joined.PeakMemoryBytes, part.PeakMemoryBytes)
-		joined.Limits = append(joined.Limits, part.Limits...)
+		joined.Limits, joined.Causes = append(joined.Limits, part.Limits...), append(joined.Causes, part.Causes...)
 		for i := range part.Results {
 			results = append(results, &part.Results[i])
 		}
 	}
 	joined.Results = m.worstOfEach(results)
+	joined.SettleCauses()
 	slices.SortStableFunc(joined.Limits, func(a, b Limit) int {
 		return cmp.Or(strings.Compare(a.Row, b.Row), strings.Compare(a.Transport, b.Transport),
 			trueFirst(a.Refused != nil, b.Refused != nil))
@@ -140,7 +153,7 @@ func (m merger) worstOfEach(results []*Result) []Result {
 			return order
 		}
 		return cmp.Or(trueFirst(a.Verdict == Error, b.Verdict == Error),
-			trueFirst(a.failsRun(m.strict), b.failsRun(m.strict)),
+			trueFirst(a.failsRun(m.gate), b.failsRun(m.gate)),
 			slices.Index(worstFirst, a.Verdict)-slices.Index(worstFirst, b.Verdict),
 			trueFirst(a.Known == "", b.Known == ""), worseFirst(a, b), trueFirst(a.down(), b.down()))
 	})

@@ -101,13 +101,15 @@ var _ = Describe("Merge", func() {
 		two := shardOf("2/2", withLimit(5, "count", true), result("later pass"), result("c fail"), result("b skip"))
 		want := shardOf("", withLimit(5, "count", true), result("c fail"), result("b skip"), result("a pass stdio r2"),
 			result("a warn stdio r1"), result("later pass"))
+		want.Targets[0].SettleCauses()
 		Expect(merged(one, two)).To(Equal(want))
 		Expect(merged(two, one, two)).To(Equal(want))
 	})
 
 	It("keeps targets of different names apart", func() {
 		Expect(merged(reportOf(result("a fail")), shardOf("", renamed, result("a pass"))).Targets).To(HaveExactElements(
-			HaveField("Results", ConsistOf(result("a fail"))), HaveField("Results", ConsistOf(result("a pass")))))
+			HaveField("Results", ConsistOf(HaveField("Verdict", reports.Fail))),
+			HaveField("Results", ConsistOf(result("a pass")))))
 	})
 
 	It("is incomplete if any part is", func() {

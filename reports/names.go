@@ -13,12 +13,14 @@ const (
 	digestShown   = 8
 )
 
-// shown returns the report as the formats for people give it: no two targets have one name.
+// shown returns the report as the formats for people give it: no two targets have one name, and each finding
+// has a cause.
 func (r *Report) shown(strict bool) *Report {
 	shown := *r
 	shown.Strict, shown.Targets = r.Strict || strict, slices.Clone(r.Targets)
 	for i, name := range distinctNames(r.Targets) {
-		shown.Targets[i].Name = name
+		shown.Targets[i].Name, shown.Targets[i].Results = name, slices.Clone(r.Targets[i].Results)
+		shown.Targets[i].SettleCauses()
 	}
 	return &shown
 }

@@ -16,13 +16,13 @@ var outcomeWords = [...]string{"Passed", "Failed", "Incomplete"}
 
 // ExitCode is 2 for a run that was interrupted, could not reach a target, judged nothing or met a fault of the harness,
 // 1 for a failure outside the baseline or a stale baseline entry, and 0 otherwise. With strict, and in a report that
-// is Strict, a warning is a failure.
+// is Strict, a warning is a failure. With FailOn, the severity decides in place of the verdict.
 func (r *Report) ExitCode(strict bool) int {
 	unreachable := slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Unreachable != "" })
 	switch {
 	case r.Partial || unreachable || !r.Judged() || r.has(func(result *Result) bool { return result.Verdict == Error }):
 		return 2
-	case len(r.Stale) > 0 || r.has(func(result *Result) bool { return result.failsRun(strict || r.Strict) }):
+	case len(r.Stale) > 0 || r.has(func(result *Result) bool { return result.failsRun(r.gate(strict)) }):
 		return 1
 	}
 	return 0
@@ -60,8 +60,6 @@ func (r *Report) notices() (all []string) {
 	}
 	return all
 }
-
-func (r *Result) failsRun(strict bool) bool { return r.Verdict.fails(strict) && r.Known == "" }
 
 // down reports whether the case was kept from running by a target that had stopped serving.
 func (r *Result) down() bool { return r.Verdict == Blocked && (r.TargetDown || r.BlockedBy != "") }

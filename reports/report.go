@@ -45,8 +45,6 @@ var worstFirst = []Verdict{Error, Fail, Blocked, Warn, Pass, Skip}
 // isFinding reports whether the verdict says something against the target.
 func (v Verdict) isFinding() bool { return v == Fail || v == Blocked || v == Warn }
 
-func (v Verdict) fails(strict bool) bool { return v.isFinding() && (strict || v != Warn) }
-
 // Aftermath is the state in which a case left the target.
 type Aftermath string
 
@@ -72,6 +70,10 @@ type Report struct {
 	Partial bool `json:"partial"`
 	// Strict marks a run in which a warning counted as a failure.
 	Strict bool `json:"strict,omitzero"`
+	// FailOn, if set, is the least severity that fails the run, whatever the verdict.
+	FailOn Severity `json:"failOn,omitempty"`
+	// Narrowed marks a run for which only some cases were selected.
+	Narrowed bool `json:"narrowed,omitzero"`
 	// Shard is "I/N" for a run of one part of the cases.
 	Shard string `json:"shard,omitempty"`
 	// Selection is a digest of the cases that were dealt out to the shards, and of the flags that bear on verdicts.
@@ -100,9 +102,11 @@ type Target struct {
 	// Unreachable says why no case could run.
 	Unreachable string `json:"unreachable,omitempty"`
 	// PeakMemoryBytes is the most resident memory seen in any one launched process tree.
-	PeakMemoryBytes int64    `json:"peakMemoryBytes,omitzero"`
-	Results         []Result `json:"results"`
-	Limits          []Limit  `json:"limits"`
+	PeakMemoryBytes int64 `json:"peakMemoryBytes,omitzero"`
+	// Causes are worst first.
+	Causes  []Cause  `json:"causes"`
+	Results []Result `json:"results"`
+	Limits  []Limit  `json:"limits"`
 }
 
 // Result is the outcome of one case on one transport at one revision.
@@ -115,17 +119,21 @@ type Result struct {
 	Transport string   `json:"transport"`
 	Revision  string   `json:"revision"`
 	Verdict   Verdict  `json:"verdict"`
+	// Cause is the id of the cause that a finding shows, and Severity is that cause's.
+	Cause    string   `json:"cause,omitempty"`
+	Severity Severity `json:"severity,omitempty"`
+	Symptom  Symptom  `json:"symptom,omitempty"`
 	// Aftermath is empty where the case did not run.
 	Aftermath Aftermath `json:"aftermath,omitempty"`
 	Sent      string    `json:"sent,omitempty"`
 	Expected  string    `json:"expected"`
 	// Observed is what the target did; for a skip, why the case does not apply and how to enable it.
 	Observed string `json:"observed"`
-	// Faults lists each distinct fault, where the case found several. Observed is then the first, with their number.
+	// Faults lists each distinct fault, where Observed says more than the only one: their number, or a quotation.
 	Faults []string `json:"faults,omitempty"`
 	// Leniency says why the result is a warn though its clause is a MUST.
 	Leniency string `json:"leniency,omitempty"`
-	// Stderr is the end of what a launched target wrote to stderr in this case, where it exited.
+	// Stderr is the end of what a launched target wrote to stderr in this case, where it exited or is a client.
 	Stderr string `json:"stderr,omitempty"`
 	// Reference is what the reference implementation did in the same case.
 	Reference string `json:"reference"`
@@ -166,6 +174,8 @@ type Line struct {
 	// Direction is "sent", "received", "stderr" or "note".
 	Direction string `json:"direction"`
 	Text      string `json:"text"`
+	// Deciding marks the line on which the verdict rests.
+	Deciding bool `json:"deciding,omitzero"`
 }
 
 // Limit is the boundary that a run found for one row.

@@ -81,7 +81,7 @@ func sarifText(lines ...string) sarifMessage {
 	return sarifMessage{sarifEscapes.Replace(strings.Join(lines, "\n"))}
 }
 
-// WriteSARIF writes the findings outside the baseline as SARIF 2.1.0, with a rule for each case.
+// WriteSARIF writes SARIF 2.1.0, with a rule and a result for each cause outside the baseline.
 func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 	report = report.shown(strict)
 	var run sarifRun
@@ -100,19 +100,17 @@ func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 		if target.Unreachable != "" {
 			notify("Not tested: "+sentence(target.Name), quoted(target.whyUnreachable()))
 		}
-		for _, f := range target.reported() {
-			if f.Verdict == Error {
-				notify("mcp-conform is at fault in " + label(f.Case) + ": " + sentence(f.Observed))
+		// GitHub opens an alert for a result even if it is marked as suppressed.
+		open, _ := target.problems()
+		for _, p := range open {
+			if f := p.lead(); f.Verdict == Error {
+				notify(sentence(p.Title) + ": " + sentence(f.Observed))
 				continue
 			}
-			// GitHub opens an alert for a result even if it is marked as suppressed.
-			if f.Known != "" {
-				continue
+			if rule := p.sarifRule(); !described[rule.ID] {
+				described[rule.ID], driver.Rules = true, append(driver.Rules, rule)
 			}
-			if !described[f.Case] {
-				described[f.Case], driver.Rules = true, append(driver.Rules, f.sarifRule())
-			}
-			run.Results = append(run.Results, sarifFinding{f, report, &report.Targets[i]})
+			run.Results = append(run.Results, sarifFinding{p, report, &report.Targets[i]})
 		}
 	}
 	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
@@ -120,35 +118,39 @@ func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), log)
 }
 
-func (f *finding) sarifRule() sarifRule {
-	title, basis := sentence(cmp.Or(f.Title, f.Case)), notRequiredNotice
-	if f.Kind == Conformance {
-		basis = ""
-		if f.Clause != nil {
+func (p *problem) ruleID() string { return label(cmp.Or(p.ID, string(Blocked))) }
+
+func (p *problem) sarifRule() sarifRule {
+	f, title, basis := p.lead(), sentence(p.Title), notRequiredNotice
+	if p.ID == "" {
+		title, basis = "Cases could not run", ""
+	} else if f.Kind == Conformance {
+		if basis = ""; f.Clause != nil {
 			basis = label(f.Clause.Level) + ": " + sentence(f.Clause.Text)
 		}
 	}
-	rule := sarifRule{ID: label(f.Case), ShortDescription: sarifText(title),
-		FullDescription: sarifText(joinPresent(". ", "Expected: "+title, basis)),
-		Help:            sarifText(cmp.Or(sentence(f.Fix), title)), HelpURI: f.link()}
-	rule.Properties.Tags = []string{label(f.Kind)}
+	rule := sarifRule{ID: p.ruleID(), ShortDescription: sarifText(title),
+		FullDescription: sarifText(joinPresent(". ", title, basis)),
+		Help:            sarifText(cmp.Or(sentence(p.Fix), title)), HelpURI: f.link()}
+	rule.Properties.Tags = strings.Fields(joinPresent(" ", label(f.Kind), label(p.Severity), label(p.Layer)))
 	return rule
 }
 
 // sarifFinding becomes a result only as it is written, since each result repeats the names of its target and config.
 type sarifFinding struct {
-	finding *finding
+	problem *problem
 	report  *Report
 	target  *Target
 }
 
 func (s sarifFinding) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	return json.MarshalEncode(encoder, s.finding.sarifResult(s.report, *s.target), json.Deterministic(true))
+	return json.MarshalEncode(encoder, s.problem.sarifResult(s.report, *s.target), json.Deterministic(true))
 }
 
-func (f *finding) sarifResult(report *Report, target Target) sarifResult {
-	lines := []string{sentence(target.Name) + ": " + f.where()}
-	for _, line := range f.allDetails() {
+func (p *problem) sarifResult(report *Report, target Target) sarifResult {
+	lines := []string{strings.ToUpper(p.tag()) + ": " + p.headline(),
+		joinPresent(" · ", sentence(target.Name), p.lead().where(), p.whose())}
+	for _, line := range p.summary(target) {
 		lines = append(lines, line.name+": "+line.text)
 	}
 	// Code scanning wants a file and a line. Without a config, a finding belongs to the repository as a whole.
@@ -156,11 +158,11 @@ func (f *finding) sarifResult(report *Report, target Target) sarifResult {
 	location.Physical.Artifact.URI = fileURI(sentence(report.Config))
 	location.Physical.Region.StartLine = 1
 	// GitHub tells alerts apart by primaryLocationLineHash alone, and would make it of that one line for all findings.
-	fingerprint := f.fingerprint(target)
-	result := sarifResult{RuleID: label(f.Case), Level: "warning", Message: sarifText(lines...),
+	fingerprint := p.fingerprint(target)
+	result := sarifResult{RuleID: p.ruleID(), Level: "warning", Message: sarifText(lines...),
 		Locations:    []sarifLocation{location},
-		Fingerprints: map[string]string{"finding/v1": fingerprint, "primaryLocationLineHash": fingerprint}}
-	if f.Verdict.fails(report.Strict) {
+		Fingerprints: map[string]string{"cause/v1": fingerprint, "primaryLocationLineHash": fingerprint}}
+	if p.failsRun(report.gate(false)) {
 		result.Level = "error"
 	}
 	return result

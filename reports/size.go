@@ -23,7 +23,7 @@ const (
 var maxItems = map[string]int{
 	"targets": maxTargets, "results": maxResults, "limits": 50_000, "stale": 50_000, "observed": 500_000,
 	"figures": 100_000, "ceilings": 200_000, "tools": 1_000_000, "rows": 1_000_000, "faults": 500_000,
-	"transcript": 1_000_000, "referenceTranscript": 1_000_000,
+	"transcript": 1_000_000, "referenceTranscript": 1_000_000, "causes": maxResults, "cases": maxResults,
 }
 
 func tooMany(what string, limit int) error {

@@ -100,7 +100,20 @@ func known(r *reports.Result) { r.Known = "tracked upstream" }
 func reportOf(results ...reports.Result) *reports.Report {
 	return &reports.Report{Format: reports.Format, Version: "1.2.3", Started: time.Date(2026, 8, 1, 12, 0, 0, 0, time.UTC),
 		DurationMs: 21340, Seed: 7,
-		Targets: []reports.Target{{Name: "node server.js", Role: "server", Results: results, Limits: []reports.Limit{}}}}
+		Targets: []reports.Target{{Name: "node server.js", Role: "server", Causes: []reports.Cause{}, Results: results,
+			Limits: []reports.Limit{}}}}
+}
+
+// caused gives each result a cause of its own, which has the name of its case.
+func caused(report *reports.Report, severities ...reports.Severity) *reports.Report {
+	target := &report.Targets[0]
+	for i, severity := range severities {
+		id := target.Results[i].Case
+		target.Results[i].Cause = id
+		target.Causes = append(target.Causes, reports.Cause{ID: id, Title: id, Severity: severity, Layer: reports.Protocol})
+	}
+	target.SettleCauses()
+	return report
 }
 
 // sample uses every member of a report.
@@ -110,6 +123,7 @@ func sample() *reports.Report {
 		r.Clause = &reports.Clause{Level: "MUST", Text: "A server answers an invalid Origin with 403.",
 			URL: "https://example.com/spec#origin"}
 		r.Expected, r.Observed, r.Reference = "HTTP 403", "served with HTTP 200", "HTTP 403"
+		r.Cause, r.Symptom = "origin-unchecked", reports.Served
 		r.Reproduce = "mcp-conform server --run http/foreign-origin http://127.0.0.1:3000/mcp"
 	}
 	crash := func(r *reports.Result) {
@@ -118,10 +132,11 @@ func sample() *reports.Report {
 		r.Sent, r.Observed = "a valid request of 10,485,760 bytes", "the process exited with status 0"
 		r.Reference, r.Fix = "dropped the line and served the next request",
 			"discard up to the next newline and keep reading"
-		r.Transcript = []reports.Line{{AtMs: 3, Direction: "sent", Text: `{"id":1}`},
+		r.Transcript = []reports.Line{{AtMs: 3, Direction: "sent", Text: `{"id":1}`, Deciding: true},
 			{AtMs: 40, Direction: "stderr", Text: "too long"}}
 		r.Stderr = "Error: too long\n\tat read (server.js:7)"
 		r.ReferenceTranscript = r.Transcript[:1]
+		r.Cause, r.Symptom = "exits-on-long-line", reports.Exit
 		r.NotKnown = "its entry has the aftermath unresponsive; now it is exited"
 	}
 	report := reportOf(
@@ -138,6 +153,13 @@ func sample() *reports.Report {
 	)
 	target := &report.Targets[0]
 	target.Implementation, target.PeakMemoryBytes = "example 1.0.0", 90<<20
+	target.Causes = []reports.Cause{
+		{ID: "origin-unchecked", Title: "A request from a foreign Origin is served, so a web page can drive the server",
+			Severity: reports.High, Layer: reports.Deployment, Fix: "answer 403 for an Origin that is not on your list"},
+		{ID: "exits-on-long-line", Title: "A long line ends the process", Severity: reports.High, Layer: reports.Protocol,
+			SDK: "Example SDK 1.x", Fix: "discard up to the next newline and keep reading"},
+	}
+	target.SettleCauses()
 	target.Limits = []reports.Limit{
 		{Row: "stdio.max_line_bytes", Transport: "stdio", Unit: "bytes", Accepted: 10485759,
 			Refused: new(int64(10485760)), Beyond: "exits", Reference: 16 << 20},
@@ -162,13 +184,15 @@ func hostileReport(text string) *reports.Report {
 				Clause: &reports.Clause{Level: text, Text: text, URL: text}, Transport: text, Revision: text,
 				Verdict:   verdict,
 				Aftermath: reports.Aftermath(text), Sent: text, Expected: text, Observed: text, Reference: text, Fix: text,
-				Faults: []string{text, text}, NotKnown: text,
+				Faults: []string{text, text}, NotKnown: text, Cause: text, Symptom: reports.Symptom(text),
 				Reproduce: text, BlockedBy: text, Known: known, Stderr: text, Transcript: log, ReferenceTranscript: log,
 				Tools: []reports.Tool{{Name: text}},
 				Figures: []reports.Figure{{Measure: text, Subject: text, Row: text, Unit: text,
 					Ceilings: []reports.Ceiling{{Host: text, Source: text}}}}})
 		}
 	}
+	target.Causes = []reports.Cause{{ID: text, Title: text, Severity: reports.High, Layer: reports.Layer(text), SDK: text,
+		Fix: text}}
 	target.Limits = []reports.Limit{{Row: text, Transport: text, Unit: text, Refused: new(int64(1)), Beyond: text}}
 	report.Targets = append(report.Targets, reports.Target{Name: "copy " + text, Results: target.Results[:1]},
 		reports.Target{Name: text, Unreachable: text})

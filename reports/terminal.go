@@ -12,7 +12,7 @@ import (
 type TerminalOptions struct {
 	// Color allows ANSI colours.
 	Color bool
-	// Verbose adds passes, each skipped or blocked case, and the wire log of each finding.
+	// Verbose adds each finding with its wire log, each pass and skip, and the tables that show nothing wrong.
 	Verbose bool
 	// Strict counts warnings as failures, as they always are in a report that is Strict.
 	Strict bool
@@ -28,12 +28,8 @@ const (
 )
 
 const (
-	indent            = "      "
-	caseColumn        = 40
-	maxCasesNamed     = 3
-	maxSkipReasons    = 12
-	findingsPerScreen = 3
-	maxRecapped       = 10
+	indent     = "         "
+	caseColumn = 40
 )
 
 var verdictStyle = map[Verdict]string{Error: red, Fail: red, Blocked: red, Warn: yellow, Pass: green, Skip: dim}
@@ -44,7 +40,8 @@ type terminal struct {
 	out *bufio.Writer
 }
 
-// WriteTerminal writes the report for people: for each target its findings, worst first, its limits and its totals.
+// WriteTerminal writes the report for people: for each target its causes, worst first, what was not tested, and
+// its totals.
 func WriteTerminal(w io.Writer, report *Report, options TerminalOptions) error {
 	report = report.shown(options.Strict)
 	options.Strict = report.Strict
@@ -80,12 +77,6 @@ func (t terminal) detail(name, text string) {
 	t.line("%s%s %s", indent, t.paint(dim, fmt.Sprintf("%-10s", name)), indented(text, len(indent)+11))
 }
 
-func (t terminal) heading(style, word string, f *finding, rest string) {
-	tag := fmt.Sprintf("%-5s", word)
-	width := caseColumn + len("KNOWN") - len(tag)
-	t.line("%s %-*s %s", t.paint(style, tag), width, label(f.Case), joinPresent("  ", t.paint(dim, f.where()), rest))
-}
-
 func (t terminal) target(target Target) {
 	title := t.paint(bold, "Target "+sentence(target.Name))
 	if target.Implementation != "" {
@@ -96,34 +87,21 @@ func (t terminal) target(target Target) {
 		t.unreachable(target)
 		return
 	}
-	var open, known, passed, skipped []*finding
-	for _, f := range findings(target.Results) {
-		switch {
-		case f.Verdict == Pass:
-			passed = append(passed, f)
-		case f.Verdict == Skip:
-			skipped = append(skipped, f)
-		case f.column() == knownColumn:
-			known = append(known, f)
-		default:
-			open = append(open, f)
-			t.finding(f)
-		}
-	}
-	if slices.ContainsFunc(open, func(f *finding) bool { return f.Reference != "" }) {
+	open, known := target.problems()
+	t.problems(target, open)
+	if t.Verbose && slices.ContainsFunc(open, func(p *problem) bool { return p.lead().Reference != "" }) {
 		t.line("%s\n", t.paint(dim, referenceNotice))
 	}
 	t.known(known)
 	if t.Verbose {
-		t.list(passed)
-		t.list(skipped)
+		t.list(target, Pass)
+		t.list(target, Skip)
+		t.limits(target)
 	} else {
-		t.skipReasons(skipped)
+		t.notTested(target)
 	}
-	t.limits(target)
 	t.budgets(target)
 	t.table(totalTable(target.Results))
-	t.recap(open)
 }
 
 func (t terminal) unreachable(target Target) {
@@ -131,82 +109,12 @@ func (t terminal) unreachable(target Target) {
 	t.line("%s%s\n", indent, indented(quoted(target.whyUnreachable()), len(indent)))
 }
 
-func (t terminal) finding(f *finding) {
-	t.heading(verdictStyle[f.Verdict], strings.ToUpper(label(f.Verdict)), f, "")
-	for _, line := range f.details() {
-		t.detail(line.name, line.text)
-	}
-	if ids := caseIDs(f.blocked); len(ids) > 0 {
-		named := firstIDs(ids)
-		if t.Verbose {
-			named = strings.Join(ids, ", ")
-		}
-		t.detail("Blocked", counted(len(ids), "other case")+" could not run: "+named)
-	}
-	if t.Verbose {
-		name := "Wire log"
-		for _, line := range f.Transcript {
-			t.detail(name, line.describe())
-			name = ""
-		}
-	}
-	t.line("")
-}
-
-func (t terminal) known(known []*finding) {
-	for _, f := range known {
-		t.heading(dim, "KNOWN", f, label(f.Verdict)+": "+label(f.Known))
-	}
-	if len(known) > 0 {
-		t.line("")
-	}
-}
-
-func (t terminal) list(all []*finding) {
+func (t terminal) list(target Target, verdict Verdict) {
+	all := slices.DeleteFunc(findings(target.Results), func(f *finding) bool { return f.Verdict != verdict })
 	for _, f := range all {
-		t.heading(verdictStyle[f.Verdict], strings.ToUpper(label(f.Verdict)), f, sentence(f.Observed))
+		t.heading(verdictStyle[verdict], strings.ToUpper(string(verdict)), f, sentence(f.Observed))
 	}
 	if len(all) > 0 {
 		t.line("")
 	}
-}
-
-func (t terminal) skipReasons(skipped []*finding) {
-	if len(skipped) == 0 {
-		return
-	}
-	var reasons []string
-	count := map[string]int{}
-	for _, f := range skipped {
-		reason := skipReason(f.Observed)
-		if count[reason] == 0 {
-			reasons = append(reasons, reason)
-		}
-		count[reason] += len(f.same)
-	}
-	slices.SortStableFunc(reasons, func(a, b string) int { return count[b] - count[a] })
-	t.line("%s", t.paint(bold, "Skipped"))
-	for _, reason := range reasons[:min(len(reasons), maxSkipReasons)] {
-		t.line("%5d × %s", count[reason], sentence(reason))
-	}
-	if rest := len(reasons) - maxSkipReasons; rest > 0 {
-		t.line("%s  and %s, which --verbose lists", indent, counted(rest, "more reason"))
-	}
-	t.line("")
-}
-
-// skipReason gives one reason for all fixtures. A production server lacks dozens, which would crowd out the reasons
-// that its vendor can act on.
-func skipReason(observed string) string {
-	if strings.HasPrefix(observed, "needs the fixture ") {
-		return "needs a test fixture, which only an SDK's test server is likely to have; see docs/fixtures.md"
-	}
-	return observed
-}
-
-func firstIDs(ids []string) string {
-	if len(ids) <= maxCasesNamed {
-		return strings.Join(ids, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(ids[:maxCasesNamed], ", "), len(ids)-maxCasesNamed)
 }

@@ -46,8 +46,16 @@ func (t terminal) table(of table) {
 }
 
 func (t terminal) budgets(target Target) {
-	t.table(figureTable(target))
-	t.table(toolTable(target))
+	if t.Verbose {
+		t.table(figureTable(target))
+		t.table(toolTable(target))
+		return
+	}
+	over := slices.DeleteFunc(target.figures(), func(f Figure) bool { return len(f.Exceeded()) == 0 })
+	t.table(figuresUnder("Budget", over))
+	if slices.ContainsFunc(over, func(f Figure) bool { return f.Measure == measureListBytes }) {
+		t.table(toolTable(target))
+	}
 }
 
 func (t terminal) overview(report *Report) {
@@ -61,23 +69,6 @@ func (t terminal) limits(target Target) {
 	if target.PeakMemoryBytes > 0 {
 		t.line("%s %s\n", t.paint(bold, "Peak memory"), humanize.IBytes(uint64(target.PeakMemoryBytes)))
 	}
-}
-
-// recap names what fails the run once more, where the worst findings have scrolled out of sight.
-func (t terminal) recap(open []*finding) {
-	failing := slices.DeleteFunc(slices.Clone(open), func(f *finding) bool { return f.Verdict == Warn && !t.Strict })
-	if len(open) <= findingsPerScreen || len(failing) == 0 {
-		return
-	}
-	t.line("%s", t.paint(bold, "What fails the run, in detail above"))
-	for _, f := range failing[:min(len(failing), maxRecapped)] {
-		t.line("  %s %-*s %s", t.paint(verdictStyle[f.Verdict], fmt.Sprintf("%-7s", label(f.Verdict))), caseColumn,
-			label(f.Case), label(f.Observed))
-	}
-	if rest := len(failing) - maxRecapped; rest > 0 {
-		t.line("  and %d more", rest)
-	}
-	t.line("")
 }
 
 func (t terminal) outcome(report *Report) {

@@ -20,8 +20,8 @@ func shown(report *reports.Report, options reports.TerminalOptions) string {
 func headings(results ...reports.Result) []string {
 	GinkgoHelper()
 	var lines []string
-	text := shown(reportOf(results...), reports.TerminalOptions{})
-	for _, line := range regexp.MustCompile(`(?m)^([A-Z]{4,}| +Blocked) .*`).FindAllString(text, -1) {
+	text := shown(reportOf(results...), reports.TerminalOptions{Verbose: true})
+	for _, line := range regexp.MustCompile(`(?m)^(KNOWN| +(fail|blocked)| +Blocked ) .*`).FindAllString(text, -1) {
 		lines = append(lines, strings.Join(strings.Fields(strings.Replace(line, "conformance · ", "", 1)), " "))
 	}
 	return lines
@@ -41,7 +41,7 @@ var _ = Describe("The terminal report", func() {
 
 	It("adds nothing but colour with Color", func() {
 		coloured := shown(sample(), reports.TerminalOptions{Color: true})
-		Expect(coloured).To(ContainSubstring("\x1b[1;31mFAIL"))
+		Expect(coloured).To(ContainSubstring("\x1b[1;31mHIGH"))
 		Expect(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "")).
 			To(Equal(shown(sample(), reports.TerminalOptions{})))
 	})
@@ -49,13 +49,13 @@ var _ = Describe("The terminal report", func() {
 	It("joins only results that agree, and names only the places where they ran", func() {
 		Expect(headings(result("a fail stdio r1"), result("a fail stdio r2"), result("a fail http r2"),
 			result("a fail http r1", observed("other")))).
-			To(Equal([]string{"FAIL a stdio · r1, r2; http · r2", "FAIL a http · r1"}))
+			To(Equal([]string{"fail a stdio · r1, r2; http · r2", "fail a http · r1"}))
 	})
 
 	It("folds blocked results under the cause on their own transport", func() {
 		Expect(headings(result("b blocked http r", blockedBy("a")), result("a fail stdio r"),
 			result("a fail http r", observed("other")))).
-			To(Equal([]string{"FAIL a stdio · r", "FAIL a http · r", "Blocked 1 other case could not run: b"}))
+			To(Equal([]string{"fail a stdio · r", "fail a http · r", "Blocked 1 other case could not run: b"}))
 	})
 
 	It("makes one finding of blocked results whose cause is no result", func() {
@@ -64,21 +64,22 @@ var _ = Describe("The terminal report", func() {
 			results = append(results, result(id+" blocked stdio r", blockedBy("a")))
 		}
 		Expect(headings(results...)).
-			To(Equal([]string{"BLOCKED a stdio · r", "Blocked 4 other cases could not run: b, c, d and 1 more"}))
+			To(Equal([]string{"blocked a stdio · r", "Blocked 4 other cases could not run: b, c, d, e"}))
 	})
 
 	It("shows a blocked result that fails the run though its cause is known", func() {
 		Expect(headings(result("a fail stdio r", known), result("b blocked stdio r", blockedBy("a")))).
-			To(Equal([]string{"BLOCKED b stdio · r", "KNOWN a stdio · r fail: tracked upstream"}))
+			To(Equal([]string{"blocked b stdio · r", "KNOWN This does not hold: a [a · tracked upstream]"}))
 	})
 
 	It("cites no requirement against a robustness finding", func() {
-		text := shown(reportOf(result("a fail", func(r *reports.Result) {
+		report := reportOf(result("a fail", func(r *reports.Result) {
 			r.Kind, r.Clause = reports.Robustness,
 				&reports.Clause{Level: "MUST", Text: "Survive.", URL: "https://example.com/"}
-		})), reports.TerminalOptions{})
-		Expect(text).To(And(ContainSubstring("https://example.com/"), ContainSubstring("not on a requirement of MCP"),
-			Not(ContainSubstring("MUST"))))
+		}))
+		Expect(shown(report, reports.TerminalOptions{})).NotTo(ContainSubstring("MUST"))
+		Expect(shown(report, reports.TerminalOptions{Verbose: true})).To(And(ContainSubstring("https://example.com/"),
+			ContainSubstring("not on a requirement of MCP"), Not(ContainSubstring("MUST"))))
 	})
 
 	It("ends on the outcome", func() {
@@ -94,16 +95,16 @@ var _ = Describe("The terminal report", func() {
 		expecting := func(expected string) string {
 			return shown(reportOf(result("a fail", func(r *reports.Result) {
 				r.Title, r.Expected = "It is refused", expected
-			})), reports.TerminalOptions{})
+			})), reports.TerminalOptions{Verbose: true})
 		}
-		Expect(strings.Count(expecting("It is refused"), "It is refused")).To(Equal(1))
+		Expect(expecting("It is refused")).To(And(MatchRegexp(`Expected +It is refused`), Not(ContainSubstring("Checks"))))
 		Expect(expecting("HTTP 403")).To(MatchRegexp(`Checks +It is refused\n +Expected +HTTP 403\n`))
 	})
 
 	It("shows only the end of a long stderr", func() {
 		text := shown(reportOf(result("a fail", func(r *reports.Result) {
 			r.Stderr = "first\n" + strings.Repeat("middle\n", 50) + "last"
-		})), reports.TerminalOptions{})
+		})), reports.TerminalOptions{Verbose: true})
 		Expect(text).To(And(MatchRegexp(`Stderr +\| middle\n( +\| middle\n){14} +\| last\n`),
 			Not(ContainSubstring("first"))))
 	})
@@ -111,21 +112,25 @@ var _ = Describe("The terminal report", func() {
 	It("makes one finding of false starts that differ only in their port", func() {
 		Expect(headings(result("a blocked http r", observed("nothing listened at http://127.0.0.1:2001/")),
 			result("b blocked http r", observed("nothing listened at http://127.0.0.1:2002/")))).
-			To(Equal([]string{"BLOCKED a http · r", "Blocked 1 other case could not run: b"}))
+			To(Equal([]string{"blocked a http · r", "Blocked 1 other case could not run: b"}))
 	})
 
-	It("names the failures again below many findings", func() {
-		report := reportOf(result("a warn"), result("b warn"), result("c warn"), result("d fail"))
+	It("gives the first and the serious causes in a few lines, and the others in one", func() {
+		report := caused(reportOf(result("a warn"), result("b warn"), result("c fail"), result("d fail"), result("e fail")),
+			reports.Low, reports.High, reports.Medium, reports.Low, reports.Critical)
+		Expect(shown(report, reports.TerminalOptions{})).To(MatchRegexp(
+			`\nCRITICAL e .*\n( +\w+ .*\n)+\nHIGH +b .*\n( +\w+ .*\n)+\nMEDIUM +c .*\nLOW +d .*\nLOW +a .*\n--verbose`))
+		report = caused(reportOf(result("a warn"), result("b warn"), result("c warn"), result("d warn")),
+			reports.Low, reports.Low, reports.Low, reports.Low)
+		Expect(shown(report, reports.TerminalOptions{})).To(MatchRegexp(`\nLOW +a .*\n( +\w+ .*\n)+\nLOW +b .*\nLOW `))
+	})
+
+	It("says first which flag would test more, and counts the skips for all fixtures as one reason", func() {
+		report := reportOf(result("a skip", observed("needs the fixture tool x; see docs/fixtures.md")),
+			result("b skip", observed("needs the fixture prompt y; see docs/fixtures.md")),
+			result("c skip", observed("pass --call NAME")), result("d skip", observed("it has no prompts")))
 		Expect(shown(report, reports.TerminalOptions{})).
-			To(MatchRegexp(`What fails the run.*\n +fail +d +saw fail\n\nFailed`))
-		Expect(shown(report, reports.TerminalOptions{Strict: true})).
-			To(MatchRegexp(`What fails the run.*\n +fail +d .*\n( +warn .*\n){3}\n`))
-	})
-
-	It("counts the skips for all fixtures as one reason", func() {
-		report := reportOf(result("a skip", observed("needs the fixture tool x")),
-			result("b skip", observed("needs the fixture prompt y")))
-		Expect(shown(report, reports.TerminalOptions{})).To(ContainSubstring("2 × needs a test fixture"))
+			To(MatchRegexp(`1 × pass --call NAME\n +2 × needs a test fixture.*\n +1 × for other reasons`))
 	})
 })
 

@@ -66,6 +66,9 @@ func (r *Report) tally() string {
 		parts = append(parts, counted(unreachable, "target")+" not tested")
 	}
 	run := fmt.Sprint("seed ", r.Seed)
+	if r.FailOn != "" {
+		run += ", failing from " + label(r.FailOn)
+	}
 	if r.Shard != "" {
 		run += ", shard " + label(r.Shard)
 	}

@@ -28,8 +28,7 @@ var proxyBudgetCases = []harness.Case{
 		ID:    "payload/proxy-body",
 		Title: "A body that is too large for the server or its proxy gets a refusal that a client can read",
 		Rows:  rows{limits.PayloadProxyBody},
-		Fix: "raise the proxy's limit (client_max_body_size in nginx) to the server's, or have it answer 413 with " +
-			"a JSON-RPC error",
+		Fix:   "answer a body that is too large with 413 and a JSON-RPC error, in whatever reads it first",
 		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput},
 		Run:   findsEffectiveBodyLimit,
 	},
@@ -87,6 +86,9 @@ func findsEffectiveBodyLimit(t *harness.T) {
 	figure.Row = string(limits.HTTPMaxBodyBytes)
 	t.Record(figure)
 	t.Sent("%s", refusal.Sent)
+	if strings.HasPrefix(refusal.Header.Get("Server"), "nginx") {
+		t.Fix("raise client_max_body_size in nginx to the server's own limit, or answer 413 there with a JSON-RPC error")
+	}
 	limit := common.Comma(accepted)
 	if refused > accepted+1 {
 		limit = "between " + limit + " and " + common.Comma(refused)

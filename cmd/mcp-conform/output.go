@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/mcp-conform/mcp-conform/cases/causes"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -20,8 +22,11 @@ type output struct {
 	markdown, sarif             string
 	baselinePath, writeBaseline string
 	strict, verbose             bool
+	failOn                      string
 	baseline                    *reports.Baseline
 	published                   bool
+	// leftOut says what the baseline that was written lacks.
+	leftOut []string
 }
 
 func (o *output) register(command *cobra.Command) {
@@ -34,7 +39,10 @@ func (o *output) register(command *cobra.Command) {
 	flags.StringVar(&o.baselinePath, "baseline", "", "accept the known failures in `FILE`")
 	flags.StringVar(&o.writeBaseline, "write-baseline", "", "write this run's failures to `FILE` as a baseline")
 	flags.BoolVar(&o.strict, "strict", false, "count a warning as a failure")
-	flags.BoolVarP(&o.verbose, "verbose", "v", false, "also show passes, skips and wire logs")
+	flags.StringVar(&o.failOn, "fail-on", "",
+		"fail on each cause of this `SEVERITY` or worse, and on no other: critical, high, medium, low")
+	complete(command, "fail-on", "critical", "high", "medium", "low")
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "also show each finding with its wire log, passes, skips and limits")
 }
 
 type destination struct {
@@ -64,7 +72,12 @@ func (o *output) destinations() (wanted []destination) {
 // previousBaseline is the one whose reasons --write-baseline keeps: the file that it replaces, or else --baseline.
 func (o *output) previousBaseline() (*reports.Baseline, error) {
 	if info, err := os.Stat(o.writeBaseline); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		return reports.LoadBaseline(o.writeBaseline)
+		previous, err := reports.LoadBaseline(o.writeBaseline)
+		if err == nil {
+			// An entry for an unknown cause stays, as one for an unknown case does.
+			_ = bindCauses(previous, o.writeBaseline)
+		}
+		return previous, err
 	}
 	return o.baseline, nil
 }
@@ -74,6 +87,7 @@ func (o *output) rewriteBaseline(w io.Writer, report *reports.Report) error {
 	if err != nil {
 		return err
 	}
+	o.leftOut = reports.LeftOutOfBaseline(report, previous, o.strict)
 	return reports.WriteBaseline(w, report, previous, o.strict)
 }
 
@@ -106,16 +120,42 @@ func (o *output) prepare() (err error) {
 	if _, err := o.previousBaseline(); err != nil {
 		return err
 	}
+	if o.failOn != "" && o.strict {
+		return errors.New("give either --strict or --fail-on; --fail-on low counts every warning")
+	}
+	if _, err := reports.ParseSeverity(o.failOn); o.failOn != "" && err != nil {
+		return fmt.Errorf("--fail-on: %w", err)
+	}
 	if o.baselinePath != "" {
-		o.baseline, err = reports.LoadBaseline(o.baselinePath, caseIDs()...)
+		if o.baseline, err = reports.LoadBaseline(o.baselinePath, caseIDs()...); err == nil {
+			err = bindCauses(o.baseline, o.baselinePath)
+		}
 	}
 	return err
 }
 
+func bindCauses(baseline *reports.Baseline, path string) error {
+	if err := baseline.BindCauses(func() map[string][]string { return causes.Cases(caseIDs()) }); err != nil {
+		return fmt.Errorf("baseline %s: %w", path, err)
+	}
+	return nil
+}
+
+func stampCauses(report *reports.Report) {
+	for i := range report.Targets {
+		causes.Stamp(&report.Targets[i])
+	}
+}
+
 // publish writes every report and returns the command's outcome.
 func (o *output) publish(report *reports.Report) error {
-	o.published, o.strict = true, o.strict || report.Strict
-	if report.Strict = o.strict; o.baseline != nil {
+	stampCauses(report)
+	// A flag takes the place of the gate that a saved report was made with.
+	if failOn, _ := reports.ParseSeverity(o.failOn); failOn != "" || o.strict {
+		report.FailOn, report.Strict = failOn, o.strict
+	}
+	o.published, o.strict = true, report.Strict
+	if o.baseline != nil {
 		o.baseline.Apply(report, o.strict)
 	}
 	screen := os.Stdout
@@ -125,6 +165,9 @@ func (o *output) publish(report *reports.Report) error {
 	options := reports.TerminalOptions{Color: takesColor(screen), Verbose: o.verbose, Strict: o.strict}
 	if err := errors.Join(o.writeFiles(report), reports.WriteTerminal(screen, report, options)); err != nil {
 		return err
+	}
+	for _, line := range o.leftOut {
+		_, _ = fmt.Fprintln(os.Stderr, line)
 	}
 	if status := report.ExitCode(o.strict); status != 0 {
 		return exitStatus(status)

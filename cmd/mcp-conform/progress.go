@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/mcp-conform/mcp-conform/cases/causes"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -13,10 +14,17 @@ const (
 	logSteps = 4
 )
 
-// showProgress returns a harness.Options.Progress that writes to stderr.
+// showProgress returns a harness.Options.Progress that writes to stderr, and names each cause as soon as it is found.
 func showProgress(label string) func(done, total int, result reports.Result) {
-	live := isTerminal(os.Stderr)
+	live, found := isTerminal(os.Stderr), map[string]bool{}
 	return func(done, total int, result reports.Result) {
+		if result.HasCause() {
+			if cause := causes.Of(&result); !found[cause.ID] {
+				found[cause.ID] = true
+				clearProgress()
+				_, _ = fmt.Fprintf(os.Stderr, "%s: found %s: %s\n", label, cause.Severity, reports.Inert(cause.Title))
+			}
+		}
 		switch {
 		case live:
 			_, _ = fmt.Fprintf(os.Stderr, "%s%s %d/%d  %.50s", eraseLine, label, done, total, result.Case)

@@ -103,6 +103,7 @@ func readReports(paths []string) ([]*reports.Report, error) {
 		if all[i], err = reports.ReadJSON(path); err != nil {
 			return nil, err
 		}
+		stampCauses(all[i])
 	}
 	return all, nil
 }

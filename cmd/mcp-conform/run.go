@@ -145,6 +145,7 @@ func (f *runFlags) runParts(command *cobra.Command, parts []runPart) error {
 // finish closes the report of a run and publishes it.
 func (f *runFlags) finish(command *cobra.Command, report *reports.Report) error {
 	report.DurationMs, report.Partial = time.Since(report.Started).Milliseconds(), command.Context().Err() != nil
+	report.Narrowed = len(f.run)+len(f.skip)+len(f.kinds) > 0
 	if f.wantsEveryRow && !report.Partial {
 		report.Targets = append(report.Targets, untestedRows(report.Targets)...)
 	}

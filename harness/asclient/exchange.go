@@ -42,6 +42,8 @@ type Exchange struct {
 
 // attempt is what has come of sending a message once.
 type attempt struct {
+	// logLine is that of the response's head, or else of the message itself.
+	logLine   int
 	written   time.Time
 	writeFail string
 	status    int
@@ -243,7 +245,7 @@ func (x *Exchange) reply(silence string) message.Reply {
 	if r.At = cmp.Or(x.headAt, x.endedAt, r.At); len(x.responses) > 0 {
 		r.Message, r.Limited = x.responses[0], s.server.discovery.limitError.matches(x.responses[0])
 	} else {
-		r.Body = x.body
+		r.Body, r.LogLine = x.body, x.logLine
 	}
 	if x.status == 0 && s.refusedOpening() {
 		r.Status, r.Header = s.opening.Status, s.opening.Header

@@ -28,11 +28,13 @@ func describeSent(r *Request, m wire.Message) string {
 }
 
 // logEvent leaves a message to receiveFrame, which first has to know whether it may be shown.
-func (s *Session) logEvent(event wire.Event) {
+func (s *Session) logEvent(x *Exchange, event wire.Event) {
 	log, cause := s.t.Log, message.Excerpt(cmp.Or(event.Refusal, event.Reason), message.Short)
 	switch {
 	case event.Kind == wire.Head:
-		log.Add(verdict.Received, message.DescribeHead(event.Status, event.Header))
+		if line := log.Add(verdict.Received, message.DescribeHead(event.Status, event.Header)); x != nil {
+			x.logLine = line
+		}
 	case event.Kind == wire.Idle && event.Type != "":
 		data := message.Excerpt(event.Data, message.Short)
 		if s.server.askedForContent.Load() && data != "" {

@@ -37,7 +37,7 @@ func (s *Session) receive(generation int, event wire.Event) {
 		return
 	}
 	x, head := s.exchanges[event.Number], message.Reply{Status: event.Status, Header: event.Header}
-	if s.logEvent(event); event.Kind == wire.Head {
+	if s.logEvent(x, event); event.Kind == wire.Head {
 		s.noteRedirect(head)
 	}
 	switch {
@@ -85,12 +85,12 @@ func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 			s.rememberContent(m)
 		}
 	}
-	s.t.Log.Add(verdict.Received, frame.Shown(message.Long))
+	logLine := s.t.Log.Add(verdict.Received, frame.Shown(message.Long))
 	if watched && !s.provoked && (x == nil || !x.suspect) {
 		s.t.Monitor().Frame(s.revision, frame, batch)
 	}
 	for _, m := range messages {
-		m.EventID = event.EventID
+		m.EventID, m.LogLine = event.EventID, logLine
 		if watched || !m.IsResponse() || m.Error.Exists() && (m.Version.Exists() ||
 			message.Reply{Message: m, SentID: x.id}.EchoesID()) {
 			s.t.Monitor().Message(monitor.Server, s.revision, m)

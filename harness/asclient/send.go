@@ -78,8 +78,8 @@ func (s *Session) transmit(x *Exchange) {
 	s.lastNumber++
 	x.number, x.idSpent = s.lastNumber, false
 	s.exchanges[x.number] = x
+	x.logLine = s.t.Log.Add(verdict.Sent, describeSent(r, m))
 	s.mu.Unlock()
-	s.t.Log.Add(verdict.Sent, describeSent(r, m))
 	s.conn.Send(x.number, m)
 }
 

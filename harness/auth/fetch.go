@@ -84,7 +84,7 @@ func (a *Agent) fetchOnce(label, address string, header http.Header, body string
 		return reply, nil
 	}
 	data, _ := io.ReadAll(response.Body) // The Web has read it already.
-	a.t.Log.Add(verdict.Received, message.DescribeHead(response.StatusCode, response.Header))
+	reply.LogLine = a.t.Log.Add(verdict.Received, message.DescribeHead(response.StatusCode, response.Header))
 	if data = bytes.TrimSpace(data); len(data) > 0 {
 		a.t.Log.Add(verdict.Received, message.Excerpt(data, message.Long))
 	}

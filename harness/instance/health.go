@@ -34,13 +34,16 @@ func (i *Instance) Checkup() verdict.Health {
 	if health.Aftermath == reports.Healthy {
 		return health
 	}
+	if health.Damaged() {
+		health.LogLine = i.t.Log.Add(verdict.Note, message.Excerpt(health.Detail, message.Long))
+	}
 	if !i.health.Damaged() {
+		i.t.Log.Keep(health.LogLine)
 		if i.health = health; health.Aftermath == reports.Exited {
 			i.exitStderr = i.unloggedStderr()
 		}
 	}
 	if health.Damaged() {
-		i.t.Transcribe(verdict.Note, health.Detail)
 		i.LogStderr()
 		i.damaged = true
 	}

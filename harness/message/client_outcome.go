@@ -35,6 +35,8 @@ type ClientOutcome struct {
 	InHost bool
 	// Wanted is the text of the right result, where the command was a plain call of a tool.
 	Wanted string
+	// LogLine is the number of the line that tells of it in the wire log, or 0.
+	LogLine int
 }
 
 // Concluded reports whether the command has come to any end.

@@ -21,6 +21,8 @@ type Message struct {
 	// EventID is the id of the SSE event that carried the message.
 	EventID string
 	At      time.Time
+	// LogLine is the number of the line that tells of it in the wire log, or 0.
+	LogLine int
 }
 
 // IsResponse reports whether the message answers a request.

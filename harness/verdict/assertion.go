@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"net/http"
 	"runtime"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // Assertion holds a value against a Gomega matcher.
@@ -58,11 +60,38 @@ func (a Assertion) holds(matcher types.GomegaMatcher, wanted bool, note []any) b
 	if matched == wanted {
 		return true
 	}
-	if a.recorder.find(Finding{Basis: a.basis, Text: a.words(matcher, wanted, note)}); a.basis != Lapse {
+	if a.recorder.find(a.finding(a.words(matcher, wanted, note))); a.basis != Lapse {
 		a.recorder.endings++
 		panic(stopped{})
 	}
 	return false
+}
+
+func (a Assertion) finding(text string) Finding {
+	finding := Finding{Basis: a.basis, Text: text}
+	switch actual := a.actual.(type) {
+	case message.ClientOutcome:
+		finding.LogLine = actual.LogLine
+	case message.Message:
+		finding.LogLine = actual.LogLine
+	case message.Reply:
+		if finding.Symptom, finding.LogLine = symptomOf(actual), actual.LogLine; actual.Outcome == message.Served {
+			finding.Quote = actual.Result.Shown(message.Short)
+		}
+	}
+	return finding
+}
+
+func symptomOf(reply message.Reply) reports.Symptom {
+	switch {
+	case reply.Outcome == message.Served:
+		return reports.Served
+	case reply.Outcome == message.Silent || reply.Outcome == message.Accepted && reply.SentID != "":
+		return reports.Silence
+	case reply.Status == http.StatusInternalServerError || reply.Code() == message.InternalError:
+		return reports.InternalError
+	}
+	return ""
 }
 
 func (a Assertion) words(matcher types.GomegaMatcher, wanted bool, note []any) string {

@@ -45,6 +45,10 @@ type Finding struct {
 	Text, Sent string
 	// Input names one of several that a case tries. It is put before the text where more than one shows a fault.
 	Input string
+	// Symptom and LogLine are those of the reply that the finding is about, if any. Quote is the start of its result.
+	Symptom reports.Symptom
+	LogLine int
+	Quote   string
 }
 
 // Ending is why a case did not run to its end, apart from a finding.
@@ -68,6 +72,8 @@ type Health struct {
 	Aftermath reports.Aftermath
 	// Detail says what is wrong.
 	Detail string
+	// LogLine is the line of the wire log that says so.
+	LogLine int
 }
 
 // Healthy returns the result of a probe that found nothing wrong.
@@ -92,6 +98,8 @@ type Facts struct {
 	Reason string
 	// Sent, Expected and Observed describe a case that has no finding.
 	Sent, Expected, Observed string
+	// Fix is set where the case knows a better one for this target than its own.
+	Fix string
 	// Throttled is the last reply, if it says that the harness was too fast.
 	Throttled string
 	// NoClause is set if the case's clause has turned out not to bind this target.

@@ -17,8 +17,11 @@ type Judgement struct {
 	Sent, Observed string
 	// Leniency says why a finding under a MUST is only a warning.
 	Leniency string
-	// Faults lists each distinct fault, where there are several.
+	// Faults lists each distinct fault, where Observed says more than the only one.
 	Faults []string
+	// Symptom and LogLine are those of what has decided a finding.
+	Symptom reports.Symptom
+	LogLine int
 }
 
 // Judge gives the verdict. The earlier rule wins:
@@ -37,16 +40,18 @@ func Judge(f Facts) Judgement {
 		return Judgement{Verdict: reports.Error, Sent: f.Sent, Observed: f.Mistake}
 	}
 	findings := f.standing()
-	j := f.withoutFindings()
+	j, quote := f.withoutFindings(), ""
 	for _, finding := range findings {
 		if verdict := f.verdictOn(finding); gravity(verdict) > gravity(j.Verdict) {
-			j = Judgement{Verdict: verdict, Sent: finding.Sent, Observed: finding.words(), Leniency: finding.leniency()}
+			j = Judgement{Verdict: verdict, Sent: finding.Sent, Observed: finding.words(), Leniency: finding.leniency(),
+				Symptom: finding.symptom(), LogLine: finding.LogLine}
+			quote = finding.Quote
 		}
 	}
 	deciding := j.Observed
 	switch {
 	case f.Damaged():
-		j = f.withDamage(j)
+		j, quote = f.withDamage(j), ""
 	case j.Verdict == reports.Pass && f.Assertions == 0 && !f.Watches:
 		j.Verdict, j.Observed = reports.Error, "the case asserted nothing"
 	case f.Throttled != "" && !f.Floods:
@@ -59,9 +64,11 @@ func Judge(f Facts) Judgement {
 	if j.Verdict != reports.Warn {
 		j.Leniency = ""
 	}
-	if gravity(j.Verdict) > 0 {
-		j.addFaults(findings, deciding)
+	if gravity(j.Verdict) == 0 {
+		j.Symptom, j.LogLine = "", 0
+		return j
 	}
+	j.addFaults(findings, deciding, quote)
 	return j
 }
 
@@ -120,6 +127,16 @@ func (f Finding) words() string {
 	return f.Text
 }
 
+func (f Finding) symptom() reports.Symptom {
+	switch f.Basis {
+	case Unbounded:
+		return reports.NoBound
+	case Disconnected:
+		return reports.Disconnect
+	}
+	return f.Symptom
+}
+
 func (f Finding) leniency() string {
 	switch f.Basis {
 	case Lapse:
@@ -149,6 +166,9 @@ func (f Facts) withoutFindings() Judgement {
 
 func (f Facts) withDamage(j Judgement) Judgement {
 	detail := f.Health.Detail
+	if j.Symptom, j.LogLine = reports.Exit, f.Health.LogLine; f.Health.Aftermath == reports.Unresponsive {
+		j.Symptom = reports.Hang
+	}
 	if j.Verdict == reports.Skip || j.Observed == "" {
 		j.Observed = detail
 	} else if !strings.Contains(j.Observed, detail) {
@@ -161,7 +181,8 @@ func (f Facts) withDamage(j Judgement) Judgement {
 }
 
 // addFaults lists the other findings after the deciding one, so that a baseline for that does not accept them.
-func (j *Judgement) addFaults(findings []Finding, deciding string) {
+// The quotation is no part of a fault, since it may differ between runs.
+func (j *Judgement) addFaults(findings []Finding, deciding, quote string) {
 	faults := []string{j.Observed}
 	for _, finding := range findings {
 		if text := finding.words(); text != deciding && !slices.Contains(faults, text) {
@@ -171,6 +192,9 @@ func (j *Judgement) addFaults(findings []Finding, deciding string) {
 	count := fmt.Sprint(len(faults))
 	if len(faults) > maxFaults {
 		faults, count = append(faults[:maxFaults], "further faults, which are not listed"), fmt.Sprint("over ", maxFaults)
+	}
+	if quote != "" {
+		j.Faults, j.Observed = faults, j.Observed+"; the result was "+quote
 	}
 	if len(faults) > 1 {
 		j.Faults, j.Observed = faults, j.Observed+"; "+count+" faults in all"

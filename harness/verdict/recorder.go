@@ -97,6 +97,9 @@ func (r *Recorder) Expected(format string, arguments ...any) {
 	r.facts.Expected = fmt.Sprintf(format, arguments...)
 }
 
+// Fix says what to change, where the target has shown enough of itself for better advice than the case has.
+func (r *Recorder) Fix(advice string) { r.facts.Fix = advice }
+
 // Skip ends a case that turns out not to apply. Say why, and how to enable it.
 func (r *Recorder) Skip(format string, arguments ...any) { r.End(NotApplicable, format, arguments...) }
 
@@ -185,6 +188,8 @@ func (r *Recorder) find(finding Finding) {
 	})
 	same := func(f Finding) bool { return f.Text == finding.Text && f.Input == finding.Input }
 	if len(alike) <= maxFaults && !slices.ContainsFunc(alike, same) {
-		r.facts.Findings = append(r.facts.Findings, finding)
+		if r.facts.Findings = append(r.facts.Findings, finding); len(alike) == 0 {
+			r.log.Keep(finding.LogLine) // Only the first of a basis can decide.
+		}
 	}
 }

@@ -58,7 +58,7 @@ func TestTheLogKeepsItsStartAndItsEnd(t *testing.T) {
 		log.Add(Sent, "filler")
 	}
 	log.Add(Received, "last")
-	lines := log.Lines()
+	lines := log.Lines(0)
 	gomega.NewWithT(t).Expect(lines).To(gomega.HaveLen(logHead + 1 + logTail))
 	gomega.NewWithT(t).Expect([]string{lines[logHead].Text, lines[len(lines)-1].Text}).
 		To(gomega.Equal([]string{"941 lines left out", "last"}))

@@ -172,7 +172,7 @@ func (h *Host) Next(due func(caseID string) bool) (caseID string, called bool) {
 			continue
 		}
 		if h.current = (&hostCall{call: call, open: []*asserver.Inbound{call}}); h.opening == nil {
-			h.opening = h.t.Log.Lines()
+			h.opening = h.t.Log.Lines(0)
 		}
 		return caseID, true
 	}

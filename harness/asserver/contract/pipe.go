@@ -154,7 +154,7 @@ func (c *Client) hear(event wire.Event) {
 	if !text.Exists() {
 		return
 	}
-	d.t.Log.Add(verdict.Note, "from the driver: "+text.Shown(message.Long))
+	logLine := d.t.Log.Add(verdict.Note, "from the driver: "+text.Shown(message.Long))
 	line, err := parseDriverLine(text, d.pipe.lastID)
 	if err != nil {
 		d.fault("%v: %s", err, text.Shown(message.Short))
@@ -162,6 +162,7 @@ func (c *Client) hear(event wire.Event) {
 	if line.event.Exists() && c.room.Take(len(text.Raw)) {
 		c.events = append(c.events, line.event)
 	} else if command := c.pending[line.id]; command != nil {
+		line.outcome.LogLine = logLine
 		command.conclude(line.outcome)
 	}
 }

@@ -106,7 +106,7 @@ func (r *runner) attempt(ctx context.Context, w *worker, j Job) (found Outcome, 
 		on.LogStderr()
 		on.MarkDamaged()
 		found = blocked(j, failure.Error(), r.blame.falseStart(failure, r.launched()))
-		found.Transcript = t.Log.Lines()
+		found.Transcript = t.Log.Lines(0)
 		return found, false
 	}
 	r.blame.started()
@@ -138,7 +138,7 @@ func (r *runner) caseTime() time.Duration {
 
 // gather adds what the runner has seen to the facts that the case has recorded.
 func gather(j Job, t *trial.Trial, on *instance.Instance, outOfTime time.Duration) Outcome {
-	found := Outcome{Job: j, Facts: t.Facts(), Measurements: t.Measurements(), Transcript: t.Log.Lines(),
+	found := Outcome{Job: j, Facts: t.Facts(), Measurements: t.Measurements(),
 		Duration: time.Since(t.Log.Started()), PeakMemory: on.PeakMemory(), heldUp: t.HeldUp()}
 	facts := &found.Facts
 	facts.Should, facts.Floods, facts.Watches = j.Should, j.Floods, j.Watches != 0
@@ -147,5 +147,6 @@ func gather(j Job, t *trial.Trial, on *instance.Instance, outOfTime time.Duratio
 	if outOfTime > 0 {
 		facts.OutOfTime = outOfTime.String()
 	}
+	found.Transcript = t.Log.Lines(verdict.Judge(*facts).LogLine)
 	return found
 }

@@ -80,6 +80,9 @@ func (r *runner) chargeBreaches(jobs []Job) {
 				}
 				if i == 0 {
 					found.Transcript = slices.Clone(r.outcomes[breach.Order].Transcript)
+					for line := range found.Transcript {
+						found.Transcript[line].Deciding = false // It decided the other case.
+					}
 				}
 			}
 			found.Facts.Findings = append(found.Facts.Findings, finding)
