@@ -2,7 +2,6 @@ package hosts
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +18,8 @@ import (
 
 const maxFileBytes = 64 << 10
 
-// Load returns the built-in table as changed by a YAML or JSON file that maps host names to their ceilings.
+// Load returns the built-in table as changed by a YAML or JSON file that maps host names to their ceilings
+// and rules.
 func Load(path string) (Table, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -30,45 +30,52 @@ func Load(path string) (Table, error) {
 	if err != nil {
 		return Table{}, fmt.Errorf("hosts file: %w", err)
 	}
-	entries, err := apply(slices.Clone(builtIn()), data, "The hosts file")
+	table, err := apply(builtIn(), data, true)
 	if err != nil {
 		return Table{}, fmt.Errorf("hosts file %s: %w", path, err)
 	}
-	return Table{true, entries}, nil
+	return table, nil
 }
 
-func apply(entries []entry, data []byte, defaultSource string) ([]entry, error) {
-	if len(data) > maxFileBytes {
-		return nil, errors.New("it is larger than 64 KiB")
+// change is a table while one file is applied to it.
+type change struct {
+	Table
+	byUser bool
+}
+
+// apply leaves the given table as it is. What the file says replaces what the table has.
+func apply(table Table, data []byte, byUser bool) (Table, error) {
+	if len(data) > maxFileBytes && byUser {
+		return Table{}, errors.New("it is larger than 64 KiB")
 	}
+	c := change{Table{true, slices.Clone(table.entries), slices.Clone(table.rules)}, byUser}
 	named := map[string]bool{}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("%w; look for a tab as indent, a no-break space, a // comment or a ``` fence", err)
+			return Table{}, fmt.Errorf("%w; look for a tab as indent, a no-break space, a // comment or a ``` fence", err)
 		}
 		root := document.Content[0]
 		if root.Kind != yaml.MappingNode && root.Tag != "!!null" {
-			return nil, fmt.Errorf("line %d: want host names, each with its ceilings indented below it", root.Line)
+			return Table{}, fmt.Errorf("line %d: want host names, each with its ceilings indented below it", root.Line)
 		}
 		for pair := range slices.Chunk(root.Content, 2) {
 			name := strings.Join(strings.Fields(pair[0].Value), " ")
 			if named[strings.ToLower(name)] {
-				return nil, fmt.Errorf("line %d: %.80q is given twice", pair[0].Line, name)
+				return Table{}, fmt.Errorf("line %d: %.80q is given twice", pair[0].Line, name)
 			}
 			named[strings.ToLower(name)] = true
-			var err error
-			if entries, err = applyHost(entries, name, resolved(pair[1]), defaultSource); err != nil {
-				return nil, err
+			if err := c.applyHost(name, resolved(pair[1])); err != nil {
+				return Table{}, err
 			}
 		}
 	}
 	if len(named) == 0 {
-		return nil, errors.New("it names no host")
+		return Table{}, errors.New("it names no host")
 	}
-	return entries, nil
+	return c.Table, nil
 }
 
 func resolved(node *yaml.Node) *yaml.Node {
@@ -78,50 +85,94 @@ func resolved(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-func isOff(node *yaml.Node) bool {
-	return strings.EqualFold(node.Value, "off") || strings.EqualFold(node.Value, "false")
+func isOff(node *yaml.Node) bool { return isOneOf(node, "off", "false", "no") }
+func isOn(node *yaml.Node) bool  { return isOneOf(node, "on", "true", "yes") }
+
+func isOneOf(node *yaml.Node, words ...string) bool {
+	return slices.Contains(words, strings.ToLower(strings.TrimSpace(node.Value)))
 }
 
-func applyHost(entries []entry, name string, ceilings *yaml.Node, source string) ([]entry, error) {
-	ofHost := func(e entry) bool { return strings.EqualFold(e.Host, name) }
-	if i := slices.IndexFunc(entries, ofHost); i >= 0 {
-		name = entries[i].Host
+func fieldName(text string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(text), "_")), "-", "_")
+}
+
+func eachField(mapping *yaml.Node, visit func(name string, key, value *yaml.Node) error) error {
+	given := map[string]bool{}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		name := fieldName(pair[0].Value)
+		if given[name] {
+			return fmt.Errorf("line %d: %s is given twice", pair[0].Line, name)
+		}
+		given[name] = true
+		if err := visit(name, pair[0], resolved(pair[1])); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// spelling returns a host's name as the table has it.
+func (t Table) spelling(name string) (spelled string, known bool) {
+	if i := slices.IndexFunc(t.entries, func(e entry) bool { return strings.EqualFold(e.Host, name) }); i >= 0 {
+		return t.entries[i].Host, true
+	}
+	if i := slices.IndexFunc(t.rules, func(r Rule) bool { return strings.EqualFold(r.Host, name) }); i >= 0 {
+		return t.rules[i].Host, true
+	}
+	return name, false
+}
+
+func (c *change) applyHost(name string, node *yaml.Node) error {
+	name, known := c.spelling(name)
 	switch {
-	case isOff(ceilings) && slices.ContainsFunc(entries, ofHost):
-		return slices.DeleteFunc(entries, ofHost), nil
-	case isOff(ceilings):
-		return nil, fmt.Errorf("line %d: there is no host %.80q to turn off", ceilings.Line, name)
-	case ceilings.Kind != yaml.MappingNode:
-		return nil, fmt.Errorf(`line %d: want "off" after %.80q, or indented ceilings such as "tools: 128"`,
-			ceilings.Line, name)
+	case isOff(node) && known:
+		c.entries = slices.DeleteFunc(c.entries, func(e entry) bool { return e.Host == name })
+		c.report(name, false)
+		return nil
+	case isOff(node):
+		return fmt.Errorf("line %d: there is no host %.80q to turn off", node.Line, name)
+	case isOn(node) && known:
+		c.report(name, true)
+		return nil
+	case isOn(node):
+		return fmt.Errorf("line %d: there is no host %.80q to turn on", node.Line, name)
+	case node.Kind != yaml.MappingNode:
+		return fmt.Errorf(`line %d: want "off" after %.80q, or indented ceilings such as "tools: 128"`, node.Line, name)
 	}
 	var added []entry
-	given := map[Measure]bool{}
-	for pair := range slices.Chunk(ceilings.Content, 2) {
-		key, value := pair[0], resolved(pair[1])
-		measure := Measure(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key.Value)), "-", "_"))
-		switch {
-		case given[measure]:
-			return nil, fmt.Errorf("line %d: %s is given twice", key.Line, measure)
-		case measure == "source":
-			source = cmp.Or(strings.TrimSpace(value.Value), source)
+	var rules *yaml.Node
+	evidence := Evidence{Source: "The hosts file"}
+	err := eachField(node, func(field string, key, value *yaml.Node) error {
+		measure := Measure(field)
+		switch isEvidence, err := evidence.set(field, value); {
+		case err != nil:
+			return fmt.Errorf("line %d: %s: %w", key.Line, field, err)
+		case isEvidence:
+		case field == "rules":
+			rules = value
+		case slices.Contains(Checks(), Check(field)):
+			return fmt.Errorf(`line %d: %s is a rule, so indent it below "rules:"`, key.Line, field)
 		case units[measure] == "":
-			return nil, fmt.Errorf("line %d: %.80q is neither source nor one of %v", key.Line, key.Value,
-				slices.Sorted(maps.Keys(units)))
+			return fmt.Errorf("line %d: %.80q is neither source, version, date, known, rules nor one of %v", key.Line,
+				key.Value, slices.Sorted(maps.Keys(units)))
 		case !isOff(value):
 			amount, err := parseAmount(value.Value, units[measure])
 			if err != nil {
-				return nil, fmt.Errorf("line %d: %s: %.40q: %w", key.Line, measure, value.Value, err)
+				return fmt.Errorf("line %d: %s: %.40q: %w", key.Line, measure, value.Value, err)
 			}
 			added = append(added, entry{measure, reports.Ceiling{Host: name, Amount: amount}})
 		}
-		given[measure] = true
+		c.entries = slices.DeleteFunc(c.entries, func(e entry) bool { return e.Host == name && e.measure == measure })
+		return nil
+	})
+	for _, e := range added {
+		e.Source = evidence.Source
+		c.entries = append(c.entries, e)
 	}
-	for i := range added {
-		added[i].Source = source
+	if err != nil || rules == nil {
+		return err
 	}
-	return append(slices.DeleteFunc(entries, func(e entry) bool { return ofHost(e) && given[e.measure] }), added...), nil
+	return c.applyRules(name, rules, evidence)
 }
 
 func parseAmount(text, unit string) (int64, error) {

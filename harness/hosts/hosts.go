@@ -1,4 +1,5 @@
-// Package hosts holds the ceilings of real hosts, proxies and models, against which budget cases hold what they measure.
+// Package hosts holds the ceilings and rules of real hosts, proxies and models, against which budget cases hold what
+// they find.
 package hosts
 
 import (
@@ -38,15 +39,24 @@ var units = map[Measure]string{
 	IdleTime:    "ms",
 }
 
-//go:embed hosts.yaml
-var builtInFile []byte
+var (
+	//go:embed hosts.yaml
+	ceilingsFile []byte
+	//go:embed read.yaml
+	readFile []byte
+	//go:embed measured.yaml
+	measuredFile []byte
+)
 
-var builtIn = sync.OnceValue(func() []entry {
-	entries, err := apply(nil, builtInFile, "")
-	if err != nil {
-		panic(err)
+// builtIn applies what was measured last, so that it wins over what was read.
+var builtIn = sync.OnceValue(func() (table Table) {
+	for _, file := range [][]byte{ceilingsFile, readFile, measuredFile} {
+		var err error
+		if table, err = apply(table, file, false); err != nil {
+			panic(err)
+		}
 	}
-	return entries
+	return table
 })
 
 type entry struct {
@@ -54,23 +64,36 @@ type entry struct {
 	reports.Ceiling
 }
 
-// Table is a set of ceilings. The zero Table is the built-in one.
+// Table is a set of ceilings and rules. The zero Table is the built-in one.
 type Table struct {
 	loaded  bool
 	entries []entry
+	rules   []Rule
+}
+
+func (t Table) orBuiltIn() Table {
+	if !t.loaded {
+		return builtIn()
+	}
+	return t
 }
 
 // Figure returns an amount with the ceilings of its measure, lowest first. A time is in milliseconds.
 func (t Table) Figure(measure Measure, subject string, amount int) reports.Figure {
-	if !t.loaded {
-		t.entries = builtIn()
-	}
 	figure := reports.Figure{Measure: string(measure), Subject: subject, Unit: units[measure], Amount: int64(amount)}
-	for _, e := range t.entries {
+	for _, e := range t.orBuiltIn().entries {
 		if e.measure == measure {
 			figure.Ceilings = append(figure.Ceilings, e.Ceiling)
 		}
 	}
 	slices.SortStableFunc(figure.Ceilings, func(a, b reports.Ceiling) int { return cmp.Compare(a.Amount, b.Amount) })
 	return figure
+}
+
+// CostOver words what it costs that a figure exceeds its ceilings, as far as rules say so.
+func (t Table) CostOver(figure reports.Figure) string {
+	exceeded := figure.Exceeded()
+	return Cost(slices.DeleteFunc(t.Rules(Check(figure.Measure)), func(r Rule) bool {
+		return !slices.ContainsFunc(exceeded, func(c reports.Ceiling) bool { return c.Host == r.Host })
+	}))
 }

@@ -1,10 +1,11 @@
-# What hosts, proxies and models take, as documented in mid-2026. `--hosts FILE` changes, adds and removes entries.
+# What hosts, proxies and models take, as documented in 2026. `--hosts FILE` changes, adds and removes entries.
 Claude Code:
   source: Its MCP documentation and changelog
   result_tokens: 25,000
   result_bytes: 16 MB
   description_characters: 4,096
   startup_time: 30 s
+  tool_name_characters: 108 # 128, less mcp__, __ and a server name of 13 characters
 Claude Code before 2.1.296:
   source: Its changelog
   description_characters: 2,048
@@ -21,6 +22,16 @@ OpenAI API:
   source: openai/openai-openapi
   tool_name_characters: 64
   tool_name_symbols: 0
+Amazon Bedrock:
+  source: Its API reference for ToolSpecification
+  tool_name_characters: 64
+  tool_name_symbols: 0
+Gemini API:
+  source: googleapis/go-genai
+  tools: 512
+Cursor:
+  source: ComposioHQ/composio issue 2788
+  tool_name_characters: 46 # 59, less a server name of 13 characters
 IBM Bob before 1.126:
   source: Its issue 3040
   tool_list_bytes: 100 KB

@@ -41,8 +41,8 @@ var _ = Describe("A hosts file", func() {
 			Expect(ceilings(table, measure)).To(HaveExactElements(want))
 			Expect(ceilings(hosts.Table{}, measure)).To(Equal(builtIn))
 		},
-		Entry("by adding a host", "Ours: {tools: 40}", hosts.Tools, "Ours=40", "VS Code=128"),
-		Entry("by changing a ceiling", "vs code: {tools: 256}", hosts.Tools, "VS Code=256"),
+		Entry("by adding a host", "Ours: {tools: 40}", hosts.Tools, "Ours=40", "VS Code=128", "Gemini API=512"),
+		Entry("by changing a ceiling", "vs code: {tools: 256}", hosts.Tools, "VS Code=256", "Gemini API=512"),
 		Entry("by removing a host", "IBM Bob before 1.126: off", hosts.ToolListBytes, "IBM Bob=300000"),
 		Entry("by removing a ceiling", "Cloudflare: {idle_time: off}", hosts.IdleTime),
 		Entry("only where it says so", "Cloudflare: {idle_time: off}", hosts.RequestBodyBytes, "nginx=1048576",
