@@ -22,7 +22,7 @@ func portabilityCases() []harness.Case {
 		{
 			ID:    "portability/root-combinator",
 			Title: "No input schema has anyOf, oneOf, allOf or the like at its root",
-			Fix:   "list all properties in one object and check their combination in the handler, or nest the choice in a property",
+			Fix:   "list all properties in one object and check them in the handler, or nest the choice in a property",
 			Run:   hasPlainRoots,
 		},
 		{

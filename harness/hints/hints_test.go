@@ -40,7 +40,7 @@ var _ = DescribeTable("A tool with the read-only hint",
 		add add_numbers create_chart remove_background execute_sql query_run list_update weather_update can_delete
 		get_delete_marker deletefile addfile deletes_file undelete rerun_job create_commit_message write_poem s3_upload_list
 		upload_url update_status drop_off_points send_request merge_pdfs get_and_run search_replace truncate_text
-		windows_update_info commit`, false, false),
+		windows_update_info commit power-off-droplet snapshot-droplet email_user`, false, false),
 	Entry("is accused if its acting verb clearly writes", `delete_user delete-user deleteUser files.delete DELETE_USER delete
 		github_delete_repo DBDelete droplet-delete create_issue issue_create write_file update_customer send_email drop_table
 		get_or_create_user find_and_delete jira_update_issue add_comment_to_issue removeUsers purge_cache s3DeleteObject

@@ -19,18 +19,22 @@ var (
 		insert install invite kill merge modify move patch post push put remove reset restart save send set stop submit
 		truncate write`)
 	// otherWriting verbs often change something.
-	otherWriting = set(`abort accept ack acknowledge activate adjust alter apply attach ban bind broadcast bump buy change
-		checkout clean cleanup click clone complete configure confirm connect copy deactivate decline decrement deregister del deny detach
-		discard dismiss dispatch do downgrade drain duplicate emit empty enqueue enroll eval evaluate evict exec execute
-		expire fill finalize fix flush follow forget forward generate grant halt hide increment ingest init initialize
-		invalidate invoke join kick launch leave login logout make manage mark migrate mkdir mount mutate mute mv navigate
-		new notify nuke pause pay perform persist pin place press promote provision prune rebase redeem refresh register
-		reject reopen replace reply resize resolve restore resume retry revert rm rmdir rollback rotate scale sell
-		shutdown sign spawn start subscribe suspend swap switch toggle touch trash upgrade withdraw`)
+	otherWriting = set(`abort accept ack acknowledge activate adjust allocate alter apply associate attach authorize
+		ban bind broadcast bump burn buy change checkout clean cleanup click clone compact complete configure confirm
+		connect copy cycle deactivate deallocate decline decrease decrement del deny deprovision deregister detach
+		disassociate discard disconnect dismiss dispatch do downgrade drain duplicate emit empty enqueue enrol enroll
+		escalate eval evaluate evict exec execute expire fill finalize fix flush follow forget forward freeze generate
+		grant halt hide impersonate increase increment ingest init initialize invalidate invoke join kick launch leave
+		login logout make manage mark migrate mint mkdir mount mutate mute mv navigate new notify nuke pause pay perform
+		persist pin place populate press promote provision prune rebase recycle redeem refresh register reject reopen
+		repair replace reply reschedule reserve resize resolve restore resume retry revert revive rm rmdir rollback
+		rotate scale seed sell shred shut shutdown sign spawn start subscribe suspend swap switch toggle touch
+		transition trash turn upgrade vacuum withdraw`)
 	// verbsOrNouns are as often what a tool reads, as in get_commit.
-	verbsOrNouns = set(`archive backup block book build change charge checkout comment commit complete deploy deposit
-		download empty export fork import invite launch like link lock merge new order patch pin place post purchase push
-		refund release reply run schedule share start star stop store sync tag trade transfer trash trigger tweet upload vote`)
+	verbsOrNouns = set(`archive backup block book build call change charge checkout comment commit complete deploy
+		deposit download email empty export flag fork import invite label launch like link lock mail merge new open
+		order patch pin place post power purchase push record refund release reply run schedule share snapshot star
+		start stop store sync tag trade transfer trash trigger tweet upload vote`)
 	// alsoNews may be nouns inside a name, as in weather_update.
 	alsoNews = set(`archive deploy merge patch post push reboot set stop update upload`)
 	// composing verbs may only return a text when they act on something composed, as in create_commit_message.
