@@ -19,7 +19,7 @@ var controlSuffices = gate.Exemptions{
 		"lists/*/served", "lists/*/paging", "lists/descriptions", "stateless/same-lists", "results/type", "meta/key-names",
 		"input-required/other-methods", "resources/uris", "tools/names", "tools/order", "tools/*-schemas",
 		"tools/schema-keywords-kept", "tools/header-annotations", "payload/tool-*", "payload/descriptions",
-		"payload/collection-limits", "payload/stable-tool-list"}},
+		"payload/collection-limits", "payload/stable-tool-list", "portability/*"}},
 	{Why: "judges only the challenge and the metadata, which are the discovery of authorization", Cases: []string{
 		"auth/token-required", "auth/every-request", "auth/challenge*", "auth/metadata*", "auth/offline-access",
 		"auth/issuer"}},
@@ -57,6 +57,7 @@ var referenceLacks = gate.Exemptions{
 		"legacy-tasks/created", "legacy-tasks/listed", "legacy-tasks/required", "legacy-tasks/result",
 		"legacy-tasks/unknown-id", "fairness/anonymous-legacy-tasks"}},
 	{Why: "it answers a plain request with JSON", Cases: []string{"http/stream-ends"}},
+	{Why: "their rules are off by default", Cases: []string{"portability/required-names", "portability/schema-subset"}},
 	{Why: "it has no icons", Cases: []string{"icons/well-formed"}},
 	{Why: "it accepts no compression", Cases: []string{"websocket/compression-bomb"}},
 }

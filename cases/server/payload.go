@@ -37,5 +37,8 @@ func holdAgainstHosts(t *harness.T, figure reports.Figure, text, advice string) 
 }
 
 func preferWithinHosts(t *harness.T, figure reports.Figure, text, advice string) {
+	if cost := t.Hosts().CostOver(figure); cost != "" {
+		advice = ": " + cost + advice
+	}
 	t.Prefer(figure.Exceeded()).To(BeEmpty(), "%s, which is over %s%s", text, ceilingsOver(figure), advice)
 }

@@ -63,7 +63,7 @@ var _ = Describe("the payload budgets", Label(gate.Long), func() {
 
 	It("follow the user's table of hosts", func(ctx SpecContext) {
 		options := harness.Options{Target: crowded.spec(wire.Stdio)}
-		againstHosts("VS Code: off\nIBM Bob: {tool_list_bytes: 1 MB}")(&options)
+		againstHosts("VS Code: off\nGemini API: off\nIBM Bob: {tool_list_bytes: 1 MB}")(&options)
 		Expect(weigh(ctx, options, "tool-list-size", "tool-count")).To(HaveExactElements(
 			saying(reports.Warn, "over 100,000 (IBM Bob before 1.126); "), saying(reports.Pass, "522 tools")))
 	})

@@ -55,7 +55,7 @@ They get no load unless --allow-load names them.`,
 	run.calls.register(command)
 	command.Flags().StringVar(&config, "config", "",
 		"test the servers in `FILE`, a config of Claude Desktop, Claude Code, Cursor or VS Code")
-	command.Flags().StringVar(&run.hosts, "hosts", "", "change the ceilings of hosts, proxies and models with `FILE`")
+	command.Flags().StringVar(&run.hosts, "hosts", "", "change the ceilings and rules of hosts with `FILE`")
 	command.Flags().BoolVar(&inheritEnv, "inherit-env", false,
 		"give the servers of --config your whole environment, and not only PATH, HOME and the like")
 	return command
