@@ -2,6 +2,7 @@ package asclient
 
 import (
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,6 +28,31 @@ type Profile struct {
 	Latency time.Duration
 	// AppliesLimits is set for a launched server that takes small limits from its environment.
 	AppliesLimits bool
+
+	// unanswered is the one part that cases add to.
+	unanswered sync.Map
+}
+
+const templatesMethod, templatesMember = "resources/templates/list", "resourceTemplates"
+
+// NoteUnanswered records that a listed item has hung or ended the server, so that other cases can leave it alone.
+func (p *Profile) NoteUnanswered(item string) { p.unanswered.Store(item, true) }
+
+// Unanswered reports whether a case has noted that item.
+func (p *Profile) Unanswered(item string) bool {
+	_, noted := p.unanswered.Load(item)
+	return noted
+}
+
+// Templates returns the resource templates that discovery found. Where it was given none, it asks again.
+// If they may not be all, the case can find a fault but cannot pass.
+func (s *Server) Templates() Listing {
+	listing := s.profile.Lists[templatesMethod]
+	if len(listing.Pages) == 0 || listing.Pages[0].Outcome != message.Served {
+		return s.Open().List(templatesMethod, templatesMember)
+	}
+	s.t.NoteListGap(listing.gap(templatesMethod))
+	return listing
 }
 
 // Declares reports whether the server has the capability at that path.
@@ -61,6 +87,23 @@ func (p *Profile) takeInventory(s *Session) {
 		return items
 	}
 	p.Tools, p.Prompts, p.Resources = index("tools", "name"), index("prompts", "name"), index("resources", "uri")
+	if p.Declares("resources") {
+		p.listTemplates(s)
+	}
+}
+
+// listTemplates waits only briefly, since no capability promises the method, and a server may ignore it.
+func (p *Profile) listTemplates(s *Session) {
+	x := s.Start(s.Request(templatesMethod, nil))
+	switch first := x.AwaitFor(s.t.Quiet()); {
+	case first.Outcome == message.Silent:
+		x.Abort()
+	case first.Result.Get("nextCursor").Type() == "string":
+		p.Lists[templatesMethod] = s.follow(templatesMethod, templatesMember)
+	default:
+		p.Lists[templatesMethod] = Listing{Pages: []message.Reply{first}, Items: first.Result.Get(templatesMember).Items(),
+			Complete: first.Outcome == message.Served}
+	}
 }
 
 // chooseControl finds a request that the target serves, so that a missing ping is one finding and blocks nothing.
