@@ -28,7 +28,7 @@ var capabilityCases = []harness.Case{
 			expectDeclaredIfOffered(t, "completions", func() message.JSON {
 				for _, params := range completionRequests(t) {
 					reply := t.Open().Call("completion/complete", params)
-					if value := reply.Result.Get("completion", "values").At(0); value.Exists() {
+					if value := reply.Result.Get("completion", "values").At(0); value.Exists() || cannotComplete(reply) {
 						return value
 					}
 				}

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	. "github.com/onsi/gomega"
 	"github.com/yosida95/uritemplate/v3"
 
@@ -9,7 +11,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-const maxCompletionValues = 100
+const (
+	maxCompletionValues = 100
+	// maxCompletions is how many arguments and variables a case asks about.
+	maxCompletions = 24
+)
 
 var completionCases = []harness.Case{
 	{
@@ -22,10 +28,17 @@ var completionCases = []harness.Case{
 		Run: func(t *harness.T) {
 			requests := completionRequests(t)
 			if len(requests) == 0 {
+				reply := t.Open().Call("completion/complete", completionOf(object{"type": "ref/prompt", "name": absentName}, "a"))
+				t.Expect(reply).NotTo(BeError(MethodNotFound), "the capability is declared")
 				t.Skip("no prompt or template has an argument")
 			}
-			each(t, requests, func(params object) {
+			hopeless := false
+			eachInput(t, requests, func(params object) {
+				if hopeless {
+					return
+				}
 				reply := t.Open().Call("completion/complete", params)
+				hopeless = cannotComplete(reply)
 				expectReply(t, reply, And(BeAnswered(), Not(BeError(MethodNotFound))))
 				completion := reply.Result.Get("completion")
 				count := len(completion.Get("values").Items())
@@ -60,18 +73,26 @@ func completionOf(ref object, argument string) object {
 	return object{"ref": ref, "argument": object{"name": argument, "value": ""}}
 }
 
-// completionRequests names the first argument of a few prompts and templates.
-func completionRequests(t *harness.T) (requests []object) {
-	for _, prompt := range t.Server().Listed("prompts") {
-		if first := prompt.Get("arguments").At(0); first.Exists() && len(requests) < sampleSize {
-			requests = append(requests, completionOf(object{"type": "ref/prompt", "name": prompt.Get("name").Text()},
-				first.Get("name").Text()))
+// cannotComplete reports a reply after which there is no use in asking about another argument.
+func cannotComplete(reply message.Reply) bool {
+	return reply.Outcome == message.Silent || reply.Code() == MethodNotFound
+}
+
+// completionRequests names a sample of the arguments of prompts and the variables of templates.
+func completionRequests(t *harness.T) []object {
+	var arguments, variables []object
+	for _, prompt := range promptsIfAny(t) {
+		for _, argument := range prompt.fields {
+			arguments = append(arguments, completionOf(prompt.ref, argument.name))
 		}
 	}
 	for _, template := range listedTemplates(t) {
-		if parsed, err := uritemplate.New(template); err == nil && len(parsed.Varnames()) > 0 {
-			return append(requests, completionOf(object{"type": "ref/resource", "uri": template}, parsed.Varnames()[0]))
+		if parsed, err := uritemplate.New(template); err == nil {
+			for _, name := range parsed.Varnames() {
+				variables = append(variables, completionOf(object{"type": "ref/resource", "uri": template}, name))
+			}
 		}
 	}
-	return requests
+	most := t.Affordable(maxCompletions) / 2
+	return slices.Concat(spread(arguments, most), spread(variables, most))
 }

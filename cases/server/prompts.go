@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"slices"
 
 	. "github.com/onsi/gomega"
@@ -16,27 +17,33 @@ var promptContent = clauseAt(must, "server/prompts#promptmessage",
 const fixPromptContent = "use standard Base64, a media type such as image/png, and an absolute URI"
 
 var promptCases = []harness.Case{
+	listedPromptsCase,
 	promptFixtureCase("text", "A prompt of text", "test_simple_prompt", nil, "text"),
 	promptFixtureCase("image", "A prompt with an image", "test_prompt_with_image", nil, "image"),
 	promptFixtureCase("resource", "A prompt with a resource", "test_prompt_with_embedded_resource",
 		object{"resourceUri": "test://example-resource"}, "resource"),
 	{
 		ID:     "prompts/get-listed",
-		Title:  "The first listed prompts that need no arguments have well-formed content",
+		Title:  "The listed prompts have well-formed content",
 		Clause: promptContent,
 		Fix:    fixPromptContent,
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
-			prompts := slices.DeleteFunc(t.Server().Listed("prompts"), requiresArgument)
-			encoded := false
-			each(t, prompts[:min(len(prompts), sampleSize)], func(prompt message.JSON) {
-				reply := t.Open().Call("prompts/get", object{"name": prompt.Get("name").Text(), "arguments": object{}})
-				encoded = encoded || slices.ContainsFunc(reply.Result.Get("messages").Items(),
-					func(m message.JSON) bool { return m.Get("content", "type").Text() != "text" })
-				expectPromptBlocks(t, reply)
+			s, served, encoded := newSurvey(t), 0, false
+			visit(s, spread(promptForms(t), maxPrompts), func(prompt form) {
+				got, _ := s.getPrompt(prompt)
+				if isComplete(got.Reply) {
+					served++
+				}
+				encoded = encoded || slices.ContainsFunc(promptBlocks(got.Reply),
+					func(block message.JSON) bool { return block.Get("type").Text() != "text" })
+				expectPromptBlocks(t, got.Reply)
 			})
+			if served == 0 {
+				t.Skip("no prompt was served; see listed/prompts")
+			}
 			if !encoded {
-				t.Skip("no prompt that was tried has anything but text; those that need arguments are left out")
+				t.Skip("none of the %d prompt(s) that were served has anything but text", served)
 			}
 			t.Observe("well-formed content")
 		},
@@ -73,30 +80,31 @@ var promptCases = []harness.Case{
 		Fix:    "check the required arguments before rendering, and answer -32602",
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
-			prompts := t.Server().Listed("prompts")
-			at := slices.IndexFunc(prompts, requiresArgument)
-			if at < 0 {
-				t.Skip("no prompt has a required argument")
+			s, judged := newSurvey(t), 0
+			visit(s, promptsWith(t, form.required, "no prompt has a required argument"), func(prompt form) {
+				refuses := func(values filling, input string) {
+					if got := s.submit(prompt, values, input); !isDeferred(got.Reply) && got.Code() != MissingCapability {
+						judged++
+						t.Expect(got.Code()).To(Equal(InvalidParams), "%s%s", got.answer(), laterInput(t, got.Reply))
+					}
+				}
+				// A server may look only at whether there are arguments, or only at the first.
+				if refuses(filling{}, "no arguments"); len(prompt.required()) > 1 {
+					good := s.fill(prompt).without(prompt.optional()...)
+					for _, left := range spread(prompt.required(), maxSingled) {
+						refuses(good.without(left), fmt.Sprintf("%.40q left out", left.name))
+					}
+				}
+			})
+			if judged == 0 {
+				t.Skip("each prompt with a required argument would ask the user for it, or is one that gets no answer")
 			}
-			reply := t.Open().Call("prompts/get", object{"name": prompts[at].Get("name").Text(), "arguments": object{}})
-			if isDeferred(reply) || reply.Code() == MissingCapability {
-				t.Skip("the server would ask the user for the argument")
-			}
-			t.Expect(reply).To(BeError(InvalidParams))
 		},
 	},
 }
 
-func requiresArgument(prompt message.JSON) bool {
-	return slices.ContainsFunc(prompt.Get("arguments").Items(),
-		func(argument message.JSON) bool { return argument.Get("required").True() })
-}
-
 func expectPromptBlocks(t *harness.T, reply message.Reply, kinds ...string) {
-	var blocks []message.JSON
-	for _, message := range reply.Result.Get("messages").Items() {
-		blocks = append(blocks, message.Get("content"))
-	}
+	blocks := promptBlocks(reply)
 	untyped := keep(blocks, func(block message.JSON) bool {
 		return block.Get("type").Text() == "resource" && !isMediaType(block.Get("resource", "mimeType"))
 	})

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,12 +11,13 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const (
-	// sampleSize is how many of a server's own resources or prompts a case fetches.
+	// sampleSize is how many resources a case reads that is not about their handlers.
 	sampleSize             = 3
 	legacyResourceNotFound = message.ResourceNotFound
 	// The official fixture template is templateHead, a variable and templateTail.
@@ -52,10 +54,11 @@ var resourceCases = []harness.Case{
 		Fix:    "close each brace, and use only letters, digits, underscores and dots in a variable's name",
 		Needs:  needsCapability("resources"),
 		Run: func(t *harness.T) {
-			templates := t.Open().List(templateList.method, templateList.member).Items
-			if len(templates) == 0 {
-				t.Skip("the server lists no resource templates")
-			}
+			listing := t.Open().List(templateList.method, templateList.member)
+			first := fetched{query{item: templateList.method}, listing.Pages[0]}
+			t.Prefer(first.faulted()).To(BeFalse(), "%s; a server with no templates gives an empty list", first)
+			skipWithoutTemplates(t, listing)
+			templates := listing.Items
 			each(t, templates, func(listed message.JSON) {
 				template := listed.Get(templateList.key).Text()
 				// An erratum of the RFC allows the apostrophe, which the library refuses.
@@ -67,22 +70,11 @@ var resourceCases = []harness.Case{
 	},
 	{
 		ID:     "resources/read-listed",
-		Title:  "The first listed resources can be read, and binary ones are in Base64",
+		Title:  "The listed resources can be read, and binary ones are in Base64",
 		Clause: clauseAt(must, "server/resources#security-considerations", "Binary data is properly encoded."),
 		Fix:    "serve what you list, and send a blob in standard Base64 with padding",
 		Needs:  needsCapability("resources"),
-		Run: func(t *harness.T) {
-			replies := readSample(t)
-			each(t, replies, func(reply message.Reply) {
-				t.Expect(reply).To(BeAnswered())
-				each(t, reply.Result.Get("contents").Items(), func(contents message.JSON) {
-					expectContentsEncoded(t, contents)
-				})
-			})
-			// One resource may be gone or forbidden.
-			t.Prefer(replies).To(ContainElement(BeServed()),
-				"no listed resource that was tried could be read: %s", replies[len(replies)-1])
-		},
+		Run:    readListedResources,
 	},
 	readFixtureCase("text", "test://static-text", "text"),
 	readFixtureCase("binary", "test://static-binary", "blob"),
@@ -163,7 +155,16 @@ func listedTemplates(t *harness.T) []string {
 	if !t.Server().Profile().Declares("resources") {
 		return nil
 	}
-	return templateList.keys(t.Open().List(templateList.method, templateList.member))
+	return templateList.keys(t.Server().Templates())
+}
+
+func skipWithoutTemplates(t *harness.T, listing asclient.Listing) {
+	if first := listing.Pages[0]; first.Outcome != message.Served {
+		t.Skip("%s got %s", templateList.method, first)
+	}
+	if len(listing.Items) == 0 {
+		t.Skip("the server lists no resource templates")
+	}
 }
 
 func requireFixtureTemplate(t *harness.T) {
@@ -189,21 +190,40 @@ func readAbsent(t *harness.T) message.Reply {
 	return reply
 }
 
-// readSample leaves out large resources, and those that a client fetches from the web by itself.
-func readSample(t *harness.T) (replies []message.Reply) {
-	for _, resource := range t.Server().Listed("resources") {
-		uri := resource.Get("uri").Text()
-		if len(replies) < sampleSize && resource.Get("size").Int() <= mib && !strings.HasPrefix(uri, "http") {
-			reply := t.Open().Call("resources/read", object{"uri": uri})
-			if reply.Outcome == message.Garbled || reply.Outcome == message.Silent {
-				t.Skip("%.80q may be too large or too slow to judge: %s", uri, reply)
+func readListedResources(t *harness.T) {
+	s, served := leadSurvey(t), 0
+	var refused, unjudged string
+	visit(s, requireResources(t, maxResources), func(r listedResource) {
+		got := s.read(r)
+		switch {
+		case got.Outcome == message.Garbled || got.Outcome == message.Silent:
+			unjudged = got.String() + "; it may be too large or too slow to judge"
+		case needsClient(got):
+			unjudged = got.String() + "; it needs input from the client"
+		case got.Outcome == message.Served:
+			served++
+			each(t, got.Result.Get("contents").Items(), func(contents message.JSON) { expectContentsEncoded(t, contents) })
+		default:
+			// No later resource would fare better without the method.
+			s.halted = got.Code() == MethodNotFound
+			t.Expect(got.lost() || got.Code() == MethodNotFound).To(BeFalse(), "%s", got)
+			// One resource may be forbidden, or gone since it was listed.
+			if t.Prefer(got.faulted() || got.notFound() && stillListed(t, listMethods[2], r.uri)).To(BeFalse(),
+				"%s, though it is listed", got) {
+				refused = got.Reply.String()
 			}
-			replies = append(replies, reply)
 		}
+	})
+	t.Prefer(served > 0 || refused == "").To(BeTrue(), "no listed resource that was tried could be read: %s", refused)
+	if served == 0 || s.halted {
+		t.Skip("%s", cmp.Or(unjudged, "no resource was served"))
 	}
-	if len(replies) == 0 {
-		t.Skip("the server lists no resource to read")
-	}
+	t.Observe("%d of %d listed resource(s) read", served, len(t.Server().Profile().Resources))
+}
+
+func readSample(t *harness.T) (replies []message.Reply) {
+	s := newSurvey(t)
+	visit(s, requireResources(t, sampleSize), func(r listedResource) { replies = append(replies, s.read(r).Reply) })
 	return replies
 }
 
