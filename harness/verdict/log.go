@@ -32,6 +32,7 @@ type Log struct {
 	mu      sync.Mutex
 	lines   []reports.Line
 	dropped int
+	muted   bool
 }
 
 // NewLog returns one whose times count from now.
@@ -44,12 +45,27 @@ func (l *Log) Started() time.Time { return l.started }
 func (l *Log) Add(direction Direction, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.muted {
+		return
+	}
 	if len(l.lines) == logHead+logTail {
 		l.lines = slices.Delete(l.lines, logHead, logHead+1)
 		l.dropped++
 	}
 	line := reports.Line{AtMs: time.Since(l.started).Milliseconds(), Direction: string(direction), Text: text}
 	l.lines = append(l.lines, line)
+}
+
+// Mute leaves out the lines of a step whose messages hold values that no report may show.
+func (l *Log) Mute(step func()) {
+	set := func(muted bool) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.muted = muted
+	}
+	set(true)
+	defer set(false)
+	step()
 }
 
 // Lines returns a copy of the log so far.

@@ -111,7 +111,7 @@ func (r *Request) missingCapability(missing protocol.ClientCapabilities) error {
 		return failure
 	}
 	// The legacy revisions have no code for this, so it becomes an error of the tool.
-	return fmt.Errorf("the client lacks a capability: %s", failure.Data)
+	return fmt.Errorf("%w: %s", errClientLacks, failure.Data)
 }
 
 func (r *Request) askByRequest(ctx context.Context, question protocol.InputRequest) (jsontext.Value, error) {

@@ -12,6 +12,9 @@ import (
 // ErrNotFound is what a ResourceHandler returns for a URI that names nothing.
 var ErrNotFound = errors.New("resource not found")
 
+// errClientLacks is a missing capability in the legacy era. Its text is for the client to see.
+var errClientLacks = errors.New("the client lacks a capability")
+
 // earlyResult travels up through a handler as an error, and is then sent in place of the handler's result.
 type earlyResult struct{ result result }
 
@@ -56,6 +59,9 @@ func describeDecodeError(err error) *protocol.Error {
 func (s *Server) publicError(err error) *protocol.Error {
 	if failure, ok := errors.AsType[*protocol.Error](err); ok {
 		return failure
+	}
+	if errors.Is(err, errClientLacks) {
+		return protocol.Errorf(protocol.CodeInternalError, "%s", err)
 	}
 	s.Logger().Error("request failed", "error", err)
 	return internalError()
