@@ -32,6 +32,7 @@ type Log struct {
 	mu    sync.Mutex
 	lines []numbered
 	added int
+	muted bool
 }
 
 type numbered struct {
@@ -51,6 +52,9 @@ func (l *Log) Started() time.Time { return l.started }
 func (l *Log) Add(direction Direction, text string) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.muted {
+		return 0
+	}
 	if tail := len(l.lines) - logTail; tail >= logHead && !l.lines[tail].kept {
 		l.lines = slices.Delete(l.lines, tail, tail+1)
 	}
@@ -58,6 +62,18 @@ func (l *Log) Add(direction Direction, text string) int {
 	line := reports.Line{AtMs: time.Since(l.started).Milliseconds(), Direction: string(direction), Text: text}
 	l.lines = append(l.lines, numbered{Line: line, number: l.added})
 	return l.added
+}
+
+// Mute leaves out the lines of a step whose messages hold values that no report may show.
+func (l *Log) Mute(step func()) {
+	set := func(muted bool) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.muted = muted
+	}
+	set(true)
+	defer set(false)
+	step()
 }
 
 // Keep saves a line from being left out, if it is still there.
