@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/harness/callfile"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/monitor"
@@ -35,7 +36,9 @@ type Case struct {
 	Watches monitor.Rule
 	// Provokes names one that the case judges by itself. The monitor leaves that alone in the case's traffic.
 	Provokes monitor.Rule
-	Run      func(t *T)
+	// Step is set for a step of a calls file. Such cases run first: in order, once, in one session, and on the target alone.
+	Step *callfile.Step
+	Run  func(t *T)
 }
 
 // Kind says what the case rests on.

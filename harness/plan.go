@@ -25,19 +25,20 @@ func Plan(options Options, cases []Case) []Step {
 	if options.Role == ClientRole {
 		revisions = contract.ServedOn(transport, revisions)
 	}
-	steps := plan(cases, options.Role, transport, revisions)
+	steps := plan(cases, options, transport, revisions)
 	for i, step := range steps {
 		steps[i].Skip = step.Case.Needs.unmetUnder(options, options.Limits)
 	}
 	return steps
 }
 
-// plan takes revisions newest first.
-func plan(cases []Case, role Role, transport wire.Transport, revisions []message.Revision) (steps []Step) {
+// plan takes revisions newest first. What has side effects runs at several only if the user has named them.
+func plan(cases []Case, options Options, transport wire.Transport, revisions []message.Revision) (steps []Step) {
 	for _, c := range cases {
 		for _, revision := range revisions {
-			if c.Role == role && c.Needs.Admits(transport, revision) {
-				if steps = append(steps, Step{Case: c, Revision: revision}); c.Needs.Once {
+			once := c.Needs.Once || c.Step != nil && len(options.Revisions) == 0
+			if c.Role == options.Role && c.Needs.Admits(transport, revision) {
+				if steps = append(steps, Step{Case: c, Revision: revision}); once {
 					break
 				}
 			}

@@ -9,8 +9,10 @@ import (
 	"sync"
 
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/callfile"
 	"github.com/mcp-conform/mcp-conform/harness/instance"
 	"github.com/mcp-conform/mcp-conform/harness/internal/run"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/trial"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -53,7 +55,7 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 	}
 	defer s.close()
 	report.Implementation = s.implementation()
-	steps := s.screen(plan(cases, options.Role, s.transport(), s.revisions()))
+	steps := s.screen(plan(cases, options, s.transport(), s.revisions()))
 	applicable := slices.DeleteFunc(slices.Clone(steps), func(step Step) bool { return step.Skip != "" })
 	switch {
 	case len(steps) == 0:
@@ -65,8 +67,10 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 	var beside sync.WaitGroup
 	var reference map[referenceKey]reports.Result
 	var referenceErr error
-	if options.Reference != nil {
-		beside.Go(func() { reference, referenceErr = options.ReferenceLog.recall(ctx, s, applicable) })
+	// The steps of a calls file are written for the target.
+	common := slices.DeleteFunc(applicable, func(step Step) bool { return step.Case.Step != nil })
+	if options.Reference != nil && (len(common) > 0 || len(applicable) == 0) {
+		beside.Go(func() { reference, referenceErr = options.ReferenceLog.recall(ctx, s, common) })
 	}
 	outcomes := s.run(ctx, steps)
 	beside.Wait()
@@ -100,6 +104,7 @@ func (s *subject) screen(steps []Step) []Step {
 func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
 	config := run.Config{Noun: s.options.Role.String(), Transport: s.transport(), Terms: s.terms(), First: s.first,
 		Copies: s.copies(), Monitor: s.monitor, Started: s.started}
+	progress := progressByRevision(steps)
 	config.Role = func(on *instance.Instance) func(*trial.Trial, run.Job) run.Attempt {
 		begin := s.begin(on)
 		return func(of *trial.Trial, j run.Job) run.Attempt {
@@ -108,12 +113,13 @@ func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
 				c = steps[j.Order-1].Case
 			}
 			t := begin(of, c.Needs)
+			t.steps = progress[j.Revision]
 			return attempt{t.end(), t, c}
 		}
 	}
-	if progress := s.options.Progress; progress != nil {
+	if tell := s.options.Progress; tell != nil {
 		config.Progress = func(done, total int, found run.Outcome) {
-			progress(done, total, s.result(steps[found.Order-1], found))
+			tell(done, total, s.result(steps[found.Order-1], found))
 		}
 	}
 	jobs := make([]run.Job, len(steps))
@@ -129,6 +135,20 @@ func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
 	return run.Run(ctx, config, jobs)
 }
 
+func progressByRevision(steps []Step) map[message.Revision]*callfile.Progress {
+	progress := map[message.Revision]*callfile.Progress{}
+	for _, step := range steps {
+		if step.Case.Step == nil {
+			continue
+		}
+		if progress[step.Revision] == nil {
+			progress[step.Revision] = callfile.NewProgress()
+		}
+		progress[step.Revision].Plan(step.Case.Step)
+	}
+	return progress
+}
+
 func (s *subject) job(order int, step Step) run.Job {
 	c := step.Case
 	j := run.Job{Order: order, Case: c.ID, Revision: step.Revision, Skip: step.Skip, Watches: c.Watches,
@@ -142,6 +162,10 @@ func (s *subject) job(order int, step Step) run.Job {
 			alone || s.server.Profile(s.revisions()[0]).AppliesLimits
 	}
 	switch {
+	case c.Step != nil && c.Step.Cleanup:
+		j.Weight = run.Cleanup
+	case c.Step != nil:
+		j.Weight = run.Step
 	case c.Needs.Load&SlowInput != 0 && alone:
 		j.Weight = run.WaitingAlone
 	case c.Needs.Load&SlowInput != 0:
