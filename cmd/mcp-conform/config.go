@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/hostconfig"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -55,7 +54,7 @@ func (c configRun) run(names []string) error {
 }
 
 func (c configRun) testAll(servers []hostconfig.Server) error {
-	chosen, err := c.apply(cases.Server())
+	chosen, err := c.serverCases(c.command)
 	if err != nil {
 		return err
 	}
@@ -155,6 +154,9 @@ func (c configRun) choose(servers []hostconfig.Server, names []string) ([]hostco
 	case len(servers) > 1 && len(c.calls.named) > 0:
 		return nil, errors.New(
 			"--call needs the name of the one server whose tool it is, as in `--config mcp.json NAME --call TOOL`")
+	case len(servers) > 1 && c.steps.path != "":
+		return nil, errors.New(
+			"--calls needs the name of the one server that it is for, as in `--config mcp.json NAME --calls FILE`")
 	}
 	return servers, nil
 }
@@ -174,6 +176,7 @@ func withAnyCase(servers []hostconfig.Server, options harness.Options, chosen []
 func (c configRun) optionsFor(server hostconfig.Server, options harness.Options) harness.Options {
 	server.Spec.TLS, server.Spec.BasicEnv = options.Target.TLS, !c.inheritEnv
 	options.Target = server.Spec
+	c.steps.apply(&options)
 	if slices.Contains(c.reach.allowLoad, server.Name) {
 		options.Target.AllowLoad = server.Spec.RemoteHosts()
 	} else {
@@ -184,7 +187,7 @@ func (c configRun) optionsFor(server hostconfig.Server, options harness.Options)
 
 // argumentsFor ends the command line that tests only this server.
 func (c configRun) argumentsFor(server hostconfig.Server) []string {
-	arguments := []string{"--config", c.path}
+	arguments := append(c.steps.rerunArguments(), "--config", c.path)
 	if slices.Contains(c.reach.allowLoad, server.Name) {
 		arguments = append(arguments, "--allow-load", server.Name)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 )
@@ -23,9 +22,9 @@ func newServerCommand() *cobra.Command {
 serves at a URL. With a command the harness sees exits and memory, and restarts the server after damage;
 {port} in the URL, the command and --env is a free port.
 
-No tool is called except test fixtures and those named with --call. One copy of the server runs at a time, unless
-it is a test server. Floods and huge or slow input go only to this machine and to hosts named with --allow-load;
-a command that names another host may be a bridge to it, and gets none.
+No tool is called except test fixtures and those allowed with --call, --call-read-only or --calls. One copy of the
+server runs at a time, unless it is a test server. Floods and huge or slow input go only to this machine and to hosts
+named with --allow-load; a command that names another host may be a bridge to it, and gets none.
 
 With --config, the servers that a host's config lists are tested side by side, or those named after it.
 They get no load unless --allow-load names them.`,
@@ -35,6 +34,7 @@ They get no load unless --allow-load names them.`,
   mcp-conform server --header 'Authorization: Bearer ${TOKEN}' https://mcp.example.com/mcp
   mcp-conform server --login --allow-origin https://auth.example.com https://mcp.example.com/mcp
   mcp-conform server --run 'limits/*' --limits limits.yaml -- python server.py
+  mcp-conform server --calls calls.yaml --run 'calls/*' -- node server.js
   mcp-conform server --config .vscode/mcp.json --html report.html`,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if command.Flags().Changed("config") {
@@ -53,6 +53,8 @@ They get no load unless --allow-load names them.`,
 	reach.register(command)
 	auth.register(command)
 	run.calls.register(command)
+	run.steps.register(command,
+		"make the calls, prompts and reads in `FILE`, in order, and check their results; see docs/calls.md")
 	command.Flags().StringVar(&config, "config", "",
 		"test the servers in `FILE`, a config of Claude Desktop, Claude Code, Cursor or VS Code")
 	command.Flags().StringVar(&run.hosts, "hosts", "", "change the ceilings of hosts, proxies and models with `FILE`")
@@ -62,7 +64,7 @@ They get no load unless --allow-load names them.`,
 }
 
 func testServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec target.Spec) error {
-	chosen, err := run.apply(cases.Server())
+	chosen, err := run.serverCases(command)
 	if err != nil {
 		return err
 	}
@@ -73,7 +75,9 @@ func testServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec t
 	if options.Access, err = auth.access(spec); err != nil {
 		return err
 	}
-	options.Target, options.Progress, options.Rerun = spec, showProgress("cases"), rerunLine(command, spec)
+	options.Target, options.Progress = spec, showProgress("cases")
+	options.Rerun = rerunLine(command, spec, run.steps.rerunArguments()...)
+	run.steps.apply(&options)
 	if options.Reference, err = referenceServer(); err != nil {
 		return err
 	}
