@@ -35,6 +35,7 @@ var mayImport = []struct {
 	{"cases", []string{"cases", "attacks", "harness", "reports"}},
 	{"attacks", []string{"attacks", "harness/wire"}},
 	{"harness/hosts", []string{"harness/limits", "reports"}},
+	{"harness/callfile", []string{"harness/message"}},
 	{"harness/hints", []string{"harness/message"}},
 	{"harness/limits", nil},
 	{"harness/shape", nil},

@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/server"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/callfile"
 	"github.com/mcp-conform/mcp-conform/harness/monitor"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -20,6 +21,9 @@ func All() []harness.Case { return slices.Concat(Server(), Client(), AuthServer(
 
 // Server returns the cases for servers, in the order of the report.
 func Server() []harness.Case { return server.Cases() }
+
+// Steps returns a case for each of these steps of a calls file.
+func Steps(steps []*callfile.Step) []harness.Case { return server.StepCases(steps) }
 
 // Client returns the cases for clients, in the order of the report.
 func Client() []harness.Case { return client.Cases() }

@@ -3,6 +3,7 @@ package harness
 import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/callfile"
 	"github.com/mcp-conform/mcp-conform/harness/instance"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/trial"
@@ -16,7 +17,11 @@ type T struct {
 	server     *asclient.Server
 	authServer *asclient.AuthServer
 	driver     *contract.Driver
+	steps      *callfile.Progress
 }
+
+// Steps returns what the earlier steps of a calls file have come to, for a case that is one of them.
+func (t *T) Steps() *callfile.Progress { return t.steps }
 
 // Instance returns the running copy of the target: its process, its health, its restarts.
 func (t *T) Instance() *instance.Instance { return t.instance }
@@ -61,6 +66,13 @@ type attempt struct {
 	end
 	t *T
 	c Case
+}
+
+func (a attempt) Close() {
+	if a.c.Step != nil {
+		a.t.server.KeepSession()
+	}
+	a.end.Close()
 }
 
 func (a attempt) Run() {

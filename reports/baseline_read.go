@@ -200,6 +200,10 @@ func readMember(key string, node *yaml.Node, caseIDs []string) (string, error) {
 		if i := slices.IndexFunc(caseIDs, func(id string) bool { return strings.EqualFold(id, text) }); i >= 0 {
 			return caseIDs[i], nil
 		}
+		// The steps of a calls file are the user's own, and one baseline serves runs with and without them.
+		if strings.HasPrefix(lower, "calls/") {
+			return lower, nil
+		}
 		if len(caseIDs) > 0 {
 			return "", fmt.Errorf("no case is called %.100q; `mcp-conform list` names them", text)
 		}

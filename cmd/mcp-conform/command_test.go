@@ -52,6 +52,8 @@ func actAsServer(kind string, arguments []string) {
 		actAsNotes(arguments[0])
 	case "shop":
 		actAsShop(arguments[0], arguments[1:])
+	case "drafts":
+		actAsDrafts(arguments[0], arguments[1:])
 	case "sleeper":
 		time.Sleep(hangLimit)
 	case "chatty", "parent":

@@ -61,6 +61,7 @@ func describeNeeds(c harness.Case) (needs []string) {
 	add(n.Capability != nil, "the capability %s", strings.Join(n.Capability, "."))
 	add(len(fixtures) > 0, "the fixture %s", strings.Join(fixtures, ", "))
 	add(n.Called, "a tool named with --call")
+	add(c.Step != nil, "--calls, and the steps before it")
 	add(n.Session, "a server that gives out session ids")
 	add(n.Auth != 0, "%s", n.Auth)
 	add(n.Launched, "a launched target")

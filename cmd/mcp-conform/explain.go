@@ -6,19 +6,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 )
 
 func newExplainCommand() *cobra.Command {
-	return &cobra.Command{
+	var steps callsFile
+	command := &cobra.Command{
 		Use:               "explain CASE",
 		Short:             "Say what a case checks, what it rests on, what it needs and how to fix a failure",
 		Example:           "  mcp-conform explain jsonrpc/unknown-method\n  mcp-conform explain 'limits/json_max_depth/*'",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeCaseID,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			chosen, err := (&selection{run: arguments}).apply(cases.All())
+			chosen, err := steps.catalogue(command)
+			if err == nil {
+				chosen, err = (&selection{run: arguments}).apply(chosen)
+			}
 			if err != nil {
 				return err
 			}
@@ -29,6 +32,8 @@ func newExplainCommand() *cobra.Command {
 			return printTable(command.OutOrStdout(), strings.Join(pages, "\n"))
 		},
 	}
+	steps.register(command, "also take the steps in `FILE` for cases")
+	return command
 }
 
 func explain(c listedCase) string {

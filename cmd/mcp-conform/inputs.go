@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay"}
+	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay", "calls"}
 	// pathBoundary also finds a path in --state=FILE, in a list and in a shell's script.
 	pathBoundary = regexp.MustCompile(`[\s=,;:<>|&"'@]+`)
 )

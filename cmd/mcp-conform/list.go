@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -17,6 +16,7 @@ import (
 
 func newListCommand() *cobra.Command {
 	var chosen selection
+	var steps callsFile
 	var jsonPath string
 	var rows bool
 	command := &cobra.Command{
@@ -27,7 +27,10 @@ func newListCommand() *cobra.Command {
   mcp-conform list --rows`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			all, err := chosen.apply(cases.All())
+			all, err := steps.catalogue(command)
+			if err == nil {
+				all, err = chosen.apply(all)
+			}
 			if err != nil {
 				return err
 			}
@@ -48,6 +51,7 @@ func newListCommand() *cobra.Command {
 		},
 	}
 	chosen.register(command)
+	steps.register(command, "also list the steps in `FILE`")
 	command.Flags().StringVar(&jsonPath, "json", "", "write the cases as JSON to `FILE` (- is stdout)")
 	command.Flags().BoolVar(&rows, "rows", false,
 		"list the rows, with the reference's values and the number of cases for each")

@@ -49,6 +49,9 @@ func printPlan(out io.Writer, options harness.Options, chosen []harness.Case) er
 		action, note := "skip", step.Skip
 		if step.Skip == "" {
 			action, note = "run", strings.Join(loadNames(step.Case.Needs.Load), ", ")
+			if step.Case.Step != nil {
+				note = describeStep(step.Case.Step)
+			}
 			runs++
 			for _, budget := range loadBudgets(options) {
 				loaded[step.Case.Needs.Load&budget.load]++

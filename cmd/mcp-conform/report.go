@@ -89,7 +89,7 @@ func (o *output) convert(paths []string) error {
 	}
 	report := all[0]
 	if len(all) > 1 || report.Shard != "" {
-		if report, err = reports.Merge(all, caseIDs()); err != nil {
+		if report, err = reports.Merge(all, append(caseIDs(), stepIDs(all)...)); err != nil {
 			return fmt.Errorf("cannot merge: %w", err)
 		}
 	}

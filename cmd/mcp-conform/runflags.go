@@ -28,6 +28,7 @@ type runFlags struct {
 	output
 	base      harness.Options
 	calls     callFlags
+	steps     callsFile
 	revisions []string
 	limits    string
 	hosts     string
@@ -137,6 +138,7 @@ func (f *runFlags) apply(all []harness.Case) ([]harness.Case, error) {
 	if err != nil {
 		return nil, err
 	}
+	chosen = f.steps.complete(chosen, f.skip)
 	for _, c := range chosen {
 		f.selected = append(f.selected, c.ID)
 	}
@@ -146,7 +148,10 @@ func (f *runFlags) apply(all []harness.Case) ([]harness.Case, error) {
 // selectionDigest is the same for shards that deal out the same cases and judge them alike.
 func (f *runFlags) selectionDigest(command *cobra.Command) string {
 	parts := append(slices.Clip(f.selected), f.declared)
-	for _, name := range []string{"revision", "transport", "call", "call-read-only", "calls", "allow-load", "contract",
+	if f.steps.digest != "" {
+		parts = append(parts, f.steps.digest)
+	}
+	for _, name := range []string{"revision", "transport", "call", "call-read-only", "allow-load", "contract",
 		"tls", "patience", "byte-budget"} {
 		if flag := command.Flags().Lookup(name); flag == nil {
 			continue

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/callfile"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -54,7 +55,12 @@ func (s *selection) apply(all []harness.Case) ([]harness.Case, error) {
 		}
 	}
 	for _, glob := range slices.Concat(s.run, s.skip) {
-		if !slices.ContainsFunc(caseIDs(), globs(glob).MatchString) {
+		matches := globs(glob).MatchString
+		if !slices.ContainsFunc(all, func(c harness.Case) bool { return matches(c.ID) }) &&
+			!slices.ContainsFunc(caseIDs(), matches) {
+			if strings.HasPrefix(glob, callfile.IDPrefix) {
+				return nil, fmt.Errorf("no step matches %q; steps come from --calls FILE, which `mcp-conform list` takes too", glob)
+			}
 			return nil, fmt.Errorf("no case matches %q; `mcp-conform list` names them", glob)
 		}
 	}

@@ -49,6 +49,8 @@ func (s *shard) take(chosen []harness.Case) ([]harness.Case, error) {
 		group := c.ID
 		if len(c.Rows) > 0 {
 			group = string(c.Rows[0])
+		} else if c.Step != nil {
+			group = "the steps of --calls"
 		}
 		if _, dealt := turns[group]; !dealt {
 			turns[group] = len(turns) % s.count

@@ -21,6 +21,9 @@ var (
 func (s *Server) asksForContent(r *Request) bool {
 	name, _ := r.Params["name"].(string)
 	uri, _ := r.Params["uri"].(string)
+	if s.isStep(r) {
+		return true
+	}
 	switch r.Method {
 	case "tools/call":
 		// Any other tool that a case calls is a fixture or does not exist.

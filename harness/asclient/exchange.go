@@ -35,6 +35,8 @@ type Exchange struct {
 	private bool
 	// patient is set if the request is sent again after a rate limit, and idSpent if that has answered its id.
 	patient, idSpent bool
+	// step is set for a request that the user has written, which has side effects and holds their values.
+	step bool
 
 	attempt
 	resumption resumption

@@ -51,7 +51,7 @@ func (p *Profile) HasFixtureTool(name string) bool {
 func (s *Server) checkToolCall(r *Request) {
 	name, _ := r.Params["name"].(string)
 	allowed := s.mayCall(name) || slices.Contains(s.fixtures, name) && s.profile.HasFixtureTool(name)
-	if r.Method == "tools/call" && !allowed && s.profile.Tools[name].Exists() {
+	if r.Method == "tools/call" && !allowed && !s.isStep(r) && s.profile.Tools[name].Exists() {
 		panic(fmt.Errorf("the case would call the tool %q, which is not among its fixtures", name))
 	}
 }

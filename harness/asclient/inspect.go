@@ -69,7 +69,7 @@ func (s *Session) inspectCall(x *Exchange, m message.Message) {
 // inspectAnswer holds a response against the request that it was taken for.
 func (s *Session) inspectAnswer(x *Exchange, response message.Message) {
 	report := func(format string) {
-		text := fmt.Sprintf(format, message.Excerpt(x.id, message.Short), response.Whole.Shown(message.Short))
+		text := fmt.Sprintf(format, message.Excerpt(x.id, message.Short), s.server.shown(response.Whole, x, message.Short))
 		s.t.Monitor().Report(monitor.Pairing, format, text)
 	}
 	switch answer := (message.Reply{Message: response, SentID: x.id}); {

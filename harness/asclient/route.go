@@ -85,7 +85,7 @@ func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 			s.rememberContent(m)
 		}
 	}
-	s.t.Log.Add(verdict.Received, frame.Shown(message.Long))
+	s.t.Log.Add(verdict.Received, s.server.shown(frame, cmp.Or(x, s.askerOf(messages[0])), message.Long))
 	if watched && !s.provoked && (x == nil || !x.suspect) {
 		s.t.Monitor().Frame(s.revision, frame, batch)
 	}

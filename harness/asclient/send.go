@@ -43,6 +43,9 @@ func (s *Session) start(r *Request, patient bool) *Exchange {
 	x := &Exchange{session: s, request: new(*r), method: r.Method, id: r.id, sent: r.describe(), started: time.Now(),
 		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, private: s.server.asksForContent(r),
 		patient: patient}
+	if x.step = s.server.isStep(r); x.step {
+		x.sent = s.server.step.Load().label
+	}
 	s.server.guardContent(r)
 	s.mu.Lock()
 	s.tell(r)
@@ -79,7 +82,11 @@ func (s *Session) transmit(x *Exchange) {
 	x.number, x.idSpent = s.lastNumber, false
 	s.exchanges[x.number] = x
 	s.mu.Unlock()
-	s.t.Log.Add(verdict.Sent, describeSent(r, m))
+	if x.step && r == x.request {
+		s.t.Log.Add(verdict.Sent, "("+x.sent+", with the id "+r.id+")")
+	} else {
+		s.t.Log.Add(verdict.Sent, describeSent(r, m))
+	}
 	s.conn.Send(x.number, m)
 }
 

@@ -29,12 +29,15 @@ type Peer struct {
 	// stream is the session of a stdio process, and hello the last answer to initialize.
 	stream *Session
 	hello  message.Reply
+	// kept is a session on a network that one case has left for the next.
+	kept *Session
 }
 
 // Peer returns the state for a copy of the server.
 func (d *Discovery) Peer(on *instance.Instance) *Peer {
 	p := &Peer{discovery: d, instance: on}
 	on.OnStop(func() { p.stream, p.hello = nil, message.Reply{} })
+	on.OnStop(p.dropKept)
 	return p
 }
 
@@ -53,9 +56,12 @@ type Server struct {
 	discovering bool
 	// askedForContent is set once the case has asked for a real resource, prompt or result.
 	askedForContent atomic.Bool
+	step            atomic.Pointer[step]
 
 	primary  *Session
 	sessions []*Session
+	// inherited is the session that the last case has kept, until it becomes the primary one.
+	inherited *Session
 }
 
 // Begin gives the copy to a case that may call these fixtures, at one of the revisions that were discovered.
@@ -65,6 +71,7 @@ func (p *Peer) Begin(t *trial.Trial, revision message.Revision, fixtures []strin
 		fixtures: fixtures, testServer: d.IsTestServer()}
 	s.auth = d.config.Credentials.Agent(t, p.instance, s.probeWithoutToken)
 	p.instance.Begin(t, s.probe)
+	s.inheritSession()
 	return s
 }
 
@@ -237,6 +244,8 @@ func (s *Server) openPrimary() error {
 	if session != nil {
 		session.handOver(s)
 		s.sessions = append(s.sessions, session)
+	} else if s.inherited != nil {
+		session, s.inherited = s.inherited, nil
 	} else if session = s.connect(s.transport); !s.revision.Modern() {
 		if s.hello = session.Handshake(); s.hello.Outcome != message.Served {
 			return s.controlFailure(s.hello)
@@ -272,7 +281,7 @@ func (s *Server) Close() {
 			s.end(session)
 		}
 	}
-	s.sessions, s.primary = nil, nil
+	s.sessions, s.primary, s.inherited = nil, nil, nil
 }
 
 func (s *Server) end(session *Session) {

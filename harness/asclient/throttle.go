@@ -64,7 +64,7 @@ func (s *Session) holdBack(x *Exchange, answer message.Reply) bool {
 		}
 		return false
 	}
-	if !x.patient || x.givenUp || x.retired || !s.backOff(answer, x.method) {
+	if !x.patient || x.givenUp || x.retired || x.step && !keptOut(answer) || !s.backOff(answer, x.method) {
 		return false
 	}
 	s.setAside(x, cmp.Or(answer.Status, x.status))

@@ -23,6 +23,9 @@ var (
 // Hurry ends every wait for a target to shut down, now and later. It is for a user who interrupts a second time.
 func Hurry() { hurryOnce.Do(func() { close(hurried) }) }
 
+// Hurried is closed by Hurry.
+func Hurried() <-chan struct{} { return hurried }
+
 // Terminate asks the process and its group to shut down, as a service manager does. It asks only once, since many
 // programs take a second request as an order to quit unsaved. Where the system has no such signal it returns
 // errors.ErrUnsupported.

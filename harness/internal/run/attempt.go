@@ -19,6 +19,8 @@ type worker struct {
 	begin    func(*trial.Trial, Job) Attempt
 	// previous is the last job that the present process has seen, or the zero Job.
 	previous Job
+	// mustLast is set while the next job builds on what the present process holds.
+	mustLast bool
 }
 
 func (r *runner) newWorker(on *instance.Instance) *worker {
@@ -77,8 +79,9 @@ func (r *runner) control(w *worker, t *trial.Trial, a Attempt) (err error) {
 			if !errors.As(err, new(instance.ThrottledError)) {
 				r.noteInstability(previous, fmt.Sprintf("the %s seemed well, and then %v", r.Noun, err))
 			}
-			w.instance.MarkDamaged()
-			err = a.Control()
+			if w.instance.MarkDamaged(); !w.mustLast {
+				err = a.Control()
+			}
 		}
 	})
 	w.instance.ResetRestarts()

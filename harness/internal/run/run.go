@@ -30,6 +30,9 @@ const (
 	WaitingAlone
 	// Heavy is load. It comes last on a target that cannot be restarted.
 	Heavy
+	// Step has side effects and builds on those before it. Cleanup follows the steps, whatever became of them.
+	Step
+	Cleanup
 )
 
 // Job is one case at one revision.

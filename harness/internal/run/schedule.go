@@ -24,6 +24,7 @@ func (r *runner) schedule(ctx context.Context, jobs []Job) {
 			r.record(notRun(j, verdict.NotApplicable, j.Skip))
 		}
 	}
+	r.runSeries(ctx, of(Step, Cleanup))
 	switch alone := of(Light, Waiting, WaitingAlone, Heavy); {
 	case r.Caller != nil:
 		r.runOnRequest(ctx, slices.Concat(alone, of(Sharing)))
