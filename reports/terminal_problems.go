@@ -72,7 +72,7 @@ func (t terminal) finding(f *finding) {
 func (t terminal) known(known []*problem) {
 	for _, p := range known {
 		t.line("%s %s  %s", t.paint(dim, fmt.Sprintf("%-8s", "KNOWN")), p.headline(),
-			t.paint(dim, "["+joinPresent(" · ", label(p.ID), label(p.lead().Known))+"]"))
+			t.paint(dim, "["+joinPresent(" · ", firstIDs(caseIDs(resultsOf(p.findings))), label(p.lead().Known))+"]"))
 	}
 	if len(known) > 0 {
 		t.line("")

@@ -190,7 +190,7 @@ var _ = Describe("mcp-conform server --config", func() {
 
 	It("holds servers against the user's table of hosts, alone and together", func() {
 		outcome := vet(configEntries{"a": shop("a", "b"), "b": shop("c", "d", "e")}, "--run", "payload/tool-count",
-			"--hosts", written("hosts.yaml", "Ours: {tools: 2}"))
+			"--hosts", written("hosts.yaml", "Ours: {tools: 2}"), "--verbose")
 		Expect(outcome.Stdout).To(And(MatchRegexp(`tools +2 +within 2 \(Ours\)`),
 			ContainSubstring("3 tools, which is over 2 (Ours)"), MatchRegexp(`tools +5 +over 2 \(Ours\)`)))
 	})

@@ -56,7 +56,7 @@ var _ = Describe("What users of a release have", func() {
 	It("opens its report whole, and converts it to each format", func() {
 		folder := GinkgoT().TempDir()
 		Expect(run(append([]string{"report", released("report.json")}, everyFormat(folder)...)...)).
-			To(And(HaveField("Status", 1), HaveField("Stdout", MatchRegexp(`FAIL +traffic/shapes`))))
+			To(And(HaveField("Status", 1), HaveField("Stdout", MatchRegexp(`HIGH .*malformed-members`))))
 		files := filesIn(folder)
 		Expect(files).To(And(HaveLen(5), HaveEach(ContainSubstring("traffic/shapes"))))
 		delete(files, "sarif") // It leaves out what a baseline has accepted.
@@ -71,9 +71,9 @@ var _ = Describe("What users of a release have", func() {
 		rewritten := scratch("known.yaml")
 		ran := run("report", released("report.json"), "--baseline", released("baseline.yaml"),
 			"--write-baseline", rewritten)
-		Expect(ran.Stdout).To(MatchRegexp(`KNOWN +malformed/not-json`))
+		Expect(ran.Stdout).To(MatchRegexp(`KNOWN .*malformed/not-json`))
 		Expect(run("report", released("report.json"), "--baseline", written("empty.yaml", "format: 1")).Stdout).
-			To(MatchRegexp(`FAIL +malformed/not-json`), "the mark comes from the baseline, not from the report")
+			To(MatchRegexp(`HIGH .*exits-on-bad-input`), "the mark comes from the baseline, not from the report")
 		stored, err := os.ReadFile(released("baseline.yaml"))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(os.ReadFile(rewritten)).To(HavePrefix(strings.ReplaceAll(string(stored), "\r\n", "\n")))

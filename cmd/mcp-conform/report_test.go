@@ -203,7 +203,7 @@ var _ = Describe("mcp-conform report", func() {
 			savedReport("fail")}, everyFormat(folder))...)
 		output, _ := limited.CombinedOutput()
 		Expect(limited.ProcessState.ExitCode()).To(Equal(2))
-		Expect(output).To(And(ContainSubstring("FAIL"),
+		Expect(output).To(And(ContainSubstring("Failed: 1 fail"),
 			ContainSubstring(`cannot write %q: file too large`, filepath.Join(folder, "html"))))
 		Expect(filesIn(folder)).To(And(HaveLen(len(earlier)), HaveKeyWithValue("html", earlier["html"]),
 			HaveKeyWithValue("sarif", ContainSubstring("ids/string"))))

@@ -41,13 +41,14 @@ var _ = Describe("mcp-conform server", func() {
 		path, junit := scratch("r.json"), scratch("r.xml")
 		outcome := chatty("--json", path, "--junit", junit, "--seed", "9")
 		Expect(outcome.Status).To(Equal(1))
-		Expect(outcome.Stdout).To(And(ContainSubstring("FAIL  stdio/stdout-hygiene"), Not(ContainSubstring("\x1b"))))
+		Expect(outcome.Stdout).To(And(MatchRegexp(`HIGH .*fail .*stdout-noise`), Not(ContainSubstring("\x1b"))))
+		Expect(outcome.Stderr).To(ContainSubstring("found high: Text on stdout"))
 		Expect(os.ReadFile(junit)).To(ContainSubstring("<failure"))
 		finding := readReport(path).Targets[0].Results[0]
 		Expect(finding).To(And(HaveField("Verdict", reports.Fail), HaveField("Reference", "no breach")))
 		Expect(finding.Reproduce).To(ContainSubstring("--seed=9"))
 		again := run(strings.Fields(strings.ReplaceAll(finding.Reproduce, "'", ""))[1:]...)
-		Expect(again.Stdout).To(ContainSubstring("FAIL  stdio/stdout-hygiene"))
+		Expect(again.Stdout).To(MatchRegexp(`HIGH .*fail .*stdout-noise`))
 	})
 
 	It("repeats a flag in that line although the server's command has one of the same name", func() {
