@@ -169,5 +169,5 @@ var _ = It("takes the blame when it lacks the descriptors to launch another copy
 	// Now and then the copies start so far apart that the descriptors suffice.
 	Expect(session.Wait(hangLimit).ExitCode()).To(BeElementOf(0, 2))
 	Expect(string(session.Out.Contents()) + string(session.Err.Contents())).
-		To(And(MatchRegexp("too many open files|Passed"), Not(MatchRegexp("BLOCKED|FAIL"))))
+		To(And(MatchRegexp("too many open files|Passed"), Not(MatchRegexp("BLOCKED|\\[fail "))))
 })
