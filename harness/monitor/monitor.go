@@ -45,6 +45,8 @@ const (
 	Unrequested
 	// MetaKeys is broken by a malformed key in the _meta of a result or notification.
 	MetaKeys
+	// Internals is broken by a failure that shows a stack trace, or a path of the server's own code.
+	Internals
 	// Stability is broken by a target that fails in a way that no single case brings about.
 	Stability
 )
