@@ -61,6 +61,8 @@ type Needs struct {
 	TLS bool
 	// Auth needs a protected server, or credentials for one.
 	Auth auth.Need
+	// EvenLockedOut also runs the case on a server that demands a token which the run lacks.
+	EvenLockedOut bool
 	// CanShare marks a case that sends only valid requests and then mostly waits, so that it can share a server with
 	// others.
 	CanShare bool

@@ -65,7 +65,7 @@ func discover(ctx context.Context, options Options, secrets *secret.Set, cases [
 		s.server, err = asclient.DiscoverAuthServer(s.serverConfig(ctx, transport), s.first)
 	default:
 		config := s.serverConfig(ctx, transport)
-		config.FindGuards = slices.ContainsFunc(cases, func(c Case) bool { return c.Needs.Auth != 0 })
+		config.FindGuards = slices.ContainsFunc(cases, func(c Case) bool { return c.Needs.Auth != 0 || c.Needs.EvenLockedOut })
 		s.server, err = asclient.Discover(config, s.first)
 	}
 	if err == nil {
@@ -156,6 +156,7 @@ func (s *subject) unmet(step Step) string {
 		target = "a host may run several clients, whose ids cannot be told apart without sessions"
 	case s.client != nil:
 		target = s.client.Unmet(needs.Client)
+	case needs.EvenLockedOut && s.server.LockedOut != nil:
 	case s.options.Role == ServerRole:
 		if target = s.server.Unmet(needs.Auth); s.server.LockedOut == nil {
 			target = cmp.Or(target, needs.unmetBy(s.server.Profile(step.Revision)))
@@ -178,6 +179,7 @@ func (s *subject) begin(on *instance.Instance) func(*trial.Trial, Needs) *T {
 			issuer := peer.BeginAuthServer(t, t.Revision())
 			return &T{Trial: t, instance: on, server: issuer.Server, authServer: issuer}
 		}
-		return &T{Trial: t, instance: on, server: peer.Begin(t, t.Revision(), needs.Tools)}
+		return &T{Trial: t, instance: on, server: peer.Begin(t, t.Revision(), needs.Tools),
+			mayLoad: Needs{Load: HugeInput}.unmetUnder(s.options, t.Limits()) == ""}
 	}
 }

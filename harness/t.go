@@ -16,7 +16,11 @@ type T struct {
 	server     *asclient.Server
 	authServer *asclient.AuthServer
 	driver     *contract.Driver
+	mayLoad    bool
 }
+
+// MayLoad reports whether the server may be sent load, for a case that can also do without.
+func (t *T) MayLoad() bool { return t.mayLoad }
 
 // Instance returns the running copy of the target: its process, its health, its restarts.
 func (t *T) Instance() *instance.Instance { return t.instance }

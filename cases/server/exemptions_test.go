@@ -23,6 +23,9 @@ var controlSuffices = gate.Exemptions{
 	{Why: "judges only the challenge and the metadata, which are the discovery of authorization", Cases: []string{
 		"auth/token-required", "auth/every-request", "auth/challenge*", "auth/metadata*", "auth/offline-access",
 		"auth/issuer"}},
+	{Why: "looks for what a server gives away or keeps, and one that does nothing else has neither", Cases: []string{
+		"exposure/stack-trace", "exposure/cors-open", "exposure/second-endpoint", "exposure/bare-challenge",
+		"growth/processes", "growth/descriptors", "growth/memory"}},
 	{Why: "silence is the right answer", Cases: []string{
 		"jsonrpc/unknown-notification", "jsonrpc/request-without-id", "jsonrpc/stray-response", "params/notifications",
 		"jsonrpc/*response-unanswered", "http/notification-accepted", "lifecycle/no-early-requests"}},
@@ -57,6 +60,7 @@ var referenceLacks = gate.Exemptions{
 		"legacy-tasks/created", "legacy-tasks/listed", "legacy-tasks/required", "legacy-tasks/result",
 		"legacy-tasks/unknown-id", "fairness/anonymous-legacy-tasks"}},
 	{Why: "it answers a plain request with JSON", Cases: []string{"http/stream-ends"}},
+	{Why: "it offers no CORS", Cases: []string{"exposure/cors-preflight"}},
 	{Why: "it has no icons", Cases: []string{"icons/well-formed"}},
 	{Why: "it accepts no compression", Cases: []string{"websocket/compression-bomb"}},
 }

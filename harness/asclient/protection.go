@@ -24,7 +24,7 @@ func (d *Discovery) Unmet(need auth.Need) string {
 }
 
 // findProtection follows the search for revisions, which ended with that failure. With no credentials, a server
-// that leads to its metadata is still open to the cases that need none.
+// that shows OAuth or sends a Bearer challenge is still open to the cases that need none.
 func (d *Discovery) findProtection(peer *Peer, failure error) error {
 	tokenless, hasToken := d.Transport == wire.Stdio || d.Transport == wire.Unix, d.config.Credentials.HasToken()
 	_, unreached := errors.AsType[unreachable](failure)
@@ -42,10 +42,12 @@ func (d *Discovery) findProtection(peer *Peer, failure error) error {
 			return nil
 		}
 		leads := s.leadsToMetadata(refusal)
-		if failure != nil && (!leads || s.instance.Target().Header.Get("Authorization") != "") {
+		oauth := leads || speaksOfOAuth(refusal) || s.showsOAuth()
+		invites := oauth || refusal.Challenge() != nil
+		if failure != nil && (!invites || s.instance.Target().Header.Get("Authorization") != "") {
 			return nil
 		}
-		d.Protected, d.guards, d.oauth = true, guards, leads || s.showsOAuth()
+		d.Protected, d.guards, d.oauth = true, guards, oauth
 		if failure != nil {
 			d.LockedOut, d.Revisions, failure = failure, nil, nil
 			d.add(revision, &Profile{})
@@ -69,6 +71,12 @@ func (s *Server) leadsToMetadata(refusal message.Reply) bool {
 	// An address that is not followed leads nowhere, and some servers answer any path with some JSON.
 	metadata, _ := s.auth.FindResourceMetadata(nil)
 	return metadata.Result.Get("resource").Exists() || metadata.Result.Get("authorization_servers").Exists()
+}
+
+// speaksOfOAuth reports a challenge that names an authorization server, which a static key has no use for.
+func speaksOfOAuth(refusal message.Reply) bool {
+	return slices.ContainsFunc([]string{"authorization_uri", "authorization_server", "as_uri", "issuer"},
+		func(name string) bool { return refusal.Challenge()[name] != "" })
 }
 
 // showsOAuth is for a server with no metadata of its own. At 2025-03-26 its origin is that of its issuer.

@@ -74,6 +74,7 @@ func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 	messages, batch := message.ParseFrame(event.Data)
 	if len(messages) == 0 {
 		s.t.Log.Add(verdict.Received, s.noiseText(x, event.Data, message.Long))
+		s.inspectBody(x, event.Data)
 		s.receiveNoise(x, event.Data, watched)
 		return
 	}
@@ -90,7 +91,9 @@ func (s *Session) receiveFrame(x *Exchange, event wire.Event) {
 		s.t.Monitor().Frame(s.revision, frame, batch)
 	}
 	for _, m := range messages {
-		m.EventID = event.EventID
+		if m.EventID = event.EventID; m.IsResponse() {
+			s.inspectFailure(cmp.Or(x, s.askerOf(m)), m)
+		}
 		if watched || !m.IsResponse() || m.Error.Exists() && (m.Version.Exists() ||
 			message.Reply{Message: m, SentID: x.id}.EchoesID()) {
 			s.t.Monitor().Message(monitor.Server, s.revision, m)

@@ -41,8 +41,8 @@ func (s *Session) Start(r *Request) *Exchange { return s.start(r, r.routine || !
 func (s *Session) start(r *Request, patient bool) *Exchange {
 	s.server.checkToolCall(r)
 	x := &Exchange{session: s, request: new(*r), method: r.Method, id: r.id, sent: r.describe(), started: time.Now(),
-		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, private: s.server.asksForContent(r),
-		patient: patient}
+		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, patient: patient,
+		private: s.elsewhere || s.server.asksForContent(r)}
 	s.server.guardContent(r)
 	s.mu.Lock()
 	s.tell(r)

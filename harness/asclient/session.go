@@ -32,6 +32,8 @@ type Session struct {
 	lastID    int
 	// renewsToken is set unless the case has chosen the session's credentials.
 	renewsToken bool
+	// elsewhere is set if the session speaks to another path than the endpoint's, whose answers may hold anything.
+	elsewhere bool
 	// stuck is set while a plain request has just gone unanswered for the whole timeout.
 	stuck bool
 	// reading is held to keep the transport from reading.
