@@ -64,6 +64,10 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 		return s.server.LockedOut
 	}
 
+	if s.server != nil && s.server.Untestable {
+		report.Unreachable = secrets.HideInSentence(s.server.LockedOut.Error())
+	}
+
 	var beside sync.WaitGroup
 	var reference map[referenceKey]reports.Result
 	var referenceErr error

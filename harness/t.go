@@ -18,7 +18,11 @@ type T struct {
 	authServer *asclient.AuthServer
 	driver     *contract.Driver
 	steps      *callfile.Progress
+	mayLoad    bool
 }
+
+// MayLoad reports whether the server may be sent load, for a case that can also do without.
+func (t *T) MayLoad() bool { return t.mayLoad }
 
 // Steps returns what the earlier steps of a calls file have come to, for a case that is one of them.
 func (t *T) Steps() *callfile.Progress { return t.steps }

@@ -99,7 +99,7 @@ type Target struct {
 	Role string `json:"role"`
 	// Implementation is the name and version that the target gave for itself.
 	Implementation string `json:"implementation,omitempty"`
-	// Unreachable says why no case could run.
+	// Unreachable says why the target could not be tested. It may still have findings from before authorization.
 	Unreachable string `json:"unreachable,omitempty"`
 	// PeakMemoryBytes is the most resident memory seen in any one launched process tree.
 	PeakMemoryBytes int64 `json:"peakMemoryBytes,omitzero"`

@@ -85,10 +85,11 @@ func (t terminal) target(target Target) {
 	t.line("%s\n", title)
 	if target.Unreachable != "" {
 		t.unreachable(target)
-		return
 	}
 	open, known := target.problems()
-	t.problems(target, open)
+	if t.problems(target, open); target.Unreachable != "" {
+		return
+	}
 	if t.Verbose && slices.ContainsFunc(open, func(p *problem) bool { return p.lead().Reference != "" }) {
 		t.line("%s\n", t.paint(dim, referenceNotice))
 	}

@@ -24,7 +24,7 @@ var listedArgumentCases = []harness.Case{
 			const advice = "if the value is at fault, the code for that is -32602"
 			s, tried := newSurvey(t), 0
 			prompts := promptsWith(t, func(f form) []field { return f.fields }, "no prompt has an argument")
-			visit(s, prompts, func(prompt form) {
+			tryListed(s, prompts, func(prompt form) {
 				got, values := s.getPrompt(prompt)
 				if isComplete(got.Reply) {
 					tried += s.expectAwkwardTaken(prompt, values, fetched.faulted, "plain values were served, and "+advice)
@@ -45,7 +45,7 @@ var listedArgumentCases = []harness.Case{
 		Needs: onceWith("prompts"),
 		Run: func(t *harness.T) {
 			s, compared := newSurvey(t), 0
-			visit(s, promptsWith(t, form.optional, "no prompt has an optional argument"), func(prompt form) {
+			tryListed(s, promptsWith(t, form.optional, "no prompt has an optional argument"), func(prompt form) {
 				all := s.fill(prompt)
 				full := s.submit(prompt, all, all.String())
 				if !isComplete(full.Reply) {
@@ -72,7 +72,7 @@ var listedArgumentCases = []harness.Case{
 		Needs: onceWith("prompts"),
 		Run: func(t *harness.T) {
 			s, echoed := newSurvey(t), 0
-			visit(s, promptsWith(t, form.local, noTextArgument), func(prompt form) {
+			tryListed(s, promptsWith(t, form.local, noTextArgument), func(prompt form) {
 				if got, values := s.getPrompt(prompt); isComplete(got.Reply) {
 					each(t, templatings, func(syntax templating) { echoed += s.expectTakenAsText(prompt, values, syntax) })
 				}

@@ -42,7 +42,7 @@ var listedContentCases = []harness.Case{
 					}
 				}
 			}
-			visit(s, spread(promptsIfAny(t), maxProbedPrompts), func(prompt form) {
+			tryListed(s, spread(promptsIfAny(t), maxProbedPrompts), func(prompt form) {
 				got, _ := s.getPrompt(prompt)
 				for _, block := range promptBlocks(got.Reply) {
 					if block.Get("type").Text() == "resource" {

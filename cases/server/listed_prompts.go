@@ -25,7 +25,7 @@ var listedPromptsCase = harness.Case{
 	Run: func(t *harness.T) {
 		s, prompts := leadSurvey(t), promptForms(t)
 		served, unjudged := 0, []string{}
-		visit(s, spread(prompts, maxPrompts), func(prompt form) {
+		tryListed(s, spread(prompts, maxPrompts), func(prompt form) {
 			got, values := s.getPrompt(prompt)
 			t.Expect(got.lost() || got.Code() == MethodNotFound).To(BeFalse(), "%s", got)
 			if isComplete(got.Reply) {

@@ -84,9 +84,9 @@ func (s *survey) readListed() (readings []reading) {
 			readings = append(readings, reading{got.item, got.params["uri"].(string), listedType, got.Reply})
 		}
 	}
-	visit(s, sampleResources(s.t, maxResources), func(r listedResource) { add(s.read(r), r.mediaType) })
+	tryListed(s, sampleResources(s.t, maxResources), func(r listedResource) { add(s.read(r), r.mediaType) })
 	if !s.over() {
-		visit(s, templateForms(localTemplates(s.t.Server().Templates().Items)), func(template form) {
+		tryListed(s, templateForms(localTemplates(s.t.Server().Templates().Items)), func(template form) {
 			values := s.fill(template)
 			add(s.submit(template, values, values.String()), template.mediaType)
 		})

@@ -36,8 +36,8 @@ func (s *survey) over() bool {
 	return s.halted || s.received > maxSurveyBytes || time.Now().After(s.deadline)
 }
 
-// visit checks each item for as long as the survey lasts. An item prints as what a finding calls it.
-func visit[Item fmt.Stringer](s *survey, items []Item, check func(Item)) {
+// tryListed checks each item for as long as the survey lasts. An item prints as what a finding calls it.
+func tryListed[Item fmt.Stringer](s *survey, items []Item, check func(Item)) {
 	eachInput(s.t, items, func(item Item) {
 		if !s.over() && (s.leads || !s.t.Server().Profile().Unanswered(item.String())) {
 			check(item)

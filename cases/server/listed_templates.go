@@ -23,7 +23,7 @@ var listedTemplateCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s, templates := leadSurvey(t), templateForms(requireTemplates(t))
 			served, left := 0, ""
-			visit(s, templates, func(template form) {
+			tryListed(s, templates, func(template form) {
 				values := s.fill(template)
 				got := s.submit(template, values, values.String())
 				t.Expect(got.lost() || got.Code() == MethodNotFound).To(BeFalse(), "%s", got)
@@ -52,7 +52,7 @@ var listedTemplateCases = []harness.Case{
 			s, tried, left := newSurvey(t), 0, "no template that could be tried has a variable"
 			templates := keep(templateForms(requireTemplates(t)), func(f form) bool { return len(f.fields) > 0 })
 			absent := s.fetch(query{method: "resources/read", params: object{"uri": absentURI}, item: absentURI})
-			visit(s, templates, func(template form) {
+			tryListed(s, templates, func(template form) {
 				values := s.fill(template)
 				good := s.submit(template, values, values.String())
 				if good.lost() || needsClient(good) || good.faulted() && values.origin() != guessed {

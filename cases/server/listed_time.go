@@ -37,7 +37,7 @@ var templateTimeCase = harness.Case{
 			t.Skip("no template that could be tried has a variable")
 		}
 		exploded, settled := map[string]bool{}, 0
-		visit(s, misses, func(miss nearMiss) {
+		tryListed(s, misses, func(miss nearMiss) {
 			if exploded[miss.String()] {
 				return
 			}

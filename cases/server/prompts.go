@@ -30,7 +30,7 @@ var promptCases = []harness.Case{
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
 			s, served, encoded := newSurvey(t), 0, false
-			visit(s, spread(promptForms(t), maxPrompts), func(prompt form) {
+			tryListed(s, spread(promptForms(t), maxPrompts), func(prompt form) {
 				got, _ := s.getPrompt(prompt)
 				if isComplete(got.Reply) {
 					served++
@@ -81,7 +81,7 @@ var promptCases = []harness.Case{
 		Needs:  needsCapability("prompts"),
 		Run: func(t *harness.T) {
 			s, judged := newSurvey(t), 0
-			visit(s, promptsWith(t, form.required, "no prompt has a required argument"), func(prompt form) {
+			tryListed(s, promptsWith(t, form.required, "no prompt has a required argument"), func(prompt form) {
 				refuses := func(values filling, input string) {
 					if got := s.submit(prompt, values, input); !isDeferred(got.Reply) && got.Code() != MissingCapability {
 						judged++

@@ -193,7 +193,7 @@ func readAbsent(t *harness.T) message.Reply {
 func readListedResources(t *harness.T) {
 	s, served := leadSurvey(t), 0
 	var refused, unjudged string
-	visit(s, requireResources(t, maxResources), func(r listedResource) {
+	tryListed(s, requireResources(t, maxResources), func(r listedResource) {
 		got := s.read(r)
 		switch {
 		case got.Outcome == message.Garbled || got.Outcome == message.Silent:
@@ -223,7 +223,7 @@ func readListedResources(t *harness.T) {
 
 func readSample(t *harness.T) (replies []message.Reply) {
 	s := newSurvey(t)
-	visit(s, requireResources(t, sampleSize), func(r listedResource) { replies = append(replies, s.read(r).Reply) })
+	tryListed(s, requireResources(t, sampleSize), func(r listedResource) { replies = append(replies, s.read(r).Reply) })
 	return replies
 }
 

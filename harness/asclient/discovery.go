@@ -36,6 +36,8 @@ type Discovery struct {
 	// Protected is set if the server demands a token. If the harness has none, LockedOut says so.
 	Protected bool
 	LockedOut error
+	// Untestable is set if the server does not even lead to its metadata, so that too little can be judged for a pass.
+	Untestable bool
 
 	config   Config
 	profiles map[message.Revision]*Profile
