@@ -27,7 +27,7 @@ type Config struct {
 }
 
 // Discovery is what a server has shown of itself before any case runs. Afterwards it learns only about the
-// server's rate limit.
+// server's rate limit, and what cases ask it to remember.
 type Discovery struct {
 	// Transport is the configured one, unless an HTTP server has turned out to speak HTTP+SSE.
 	Transport wire.Transport
@@ -50,6 +50,10 @@ type Discovery struct {
 	limitError limitError
 	// spent holds the methods whose rate limit the harness has waited for in vain, until one is admitted again.
 	spent sync.Map
+	// memories are those of Remember.
+	memories  sync.Map
+	first     *firstAnswer
+	singleUse SingleUse
 }
 
 // The failures that decide what is tried next.
@@ -78,7 +82,7 @@ func Discover(config Config, on *instance.Instance) (*Discovery, error) {
 	}
 	for _, name := range config.Allowance.Names {
 		switch profile := d.Profile(d.Revisions[0]); {
-		case d.LockedOut != nil || profile.Tools[name].Exists():
+		case d.LockedOut != nil || d.singleUse.spent || profile.Tools[name].Exists():
 		case profile.Withholds("tools/list"):
 			return nil, fmt.Errorf("--call %q: the server lists its tools only for a token; %s", name, auth.HowToAuthorize)
 		default:
@@ -94,6 +98,9 @@ func discoverAt(config Config, on *instance.Instance, followed []Redirect) (*Dis
 	d.redirects = followed
 	peer := d.Peer(on)
 	err := d.findTransport(peer)
+	if d.singleUse.spent || err != nil && d.moved == nil && d.servesOneRequest(peer) {
+		return d, nil
+	}
 	if err == nil || d.moved == nil {
 		return d, d.findProtection(peer, err)
 	}
@@ -204,6 +211,8 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 		if d.add(session.revision, profile); profile.IsTestServer() {
 			s.instance.Target().Supervisor.MarkDisposable()
 		}
+		s.profile = profile
+		s.trySecondSession(session)
 		return nil
 	})
 }

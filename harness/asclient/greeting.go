@@ -32,7 +32,7 @@ func (s *Server) startForDiscovery() error {
 func (s *Server) describe(exact bool) (*Session, *Profile, error) {
 	session, asked, started := s.connect(s.transport), s.revision, time.Now()
 	hello, alive := s.greet(session)
-	if hello.Outcome != message.Served {
+	if s.noteFirstAnswer(hello); hello.Outcome != message.Served {
 		return nil, nil, s.explain(session, hello, alive)
 	}
 	if s.transport == wire.Stdio {
