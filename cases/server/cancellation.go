@@ -24,10 +24,13 @@ var cancellationCases = []harness.Case{
 		Title:  "Cancelling a running call stops it, and no other",
 		Clause: cancellationClause(should, "behavior-requirements", "A server stops work on a request that is cancelled."),
 		Fix:    "keep each running request by its id, and cancel that handler alone",
-		Needs:  needs{Tools: sleepFixtures},
 		Run: func(t *harness.T) {
 			if t.Modern() && t.Transport() == wire.HTTP {
 				t.Skip("on HTTP at this revision, see http/disconnect-cancels")
+			}
+			if !t.Server().UseFixtures(sleepFixtures...) {
+				cancelsOneLiveCall(t)
+				return
 			}
 			s := t.Open()
 			kept, keptTag := startSleeping(t, s)
@@ -49,7 +52,7 @@ var cancellationCases = []harness.Case{
 		Clause: clauseAt(must, "basic/transports/stdio#cancellation",
 			"A server sends nothing more for a request that it has cancelled."),
 		Fix:   "drop the handler's result or error once its request is cancelled",
-		Needs: needs{Since: modern, Transports: common.OnSharedChannel, Tools: sleepFixtures},
+		Needs: needs{Since: modern, Transports: common.OnSharedChannel},
 		Run:   silentAfterCancelling,
 	},
 	{
@@ -57,7 +60,7 @@ var cancellationCases = []harness.Case{
 		Title:  "A call that was cancelled gets no response",
 		Clause: cancellationClause(should, "behavior-requirements", "A cancelled request gets no response."),
 		Fix:    "drop the handler's result or error once its request is cancelled",
-		Needs:  needs{Until: legacy, Tools: sleepFixtures},
+		Needs:  needs{Until: legacy},
 		Run:    silentAfterCancelling,
 	},
 	{
@@ -109,10 +112,14 @@ var cancellationCases = []harness.Case{
 	},
 	{
 		ID:    "flood/calls-ending-together",
-		Title: "When 200 calls end at the same moment, each gets its own whole response",
+		Title: "When many calls end at the same moment, each gets its own whole response",
 		Fix:   "write each message under a lock, or from one writer",
-		Needs: needs{Tools: []string{sleepTool}, Load: harness.Flood, Once: true},
+		Needs: needs{Load: harness.Flood, Once: true},
 		Run: func(t *harness.T) {
+			if !t.Server().UseFixtures(sleepTool) {
+				liveCallsEndTogether(t)
+				return
+			}
 			requireConcurrency(t)
 			s := t.Open()
 			exchanges := make([]*asclient.Exchange, 200)
@@ -126,7 +133,25 @@ var cancellationCases = []harness.Case{
 	},
 }
 
+// liveCallsEndTogether makes only a few calls, since the tool is a real one.
+func liveCallsEndTogether(t *harness.T) {
+	tools := slowTools(t)
+	if len(tools) == 0 {
+		skipForTool(t, sleepTool, "is slow")
+	}
+	s, tool, exchanges := t.Open(), tools[0], make([]*asclient.Exchange, 6)
+	for i := range exchanges {
+		exchanges[i] = s.Start(tool.call(s, ""))
+	}
+	t.Sent("%d calls of %.80q at once", len(exchanges), tool.name)
+	expectEachAnswered(t, exchanges)
+}
+
 func silentAfterCancelling(t *harness.T) {
+	if !t.Server().UseFixtures(sleepFixtures...) {
+		silentAfterCancellingLive(t)
+		return
+	}
 	s := t.Open()
 	x, tag := startSleeping(t, s)
 	x.Cancel()

@@ -40,11 +40,21 @@ var streamCases = []harness.Case{
 		Title: "Three requests at once each get their own response",
 		Fix:   "serve the requests of one client side by side, and answer each on its own stream",
 		Run: func(t *harness.T) {
+			slow := keep(slowTools(t), func(l liveTool) bool { return !l.fixture })
+			s := t.Open()
 			t.Sent("three requests at once")
-			for _, x := range startControls(t.Open(), 3) {
+			var call *asclient.Exchange
+			if len(slow) > 0 {
+				t.Sent("a call of %.80q, and meanwhile three requests at once", slow[0].name)
+				call = slow[0].startRunning(t, s, slow[0].call(s, ""))
+			}
+			for _, x := range startControls(s, 3) {
 				reply := x.Await()
 				t.Expect(reply).To(BeAnswered())
 				t.Prefer(reply).To(BeServed())
+			}
+			if call != nil {
+				t.Expect(slow[0].await(call)).To(BeAnswered(), "this was the call, which is answered when it comes alone")
 			}
 		},
 	},
@@ -93,12 +103,13 @@ var streamCases = []harness.Case{
 		Title:  "No event id is used twice in a session",
 		Clause: clauseAt(must, resumability, "An event id is unique among all the streams of a session."),
 		Fix:    "put the stream's identity into each event id",
-		Needs:  streamsWith(progressTool),
+		Needs:  streamsWith(),
 		Run: func(t *harness.T) {
+			tool := streamingTool(t)
 			s, seen := t.Open(), map[string]bool{}
 			var ids []string
-			for _, x := range startAll(s, withProgressToken(s, "first"), withProgressToken(s, "second")) {
-				x.Await()
+			for _, x := range startAll(s, withToken(tool.call(s, ""), "first"), withToken(tool.call(s, ""), "second")) {
+				tool.await(x)
 				ids = append(ids, eventIDs(x.Trace())...)
 			}
 			if len(ids) < 2 {
@@ -116,12 +127,12 @@ var streamCases = []harness.Case{
 		Title: "The stream of a request begins with an event that has an id and no data",
 		Clause: clauseAt(should, postedMessages,
 			"A server opens a request's event stream with an id and empty data, so that the client can resume it."),
-		Fix: "send the priming event first, and keep the stream's events for a client that comes back",
-		Needs: needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true,
-			Tools: []string{progressTool}},
+		Fix:   "send the priming event first, and keep the stream's events for a client that comes back",
+		Needs: needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true},
 		Run: func(t *harness.T) {
+			tool := streamingTool(t)
 			s := t.Open()
-			x := s.Start(withProgressToken(s, "token"))
+			x := s.Start(withToken(tool.call(s, ""), "token"))
 			if common.MediaType(x.Await()) != eventStream {
 				t.Skip("the server answered with JSON")
 			}
@@ -176,7 +187,7 @@ var streamCases = []harness.Case{
 		Run: func(t *harness.T) {
 			s := t.Open()
 			id, lastEvent := interruptedCall(t, s)
-			other := s.Start(withProgressToken(s, "other"))
+			other := s.Start(withToken(s.Tool(progressTool, nil), "other"))
 			other.Await()
 			x := resumeStream(t, s, lastEvent)
 			if x.AwaitFor(t.Timeout()).Outcome != message.Served {
