@@ -39,6 +39,16 @@ func oneSessionAtATime(status int) tamper.Middleware {
 	}, status)
 }
 
+func brokenBySecondSession() tamper.Middleware {
+	var handshakes atomic.Int32
+	return tamper.Intercept(func(r *http.Request) bool {
+		if isInitialize(r) {
+			handshakes.Add(1)
+		}
+		return handshakes.Load() > 1
+	}, http.StatusInternalServerError)
+}
+
 // losingSessions forgets every session that it has seen when the picked request comes.
 func losingSessions(picked func(*http.Request) bool) tamper.Middleware {
 	var mu sync.Mutex
@@ -277,6 +287,8 @@ var _ = register(
 		HTTP: afterFirst(isInitialize, http.StatusBadRequest)}),
 	inSessions(mutant{Case: "isolation/second-session", Fault: "is already connected", Says: "one session at a time",
 		HTTP: oneSessionAtATime(http.StatusInternalServerError)}),
+	inSessions(mutant{Case: "isolation/second-session", Fault: "breaks down at the second", Says: "broke the first",
+		HTTP: brokenBySecondSession()}),
 	inSessions(mutant{Case: "isolation/older-session", Fault: "keeps the latest", Says: "once another had begun",
 		HTTP: losingSessions(isInitialize)}),
 	inSessions(mutant{Case: "isolation/older-session", Fault: "ends them all", Says: "once another had ended",

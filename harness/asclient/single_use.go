@@ -115,7 +115,7 @@ func (s *Server) trySecondSession(first *Session) {
 		return
 	}
 	found := SingleUse{Case: SecondSessionCase, Sent: "initialize from a second client"}
-	// A passing failure or a rate limit would not strike again and spare the first session.
+	// A passing failure would not strike again, and a rate limit would not spare the first session.
 	refused = s.refusesHandshake()
 	switch kept := first.Sync().Outcome; {
 	case refused && kept == message.Closed && refusal.Outcome == message.Closed:
@@ -123,7 +123,7 @@ func (s *Server) trySecondSession(first *Session) {
 		if s.instance.ExitsSoon() {
 			found.Observed = "the server takes only one session: at a second, " + s.instance.Process().Ending()
 		}
-	case refused && kept == message.Served:
+	case refused && (kept == message.Served || breaksDown(refusal)):
 		s.end(first)
 		s.t.Pause(s.t.Quiet())
 		extent := " at a time"
@@ -131,6 +131,9 @@ func (s *Server) trySecondSession(first *Session) {
 			extent = ", even after that has ended"
 		}
 		found.Observed = fmt.Sprintf("the server takes only one session%s: a second initialize got %s", extent, refusal)
+		if kept != message.Served {
+			found.Observed += ", and broke the first"
+		}
 	default:
 		return
 	}
