@@ -21,6 +21,9 @@ import (
 // maxContested bounds the allowed tools whose calls are overlapped, besides one that repeats its argument.
 const maxContested = 3
 
+// progressToolTakes is the sum of that fixture's pauses.
+const progressToolTakes = 100 * time.Millisecond
+
 // errand is a kind of request that is known to work, or with absent to be refused, when it comes alone.
 type errand struct {
 	liveTool
@@ -92,6 +95,12 @@ func keepsAnswersApart(t *harness.T) {
 // contestedTools are the slowest, and the slowest whose answer shows whose it is.
 func contestedTools(t *harness.T) []liveTool {
 	tools := keep(slowTools(t), func(l liveTool) bool { return l.fixture })
+	if len(tools) == 0 {
+		for _, tool := range fixtureTool(t, progressTool, nil) {
+			tool.took = progressToolTakes
+			tools = append(tools, tool)
+		}
+	}
 	working := keep(liveTools(t), func(l liveTool) bool { return l.works })
 	echoing := slices.IndexFunc(working, func(l liveTool) bool { return l.echoes })
 	for i, tool := range working {

@@ -49,8 +49,11 @@ func holdsMarker(m message.Message, marker string) bool { return slices.Contains
 
 // call prepares a call, with the marker if there is one and the tool has a place for it.
 func (l liveTool) call(s *asclient.Session, marker string) *asclient.Request {
+	if l.fixture {
+		return s.Tool(l.name, l.arguments)
+	}
 	arguments := l.arguments
-	if marker != "" && !l.fixture {
+	if marker != "" {
 		arguments, _ = l.marked(marker)
 	}
 	r := s.Tool(l.name, arguments)
