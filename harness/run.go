@@ -139,9 +139,10 @@ func (s *subject) job(order int, step Step) run.Job {
 	alone := c.Needs.Launched || s.transport() == wire.Stdio || s.client != nil
 	if s.server != nil {
 		j.Latency, alone = s.server.Profile(step.Revision).Latency,
-			alone || s.server.Profile(s.revisions()[0]).AppliesLimits
+			alone || s.server.Profile(s.revisions()[0]).AppliesLimits || s.server.ServesOneAtATime()
 	}
 	switch {
+	case c.Needs.Load == 0 && s.server != nil && s.server.ServesOneAtATime():
 	case c.Needs.Load&SlowInput != 0 && alone:
 		j.Weight = run.WaitingAlone
 	case c.Needs.Load&SlowInput != 0:

@@ -156,6 +156,8 @@ func (s *subject) unmet(step Step) string {
 		target = "a host may run several clients, whose ids cannot be told apart without sessions"
 	case s.client != nil:
 		target = s.client.Unmet(needs.Client)
+	case s.options.Role == ServerRole && s.server.Obstacle(step.Case.ID) != "":
+		target = s.server.Obstacle(step.Case.ID)
 	case s.options.Role == ServerRole:
 		if target = s.server.Unmet(needs.Auth); s.server.LockedOut == nil {
 			target = cmp.Or(target, needs.unmetBy(s.server.Profile(step.Revision)))

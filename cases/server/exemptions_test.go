@@ -40,7 +40,8 @@ var controlSuffices = gate.Exemptions{
 		"flood/requests", "flood/notifications", "flood/unfinished-heads", "cancellation/unknown-request",
 		"cancellation/race", "streams/concurrent-requests", "payload/truncated-message", "websocket/ping-flood",
 		"websocket/stalled-handshakes", "http2/settings-flood", "http2/ping-flood", "http2/empty-*-flood",
-		"http2/*-reset", "fairness/session-flood"}},
+		"http2/*-reset", "fairness/session-flood",
+		"isolation/second-*", "isolation/older-session"}},
 	{Why: "sends the control request, in a legal framing", Cases: []string{
 		"stdio/several-in-one-write", "headers/name-case", "limits/tls.*/at", "limits/grpc.max_concurrent_streams/at",
 		"limits/grpc.max_frame_bytes/at", "limits/grpc.max_header_*/at", "limits/grpc.*_window_bytes/over",
@@ -55,7 +56,7 @@ var controlSuffices = gate.Exemptions{
 var referenceLacks = gate.Exemptions{
 	{Why: "it has no tasks of 2025-11-25", Cases: []string{"auth/legacy-task-binding", "legacy-tasks/cancel",
 		"legacy-tasks/created", "legacy-tasks/listed", "legacy-tasks/required", "legacy-tasks/result",
-		"legacy-tasks/unknown-id", "fairness/anonymous-legacy-tasks"}},
+		"legacy-tasks/unknown-id", "fairness/anonymous-legacy-tasks", "isolation/tasks"}},
 	{Why: "it answers a plain request with JSON", Cases: []string{"http/stream-ends"}},
 	{Why: "it has no icons", Cases: []string{"icons/well-formed"}},
 	{Why: "it accepts no compression", Cases: []string{"websocket/compression-bomb"}},

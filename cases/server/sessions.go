@@ -82,7 +82,7 @@ var sessionCases = []harness.Case{
 	},
 	{
 		ID:     "sessions/ended",
-		Title:  "After DELETE, the session's id gets 404 and other sessions go on",
+		Title:  "After DELETE, the session's id gets 404",
 		Clause: sessionManagement(must, "Once a session has ended, a request with its id gets 404."),
 		Fix:    "answer 404 for an id that you no longer know",
 		Needs:  withSessions,
@@ -97,7 +97,6 @@ var sessionCases = []harness.Case{
 			}
 			t.Sent("DELETE, then a request in that session")
 			t.Expect(s.Try(s.Control())).To(HaveStatus(http.StatusNotFound))
-			t.Require(t.Open().Sync()).To(BeServed(), "this was in another session")
 			t.Observe("HTTP 404")
 		},
 	},

@@ -119,12 +119,16 @@ func (s *Server) Connect() *Session {
 	if s.transport == wire.Stdio {
 		s.Relaunch()
 	}
+	s.skipSecondSession()
 	return s.connect(s.transport)
 }
 
 // ConnectHTTP returns a session that speaks plain HTTP/1.1 to the server's address, for the requests
 // with which a WebSocket or an event stream opens.
-func (s *Server) ConnectHTTP() *Session { return s.connect(wire.HTTP) }
+func (s *Server) ConnectHTTP() *Session {
+	s.skipSecondSession()
+	return s.connect(wire.HTTP)
+}
 
 // ConnectAs returns a new connection with this Authorization line in place of the run's, or with none for "".
 // The query, if any, is added to the URL.
@@ -204,6 +208,9 @@ func (s *Server) applyLimits(values limits.Values, confirmed func() limits.Value
 
 // Control has the server serve a control request, and first starts it if it must.
 func (s *Server) Control() error {
+	if s.discovery.singleUse.spent {
+		return nil
+	}
 	if s.stream != nil && s.stream.revision != s.revision {
 		s.instance.Stop()
 	}

@@ -26,6 +26,7 @@ func (s *Server) OpenFrom(source netip.Addr) (*Session, bool) {
 		conn, err := (&net.Dialer{LocalAddr: local, Control: bindAddressOnly}).DialContext(ctx, "tcp", server.String())
 		return conn, wire.NoteShortage(err)
 	}
+	s.skipSecondSession()
 	return s.greeted(s.connectTo(s.transport, endpoint)), true
 }
 
