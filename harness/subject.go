@@ -157,6 +157,8 @@ func (s *subject) unmet(step Step) string {
 	case s.client != nil:
 		target = s.client.Unmet(needs.Client)
 	case needs.EvenLockedOut && s.server.LockedOut != nil:
+	case s.options.Role == ServerRole && s.server.Obstacle(step.Case.ID) != "":
+		target = s.server.Obstacle(step.Case.ID)
 	case s.options.Role == ServerRole:
 		if target = s.server.Unmet(needs.Auth); s.server.LockedOut == nil {
 			target = cmp.Or(target, needs.unmetBy(s.server.Profile(step.Revision)))
