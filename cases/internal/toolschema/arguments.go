@@ -1,10 +1,8 @@
 package toolschema
 
 import (
-	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -14,62 +12,51 @@ import (
 const (
 	maxValues = 500
 	maxLength = 1000
-	maxWrong  = 4
-	// maxRead bounds the bytes of subschemas that a builder goes through, as references can lead to one many times.
-	maxRead = 16 << 20
 )
 
-var formatted = map[string]string{
-	"date": "2026-01-02", "date-time": "2026-01-02T03:04:05Z", "time": "03:04:05Z", "duration": "PT1S",
-	"email": "someone@example.invalid", "hostname": "example.invalid", "ipv4": "127.0.0.1", "ipv6": "::1",
-	// No resolver knows this name, so a tool that fetches it reaches nobody.
-	"uri": "https://example.invalid/", "url": "https://example.invalid/", "uuid": "00000000-0000-4000-8000-000000000000",
+// Guide steers the building of a value. A path holds the member names that lead to a node. Any function may be nil.
+type Guide struct {
+	// Value gives the value for a node, or nil to have one built.
+	Value func(path []string, n Node) any
+	// Wants reports whether an optional member is to be present.
+	Wants func(path []string, n Node) bool
+	// Trusts reports whether an example or a default may be used.
+	Trusts func(path []string, n Node, example message.JSON) bool
+	// Filled leaves no array and no inner object empty.
+	Filled bool
 }
 
 // Arguments returns arguments that fit an input schema: the required ones if they are enough, otherwise all.
 // They may break a pattern that cannot be evaluated, which Check tells.
 func Arguments(schema message.JSON) (arguments message.Object, ok bool) {
-	checker := newChecker(schema)
-	for _, everything := range []bool{false, true} {
+	return Guide{}.Arguments(NewChecker(schema), schema)
+}
+
+// Arguments is the function of that name under a guide, with the checker of the schema.
+func (g Guide) Arguments(checker *Checker, schema message.JSON) (arguments message.Object, ok bool) {
+	// An example or a default may break its own schema.
+	plain, everything := g, g
+	plain.Trusts = func([]string, Node, message.JSON) bool { return false }
+	everything.Wants = func([]string, Node) bool { return true }
+	for _, guide := range []Guide{g, plain, everything} {
 		if checker.schema == nil {
 			break
 		}
-		b := newBuilder(schema, everything)
-		arguments, ok = b.value(schema).(message.Object)
-		if ok && b.within() && Fits(checker.check(Encode(arguments))) {
+		b := builder{Guide: guide, Reader: NewReader(schema)}
+		if arguments = b.object(nil, b.Node(schema)); b.within() && Fits(checker.Check(Encode(arguments))) {
 			return arguments, true
 		}
 	}
 	return nil, false
 }
 
-// WrongArguments returns a few variants of valid arguments that the schema is certain to refuse.
-// A wrong value is never a scalar for a scalar, which a lenient server might convert.
-func WrongArguments(schema message.JSON, valid message.Object) (wrong []message.Object) {
-	checker := newChecker(schema)
-	if checker.schema == nil {
-		return nil
+// Build returns a value for the subschema at a path. It is likely to fit.
+func (g Guide) Build(r *Reader, path []string, schema message.JSON) message.JSON {
+	b := builder{Guide: g, Reader: r}
+	if value := b.value(path, schema, 0); b.within() {
+		return Encode(value)
 	}
-	var missing, mistyped []message.Object
-	keep := func(kept []message.Object, candidate message.Object) []message.Object {
-		if len(kept) < maxWrong/2 && Broken(checker.check(Encode(candidate))) {
-			return append(kept, candidate)
-		}
-		return kept
-	}
-	names := schema.Get("properties").Names()
-	for _, name := range names[:min(len(names), 4*maxWrong)] {
-		without := maps.Clone(valid)
-		delete(without, name)
-		// A server may fill in a default before it validates.
-		if !schema.Get("properties", name, "default").Exists() {
-			missing = keep(missing, without)
-		}
-		changed := maps.Clone(valid)
-		changed[name] = []any{[]any{message.Object{}}}
-		mistyped = keep(mistyped, changed)
-	}
-	return slices.Concat(missing, mistyped)
+	return message.JSON{}
 }
 
 // Encode returns a value that a case has built as JSON.
@@ -80,95 +67,82 @@ func Encode(value any) message.JSON {
 }
 
 type builder struct {
-	root         message.JSON
-	everything   bool
-	built        int
-	read, copied int
-	// targets holds what the references seen so far lead to.
-	targets map[string]message.JSON
+	Guide
+	*Reader
+	built, copied int
 }
 
 func (b *builder) within() bool { return b.read <= maxRead && b.copied <= maxBytes }
 
-func (b *builder) target(pointer string) message.JSON {
-	target, known := b.targets[pointer]
-	if !known {
-		target = b.root
-		for name := range strings.SplitSeq(pointer, "/") {
-			// One pass is a small part of what value charges for as many bytes.
-			if b.read += len(target.Raw) / 16; !b.within() || !target.Exists() {
-				return message.JSON{}
-			}
-			target = target.Get(name)
-		}
-		b.targets[pointer] = target
-	}
-	return target
-}
-
-func newBuilder(root message.JSON, everything bool) *builder {
-	return &builder{root: root, everything: everything, targets: map[string]message.JSON{}}
-}
-
-func (b *builder) value(schema message.JSON) any {
-	if b.built++; b.built > maxValues {
+// value gives another one for each turn, where it can, as the elements of an array may have to differ.
+func (b *builder) value(path []string, schema message.JSON, turn int) any {
+	if b.built++; b.built > maxValues || len(path) > maxDepth || !b.within() {
 		return nil
 	}
-	if b.read += len(schema.Raw); !b.within() {
-		return nil
-	}
-	kind := schema.Get("type")
-	if kind.Type() == "array" {
-		kind = kind.At(0)
-	}
-	if kind.Text() == "object" {
-		return b.object(schema)
-	}
-	for _, given := range []message.JSON{schema.Get("const"), schema.Get("examples").At(0), schema.Get("default"),
-		schema.Get("enum").At(0)} {
-		if given.Exists() && given.Type() != "null" {
-			b.copied += len(given.Raw)
-			return given
+	n := b.Node(schema)
+	if b.Value != nil {
+		if value := b.Value(path, n); value != nil {
+			return value
 		}
 	}
-	if pointer, local := strings.CutPrefix(schema.Get("$ref").Text(), "#/"); local {
-		return b.value(b.target(pointer))
+	examples := slices.DeleteFunc(n.Examples(), func(example message.JSON) bool {
+		return n.Type() == "object" || b.Trusts != nil && !b.Trusts(path, n, example)
+	})
+	given := slices.DeleteFunc(slices.Concat([]message.JSON{n.Get("const")}, examples, n.Get("enum").Items()),
+		func(value message.JSON) bool { return !value.Exists() || value.Type() == "null" })
+	if turn < len(given) {
+		b.copied += len(given[turn].Raw)
+		return given[turn]
 	}
-	switch kind.Text() {
+	switch n.Type() {
+	case "object":
+		return b.object(path, n)
 	case "array":
-		items, item := make([]any, bounded(schema.Get("minItems"))), schema.Get("items")
-		for i := range items {
-			items[i] = b.value(item)
-		}
-		return items
+		return b.array(path, n)
 	case "integer", "number":
-		return number(schema)
+		return n.Number(float64(1 + turn))
 	case "boolean":
 		return false
 	case "null":
 		return nil
 	}
-	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
-		if first := schema.Get(keyword).At(0); first.Exists() && !kind.Exists() {
-			return b.value(first)
-		}
-	}
-	return text(schema)
+	return n.Text(turn)
 }
 
-func (b *builder) object(schema message.JSON) message.Object {
-	var names []string
-	for _, name := range schema.Get("required").Items() {
-		names = append(names, name.Text())
+func (b *builder) array(path []string, n Node) []any {
+	count := bounded(n.Get("minItems"))
+	if most := n.Get("maxItems"); b.Filled && (!most.Exists() || most.Int() > 0) {
+		count = max(count, 1)
 	}
-	listed, properties := membersOf(schema.Get("properties"))
-	if b.everything {
-		names = append(names, listed...)
+	items := make([]any, count)
+	for i := 0; i < count && b.built < maxValues && b.within(); i++ {
+		turn := 0
+		if n.Get("uniqueItems").True() {
+			turn = i
+		}
+		items[i] = b.value(path, n.Item(i), turn)
+	}
+	return items
+}
+
+func (b *builder) object(path []string, n Node) message.Object {
+	names := slices.Clone(n.Required)
+	for _, name := range n.Names[:min(len(n.Names), maxValues)] {
+		if b.Wants != nil && b.Wants(append(slices.Clip(path), name), b.Node(n.Properties[name])) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 && (b.Filled && len(path) > 0 || n.Get("minProperties").Int() > 0) {
+		names = append(slices.Clip(n.Names), Word)[:1]
 	}
 	members := message.Object{}
 	for _, name := range names {
-		if b.built < maxValues {
-			members[name] = b.value(properties[name])
+		schema, listed := n.Properties[name]
+		if !listed {
+			schema = n.Get("additionalProperties")
+		}
+		if _, done := members[name]; !done && b.built < maxValues {
+			members[name] = b.value(append(slices.Clip(path), name), schema, 0)
 		}
 	}
 	return members
@@ -176,31 +150,23 @@ func (b *builder) object(schema message.JSON) message.Object {
 
 func bounded(count message.JSON) int { return min(max(count.Int(), 0), maxLength) }
 
-func number(schema message.JSON) float64 {
-	low, high := math.Inf(-1), math.Inf(1)
-	if bound := schema.Get("minimum"); bound.Type() == "number" {
-		low = bound.Number()
+// Number returns the number within the node's bounds that is nearest to the wanted one.
+func (n Node) Number(wanted float64) float64 {
+	step := n.Get("multipleOf").Number()
+	if step <= 0 && n.Type() == "integer" {
+		step = 1
 	}
-	if bound := schema.Get("exclusiveMinimum"); bound.Type() == "number" {
-		low = math.Floor(bound.Number()) + 1
+	bound := func(keyword string, otherwise float64) float64 {
+		if value := n.Get(keyword); value.Type() == "number" {
+			return value.Number()
+		}
+		return otherwise
 	}
-	if bound := schema.Get("maximum"); bound.Type() == "number" {
-		high = bound.Number()
+	above, below := bound("exclusiveMinimum", math.Inf(-1)), bound("exclusiveMaximum", math.Inf(1))
+	margin := min(1, (below-above)/2, bound("maximum", math.Inf(1))-above, below-bound("minimum", math.Inf(-1)))
+	low, high := max(bound("minimum", above), above+margin), min(bound("maximum", below), below-margin)
+	if step <= 0 {
+		return min(max(wanted, low), high)
 	}
-	if bound := schema.Get("exclusiveMaximum"); bound.Type() == "number" {
-		high = math.Ceil(bound.Number()) - 1
-	}
-	return min(max(1, low), high)
-}
-
-func text(schema message.JSON) string {
-	if sample, known := formatted[schema.Get("format").Text()]; known {
-		return sample
-	}
-	sample := "conform"
-	sample += strings.Repeat("x", max(bounded(schema.Get("minLength"))-len(sample), 0))
-	if most := schema.Get("maxLength"); most.Exists() {
-		sample = sample[:min(bounded(most), len(sample))]
-	}
-	return sample
+	return min(max(math.Ceil(wanted/step), math.Ceil(low/step)), math.Floor(high/step)) * step
 }

@@ -220,7 +220,6 @@ var _ = Describe("The work on a schema", func() {
 
 	It("takes one budget for all the arguments that are tried", func() {
 		schema := raw(`{"type":"object","properties":{` + list(16, `"p%[1]d":{}`) + `},` + fanOut("allOf", `{}`)[1:])
-		endsWithin(64, func() { Expect(toolschema.WrongArguments(schema, message.Object{})).To(BeEmpty()) })
 		endsWithin(64, func() {
 			_, ok := toolschema.Arguments(schema)
 			Expect(ok).To(BeFalse())

@@ -91,7 +91,10 @@ func Valid(schema message.JSON, revision message.Revision) error {
 }
 
 // Check returns the reason that a value does not fit a schema.
-func Check(schema, value message.JSON) error { return newChecker(schema).check(value) }
+func Check(schema, value message.JSON) error { return NewChecker(schema).Check(value) }
+
+// Usable reports whether values can be held against a schema.
+func Usable(schema message.JSON) bool { return NewChecker(schema).schema != nil }
 
 // Broken reports whether an error of Valid or Check is a verdict.
 func Broken(err error) bool { return err != nil && !errors.Is(err, ErrUndecided) }
@@ -99,17 +102,18 @@ func Broken(err error) bool { return err != nil && !errors.Is(err, ErrUndecided)
 // Fits reports whether an error of Check leaves no flaw in all that could be evaluated, which is all but patterns.
 func Fits(err error) bool { return err == nil || errors.Is(err, ErrPatternUndecided) }
 
-// checker holds values against one schema, all on one budget.
-type checker struct {
+// Checker holds values against one schema, all on one budget.
+type Checker struct {
 	budget   *budget
 	patterns *patterns
 	// schema is nil if it could not be compiled, or once a check was cut short.
 	schema *jsonschema.Schema
 }
 
-func newChecker(schema message.JSON) *checker {
+// NewChecker compiles the schema.
+func NewChecker(schema message.JSON) *Checker {
 	b := newBudget()
-	c := &checker{budget: b, patterns: newPatterns(b)}
+	c := &Checker{budget: b, patterns: newPatterns(b)}
 	// Whatever the cause, a schema that does not compile gives no verdict.
 	_ = guarded(func() (err error) {
 		c.schema, err = compile(b, c.patterns, schema)
@@ -140,7 +144,8 @@ func compile(b *budget, engine *patterns, schema message.JSON) (*jsonschema.Sche
 	return root, nil
 }
 
-func (c *checker) check(value message.JSON) error {
+// Check returns the reason that a value does not fit the schema.
+func (c *Checker) Check(value message.JSON) error {
 	if c.schema == nil {
 		return ErrUndecided
 	}

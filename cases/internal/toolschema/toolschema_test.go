@@ -51,13 +51,34 @@ var _ = DescribeTable("Arguments", func(property, wanted string) {
 	arguments, ok := toolschema.Arguments(schema)
 	Expect(ok).To(BeTrue())
 	Expect(string(toolschema.Encode(arguments).Raw)).To(MatchJSON(`{"a":` + wanted + `}`))
-	Expect(toolschema.WrongArguments(schema, arguments)).To(HaveLen(2))
 },
 	Entry("follows a reference", `{"$ref":"#/$defs/n"}`, `7`),
 	Entry("keeps to a length", `{"type":"string","maxLength":3}`, `"con"`),
 	Entry("takes an example", `{"type":"string","pattern":"^[0-9]$","examples":["4"]}`, `"4"`),
 	Entry("fills an array", `{"type":"array","minItems":1,"items":{"enum":["x"]}}`, `["x"]`),
 	Entry("takes the first alternative", `{"anyOf":[{"type":"boolean"},{"type":"null"}]}`, `false`),
+	Entry("passes over null", `{"type":["null","integer"]}`, `1`),
+	Entry("passes over a default that does not fit", `{"type":"integer","default":"x"}`, `1`),
+	Entry("stays between open bounds", `{"type":"number","exclusiveMinimum":0,"exclusiveMaximum":1}`, `0.5`),
+	Entry("takes a multiple", `{"type":"integer","minimum":7,"multipleOf":5}`, `10`),
+	Entry("makes elements differ", `{"type":"array","minItems":2,"uniqueItems":true,"items":{"type":"integer"}}`, `[1,2]`),
+	Entry("joins allOf", `{"allOf":[{"required":["x"]},{"properties":{"x":{"type":"boolean"}}}]}`, `{"x":false}`),
+)
+
+var _ = DescribeTable("Arguments match the pattern", func(pattern string, least int) {
+	schema := toolschema.Encode(message.Object{"required": []string{"a"},
+		"properties": message.Object{"a": message.Object{"type": "string", "pattern": pattern, "minLength": least}}})
+	arguments, ok := toolschema.Arguments(schema)
+	Expect(ok).To(BeTrue())
+	Expect(toolschema.Check(schema, toolschema.Encode(arguments))).To(Succeed())
+},
+	Entry(nil, `^[A-Z]{2,5}-\d+$`, 0),
+	Entry(nil, `^[0-9a-f]{40}$`, 0),
+	Entry(nil, `^[^/]+/[^/]+$`, 12),
+	Entry(nil, `^v\d+(\.\d+){2}(-rc\d)?$`, 0),
+	Entry(nil, `^(?=.*[A-Z])(?=.*\d).{8,}$`, 0),
+	Entry(nil, `^(?!\.)[\u4e00-\u9fff]+$`, 3),
+	Entry(nil, `^usr_`, 10),
 )
 
 var _ = It("gives up on a schema that requires itself", func() {
