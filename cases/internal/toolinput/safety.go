@@ -1,0 +1,64 @@
+package toolinput
+
+import "strings"
+
+// mayReplace reports whether a place may get a value that owes nothing to the one that it has, or lose that.
+func (t *Tool) mayReplace(p place) bool {
+	scalar := p.kind() != "object" && p.kind() != "array"
+	switch {
+	case p.role == address:
+		return false
+	case t.effect == readOnly:
+		return true
+	case t.effect == reading:
+		// An object may hold a path, and so may an array of them.
+		return p.kind() != "object" && t.reader.Node(p.node.Item(0)).Type() != "object" &&
+			!spellsLocation.MatchString(p.value.At(0).Text()) &&
+			(p.role <= amount || p.role == filter)
+	case t.effect == adding && scalar:
+		// A number may be the id of something that the user has not named.
+		return p.role == prose && t.adds && p.kind() != "boolean" || p.role == plain && (p.kind() == "number" || p.isChoice()) &&
+			!hasAny(lastWords(p.path), []string{"id", "index", "account", "user"})
+	}
+	return false
+}
+
+// mayBreak reports whether a place may get what the schema rules out. A tool that does not validate will use that.
+func (t *Tool) mayBreak(p place) bool {
+	scalar := p.kind() == "string" || p.kind() == "number"
+	return t.mayReplace(p) || t.effect == readOnly || t.effect == adding && p.role <= amount && scalar ||
+		t.effect == changing && p.role == prose && scalar
+}
+
+// mayChoose reports whether a place may get another member of its enum, if that is a mild one.
+func (t *Tool) mayChoose(p place) bool {
+	return t.mayReplace(p) || t.effect == reading && p.role == control && p.value.Exists()
+}
+
+// mayOmit reports whether a required member may be left out. To a tool that does not validate, that can mean all.
+func (t *Tool) mayOmit(p place) bool {
+	return t.effect <= reading || t.effect == adding && (t.adds || p.role == amount)
+}
+
+// stem returns what must stand before any made-up text at a place. The user's value stays whole, and only prose may go
+// on from it without a separator, since any other text may be a path.
+func (t *Tool) stem(p place) (kept, lead string, ok bool) {
+	switch text := p.value.Text(); {
+	case !p.isFreeText() || p.role == address || t.effect == running:
+		return "", "", false
+	case t.effect == readOnly:
+		return "", "", true
+	case t.effect == reading && t.mayReplace(p), t.mayReplace(p) && !p.value.Exists():
+		return "", madeUpName, true
+	case p.value.Type() != "string" || text == "" || p.role > location:
+		return "", "", false
+	case p.role == prose:
+		return text, "-" + madeUpName, true
+	case strings.ContainsAny(text, "*?[{"):
+		return "", "", false
+	case strings.HasSuffix(text, "/"):
+		return text, madeUpName, true
+	default:
+		return text, "/" + madeUpName, true
+	}
+}
