@@ -47,11 +47,14 @@ func (p *Profile) HasFixtureTool(name string) bool {
 	return p.Tools[name].Exists() && (isMarkedFixture(name) || p.IsTestServer())
 }
 
-// checkToolCall keeps the promise that a real tool runs only if the user names it.
+// checkToolCall keeps the promise that a real tool runs only if the user allows it, and only so often.
 func (s *Server) checkToolCall(r *Request) {
 	name, _ := r.Params["name"].(string)
 	allowed := s.mayCall(name) || slices.Contains(s.fixtures, name) && s.profile.HasFixtureTool(name)
 	if r.Method == "tools/call" && !allowed && s.profile.Tools[name].Exists() {
 		panic(fmt.Errorf("the case would call the tool %q, which is not among its fixtures", name))
+	}
+	if r.Method == "tools/call" && s.mayCall(name) && !slices.Contains(s.fixtures, name) {
+		s.countCall(name)
 	}
 }

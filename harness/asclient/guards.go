@@ -6,10 +6,12 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 
 	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/hints"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
@@ -19,10 +21,15 @@ const Greeting = ""
 // callOf makes a guard of a single tool, with its name.
 const callOf = "tools/call of "
 
+// maxGuardedTools is how many allowed tools are tried for a guard of their own.
+const maxGuardedTools = 20
+
 // Names that no server has.
 const (
 	AbsentName = "mcp-conform/no-such-thing"
 	AbsentURI  = "mcp-conform://no-such-thing"
+	// absentValue is no path, and no resolver knows it as a host.
+	absentValue = "mcp-conform-no-such-thing.invalid"
 )
 
 // uses gives the method that uses what a capability lists.
@@ -49,7 +56,8 @@ func (s *Server) Guards() []string {
 // Harmless prepares a request for a guard. It names a thing that no server has, or a tool that the user allows.
 func (s *Session) Harmless(method string) *Request {
 	if name, named := strings.CutPrefix(method, callOf); named {
-		return s.Tool(name, nil)
+		arguments, _ := s.server.harmlessArguments(name)
+		return s.Request("tools/call", message.Object{"name": name, "arguments": arguments})
 	}
 	switch method {
 	case Greeting:
@@ -62,6 +70,28 @@ func (s *Session) Harmless(method string) *Request {
 		return s.Request(method, message.Object{"uri": AbsentURI})
 	}
 	return s.Request(method, nil)
+}
+
+// harmlessArguments returns the user's, or else some with which the tool has nothing to work on. To a tool that may
+// write, a missing argument can mean all that there is, so ok is false unless a made-up name can stand in each.
+func (s *Server) harmlessArguments(name string) (arguments message.Object, ok bool) {
+	arguments, tool := message.Object{}, s.profile.Tools[name]
+	if given := s.Allowance().Arguments[name]; len(given) > 0 {
+		for _, member := range given[0].Names() {
+			arguments[member] = given[0].Get(member)
+		}
+		return arguments, true
+	}
+	if hints.ReadOnly(tool) {
+		return arguments, true
+	}
+	properties := tool.Get("inputSchema", "properties")
+	for _, member := range tool.Get("inputSchema", "required").Texts() {
+		if properties.Get(member, "type").Text() == "string" {
+			arguments[member] = absentValue
+		}
+	}
+	return arguments, len(arguments) > 0 || len(properties.Names()) == 0
 }
 
 // Admitted reports whether a harmless request has got past authorization. Of one for a thing that does not exist,
@@ -124,13 +154,17 @@ func (s *Server) findGuards(all bool) (refusal message.Reply, guards []string) {
 	if !s.discovery.config.FindGuards {
 		methods = slices.DeleteFunc(methods, func(method string) bool { return !strings.HasSuffix(method, "/list") })
 	}
-	for _, name := range s.Called() {
-		if s.discovery.config.FindGuards && s.profile.Tools[name].Exists() {
+	called := s.Called()
+	for _, name := range called[:min(len(called), maxGuardedTools)] {
+		// A search for only the first guard is repeated in the run, and so leaves out the tools that are known to have none.
+		wanted := all && s.discovery.config.FindGuards || slices.Contains(s.discovery.guards, callOf+name)
+		if _, harmless := s.harmlessArguments(name); wanted && harmless && s.profile.Tools[name].Exists() {
 			methods = append(methods, callOf+name)
 		}
 	}
+	deadline := time.Now().Add(s.t.Effort())
 	for _, method := range methods {
-		if strings.HasPrefix(method, callOf) && slices.Contains(guards, "tools/call") {
+		if strings.HasPrefix(method, callOf) && (slices.Contains(guards, "tools/call") || time.Now().After(deadline)) {
 			break
 		}
 		if reply := session.Toss(routine(session.Harmless(method))); s.demandsToken(reply) {
@@ -167,7 +201,8 @@ func (p *Profile) Withholds(method string) bool {
 // skipIfGuarded ends a case whose request has been stopped by authorization that the case is not about.
 func (s *Session) skipIfGuarded(x *Exchange, reply message.Reply) {
 	server := s.server
-	if x.routine || x.request == nil || server.discovering || !s.renewsToken || !server.demandsToken(reply) {
+	if x.routine || x.request == nil || x.request.MayBeGuarded || server.discovering || !s.renewsToken ||
+		!server.demandsToken(reply) {
 		return
 	}
 	r := x.request
