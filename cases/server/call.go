@@ -1,112 +1,145 @@
 package server
 
 import (
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-var callCases = []harness.Case{
+const urlElicitationRequired = -32042
+
+// generatedCallCases begins with the crashes, so that those of a server which cannot be restarted fall to that case.
+func generatedCallCases() []harness.Case {
+	return slices.Concat(callSurvivalCases, callResultCases, invalidCallCases)
+}
+
+var callResultCases = []harness.Case{
+	{
+		ID:    "call/succeeds",
+		Title: "An allowed tool succeeds with some arguments",
+		Fix:   "call the tool with these arguments, read its error, and mend the handler or the arguments",
+		Needs: needs{Called: true, Once: true},
+		Run: func(t *harness.T) {
+			tools := allCalls(t)
+			judgeTools(t, tools, "was called", func(tool *triedTool) bool { return tool.expectSuccess(t) })
+			skipIfUnproven(t, tools)
+			if obstacles := allowanceOf(t).obstacles; len(tools) < len(t.Server().Called()) {
+				t.Skip("%s", strings.Join(slices.Concat(allowanceOf(t).mistakes, obstacles), "; "))
+			}
+		},
+	},
 	{
 		ID:    "call/valid-arguments",
-		Title: "A named tool answers arguments that fit its schema, with well-formed content",
+		Title: "An allowed tool answers arguments that fit its schema, with well-formed content",
 		Clause: clauseAt(must, "server/tools#tool-result",
 			"A call is answered, and binary data in its result is Base64 beside a media type."),
 		Fix:   "answer every call, if need be with isError, and use standard Base64",
 		Needs: needs{Called: true},
-		Run: eachCalledTool("", func(t *harness.T, tool message.JSON, arguments object) bool {
-			reply := callListedTool(t, tool, arguments)
-			if reply.Outcome == message.Silent {
-				t.Skip("%s; the tool may be slow, so pass a longer --timeout", reply)
-			}
-			name := tool.Get("name").Text()
-			t.Expect(reply).To(BeAnswered(), "this was a call of %.80q", name)
-			fitsInFull := toolschema.Check(tool.Get("inputSchema"), toolschema.Encode(arguments)) == nil
-			if code := reply.Code(); fitsInFull && code != MissingCapability && code != urlElicitationRequired {
-				t.Prefer(reply).To(BeServed(),
-					"the arguments fit the schema of %.80q, and a tool that cannot use them says so with isError", name)
-			}
-			each(t, reply.Result.Get("content").Items(), func(block message.JSON) { expectEncoded(t, block) })
-			return true
-		}),
+		Run:   answersValidArguments,
 	},
 	{
-		ID:     "call/invalid-arguments",
-		Title:  "A named tool turns down arguments that break its schema",
-		Clause: inputsValidated,
-		Fix:    fixValidateInput,
-		Needs:  needs{Called: true},
-		Run: eachCalledTool("gave a final answer, other than for valid arguments, to some that its schema rules out",
-			func(t *harness.T, tool message.JSON, arguments object) bool {
-				return refusesArguments(t, tool, arguments,
-					toolschema.WrongArguments(tool.Get("inputSchema"), arguments)) > 0
-			}),
+		ID:    "call/internal-errors",
+		Title: "A valid argument draws no internal error from an allowed tool",
+		Fix:   "handle this value in the tool, and answer what it cannot use with isError and words that a model can act on",
+		Needs: needs{Called: true, Once: true},
+		Run: func(t *harness.T) {
+			calls := shrinkCalls
+			judgeTools(t, allCalls(t), "succeeded", func(tool *triedTool) bool {
+				// What the plain arguments draw as well is a finding of call/valid-arguments or call/succeeds.
+				if tool.succeeded() || tool.plain.faults[escapedError] == "" && tool.plain.ownFault() == "" {
+					tool.preferNoResultFault(t, &calls, brokenCode, escapedError)
+				}
+				return tool.succeeded()
+			})
+		},
+	},
+	{
+		ID:    "call/content-blocks",
+		Title: "Each block of an allowed tool's result is what its type says",
+		Fix:   "return only the block types of the protocol, and give an image or a sound its data and its true media type",
+		Needs: needs{Called: true, Once: true},
+		Run: func(t *harness.T) {
+			calls := shrinkCalls
+			judgeTools(t, allCalls(t), "succeeded", func(tool *triedTool) bool {
+				tool.preferNoResultFault(t, &calls, badBlock)
+				return tool.succeeded()
+			})
+		},
 	},
 	{
 		ID:     "call/structured-content",
-		Title:  "A named tool's result fits its output schema",
+		Title:  "An allowed tool's result fits its output schema",
 		Clause: outputFits,
-		Fix:    fixOutput,
+		Fix:    "make structuredContent fit outputSchema on every path through the tool, or correct the schema",
 		Needs:  needs{Called: true, Since: message.V20250618},
-		Run: eachCalledTool("succeeded, with an outputSchema and a result that the harness can evaluate",
-			func(t *harness.T, tool message.JSON, arguments object) bool {
-				return tool.Get("outputSchema").Exists() && fitsOutputSchema(t, tool, callListedTool(t, tool, arguments))
-			}),
+		Run: func(t *harness.T) {
+			tools, calls := allCalls(t), shrinkCalls
+			hasSchema := func(tool *triedTool) bool { return tool.definition.Get("outputSchema").Type() == "object" }
+			judgeTools(t, tools, "succeeded, with an outputSchema that the harness can evaluate", func(tool *triedTool) bool {
+				tool.expectNoResultFault(t, &calls, breaksOutputSchema)
+				return hasSchema(tool) && tool.succeeded() && toolschema.Usable(tool.definition.Get("outputSchema"))
+			})
+			skipIfUnproven(t, keep(tools, hasSchema))
+		},
 	},
 	{
 		ID:     "call/structured-as-text",
-		Title:  "A named tool's structured content comes as text too",
+		Title:  "An allowed tool's structured content comes as text too",
 		Clause: structuredAsText,
 		Fix:    fixRepeatAsText,
 		Needs:  needs{Called: true, Since: message.V20250618},
-		Run: eachCalledTool("gave structured content", func(t *harness.T, tool message.JSON, arguments object) bool {
-			return repeatsAsText(t, tool.Get("name").Text(), callListedTool(t, tool, arguments))
-		}),
+		Run: func(t *harness.T) {
+			judgeTools(t, firstCalls(t), "gave structured content", func(tool *triedTool) bool {
+				return repeatsAsText(t, tool.name, tool.plainReply(t))
+			})
+		},
 	},
 }
 
-const urlElicitationRequired = -32042
-
-// eachCalledTool runs a check on each tool of --call. The check reports whether it had anything to judge.
-func eachCalledTool(condition string, check func(t *harness.T, tool message.JSON, arguments object) bool) func(*harness.T) {
-	return func(t *harness.T) {
-		tools, obstacle := allowedTools(t)
-		judged := 0
-		each(t, tools, func(tool allowedTool) {
-			if check(t, tool.definition, tool.arguments) {
-				judged++
-			}
-		})
-		switch {
-		case judged > 0 && obstacle != "":
-			t.Observe("held for %d tool(s); %s", judged, obstacle)
-		case obstacle != "":
-			t.Skip("%s", obstacle)
-		case judged == 0:
-			t.Skip("no tool named with --call %s", condition)
-		}
+// expectSuccess holds an error against a tool only if there is reason to think that the arguments were good.
+func (tool *triedTool) expectSuccess(t *harness.T) bool {
+	plain, never := tool.plain, !tool.succeeded()
+	if never {
+		plain.recall(t)
 	}
+	t.Expect(never && plain.ownFault() != "").To(BeFalse(), "%.80q never succeeded: with %s it gave %s", tool.name,
+		plain.input.Change, plain.ownFault())
+	// What a tool has written in an earlier call may rightly make it refuse the same again.
+	fresh := !tool.calledBefore || tool.inputs(t).ReadOnly()
+	t.Prefer(never && tool.given && fresh && plain.answered()).To(BeFalse(),
+		"%.80q never succeeded: the arguments that you gave as good ones got %s; if they are not, %s", tool.name,
+		plain.said, giveArguments)
+	return true
 }
 
-// callListedTool mirrors arguments into headers as the tool's schema asks.
-func callListedTool(t *harness.T, tool message.JSON, arguments object) message.Reply {
-	s := t.Open()
-	r := s.Tool(tool.Get("name").Text(), arguments)
-	r.Meta["progressToken"] = "call-" + r.ID() // The monitor judges whatever progress that draws.
-	if t.Modern() && t.Transport().PerRequest() {
-		for _, annotation := range toolschema.Annotations(tool.Get("inputSchema")) {
-			if annotationFlaw(annotation) != "" {
-				continue
-			}
-			switch value := toolschema.Encode(arguments).Get(annotation.Path...); value.Type() {
-			case "string":
-				r.Header.Add(paramHeaderPrefix+annotation.Name.Text(), asclient.HeaderValue(value.Text()))
-			case "number", "boolean":
-				r.Header.Add(paramHeaderPrefix+annotation.Name.Text(), value.Canonical())
+func answersValidArguments(t *harness.T) {
+	tools, calls := allCalls(t), shrinkCalls
+	mistakes := allowanceOf(t).mistakes
+	if len(mistakes) > 0 && len(tools) == 0 {
+		t.Block("%s", strings.Join(mistakes, "; "))
+	}
+	judgeTools(t, tools, "was called", func(tool *triedTool) bool {
+		plain := tool.plain
+		if plain.answered() && plain.ownFault() == "" && plain.outcome != message.Served {
+			reply := tool.plainReply(t)
+			t.Expect(reply).To(BeAnswered(), "this was a call of %.80q", tool.name)
+			if tool.inputs(t).Check(plain.input.Arguments) == nil {
+				plain.recall(t)
+				t.Prefer(reply).To(BeServed(),
+					"the arguments fit the schema of %.80q, and a tool that cannot use them says so with isError", tool.name)
 			}
 		}
+		tool.expectNoResultFault(t, &calls, badEncoding)
+		return true
+	})
+	if len(mistakes) > 0 {
+		t.Block("%s", strings.Join(mistakes, "; "))
 	}
-	return s.Do(r)
+	skipIfUnproven(t, tools)
 }

@@ -45,9 +45,9 @@ var (
 		}}
 
 	_ = spare(
-		variant{"what ECMAScript takes for a space", noBreakSpace, "call/structured-content", reports.Pass, "a result"},
-		variant{"a pattern of another dialect", foreignPattern, "call/structured-content", reports.Pass, "a result"},
-		variant{"refusing what may miss a pattern", unmetPattern, "call/valid-arguments", reports.Pass, "-32602"},
+		variant{"what ECMAScript takes for a space", noBreakSpace, "call/structured-content", reports.Pass, "held for 1"},
+		variant{"a pattern of another dialect", foreignPattern, "call/structured-content", reports.Pass, "held for 1"},
+		variant{"refusing what may miss a pattern", unmetPattern, "call/valid-arguments", reports.Skip, "never succeeded"},
 	)
 )
 

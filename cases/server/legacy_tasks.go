@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -170,16 +169,15 @@ func asLegacyTask(r *asclient.Request) *asclient.Request {
 // legacyTaskCall prepares a plain call of the first tool of --call that has one of these kinds of task support.
 func legacyTaskCall(t *harness.T, support ...string) *asclient.Request {
 	for _, name := range t.Server().Called() {
-		tool := t.Server().Profile().Tools[name]
-		if !slices.Contains(support, tool.Get("execution", "taskSupport").Text()) ||
+		if !slices.Contains(support, t.Server().Profile().Tools[name].Get("execution", "taskSupport").Text()) ||
 			!t.Server().Profile().Declares("tasks", "requests", "tools", "call") {
 			continue
 		}
-		if arguments, built := toolschema.Arguments(tool.Get("inputSchema")); built {
-			return t.Open().Tool(name, arguments)
+		if tool, _ := allowedToolNamed(t, name); tool.arguments != nil {
+			return t.Open().Tool(name, tool.arguments)
 		}
 	}
-	t.Skip("name a tool with --call whose taskSupport is in %q, and whose arguments can be built from its schema", support)
+	t.Skip("name a tool whose taskSupport is in %q with --call, if need be as NAME=JSON with good arguments", support)
 	return nil
 }
 

@@ -106,18 +106,19 @@ var resultBudgetCases = []harness.Case{
 }
 
 func weighsResults(weigh func(t *harness.T, name string, reply message.Reply)) func(*harness.T) {
-	return eachCalledTool("succeeded with arguments built from its schema",
-		func(t *harness.T, tool message.JSON, arguments object) bool {
-			reply := callListedTool(t, tool, arguments)
+	return func(t *harness.T) {
+		judgeTools(t, firstCalls(t), "succeeded", func(tool *triedTool) bool {
+			reply := tool.plainReply(t)
 			if !t.Prefer(reply).NotTo(HaveOutcome(message.Garbled)) {
 				return true
 			}
 			if !toolSucceeded(reply) || !reply.Result.Get("content").Exists() {
 				return false
 			}
-			weigh(t, tool.Get("name").Text(), reply)
+			weigh(t, tool.name, reply)
 			return true
 		})
+	}
 }
 
 // modelText is what a host passes on as text: the text blocks and embedded texts, or else the structured content.
