@@ -60,7 +60,7 @@ func describeNeeds(c harness.Case) (needs []string) {
 	fixtures := slices.Concat(n.Tools, n.Prompts, n.Resources)
 	add(n.Capability != nil, "the capability %s", strings.Join(n.Capability, "."))
 	add(len(fixtures) > 0, "the fixture %s", strings.Join(fixtures, ", "))
-	add(n.Called, "a tool named with --call")
+	add(n.Called, "a tool allowed with --call or --call-read-only")
 	add(n.Session, "a server that gives out session ids")
 	add(n.Auth != 0, "%s", n.Auth)
 	add(n.Launched, "a launched target")

@@ -67,6 +67,7 @@ func printPlan(out io.Writer, options harness.Options, chosen []harness.Case) er
 		fmt.Fprintf(&table, "It is stopped if the target grows by %s or by %d processes.\n",
 			humanize.IBytes(uint64(options.MemoryBudget)), options.ProcessBudget)
 	}
+	table.WriteString(describeCalls(options))
 	return printTable(out, table.String())
 }
 

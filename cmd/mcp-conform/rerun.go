@@ -49,6 +49,8 @@ func judgeOf(spec target.Spec) secret.Judge { return secret.Judge{Dir: spec.Dir,
 func flagValue(judge secret.Judge, flag, value string) secret.Word {
 	_, source, _ := strings.Cut(value, ":")
 	switch {
+	case flag == "call":
+		return callWord(judge, value)
 	case flag == "env":
 		return judge.Setting(value)
 	case flag == "header" && !strings.HasPrefix(strings.TrimSpace(source), "@"):
