@@ -76,6 +76,8 @@ type Options struct {
 
 	// Progress is told of each result, from one goroutine at a time.
 	Progress func(done, total int, result reports.Result)
+	// Announce is told, before the first call of a real tool, how often and with what the tools will be called.
+	Announce func(line string)
 	// Rerun gives the command line that runs only these cases.
 	Rerun func(caseIDs []string, revision message.Revision) string
 }
@@ -91,7 +93,8 @@ func (o Options) terms() trial.Terms {
 }
 
 func (o Options) allowance() asclient.Allowance {
-	return asclient.Allowance{Names: o.Call, ReadOnly: o.CallReadOnly, Arguments: o.Arguments, Values: o.Values}
+	return asclient.Allowance{Names: o.Call, ReadOnly: o.CallReadOnly, Arguments: o.Arguments, Values: o.Values,
+		Seed: o.Seed, Announce: o.Announce}
 }
 
 // revisions returns those that the user has chosen, newest first.

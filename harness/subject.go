@@ -35,6 +35,9 @@ type subject struct {
 // newSubject starts no target.
 func newSubject(options Options, secrets *secret.Set) (*subject, error) {
 	s := &subject{options: options, started: time.Now(), secrets: secrets, monitor: &monitor.Monitor{}}
+	for _, given := range options.allowance().Given() {
+		secrets.AddArguments(secret.Judge{Dir: options.Target.Dir, Env: options.Target.Env}, given.Raw)
+	}
 	var err error
 	if s.credentials, err = auth.Open(options.Access, options.Target, secrets); err != nil {
 		return nil, err

@@ -62,7 +62,6 @@ func featureCases() []harness.Case {
 		toolResultCases,
 		dialectCases,
 		paramHeaderCases,
-		callCases,
 		resourceCases,
 		promptCases,
 		completionCases,

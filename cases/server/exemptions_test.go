@@ -3,7 +3,7 @@ package server_test
 import "github.com/mcp-conform/mcp-conform/cases/internal/gate"
 
 var survivalOnly = gate.Exemptions{
-	{Why: "is about nothing but staying up", Cases: []string{"traffic/stays-up"}},
+	{Why: "is about nothing but staying up", Cases: []string{"traffic/stays-up", "call/crash"}},
 	{Why: "the client is gone before any answer", Cases: []string{"http/hang-up"}},
 	{Why: "a lenient server opens the stream and never answers", Cases: []string{"params/subscriptions-listen"}},
 }

@@ -39,6 +39,7 @@ type Discovery struct {
 
 	config   Config
 	profiles map[message.Revision]*Profile
+	ledger   ledger
 	// sawStream is set once an endpoint event has shown the server to speak HTTP+SSE.
 	sawStream bool
 	// guards are the methods that need a token, where the greeting does not. oauth is set if the tokens are OAuth's.
@@ -50,6 +51,8 @@ type Discovery struct {
 	limitError limitError
 	// spent holds the methods whose rate limit the harness has waited for in vain, until one is admitted again.
 	spent sync.Map
+	// memories are those of Remember.
+	memories sync.Map
 }
 
 // The failures that decide what is tried next.

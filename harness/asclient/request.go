@@ -33,6 +33,8 @@ type Request struct {
 	// Suspect marks input that may be malformed: silence is a possible answer, as is a response
 	// with no id or another id, and the traffic monitor does not hold these against the target.
 	Suspect bool
+	// MayBeGuarded gives the case a demand for a token as the reply, where it would otherwise be skipped.
+	MayBeGuarded bool
 	// NoResume leaves an event stream ended that the server closes early.
 	NoResume bool
 	// BatchIDs lists further ids, as JSON, whose responses belong to this request.

@@ -40,7 +40,8 @@ func (s *Session) Start(r *Request) *Exchange { return s.start(r, r.routine || !
 
 func (s *Session) start(r *Request, patient bool) *Exchange {
 	s.server.checkToolCall(r)
-	x := &Exchange{session: s, request: new(*r), method: r.Method, id: r.id, sent: r.describe(), started: time.Now(),
+	shown := s.server.shown(r)
+	x := &Exchange{session: s, request: new(*r), method: r.Method, id: r.id, sent: shown.describe(), started: time.Now(),
 		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, private: s.server.asksForContent(r),
 		patient: patient}
 	s.server.guardContent(r)
@@ -79,7 +80,7 @@ func (s *Session) transmit(x *Exchange) {
 	x.number, x.idSpent = s.lastNumber, false
 	s.exchanges[x.number] = x
 	s.mu.Unlock()
-	s.t.Log.Add(verdict.Sent, describeSent(r, m))
+	s.t.Log.Add(verdict.Sent, s.server.describeShown(r, m))
 	s.conn.Send(x.number, m)
 }
 
