@@ -41,6 +41,7 @@ type Discovery struct {
 
 	config   Config
 	profiles map[message.Revision]*Profile
+	ledger   ledger
 	// sawStream is set once an endpoint event has shown the server to speak HTTP+SSE.
 	sawStream bool
 	// guards are the methods that need a token, where the greeting does not. oauth is set if the tokens are OAuth's.

@@ -40,7 +40,8 @@ func (s *Session) Start(r *Request) *Exchange { return s.start(r, r.routine || !
 
 func (s *Session) start(r *Request, patient bool) *Exchange {
 	s.server.checkToolCall(r)
-	x := &Exchange{session: s, request: new(*r), method: r.Method, id: r.id, sent: r.describe(), started: time.Now(),
+	shown := s.server.shown(r)
+	x := &Exchange{session: s, request: new(*r), method: r.Method, id: r.id, sent: shown.describe(), started: time.Now(),
 		suspect: r.Suspect, routine: r.routine, batch: len(r.BatchIDs) > 0, patient: patient,
 		private: s.elsewhere || s.server.asksForContent(r)}
 	if x.step = s.server.isStep(r); x.step {
@@ -84,7 +85,7 @@ func (s *Session) transmit(x *Exchange) {
 	if x.step && r == x.request {
 		x.logLine = s.t.Log.Add(verdict.Sent, "("+x.sent+", with the id "+r.id+")")
 	} else {
-		x.logLine = s.t.Log.Add(verdict.Sent, describeSent(r, m))
+		x.logLine = s.t.Log.Add(verdict.Sent, s.server.describeShown(r, m))
 	}
 	s.mu.Unlock()
 	s.conn.Send(x.number, m)

@@ -51,7 +51,7 @@ func (d *Discovery) ServesOneAtATime() bool { return d.singleUse.Case != "" }
 
 func (s *Server) noteFirstAnswer(reply message.Reply) {
 	if s.discovery.first == nil {
-		s.discovery.first = &firstAnswer{s.revision, reply, s.t.Log.Lines()}
+		s.discovery.first = &firstAnswer{s.revision, reply, s.t.Log.Lines(0)}
 	}
 }
 
@@ -74,7 +74,7 @@ func (d *Discovery) servesOneRequest(peer *Peer) bool {
 		d.singleUse = SingleUse{Case: SecondRequestCase, spent: true, Sent: "the same first request, three times",
 			Observed: fmt.Sprintf("the server answers only its first request: that got %s, and the same request then got %s",
 				first.reply.Brief(), again),
-			Transcript: slices.Concat(first.transcript, s.t.Log.Lines())}
+			Transcript: slices.Concat(first.transcript, s.t.Log.Lines(0))}
 		return nil
 	})
 	if !d.singleUse.spent {
@@ -137,7 +137,7 @@ func (s *Server) trySecondSession(first *Session) {
 	default:
 		return
 	}
-	found.Transcript = s.t.Log.Lines()
+	found.Transcript = s.t.Log.Lines(0)
 	s.discovery.singleUse = found
 }
 
@@ -152,7 +152,7 @@ func (s *Server) tryOlderSession(first *Session) {
 	if s.probeAnew().Outcome == message.Served {
 		s.discovery.singleUse = SingleUse{Case: OlderSessionCase, Sent: "a second session, then a request in the first",
 			Observed:   fmt.Sprintf("a session that had been served got %s once another had begun", reply),
-			Transcript: s.t.Log.Lines()}
+			Transcript: s.t.Log.Lines(0)}
 	}
 }
 

@@ -25,9 +25,9 @@ func (s *Server) isStep(r *Request) bool {
 	return allowed != nil && r.Method == allowed.method && name == allowed.name
 }
 
-// shown returns a message from the server as reports show it. The exchange that it answers may be nil, or a step
+// shownAnswer returns a message from the server as reports show it. The exchange that it answers may be nil, or a step
 // that an earlier case has given up.
-func (s *Server) shown(m message.JSON, answered *Exchange, limit int) string {
+func (s *Server) shownAnswer(m message.JSON, answered *Exchange, limit int) string {
 	if s.step.Load() == nil && (answered == nil || !answered.step) {
 		return m.Shown(limit)
 	}
