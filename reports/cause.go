@@ -69,13 +69,15 @@ const (
 	InternalError Symptom = "internal-error"
 	// Served is a result.
 	Served Symptom = "served"
+	// BadOutput is a result that breaks its tool's output schema.
+	BadOutput Symptom = "bad-output"
 	// NoBound is a target that took all that the case may send.
 	NoBound Symptom = "no-bound"
 )
 
 // Symptoms returns them all, and the empty one.
 func Symptoms() []Symptom {
-	return []Symptom{"", Exit, Hang, Disconnect, Silence, InternalError, Served, NoBound}
+	return []Symptom{"", Exit, Hang, Disconnect, Silence, InternalError, Served, BadOutput, NoBound}
 }
 
 // Cause is one thing to fix. The results that show it have its id.

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const urlElicitationRequired = -32042
@@ -108,7 +109,11 @@ func (tool *triedTool) expectSuccess(t *harness.T) bool {
 	if never {
 		plain.recall(t)
 	}
-	t.Expect(never && plain.ownFault() != "").To(BeFalse(), "%.80q never succeeded: with %s it gave %s", tool.name,
+	broken := t.Expect(never && plain.ownFault() != "")
+	if plain.faults[breaksOutputSchema] != "" {
+		broken = broken.Showing(reports.BadOutput)
+	}
+	broken.To(BeFalse(), "%.80q never succeeded: with %s it gave %s", tool.name,
 		plain.input.Change, plain.ownFault())
 	// What a tool has written in an earlier call may rightly make it refuse the same again.
 	fresh := !tool.calledBefore || tool.inputs(t).ReadOnly()

@@ -108,16 +108,21 @@ func (a allowedTool) marked(marker string) (arguments object, ok bool) {
 	return toolinput.Members(marked), ok
 }
 
-// callListedTool mirrors arguments into headers as the tool's schema asks.
 func callListedTool(t *harness.T, tool message.JSON, arguments object) message.Reply {
 	s := t.Open()
-	return s.Do(listedToolCall(t, s, tool, arguments))
+	return s.Do(listedToolCall(s, tool, arguments))
 }
 
-func listedToolCall(t *harness.T, s *asclient.Session, tool message.JSON, arguments object) *asclient.Request {
-	r := s.Tool(tool.Get("name").Text(), arguments)
+func listedToolCall(s *asclient.Session, tool message.JSON, arguments object) *asclient.Request {
+	r := mirroredCall(s, tool, arguments)
 	r.Meta["progressToken"] = "call-" + r.ID() // The monitor judges whatever progress that draws.
-	if t.Modern() && t.Transport().PerRequest() {
+	return r
+}
+
+// mirroredCall prepares a call, with its arguments mirrored into headers as the tool's schema asks.
+func mirroredCall(s *asclient.Session, tool message.JSON, arguments object) *asclient.Request {
+	r := s.Tool(tool.Get("name").Text(), arguments)
+	if s.MirrorsHeaders() {
 		for _, annotation := range toolschema.Annotations(tool.Get("inputSchema")) {
 			if annotationFlaw(annotation) != "" {
 				continue

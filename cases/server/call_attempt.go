@@ -71,7 +71,7 @@ func (a allowedTool) attempt(t *harness.T, in toolinput.Input) (toolAttempt, mes
 // send also reports whether a plain request, sent while the call was under way, went unanswered as well.
 func (a allowedTool) send(t *harness.T, in toolinput.Input) (x *asclient.Exchange, reply message.Reply, stalled bool) {
 	s := t.Open()
-	r := listedToolCall(t, s, a.definition, toolinput.Members(in.Arguments))
+	r := listedToolCall(s, a.definition, toolinput.Members(in.Arguments))
 	r.Label, r.MayBeGuarded = "a call of "+toolAttempt{tool: a.name, input: in}.subject(), true
 	x = s.Start(r)
 	if reply = x.AwaitFor(t.Timeout() / 4); reply.Outcome != message.Silent {

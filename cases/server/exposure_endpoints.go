@@ -14,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // otherEntrances are where SDKs and frameworks mount MCP: at the root, beside the endpoint and below it.
@@ -52,6 +53,8 @@ func (e entrance) String() string {
 // mainGuards tells what the main endpoint does, and finds each out only when it is first asked.
 type mainGuards struct{ wantsToken, checksOrigin, openToPages func() bool }
 
+const lacksToken = "serves requests without the credentials that the main endpoint demands"
+
 var foreignClient = visitor{credentials: true, origin: strangeOrigin}
 
 func guardsOf(t *harness.T, main entrance) mainGuards {
@@ -81,7 +84,7 @@ func (g mainGuards) lackingAt(t *harness.T, e entrance) (lacks []string) {
 		return nil
 	}
 	if stranger.admitted && g.wantsToken() {
-		lacks = append(lacks, "serves requests without the credentials that the main endpoint demands")
+		lacks = append(lacks, lacksToken)
 	}
 	if g.checksOrigin() && foreignClient.visit(t, e).admitted {
 		lacks = append(lacks, "serves a foreign Origin, which the main endpoint refuses")
@@ -114,6 +117,8 @@ func guardsEveryEndpoint(t *harness.T) {
 			t.Prefer(lacks).To(BeEmpty(), "%s; that is right only if it is another server, and a public one", text)
 		case len(lacks) > 0 && !t.Instance().Target().Loopback() && !guards.wantsToken() && !guards.checksOrigin():
 			t.Prefer(lacks).To(BeEmpty(), "%s; that is right only for a public server", text)
+		case slices.Contains(lacks, lacksToken):
+			t.Expect(lacks).Showing(reports.Served).To(BeEmpty(), "%s", text)
 		default:
 			t.Expect(lacks).To(BeEmpty(), "%s", text)
 		}

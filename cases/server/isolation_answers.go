@@ -16,6 +16,7 @@ import (
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // maxContested bounds the allowed tools whose calls are overlapped, besides one that repeats its argument.
@@ -239,8 +240,8 @@ func (c contest) judge(first, second *entry) {
 		if alone := e.await(e.s.Start(e.build(e.s, newMarker(c.t)))); broken(alone) {
 			c.t.Skip("a %s got %s even when it came alone", e.what, alone.Brief())
 		}
-		expectNoFaults(c.t, []string{fmt.Sprintf("a %s that is answered when it comes alone got %s while another "+
-			"client's request was under way", e.what, e.reply.Brief())})
+		c.t.Expect(broken(e.reply)).Showing(reports.Silence).To(BeFalse(), "a %s that is answered when it comes alone "+
+			"got %s while another client's request was under way", e.what, e.reply.Brief())
 	}
 }
 

@@ -56,7 +56,7 @@ func (l liveTool) call(s *asclient.Session, marker string) *asclient.Request {
 	if marker != "" {
 		arguments, _ = l.marked(marker)
 	}
-	r := s.Tool(l.name, arguments)
+	r := mirroredCall(s, l.definition, arguments)
 	r.Label = fmt.Sprintf("a call of %.80q", l.name)
 	return r
 }

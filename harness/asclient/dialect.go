@@ -66,6 +66,9 @@ func (s *Session) Response(to message.Message, member string, value message.Obje
 	return r
 }
 
+// MirrorsHeaders reports whether a request of the session repeats parts of its body in headers.
+func (s *Session) MirrorsHeaders() bool { return s.revision.Modern() && s.transport.PerRequest() }
+
 // Initialize prepares the first request of the legacy handshake.
 func (s *Session) Initialize(version message.Revision) *Request {
 	legacy := Session{server: s.server, t: s.t, transport: s.transport, endpoint: s.endpoint,

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -18,16 +19,23 @@ type Assertion struct {
 	recorder *Recorder
 	actual   any
 	basis    Basis
+	symptom  reports.Symptom
 }
 
 // Expect starts an assertion of what the case is about. A miss ends the case: as a warn under a SHOULD, else as a fail.
-func (r *Recorder) Expect(actual any) Assertion { return Assertion{r, actual, Missed} }
+func (r *Recorder) Expect(actual any) Assertion { return Assertion{r, actual, Missed, ""} }
 
 // Require starts an assertion whose miss ends the case as a fail, whatever its clause: for corrupted data and the like.
-func (r *Recorder) Require(actual any) Assertion { return Assertion{r, actual, Harm} }
+func (r *Recorder) Require(actual any) Assertion { return Assertion{r, actual, Harm, ""} }
 
 // Prefer starts an assertion whose miss is a warn. The case goes on.
-func (r *Recorder) Prefer(actual any) Assertion { return Assertion{r, actual, Lapse} }
+func (r *Recorder) Prefer(actual any) Assertion { return Assertion{r, actual, Lapse, ""} }
+
+// Showing gives a miss its symptom, where the value is no reply that tells it.
+func (a Assertion) Showing(symptom reports.Symptom) Assertion {
+	a.symptom = symptom
+	return a
+}
 
 // To asserts that the value matches. The optional note is a format and its arguments. For a Reply or JSON the finding
 // shows the value and then the note. For any other value it is the note, or else the matcher's own message.
@@ -68,14 +76,14 @@ func (a Assertion) holds(matcher types.GomegaMatcher, wanted bool, note []any) b
 }
 
 func (a Assertion) finding(text string) Finding {
-	finding := Finding{Basis: a.basis, Text: text}
+	finding := Finding{Basis: a.basis, Text: text, Symptom: a.symptom}
 	switch actual := a.actual.(type) {
 	case message.ClientOutcome:
 		finding.LogLine = actual.LogLine
 	case message.Message:
 		finding.LogLine = actual.LogLine
 	case message.Reply:
-		if finding.Symptom, finding.LogLine = symptomOf(actual), actual.LogLine; actual.Outcome == message.Served {
+		if finding.Symptom, finding.LogLine = cmp.Or(a.symptom, symptomOf(actual)), actual.LogLine; actual.Outcome == message.Served {
 			finding.Quote = actual.Result.Shown(message.Short)
 		}
 	}
