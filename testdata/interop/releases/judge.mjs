@@ -4,7 +4,7 @@ const words = (result) => [result.observed, ...(result.faults ?? [])].join("\n")
 const shown = (results) => results.map((r) => `${r.verdict} at ${r.revision}: ${r.observed}`).join("; ") || "no result";
 
 export const halves = {
-  faulty(results, { says = /./ }) {
+  faulty(results, { says }) {
     const names = (result) => ["fail", "warn"].includes(result.verdict) && says.test(words(result));
     if (!results.some(names)) return `expected a finding that matches ${says}, and got ${shown(results)}`;
   },

@@ -27,35 +27,36 @@ const callEcho = ["--call", "slow_echo"];
 
 export const pairs = {
   "digitalocean-schema": {
-    case: "portability/array-items",
+    case: "portability/array-items", says: /droplet-create/,
     faulty: digitalocean("1.0.30"), fixed: digitalocean("1.0.70"),
   },
   "filesystem-output": {
-    case: "call/structured-content", says: /directory_tree/, flags: ["--call", 'directory_tree={"path":"{scratch}"}'],
+    case: "call/structured-content", says: /directory_tree.*output schema/,
+    flags: ["--call", 'directory_tree={"path":"{scratch}"}'],
     faulty: filesystem("2025.11.25"), fixed: filesystem("2025.12.18"),
   },
   "hono-answers": {
-    case: "isolation/answers", flags: callEcho,
+    case: "isolation/answers", says: /got the answer to another's call/, flags: callEcho,
     faulty: hono("one-transport"), fixed: hono("per-request"),
   },
   "proxy-logs": {
-    case: "isolation/logs", flags: callEcho,
+    case: "isolation/logs", says: /reached another client/, flags: callEcho,
     faulty: proxy(),
   },
   "sdk-older-session": {
-    case: "isolation/older-session",
+    case: "isolation/older-session", says: /once another had begun/,
     faulty: sdk("1.25.3", "--wiring=one-server"), fixed: sdk("1.25.3", "--wiring=per-session"),
   },
   "sdk-second-request": {
-    case: "isolation/second-request",
+    case: "isolation/second-request", says: /only its first request/,
     faulty: sdk("1.26.0", "--wiring=one-transport"), fixed: sdk("1.25.3", "--wiring=one-transport"),
   },
   "supergateway-children": {
-    case: "growth/processes",
+    case: "growth/processes", says: /rose with each request/,
     faulty: supergateway("3.4.3"), fixed: supergateway("4.0.0"),
   },
   "fastmcp-cors": {
-    case: "exposure/cors-open",
+    case: "exposure/cors-open", says: /any web page/,
     faulty: fastmcp(), fixed: fastmcp("http://localhost:3000"),
   },
   "fastmcp-sse": {
@@ -63,7 +64,7 @@ export const pairs = {
     faulty: fastmcp(),
   },
   "proxy-cors": {
-    case: "exposure/cors-open",
+    case: "exposure/cors-open", says: /any web page/,
     faulty: proxy(),
   },
   "proxy-sse": {
@@ -71,7 +72,7 @@ export const pairs = {
     faulty: proxy(), fixed: proxy("--server", "stream"),
   },
   "express-stack": {
-    case: "exposure/stack-trace",
+    case: "exposure/stack-trace", says: /stack trace/,
     faulty: express(), fixed: express("NODE_ENV=production"),
   },
   "supergateway-data": {},
@@ -118,11 +119,11 @@ export const pairs = {
     faulty: sdk("1.31.0", "--wiring=per-session", "--offer=task"), fixed: sdk("1.32.0", "--wiring=per-session", "--offer=task"),
   },
   "sdk-answers": {
-    case: "isolation/answers", flags: callEcho,
+    case: "isolation/answers", says: /got the answer to another's call/, flags: callEcho,
     faulty: sdk("1.25.3", "--wiring=one-transport"), fixed: sdk("1.26.0", "--wiring=per-request"),
   },
   "sdk-template": {
-    case: "listed/template-time",
+    case: "listed/template-time", says: /\{tags\*\}/,
     faulty: sdk("1.25.1", "--offer=template"), fixed: sdk("1.25.2", "--offer=template"),
   },
 };
