@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+const maxLogLines = 200
+
 // launchPort differs with each launch of a target.
 var launchPort = regexp.MustCompile(`(127\.0\.0\.1|localhost|\[::1\]):\d+`)
 
@@ -68,21 +70,6 @@ func findings(results []Result) []*finding {
 	return all
 }
 
-// reported returns the findings that no baseline accepts, worst first, and then those that one does.
-func (t Target) reported() []*finding {
-	var open, known []*finding
-	for _, f := range findings(t.Results) {
-		switch {
-		case f.Verdict == Pass || f.Verdict == Skip:
-		case f.column() == knownColumn:
-			known = append(known, f)
-		default:
-			open = append(open, f)
-		}
-	}
-	return append(open, known...)
-}
-
 func worseFirst(a, b *Result) int {
 	mildestFirst := []Aftermath{ConnectionLost, Unresponsive, Exited}
 	return cmp.Or(
@@ -136,4 +123,31 @@ func (f *finding) fingerprint(target Target) string {
 	parts := []string{cut(target.Name, maxTextBytes), f.Case, f.Transport, f.Revision}
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
+}
+
+// boundedLog returns a copy of the start of a wire log, and of its deciding line wherever that is.
+func boundedLog(lines []Line) []Line {
+	if len(lines) <= maxLogLines {
+		return slices.Clone(lines)
+	}
+	shown, rest := slices.Clone(lines[:maxLogLines]), lines[maxLogLines:]
+	if i := slices.IndexFunc(rest, func(line Line) bool { return line.Deciding }); i >= 0 {
+		shown = append(shown, rest[i])
+	}
+	return append(shown, Line{AtMs: lines[len(lines)-1].AtMs, Direction: "note",
+		Text: counted(len(lines)-len(shown), "more line") + " in the JSON report"})
+}
+
+// logLines is a wire log as text, under a heading.
+func logLines(log []Line) (lines []string) {
+	heading := "Wire log"
+	for _, line := range boundedLog(log) {
+		if lines = append(lines, line.describe()); line.Deciding {
+			heading = "Wire log (▶ marks the deciding line)"
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return slices.Insert(lines, 0, heading)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -88,6 +89,7 @@ var _ = Describe("The Markdown report", func() {
 			}
 		}
 		Expect(prose).To(ContainSubstring("@someone"))
+		prose = regexp.MustCompile(`(?m)^(<details><summary>[\w :]+</summary>|</details>)$`).ReplaceAllString(prose, "")
 		Expect(regexp.MustCompile("`[^`\n]+`").ReplaceAllString(prose, "")).NotTo(MatchRegexp("[`<@[]|evil"))
 	})
 
@@ -99,9 +101,56 @@ var _ = Describe("The Markdown report", func() {
 		}
 		text := asMarkdown(report)
 		Expect(len(text)).To(BeNumerically("<", 1<<20))
-		Expect(text).To(And(ContainSubstring("2000 fail"), MatchRegexp("```\n\n.*leaves out [0-9,]+ sections")))
+		Expect(text).To(And(ContainSubstring("2,000 things to fix"), MatchRegexp("\n\n.*leaves out [0-9,]+ sections")))
+	})
+
+	It("gives up wire logs before it gives up a cause", func() {
+		report := reportOf()
+		log := slices.Repeat([]reports.Line{{Direction: "sent", Text: strings.Repeat("a", 900)}}, 60)
+		for i := range 40 {
+			report.Targets[0].Results = append(report.Targets[0].Results,
+				result(fmt.Sprint(i, " fail"), func(r *reports.Result) { r.Transcript = log }))
+		}
+		text := asMarkdown(report)
+		Expect(strings.Count(text, "\n## MEDIUM")).To(Equal(40))
+		Expect(strings.Count(text, "Wire log\n")).To(And(BeNumerically(">", 10), BeNumerically("<", 40)))
+		Expect(text).To(And(ContainSubstring("## Totals"), ContainSubstring("leaves out")))
 	})
 })
+
+var _ = DescribeTableSubtree("The page and the Markdown",
+	func(render func(*reports.Report) string) {
+		It("lead with the worst cause of any target, and end with what was not tested and the totals", func() {
+			report := caused(reportOf(result("mild fail"), result("x skip", observed("add --call NAME"))), reports.Low)
+			other := caused(reportOf(result("middling fail"), result("grave warn")), reports.Medium, reports.Critical)
+			other.Targets[0].Name = "second"
+			report.Targets = append(report.Targets, other.Targets[0])
+			text := render(report)
+			var places []int
+			for _, part := range []string{"grave", "middling", "mild", "add --call NAME", "1 skip in"} {
+				Expect(text).To(ContainSubstring(part))
+				places = append(places, strings.Index(text, part))
+			}
+			Expect(slices.IsSorted(places)).To(BeTrue(), "%v", places)
+		})
+
+		It("say whose a cause is, and give its fix once", func() {
+			text := render(sample())
+			Expect(text).To(And(ContainSubstring("as the Example SDK 1.x does"), ContainSubstring("deployment")))
+			Expect(strings.Count(text, "discard up to the next newline")).To(Equal(1))
+		})
+
+		It("mark the deciding line, even at the end of a long log", func() {
+			log := slices.Repeat([]reports.Line{{Direction: "sent", Text: "filler"}}, 300)
+			log[250] = reports.Line{Direction: "received", Text: "the answer", Deciding: true}
+			text := render(reportOf(result("a fail", func(r *reports.Result) { r.Transcript = log })))
+			Expect(text).To(And(MatchRegexp(`▶[^▶\n]{0,70}the answer`), Not(MatchRegexp(`▶[^▶\n]{0,70}filler`)),
+				ContainSubstring("99 more lines")))
+		})
+	},
+	Entry("HTML", asHTML),
+	Entry("Markdown", asMarkdown),
+)
 
 var _ = Describe("The overview of a config", func() {
 	It("adds up the tool lists, names collisions, and explains a server that did not start", func() {

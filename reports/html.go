@@ -2,7 +2,6 @@ package reports
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -13,11 +12,8 @@ import (
 	"strings"
 )
 
-const (
-	maxLogLines = 200
-	// maxCells bounds the matrix, which grows with cases times targets however few results there are.
-	maxCells = 200_000
-)
+// maxCells bounds the matrix, which grows with cases times targets however few results there are.
+const maxCells = 200_000
 
 var (
 	//go:embed page/page.html
@@ -41,22 +37,23 @@ type (
 		Overview                      []table
 		Unreachable                   []unreachableCard
 		Targets                       []string
-		Findings                      []*findingCard
+		Causes                        []causeCard
+		Untested                      []untestedCard
 		Plots                         []plotGroup
 		Details                       []targetDetails
 		Cases                         []caseRow
 		CasesLeftOut                  bool
+		// OnlyCauses is set in an extract whose totals would say nothing of the run.
+		OnlyCauses bool
 	}
 	unreachableCard struct{ Name, Why string }
-	findingCard     struct {
-		ID, Column, Kind, Case, Title, Where, Observed, Link string
-		Target                                               int
-		Details                                              [][2]string
-		Logs                                                 []wireLog
+	untestedCard    struct {
+		Name    string
+		Reasons []untestedRow
 	}
-	wireLog struct {
-		Title string
-		Lines []Line
+	untestedRow struct {
+		Count  int
+		Reason string
 	}
 	targetDetails struct {
 		Name   string
@@ -82,13 +79,13 @@ func WriteHTML(w io.Writer, report *Report, strict bool) error {
 		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; style-src %s; script-src %s", hashSource(style),
 			hashSource(script)),
 		Style: template.CSS(style), Script: template.JS(script),
-		Outcome: outcomeWords[report.ExitCode(strict)], Tally: report.tally(), Targets: shortNames(report),
-		Made: fmt.Sprintf("mcp-conform %s · %s", label(report.Version),
-			report.Started.UTC().Format("2 January 2006, 15:04 UTC")),
+		Outcome: report.outcome(), Tally: report.tally(), Targets: shortNames(report), Made: report.made(),
+		OnlyCauses: report.Extract == SomeCauses,
 	}
 	p.addSummary(report)
 	p.addTargets(report)
-	p.Lead, p.Plots = lead(report, p.Findings), plots(report, p.Targets)
+	p.addCases(report, p.addCauses(report))
+	p.Plots = plots(report, p.Targets)
 	out := bufio.NewWriter(w)
 	if err := layout.Execute(out, p); err != nil {
 		return err
@@ -102,18 +99,28 @@ func hashSource(text string) string {
 }
 
 func (p *page) addTargets(report *Report) {
-	anchors := map[*Result]string{}
 	for i, target := range report.Targets {
 		if target.Unreachable != "" {
 			p.Unreachable = append(p.Unreachable, unreachableCard{sentence(target.Name), quoted(target.whyUnreachable())})
 		}
+		if rows := untestedRows(target); len(rows) > 0 {
+			p.Untested = append(p.Untested, untestedCard{p.Targets[i], rows})
+		}
 		if tables := withRows(limitTable(target), figureTable(target), toolTable(target)); len(tables) > 0 {
 			p.Details = append(p.Details, targetDetails{p.Targets[i], tables})
 		}
-		p.addFindings(i, target, anchors)
 	}
-	slices.SortStableFunc(p.Findings, func(a, b *findingCard) int { return urgency(b.Column) - urgency(a.Column) })
-	p.addCases(report, anchors)
+}
+
+func untestedRows(target Target) (rows []untestedRow) {
+	reasons, others := target.notTested()
+	for _, each := range reasons {
+		rows = append(rows, untestedRow{each.count, sentence(each.reason)})
+	}
+	if others > 0 {
+		rows = append(rows, untestedRow{others, "for other reasons, such as a feature that the target lacks"})
+	}
+	return rows
 }
 
 func (p *page) addCases(report *Report, anchors map[*Result]string) {
@@ -140,41 +147,4 @@ func (p *page) addCases(report *Report, anchors map[*Result]string) {
 
 func urgency(column string) int {
 	return slices.Index([]Verdict{Skip, Pass, knownColumn, Warn, Blocked, Fail, Error}, Verdict(column))
-}
-
-// addFindings notes in anchors the id of the finding that tells of each result.
-func (p *page) addFindings(number int, target Target, anchors map[*Result]string) {
-	for _, f := range target.reported() {
-		card := &findingCard{ID: "finding-" + f.fingerprint(target), Column: label(f.column()), Kind: label(f.Kind),
-			Case:  label(f.Case),
-			Title: sentence(cmp.Or(f.Title, f.Expected)), Where: f.where(), Observed: sentence(f.Observed),
-			Link: f.link(), Target: number}
-		for _, line := range f.allDetails() {
-			if inHeadline := line.name == "Observed" || line.text == card.Title; !inHeadline {
-				card.Details = append(card.Details, [2]string{line.name, line.text})
-			}
-		}
-		for _, log := range []wireLog{{"Wire log of the target", f.Transcript},
-			{"Wire log of the reference", f.ReferenceTranscript}} {
-			if len(log.Lines) > 0 {
-				card.Logs = append(card.Logs, wireLog{log.Title, inertLog(log.Lines)})
-			}
-		}
-		for _, result := range slices.Concat(f.same, f.blocked) {
-			anchors[result] = card.ID
-		}
-		p.Findings = append(p.Findings, card)
-	}
-}
-
-func inertLog(lines []Line) (shown []Line) {
-	for _, line := range lines[:min(len(lines), maxLogLines)] {
-		line.Direction, line.Text = label(line.Direction), sentence(line.Text)
-		shown = append(shown, line)
-	}
-	if rest := len(lines) - len(shown); rest > 0 {
-		shown = append(shown, Line{AtMs: lines[len(lines)-1].AtMs, Direction: "note",
-			Text: counted(rest, "more line") + " in the JSON report"})
-	}
-	return shown
 }

@@ -57,8 +57,8 @@ func shortNames(report *Report) []string {
 func (p *page) addSummary(report *Report) {
 	if len(report.Targets) == 1 && report.Config == "" {
 		only := report.Targets[0]
-		if p.Subject = label(only.Name); only.Implementation != "" {
-			p.Subject, p.Command = label(only.Implementation), sentence(only.Name)
+		if p.Subject = label(only.Name); only.release() != "" {
+			p.Subject, p.Command = only.release(), sentence(only.Name)
 		}
 	} else {
 		p.Subject = cmp.Or(label(report.Config), counted(len(report.Targets), "target"))
@@ -67,7 +67,9 @@ func (p *page) addSummary(report *Report) {
 		}
 		p.Overview = withRows(togetherTable(report), collisionTable(report))
 	}
-	p.Notices = report.notices()
+	if p.Notices = report.notices(); report.Extract != "" {
+		p.Notices = slices.Insert(p.Notices, 0, report.extractNotice())
+	}
 	if report.Shard != "" {
 		p.Notices = append(p.Notices, "This is shard "+label(report.Shard)+", so it has only a part of the cases.")
 	}
@@ -137,45 +139,4 @@ func answer(counts map[string]int) (words, column string) {
 		}
 	}
 	return "Not tested", string(Skip)
-}
-
-// lead says in plain words what the run found. It counts findings, not results.
-func lead(report *Report, all []*findingCard) string {
-	count := map[string]int{}
-	for _, f := range all {
-		if f.Column == string(Fail) {
-			count[f.Kind]++
-		} else {
-			count[f.Column]++
-		}
-	}
-	for _, target := range report.Targets {
-		if target.Unreachable != "" {
-			count["unreachable"]++
-		}
-	}
-	var parts []string
-	for _, phrase := range [][3]string{
-		{string(Conformance), "broken requirement", "of the protocol"},
-		{string(Robustness), "failure", "under bad input or load"},
-		{string(Budget), "failure", "with large or interrupted payloads"},
-		{string(Blocked), "problem", "that kept checks from running"},
-		{string(Warn), "warning", ""},
-		{knownColumn, "known finding", ""},
-		{"unreachable", "target", "that could not be tested"},
-		{string(Error), "fault", "of mcp-conform itself"},
-	} {
-		if n := count[phrase[0]]; n > 0 {
-			parts = append(parts, joinPresent(" ", counted(n, phrase[1]), phrase[2]))
-		}
-	}
-	if len(parts) == 0 && !slices.ContainsFunc(report.Targets,
-		func(t Target) bool { return countByColumn(t.Results)[string(Pass)] > 0 }) {
-		return "No check ran."
-	}
-	if len(parts) == 0 {
-		return "The checks that ran found no problem."
-	}
-	last := len(parts) - 1
-	return "The run found " + joinPresent(" and ", strings.Join(parts[:last], ", "), parts[last]) + "."
 }

@@ -1,6 +1,8 @@
 package reports_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,33 +40,47 @@ var _ = Describe("The HTML report", func() {
 		Expect(got).To(Equal(harmless))
 	})
 
-	It("links to each finding, and outwards only to clauses on HTTPS", func() {
+	It("links to each cause and finding, and outwards only to clauses on HTTPS", func() {
 		report := sample()
 		report.Targets[0].Results = append(report.Targets[0].Results,
 			result("a fail", func(r *reports.Result) { r.Clause = &reports.Clause{URL: "javascript:alert(1)"} }))
 		_, values := markup(asHTML(report))
-		want := []string{"https://example.com/spec#origin", "#findings", "#limits", "#cases"}
+		want := []string{"https://example.com/spec#origin", "#findings", "#untested", "#summary", "#limits", "#cases"}
 		for _, id := range values["id"] {
-			if strings.HasPrefix(id, "finding-") {
+			if strings.HasPrefix(id, "finding-") || strings.HasPrefix(id, "cause-") {
 				want = append(want, "#"+id)
 			}
 		}
-		Expect(want).To(HaveLen(4 + 5))
+		Expect(want).To(HaveLen(6 + 5 + 5))
 		Expect(slices.Compact(slices.Sorted(slices.Values(values["href"])))).To(ConsistOf(want))
+	})
+
+	It("makes a link only of the target's name and what it points at", func() {
+		id := func(parts ...string) string {
+			return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+		}
+		_, values := markup(asHTML(sample()))
+		Expect(values["id"]).To(ContainElements("cause-"+id("node server.js", "origin-unchecked"),
+			"finding-"+id("node server.js", "http/foreign-origin", "http", "2025-11-25")))
+	})
+
+	It("gives two links to a cause of which a baseline accepts a part", func() {
+		_, values := markup(asHTML(reportOf(result("a fail stdio"), result("a fail http", known))))
+		Expect(values["id"]).To(ContainElements(MatchRegexp(`^cause-\w+$`), MatchRegexp(`^cause-\w+-known$`)))
 	})
 
 	DescribeTable("leads with what was found",
 		func(lead, answer string, results ...reports.Result) {
 			Expect(asHTML(reportOf(results...))).
-				To(And(ContainSubstring(`"lead">`+lead+"<"), MatchRegexp(`<h2>conformance <[^>]+>`+answer+"<")))
+				To(And(ContainSubstring(`"lead">`+lead+"<"), MatchRegexp(`<h3>conformance <[^>]+>`+answer+"<")))
 		},
 		Entry(nil, "No check ran.", "Not tested", result("a skip")),
 		Entry(nil, "The checks that ran found no problem.", "No findings", result("a pass"), result("b skip")),
-		Entry(nil, "The run found 1 warning.", "Warnings only", result("a pass"), result("b warn")),
-		Entry(nil, "The run found 1 broken requirement of the protocol and 1 known finding.", "Failures",
-			result("a fail stdio"), result("a fail http"), result("b fail", known)),
-		Entry(nil, "The run found 1 failure under bad input or load.", "No findings",
-			result("a pass"), result("b fail", func(r *reports.Result) { r.Kind = reports.Robustness })),
+		Entry(nil, "The run found 1 thing to fix (low).", "Warnings only", result("a pass"), result("b warn")),
+		Entry(nil, "The run found 2 things to fix (1 medium, 1 low) and 1 cause that the baseline accepts.", "Failures",
+			result("a fail stdio"), result("a fail http"), result("b fail", known), result("c warn")),
+		Entry(nil, "The run found 1 problem that kept checks from running and 1 fault of mcp-conform itself.", "Incomplete",
+			result("a blocked"), result("b error")),
 	)
 
 	It("plots each amount to the scale of its plot, and marks one that is over a ceiling", func() {

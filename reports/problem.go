@@ -50,6 +50,29 @@ func (t Target) problems() (open, known []*problem) {
 	return append(open, uncaused...), known
 }
 
+// ranked is a problem among those of all targets.
+type ranked struct {
+	*problem
+	// target is an index.
+	target int
+	known  bool
+}
+
+// problems returns those of all targets, worst first, and the known ones last.
+func (r *Report) problems() (all []ranked) {
+	for i, target := range r.Targets {
+		open, known := target.problems()
+		for n, p := range slices.Concat(open, known) {
+			all = append(all, ranked{p, i, n >= len(open)})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int {
+		return cmp.Or(trueFirst(!a.known, !b.known), trueFirst(a.ID != "", b.ID != ""),
+			a.Severity.rank()-b.Severity.rank(), worseFirst(a.lead().Result, b.lead().Result))
+	})
+	return all
+}
+
 func (f *finding) alone() *problem {
 	cause := Cause{Title: "mcp-conform is at fault in " + f.Case, Rerun: f.Reproduce}
 	if f.Verdict == Blocked {
@@ -116,13 +139,69 @@ func (p *problem) summary(target Target) []detail {
 		{"Limit", boundaryOf(results, target.Limits)},
 		{"Stderr", quoted(lastLines(f.Stderr, briefLines))},
 		{"Baseline", sentence(objection)},
+		{"Known", sentence(f.Known)},
 		{"Blocked", couldNotRun(caseIDs(blocked), firstIDs)},
 		{"Rests on", f.basis()},
 		{"Cases", firstIDs(caseIDs(results))},
 		{"Fix", sentence(p.Fix)},
 		{"Rerun", clip(p.Rerun, maxCommandBytes)},
+		{"Supply", sentence(f.Supply)},
 	}
 	return present(lines)
+}
+
+// evidence returns the details of a finding, without the advice that the summary above it gives.
+func (p *problem) evidence(f *finding) []detail {
+	return slices.DeleteFunc(f.allDetails(), func(line detail) bool {
+		return line.name == "Fix" && p.Fix != "" || line.name == "Rerun" && f.Reproduce == p.Rerun ||
+			line.name == "Supply" && f.Supply == p.lead().Supply
+	})
+}
+
+func evidenceTitle(findings int) string {
+	return "Evidence and wire logs: " + counted(findings, "finding")
+}
+
+// overview says in plain words what the problems come to.
+func (r *Report) overview(all []ranked) string {
+	count := map[string]int{}
+	for _, p := range all {
+		if p.known {
+			count[knownColumn]++
+		} else {
+			count[p.tag()]++
+		}
+	}
+	var causes int
+	var bySeverity, parts []string
+	for _, severity := range Severities() {
+		if n := count[string(severity)]; n > 0 {
+			causes, bySeverity = causes+n, append(bySeverity, fmt.Sprint(n, " ", severity))
+		}
+	}
+	if len(bySeverity) == 1 {
+		_, bySeverity[0], _ = strings.Cut(bySeverity[0], " ")
+	}
+	add := func(n int, noun, rest string) {
+		if n > 0 {
+			parts = append(parts, counted(n, noun)+" "+rest)
+		}
+	}
+	add(causes, "thing", "to fix ("+strings.Join(bySeverity, ", ")+")")
+	add(count[string(Blocked)], "problem", "that kept checks from running")
+	add(count[knownColumn], "cause", "that the baseline accepts")
+	add(len(slices.DeleteFunc(slices.Clone(r.Targets), func(t Target) bool { return t.Unreachable == "" })),
+		"target", "that could not be tested")
+	add(count[string(Error)], "fault", "of mcp-conform itself")
+	switch last := len(parts) - 1; {
+	case last >= 0 && r.Extract != "":
+		return "This extract shows " + joinPresent(" and ", strings.Join(parts[:last], ", "), parts[last]) + "."
+	case last >= 0:
+		return "The run found " + joinPresent(" and ", strings.Join(parts[:last], ", "), parts[last]) + "."
+	case r.Judged():
+		return "The checks that ran found no problem."
+	}
+	return "No check ran."
 }
 
 // basis says whether a requirement is at stake. Only a conformance case may be read as a breach of the text that it cites.
