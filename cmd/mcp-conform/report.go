@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,13 +14,18 @@ import (
 
 func newReportCommand() *cobra.Command {
 	var out output
+	var choice reports.Choice
 	command := &cobra.Command{
 		Use:   "report [flags] FILE...",
-		Short: "Convert, merge or compare saved JSON reports",
+		Short: "Convert, merge, compare or take an extract of saved JSON reports",
 		Long: `Print a saved JSON report and write it in other formats. Several reports, such as the shards of a run, are merged.
-The exit status is that of the run.`,
+The exit status is that of the run.
+
+--target and --cause make an extract for the target's vendor. It has nothing of the other targets and causes, and its
+rerun lines need none of your files.`,
 		Example: `  mcp-conform report r.json --html r.html
   mcp-conform report shard-*.json --baseline known.yaml --junit r.xml
+  mcp-conform report r.json --target notes --cause exits-on-bad-input --markdown issue.md
   mcp-conform report diff main.json branch.json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -28,10 +34,12 @@ The exit status is that of the run.`,
 				inputs = append(inputs, input{"a saved report", path})
 			}
 			untested := reports.Target{Name: "the saved reports", Role: harness.ServerRole.String()}
-			return out.guard(inputs, untested, func() error { return out.convert(paths) })
+			return out.guard(inputs, untested, func() error { return out.convert(paths, choice) })
 		},
 	}
 	out.register(command)
+	command.Flags().StringArrayVar(&choice.Targets, "target", nil, "take only the target called `NAME` (repeatable)")
+	command.Flags().StringArrayVar(&choice.Causes, "cause", nil, "take only the cause with this `ID` (repeatable)")
 	command.AddCommand(newDiffCommand())
 	return command
 }
@@ -57,7 +65,7 @@ func newDiffCommand() *cobra.Command {
 				return exitStatus(exitCannotRun)
 			case regressed:
 				return exitStatus(1)
-			case !both[1].Judged():
+			case !both[1].Judged() || both[1].Extract != "":
 				return exitStatus(exitCannotRun)
 			}
 			return nil
@@ -79,7 +87,7 @@ func expandPatterns(arguments []string) (paths []string) {
 	return paths
 }
 
-func (o *output) convert(paths []string) error {
+func (o *output) convert(paths []string, choice reports.Choice) error {
 	if err := o.prepare(); err != nil {
 		return err
 	}
@@ -93,7 +101,21 @@ func (o *output) convert(paths []string) error {
 			return fmt.Errorf("cannot merge: %w", err)
 		}
 	}
-	return o.publish(report)
+	if len(choice.Targets)+len(choice.Causes) == 0 {
+		return o.publish(report)
+	}
+	extract, err := report.Take(choice)
+	if err != nil {
+		// The message names other targets, so it stays out of the files that were meant for the vendor.
+		_, _ = fmt.Fprintln(os.Stderr, err)
+		return errors.New("no extract was made, as --target or --cause matches nothing")
+	}
+	if report.Extract == "" {
+		for i := range extract.Targets {
+			detach(&extract.Targets[i])
+		}
+	}
+	return o.publish(extract)
 }
 
 func readReports(paths []string) ([]*reports.Report, error) {

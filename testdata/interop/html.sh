@@ -22,6 +22,7 @@ conform server "${cases[@]}" --json "$work/everything.json" --html "$pages/one.h
   -- node node_modules/@modelcontextprotocol/server-everything/dist/index.js stdio
 conform server "${cases[@]}" --json "$work/typescript.json" 'http://127.0.0.1:{port}/mcp' -- node typescript/server.mjs '{port}'
 conform report "$work/everything.json" "$work/typescript.json" --json "$work/merged.json" --html "$pages/merged.html"
+conform report "$work/merged.json" --cause exits-on-long-line --json "$work/extract.json" --html "$pages/extract.html"
 node html/deface.mjs <"$work/merged.json" >"$work/hostile.json"
 conform report "$work/hostile.json" --html "$pages/hostile.html"
 
