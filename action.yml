@@ -10,6 +10,9 @@ inputs:
       What follows mcp-conform on a command line, such as "server -- node server.js".
       Quotes group words; nothing is expanded or run by a shell.
     required: true
+  fail-on:
+    description: Fail on each cause of this severity or worse, and on no other (critical, high, medium or low).
+    default: ""
   reports:
     description: The folder for report.json, report.xml, report.html, report.md and report.sarif.
     default: mcp-conform-reports
@@ -44,6 +47,7 @@ runs:
       shell: bash
       env:
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_REPORTS: ${{ inputs.reports }}
         INPUT_SUMMARY: ${{ inputs.summary }}
       run: bash "$GITHUB_ACTION_PATH/.github/run-action.sh"
