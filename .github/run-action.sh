@@ -28,7 +28,8 @@ status=0
 resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "::stop-commands::$resume"
 mcp-conform "${words[0]}" --json "$report.json" --junit "$report.xml" --html "$report.html" \
-  --markdown "$report.md" --sarif "$report.sarif" "${words[@]:1}" 2>&1 || status=$?
+  --markdown "$report.md" --sarif "$report.sarif" ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} \
+  "${words[@]:1}" 2>&1 || status=$?
 printf '\n::%s::\n' "$resume"
 
 echo "status=$status" >>"$GITHUB_OUTPUT"

@@ -62,7 +62,8 @@ func (r *Result) details() []detail {
 		}
 		lines = append(lines, detail{"See", sentence(r.Clause.URL)})
 	}
-	lines = append(lines, detail{"Fix", sentence(r.Fix)}, detail{"Rerun", clip(r.Reproduce, maxCommandBytes)})
+	lines = append(lines, detail{"Fix", sentence(r.Fix)}, detail{"Rerun", clip(r.Reproduce, maxCommandBytes)},
+		detail{"Supply", sentence(r.Supply)})
 	return present(lines)
 }
 

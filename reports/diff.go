@@ -41,6 +41,9 @@ func WriteDiff(w io.Writer, older, newer *Report, options TerminalOptions) (regr
 	if older.Partial || newer.Partial {
 		d.line("%s", d.paint(yellow, partialNotice))
 	}
+	if older.Extract != "" || newer.Extract != "" {
+		d.line("%s", d.paint(yellow, extractDiffNotice))
+	}
 	if !newer.Judged() {
 		d.line("%s", d.paint(yellow, unjudgedNotice))
 	}

@@ -28,6 +28,7 @@ type junitSuite struct {
 	Skipped   int         `xml:"skipped,attr"`
 	Timestamp string      `xml:"timestamp,attr"`
 	Cases     []junitCase `xml:"testcase"`
+	Output    string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -54,11 +55,20 @@ func WriteJUnit(w io.Writer, report *Report, strict bool) error {
 	if report.Partial {
 		run.Name += " (partial run)"
 	}
+	if report.Extract != "" {
+		run.Name += " (extract)"
+	}
 	classes := uniqueNames{}
 	for _, target := range report.Targets {
 		// Jenkins splits a classname into package and class at its last dot.
 		class := classes.take(strings.ReplaceAll(label(target.Name), ".", "_"))
-		run.add(report, targetSuite(target, class, report.gate(strict)))
+		suite := targetSuite(target, class, report.gate(strict))
+		if suite.Output = strings.Join(report.extractHead(target), "\n"); report.Extract != "" {
+			for i, result := range target.Results {
+				suite.Cases[i].Output += strings.Join(logLines(result.Transcript), "\n")
+			}
+		}
+		run.add(report, suite)
 	}
 	if suite := runSuite(report); len(suite.Cases) > 0 {
 		run.add(report, suite)

@@ -16,6 +16,9 @@ func Merge(all []*Report, order []string) (*Report, error) {
 	if len(all) == 0 {
 		return nil, errors.New("there is no report to merge")
 	}
+	if slices.ContainsFunc(all, func(r *Report) bool { return (r.Extract == "") != (all[0].Extract == "") }) {
+		return nil, errors.New("an extract can be merged only with other extracts")
+	}
 	all, err := inCanonicalOrder(all)
 	if err != nil {
 		return nil, err
@@ -95,6 +98,9 @@ func (m merger) join(parts []*Report, serverOf servers) *Report {
 		}
 		merged.DurationMs, merged.Partial = max(merged.DurationMs, report.DurationMs), merged.Partial || report.Partial
 		merged.Narrowed = merged.Narrowed || report.Narrowed
+		if merged.Extract != SomeCauses {
+			merged.Extract = report.Extract
+		}
 		merged.Stale = append(merged.Stale, report.Stale...)
 		for i := range report.Targets {
 			target := &report.Targets[i]
@@ -116,6 +122,7 @@ func (m merger) joinTargets(parts []*Target) Target {
 		joined.Named = joined.Named || part.Named
 		joined.Identity, joined.Directory = cmp.Or(joined.Identity, part.Identity), cmp.Or(joined.Directory, part.Directory)
 		joined.Implementation = cmp.Or(joined.Implementation, part.Implementation)
+		joined.Package, joined.Setup = cmp.Or(joined.Package, part.Package), cmp.Or(joined.Setup, part.Setup)
 		joined.Unreachable = cmp.Or(joined.Unreachable, part.Unreachable)
 		joined.PeakMemoryBytes = max(joined.PeakMemoryBytes, part.PeakMemoryBytes)
 		joined.Limits, joined.Causes = append(joined.Limits, part.Limits...), append(joined.Causes, part.Causes...)

@@ -33,8 +33,8 @@ func (r *Report) Judged() bool {
 	return r.has(func(result *Result) bool { return slices.Contains([]Verdict{Pass, Warn, Fail}, result.Verdict) })
 }
 
-// whole reports whether every selected case had its turn.
-func (r *Report) whole() bool { return !r.Partial && r.Shard == "" }
+// whole reports whether it has the result of every selected case.
+func (r *Report) whole() bool { return !r.Partial && r.Shard == "" && r.Extract == "" }
 
 func (r *Report) has(such func(*Result) bool) bool {
 	for _, target := range r.Targets {

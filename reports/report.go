@@ -74,6 +74,8 @@ type Report struct {
 	FailOn Severity `json:"failOn,omitempty"`
 	// Narrowed marks a run for which only some cases were selected.
 	Narrowed bool `json:"narrowed,omitzero"`
+	// Extract is set in a part of a report, which never stands for the whole run.
+	Extract Part `json:"extract,omitempty"`
 	// Shard is "I/N" for a run of one part of the cases.
 	Shard string `json:"shard,omitempty"`
 	// Selection is a digest of the cases that were dealt out to the shards, and of the flags that bear on verdicts.
@@ -99,6 +101,9 @@ type Target struct {
 	Role string `json:"role"`
 	// Implementation is the name and version that the target gave for itself.
 	Implementation string `json:"implementation,omitempty"`
+	// Package is what a launcher such as npx ran. Only an extract has it.
+	Package string `json:"package,omitempty"`
+	Setup   Setup  `json:"setup,omitzero"`
 	// Unreachable says why no case could run.
 	Unreachable string `json:"unreachable,omitempty"`
 	// PeakMemoryBytes is the most resident memory seen in any one launched process tree.
@@ -139,6 +144,8 @@ type Result struct {
 	Reference string `json:"reference"`
 	Fix       string `json:"fix,omitempty"`
 	Reproduce string `json:"reproduce"`
+	// Supply says what the reader of an extract must bring to Reproduce.
+	Supply string `json:"supply,omitempty"`
 	// BlockedBy is the case whose damage kept this one from running.
 	BlockedBy string `json:"blockedBy,omitempty"`
 	// TargetDown marks a blocked result whose control request was not served, so that the case never began.

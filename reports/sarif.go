@@ -100,6 +100,9 @@ func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 		if target.Unreachable != "" {
 			notify("Not tested: "+sentence(target.Name), quoted(target.whyUnreachable()))
 		}
+		if head := report.extractHead(target); head != nil {
+			invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifText(head...)})
+		}
 		// GitHub opens an alert for a result even if it is marked as suppressed.
 		open, _ := target.problems()
 		for _, p := range open {
@@ -152,6 +155,9 @@ func (p *problem) sarifResult(report *Report, target Target) sarifResult {
 		joinPresent(" · ", sentence(target.Name), p.lead().where(), p.whose())}
 	for _, line := range p.summary(target) {
 		lines = append(lines, line.name+": "+line.text)
+	}
+	if report.Extract != "" {
+		lines = append(lines, logLines(p.lead().Transcript)...)
 	}
 	// Code scanning wants a file and a line. Without a config, a finding belongs to the repository as a whole.
 	location := sarifLocation{Logical: []sarifName{{sentence(target.Name)}}}

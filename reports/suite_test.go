@@ -176,6 +176,7 @@ func hostileReport(text string) *reports.Report {
 	report := reportOf()
 	target := &report.Targets[0]
 	report.Version, report.Config, report.Shard, target.Name, target.Implementation = text, text, text, text, text
+	target.Package = text
 	log := []reports.Line{{Direction: text, Text: text}}
 	for _, verdict := range []reports.Verdict{reports.Pass, reports.Fail, reports.Warn, reports.Skip, reports.Blocked,
 		reports.Error} {
@@ -185,7 +186,7 @@ func hostileReport(text string) *reports.Report {
 				Verdict:   verdict,
 				Aftermath: reports.Aftermath(text), Sent: text, Expected: text, Observed: text, Reference: text, Fix: text,
 				Faults: []string{text, text}, NotKnown: text, Cause: text, Symptom: reports.Symptom(text),
-				Reproduce: text, BlockedBy: text, Known: known, Stderr: text, Transcript: log, ReferenceTranscript: log,
+				Reproduce: text, Supply: text, BlockedBy: text, Known: known, Stderr: text, Transcript: log, ReferenceTranscript: log,
 				Tools: []reports.Tool{{Name: text}},
 				Figures: []reports.Figure{{Measure: text, Subject: text, Row: text, Unit: text,
 					Ceilings: []reports.Ceiling{{Host: text, Source: text}}}}})

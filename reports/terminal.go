@@ -46,8 +46,11 @@ func WriteTerminal(w io.Writer, report *Report, options TerminalOptions) error {
 	report = report.shown(options.Strict)
 	options.Strict = report.Strict
 	t := terminal{options, bufio.NewWriter(w)}
+	if report.Extract != "" {
+		t.line("%s\n%s\n", t.paint(yellow, report.extractNotice()), report.made())
+	}
 	for _, target := range report.Targets {
-		t.target(target)
+		t.target(target, report.Extract != "")
 	}
 	if len(report.Targets) > 1 || report.Config != "" {
 		t.overview(report)
@@ -77,10 +80,10 @@ func (t terminal) detail(name, text string) {
 	t.line("%s%s %s", indent, t.paint(dim, fmt.Sprintf("%-10s", name)), indented(text, len(indent)+11))
 }
 
-func (t terminal) target(target Target) {
+func (t terminal) target(target Target, extract bool) {
 	title := t.paint(bold, "Target "+sentence(target.Name))
-	if target.Implementation != "" {
-		title += " (" + label(target.Implementation) + ")"
+	if release := target.release(); release != "" {
+		title += " (" + release + ")"
 	}
 	t.line("%s\n", title)
 	if target.Unreachable != "" {
@@ -88,8 +91,10 @@ func (t terminal) target(target Target) {
 		return
 	}
 	open, known := target.problems()
-	t.problems(target, open)
-	if t.Verbose && slices.ContainsFunc(open, func(p *problem) bool { return p.lead().Reference != "" }) {
+	evidence := t
+	evidence.Verbose = t.Verbose || extract
+	evidence.problems(target, open)
+	if evidence.Verbose && slices.ContainsFunc(open, func(p *problem) bool { return p.lead().Reference != "" }) {
 		t.line("%s\n", t.paint(dim, referenceNotice))
 	}
 	t.known(known)

@@ -22,7 +22,8 @@ func (t terminal) problems(target Target, open []*problem) {
 		t.headline(p)
 		switch {
 		case t.Verbose:
-			t.details(present([]detail{{"Fix", sentence(p.Fix)}, {"Rerun", clip(p.Rerun, maxCommandBytes)}}))
+			t.details(present([]detail{{"Fix", sentence(p.Fix)}, {"Rerun", clip(p.Rerun, maxCommandBytes)},
+				{"Supply", sentence(p.lead().Supply)}}))
 			t.line("")
 			for _, f := range p.findings {
 				t.finding(f)

@@ -76,5 +76,5 @@ func (t terminal) outcome(report *Report) {
 		t.line("%s", t.paint(yellow, notice))
 	}
 	code := report.ExitCode(t.Strict)
-	t.line("%s: %s", t.paint([...]string{green, red, red}[code], outcomeWords[code]), report.tally())
+	t.line("%s: %s", t.paint([...]string{green, red, red}[code], report.outcome()), report.tally())
 }

@@ -203,6 +203,9 @@ func (c configRun) test(server hostconfig.Server, options harness.Options, chose
 	described := reports.Target{Name: server.Name, Named: true, Role: options.Role.String()}
 	described.Identity, described.Directory = identify(server.Spec)
 	tested = filled(described, tested)
+	if server.Problem == nil {
+		tested.Setup = entrySetup(options.Target, len(server.Files) > 0)
+	}
 	switch {
 	case ctx.Err() != nil && len(tested.Results) == 0 && server.Problem == nil:
 		tested.Unreachable = "the run was interrupted"

@@ -152,6 +152,9 @@ func (f *runFlags) finish(command *cobra.Command, report *reports.Report) error 
 	if report.Shard = f.shard.String(); report.Shard != "" {
 		report.Selection = f.selectionDigest(command)
 	}
+	for i := range report.Targets {
+		report.Targets[i].Setup.Limits = f.inlineLimits
+	}
 	clearProgress()
 	return f.publish(report)
 }

@@ -40,6 +40,8 @@ type runFlags struct {
 	described reports.Target
 	selected  []string
 	declared  string
+	// inlineLimits is what the file of --limits declares, if that fits in a rerun line.
+	inlineLimits string
 	// servers are those of a config that the run tests.
 	servers []string
 	// wantsEveryRow makes a run incomplete if no case passed for some row.
@@ -115,6 +117,9 @@ func (f *runFlags) options(command *cobra.Command) (options harness.Options, err
 	}
 	if options.Limits, err = loadLimits(f.limits); err != nil {
 		return options, err
+	}
+	if f.limits != "reference" {
+		f.inlineLimits = limitsLine(options.Limits)
 	}
 	declared, err := options.Limits.MarshalJSON()
 	if f.declared = string(declared); err != nil {

@@ -33,13 +33,19 @@ func shellLine(words []secret.Word) string {
 			if literal != "" {
 				line[i] += shellWord(literal)
 			}
-			line[i], literal = line[i]+`"${`+names.nameOf(part)+`:?}"`, ""
+			line[i], literal = line[i]+reference(names.nameOf(part)), ""
 		}
 		if literal != "" || line[i] == "" {
 			line[i] += shellWord(literal)
 		}
 	}
 	return strings.Join(line, " ")
+}
+
+func reference(variable string) string { return `"${` + variable + `:?}"` }
+
+func upperName(name string) string {
+	return strings.ToUpper(strings.Trim(notInName.ReplaceAllString(name, "_"), "_"))
 }
 
 func shellWord(text string) string {
@@ -83,7 +89,7 @@ type variables map[string]string
 func (v variables) nameOf(part secret.Part) string {
 	wanted := part.Name
 	if !variableName.MatchString(wanted) || strings.ToUpper(wanted) != wanted {
-		wanted = strings.ToUpper(strings.Trim(notInName.ReplaceAllString(wanted, "_"), "_"))
+		wanted = upperName(wanted)
 	}
 	if holder := holderOf(part.Text, wanted); holder != "" {
 		return holder

@@ -17,7 +17,7 @@ fail() {
 
 actionlint .github/workflows/sample.yml
 # actionlint does not read the steps of a composite action.
-if grep -F '${{' action.yml | grep -vE '^ +(INPUT_[A-Z]+|value): \$\{\{ [a-z.]+ \}\}$'; then
+if grep -F '${{' action.yml | grep -vE '^ +(INPUT_[A-Z_]+|value): \$\{\{ [a-z.-]+ \}\}$'; then
   fail "action.yml has an expression outside env and outputs"
 fi
 
@@ -48,6 +48,10 @@ step 1 out "server --run stdio/stdout-hygiene -- sh -c 'echo banner; exec mcp-co
 grep -q 'stdio/stdout-hygiene' summary || fail "the job summary lacks the finding"
 [[ $(head -n 1 log) =~ ^::stop-commands::([0-9a-f]{32})$ && $(tail -n 1 log) == "::${BASH_REMATCH[1]}::" ]] ||
   fail "the runner would obey workflow commands in what a target says"
+
+INPUT_FAIL_ON=critical step 0 gated 'report out/report.json'
+INPUT_FAIL_ON=low step 1 gated 'report out/report.json'
+INPUT_FAIL_ON='low --verbose' step 2 gated 'report out/report.json'
 
 # shellcheck disable=SC2016
 step 2 out 'server -- $(touch expanded) `touch expanded` ; touch expanded'
