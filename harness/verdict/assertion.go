@@ -68,24 +68,31 @@ func (a Assertion) holds(matcher types.GomegaMatcher, wanted bool, note []any) b
 	if matched == wanted {
 		return true
 	}
-	if a.recorder.find(a.finding(a.words(matcher, wanted, note))); a.basis != Lapse {
+	if a.recorder.find(a.finding(a.words(matcher, wanted, note), note)); a.basis != Lapse {
 		a.recorder.endings++
 		panic(stopped{})
 	}
 	return false
 }
 
-func (a Assertion) finding(text string) Finding {
+// finding is about the value if that is a message, and otherwise about the first one that the note shows.
+func (a Assertion) finding(text string, note []any) Finding {
 	finding := Finding{Basis: a.basis, Text: text, Symptom: a.symptom}
-	switch actual := a.actual.(type) {
-	case message.ClientOutcome:
-		finding.LogLine = actual.LogLine
-	case message.Message:
-		finding.LogLine = actual.LogLine
-	case message.Reply:
-		if finding.Symptom, finding.LogLine = cmp.Or(a.symptom, symptomOf(actual)), actual.LogLine; actual.Outcome == message.Served {
-			finding.Quote = actual.Result.Shown(message.Short)
+	for _, value := range append([]any{a.actual}, note...) {
+		switch about := value.(type) {
+		case message.ClientOutcome:
+			finding.LogLine = about.LogLine
+		case message.Message:
+			finding.LogLine = about.LogLine
+		case message.Reply:
+			finding.Symptom, finding.LogLine = cmp.Or(a.symptom, symptomOf(about)), about.LogLine
+			if about.Outcome == message.Served {
+				finding.Quote = about.Result.Shown(message.Short)
+			}
+		default:
+			continue
 		}
+		break
 	}
 	return finding
 }
