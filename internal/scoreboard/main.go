@@ -14,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/mcp-conform/mcp-conform/internal/pinned"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -43,11 +44,11 @@ func main() {
 			continue
 		}
 		report, readErr := reports.ReadJSON(path)
-		pinned, pinErr := pinnedPackage(name)
+		builtOn, version, pinErr := pinned.Package(name)
 		if err := errors.Join(readErr, pinErr); err != nil {
 			log.Fatal(err)
 		}
-		peers = append(peers, peer{name, pinned, report.Targets[0]})
+		peers = append(peers, peer{name, "`" + builtOn + "` " + version, report.Targets[0]})
 	}
 	fmt.Print(introduction)
 	printTotals(peers)
