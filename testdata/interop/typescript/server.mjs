@@ -1,20 +1,13 @@
-// A one-tool server on the defaults of the TypeScript SDK.
+// A small server on the defaults of the TypeScript SDK 2.x, or of the release that SDK_PACKAGE names.
 // It serves stdio, or Streamable HTTP at http://127.0.0.1:PORT/mcp when given a port.
 import { createServer } from 'node:http';
 import { localhostHostValidation, localhostOriginValidation, toNodeHandler } from '@modelcontextprotocol/node';
-import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import * as z from 'zod';
+import { offering } from './offers.mjs';
 
-function newPeer() {
-  const peer = new McpServer({ name: 'interop-typescript', version: '1.0.0' });
-  peer.registerTool(
-    'echo',
-    { description: 'Returns the given text.', inputSchema: z.object({ text: z.string() }) },
-    ({ text }) => ({ content: [{ type: 'text', text }] }),
-  );
-  return peer;
-}
+const sdk = process.env.SDK_PACKAGE ?? '@modelcontextprotocol/server';
+const { createMcpHandler, McpServer } = await import(sdk);
+const { serveStdio } = await import(`${sdk}/stdio`);
+const newPeer = () => offering(McpServer);
 
 function serveHttp(port) {
   // The SDK's handler checks neither Host nor Origin; its documentation puts these guards in front.
