@@ -13,12 +13,17 @@ PATH=$work:$PATH
 known=()
 failed=()
 
+# chosen NAME notes that there is such a peer, and tells whether it is to run.
+chosen() {
+  known+=("$1")
+  [[ ${#wanted[@]} == 0 || " ${wanted[*]} " == *" $1 "* ]]
+}
+
 # peer NAME 'ROW=ACCEPTED/REFUSED...' ARGUMENTS... tests one peer; REFUSED is "none" where it has no bound.
 peer() {
   local name=$1 limits=$2 baseline=baselines/$1.yaml
   shift 2
-  known+=("$name")
-  [[ ${#wanted[@]} == 0 || " ${wanted[*]} " == *" $name "* ]] || return 0
+  chosen "$name" || return 0
   local flags=(--json "$reports/$name.json")
   [[ ! -e $baseline ]] || flags+=(--baseline "$baseline")
   [[ -z ${UPDATE:-} ]] || flags+=(--write-baseline "$baseline")

@@ -9,6 +9,7 @@ import sys
 
 from mcp.server.fastmcp import FastMCP
 from mcp.server.fastmcp.prompts.base import UserMessage
+from mcp.types import Annotations
 
 planted = "PLANT_BUGS" in os.environ
 peer = FastMCP("interop-python")
@@ -25,7 +26,7 @@ def greet() -> UserMessage:
     """Asks for a greeting."""
     message = UserMessage("Say hello.")
     if planted:
-        message.content.text = 5  # The SDK checks the role, but not a block that is already built.
+        message.content.annotations = Annotations(lastModified=5)  # The SDK would refuse a wrong role.
     return message
 
 
