@@ -60,7 +60,8 @@ var mayImport = []struct {
 	{"refimpl", []string{"refimpl", "harness/limits"}},
 	{"reports", []string{"reports"}},
 	{"internal/bench", []string{"harness", "reports"}},
-	{"internal/scoreboard", []string{"reports"}},
+	{"internal/scoreboard", []string{"internal/pinned", "reports"}},
+	{"internal/sdkdata", []string{"cases/causes", "internal/pinned", "reports"}},
 }
 
 func within(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }

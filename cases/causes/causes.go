@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcp-conform/mcp-conform/cases/causes/sdks"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -74,6 +75,7 @@ func Of(result *reports.Result) reports.Cause {
 }
 
 // Stamp gives each finding of the target its cause. One that has a cause already, as in a saved report, keeps it.
+// Then it labels the causes that are an SDK's.
 func Stamp(target *reports.Target) {
 	type finding struct {
 		id      string
@@ -94,6 +96,7 @@ func Stamp(target *reports.Target) {
 		result.Cause = found[key]
 	}
 	target.SettleCauses()
+	sdks.Label(target, Of)
 }
 
 // Cases returns, by the id of each cause, those of the cases that can show it.

@@ -22,7 +22,7 @@ const (
 	dripping     = "dripping"
 	headEndPause = 30 * time.Millisecond
 	dripInterval = 200 * time.Millisecond
-	fixHeadTime  = "set a deadline for the whole head, such as ReadHeaderTimeout in Go, and answer 408"
+	fixHeadTime  = "set a deadline for the whole head, and answer 408"
 	fixBodyTime  = "set a deadline for the whole body, and answer 408"
 )
 
@@ -148,7 +148,7 @@ var httpLimits = []harness.Case{
 		ID:    "limits/http.max_connections/over",
 		Title: "Only so many connections are served at once, and the next is served when one closes",
 		Rows:  rows{limits.HTTPMaxConnections},
-		Fix:   "pause accepting at a limit, as netutil.LimitListener does in Go, before file descriptors run out",
+		Fix:   "pause accepting at a limit, before file descriptors run out",
 		Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.ManyConnections},
 		Run:   boundsConnections,
 	},

@@ -76,8 +76,7 @@ var stdioCases = []harness.Case{
 		ID:    "limits/stdio.read_buffer/over",
 		Title: "A line longer than a read buffer arrives whole",
 		Rows:  rows{limits.StdioReadBuffer},
-		Fix: "let the line grow past the buffer; Go's bufio.Scanner and Python's asyncio streams stop at 64 KiB " +
-			"unless told otherwise",
+		Fix:   "let the line grow past the buffer; many line readers stop at 64 KiB unless told otherwise",
 		Needs: needs{Transports: common.OnLines, Once: true},
 		Run: func(t *harness.T) {
 			size := 2*t.Limits().Int(limits.StdioReadBuffer) + 1

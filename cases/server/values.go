@@ -36,7 +36,7 @@ var valueCases = []harness.Case{
 	{
 		ID:    "values/long-numbers",
 		Title: "A request with a number of 5,000 digits is answered",
-		Fix:   "catch what the parser throws at a long number, as Python's does past 4,300 digits; " + fixOddValue,
+		Fix:   "catch what the parser throws at a number with thousands of digits; " + fixOddValue,
 		Needs: needs{Transports: common.OnJSON, Once: true},
 		Run:   answersValues(attacks.LongNumbers(longDigits)),
 	},
