@@ -53,7 +53,7 @@ var (
 			"pin":{"type":"integer"},"order":{"enum":["new","old"]}}}`,
 			func(arguments message.JSON) (protocol.ToolResult, error) {
 				switch id := arguments.Get("noteId").Text(); {
-				case !strings.HasPrefix(id, "diary"):
+				case !strings.Contains(id, "diary"):
 					return failing("no such note")(arguments)
 				case arguments.Get("order").Text() == "old":
 					return jsonRPCError(-32603, "cannot sort "+id)(arguments)
@@ -165,6 +165,7 @@ var _ = Describe("the calls of allowed tools", Label(gate.Long), func() {
 		Expect(message.Encode(results)).NotTo(MatchRegexp(`diary|pin\W+42`))
 	},
 		Entry("the user's values", giving("get_note", `{"noteId":"diary-of-bob","pin":42}`)),
+		Entry("a value of the user's that has the form of a path", giving("get_note", `{"noteId":"./diary/bob"}`)),
 		Entry("the values from other results", tellingTool.Options),
 	)
 })

@@ -15,13 +15,17 @@ func (j Judge) Arguments(name string, document jsontext.Value) Word {
 	return unknown(name, string(document))
 }
 
-// AddArguments registers the values in a tool's arguments that are not known to be harmless.
+// AddArguments registers the values in a tool's arguments. A name such as path or region, which vouches for a setting,
+// does not for what a tool is asked about.
 func (s *Set) AddArguments(j Judge, document jsontext.Value) {
 	eachScalar(document, func(member, value string) {
 		for _, part := range j.setting(member, value) {
 			// With no name it adds to nothing that is read without the lock.
 			part.Name = ""
 			s.addHidden(j, part)
+		}
+		if !isCommon(value) && !isNumber(value) {
+			s.AddValue(value)
 		}
 	})
 }
