@@ -98,7 +98,7 @@ func (t *Tool) safeValue(path []string, n toolschema.Node) any {
 	switch {
 	case n.Get("const").Exists():
 	case len(members) > 0:
-		if i := slices.IndexFunc(members, t.isMild); i >= 0 && t.effect != readOnly {
+		if i := slices.IndexFunc(members, t.isMild); i > 0 || i == 0 && t.effect != readOnly {
 			return members[i]
 		}
 	case n.Type() == "boolean" && t.effect != readOnly:
@@ -119,7 +119,9 @@ func (t *Tool) safeValue(path []string, n toolschema.Node) any {
 // isMild reports whether the tool may be given a member of an enum.
 func (t *Tool) isMild(member message.JSON) bool {
 	words := wordsOf(member.Text())
-	return member.Type() != "null" && !spellsAddress.MatchString(member.Text()) && (t.effect == readOnly ||
+	// A tool with the read-only hint may still have one operation that writes, such as "set" beside "list" and "get".
+	commands := len(words) > 0 && slices.Contains(changingVerbs, words[0])
+	return member.Type() != "null" && !spellsAddress.MatchString(member.Text()) && (t.effect == readOnly && !commands ||
 		!hasAny(words, changingVerbs) && !hasAny(words, runningVerbs) && !slices.Contains(words, "all"))
 }
 

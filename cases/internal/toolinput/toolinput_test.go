@@ -74,6 +74,14 @@ var _ = Describe("a read-only tool", func() {
 		}
 	})
 
+	It("gets no operation that writes", func() {
+		tool := toolOf("context", readOnly, `{"type":"object","required":["operation"],
+			"properties":{"operation":{"enum":["set","list","commits","delete_all"]}}}`)
+		built, _ := tool.Build()
+		Expect(built.Raw).To(MatchJSON(`{"operation":"list"}`))
+		Expect(changes(tool.Valid(built, seeded(1)))).To(ConsistOf(`operation = "commits"`))
+	})
+
 	It("gets the same for the same seed", func() {
 		of := func(seed uint64) []string { return changes(toolOf("find", readOnly, schema).Valid(good, seeded(seed))) }
 		Expect(of(1)).To(And(Equal(of(1)), Not(Equal(of(2)))))
