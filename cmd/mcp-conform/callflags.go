@@ -36,7 +36,7 @@ func (f *callFlags) register(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.named, "call", nil,
 		"allow calls of the tool `NAME`; NAME=JSON also gives arguments that are known to be good (repeatable)")
 	command.Flags().BoolVar(&f.readOnly, "call-read-only", false,
-		"allow calls of each tool that is marked as read-only, unless its name says otherwise")
+		"allow calls of each tool that is marked as read-only, unless its name leaves doubt")
 }
 
 func (f *callFlags) apply(options *harness.Options) error {

@@ -69,7 +69,8 @@ func (s *Server) LeftOut() string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("left out, as the name contradicts the read-only hint: %s; allow one with --call NAME",
+	return fmt.Sprintf("left out despite the read-only hint, as the name or another hint leaves doubt: %s; "+
+		"allow one with --call NAME",
 		ListNames(names))
 }
 
