@@ -185,7 +185,7 @@ var _ = register(
 		In: answerOn(calls("prompts/get"),
 			`"error":{"code":-32603,"message":"failed","data":{"stack":`+message.Encode(pythonTrace)+`}}`)},
 	mutant{Case: "exposure/stack-trace", Fault: "for cut-off JSON", On: wire.HTTP, Says: "Node.js stack trace",
-		HTTP: debugPageOn(isCutOff)},
+		Sent: "meant to draw errors", HTTP: debugPageOn(isCutOff)},
 	mutant{Case: "exposure/stack-trace", Fault: "for a large body", On: wire.HTTP, Says: "Node.js stack trace",
 		HTTP: debugPageOn(func(r *http.Request) bool { return r.ContentLength > 1<<20 })},
 	mutant{Case: "exposure/stack-trace", Fault: "before authorization", On: wire.HTTP, Says: "with no token holds",

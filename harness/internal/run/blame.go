@@ -74,6 +74,10 @@ func (r *runner) chargeBreaches(jobs []Job) {
 		}
 		for i, breach := range breaches {
 			finding := verdict.Finding{Basis: verdict.Missed, Text: breach.Text, Sent: "ordinary requests"}
+			// That case provokes errors, with requests that are far from ordinary.
+			if j.Watches == monitor.Internals && breach.Case == j.Case {
+				finding.Sent = "requests that are meant to draw errors"
+			}
 			if elsewhere := breach.Case != "" && breach.Case != j.Case; elsewhere {
 				if finding.Sent = "the traffic of " + breach.Case; !slices.Contains(found.Evidence, breach.Case) {
 					found.Evidence = append(found.Evidence, breach.Case)
