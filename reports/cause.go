@@ -69,6 +69,10 @@ const (
 	InternalError Symptom = "internal-error"
 	// Served is a result.
 	Served Symptom = "served"
+	// Refusal is an error in the place of a result, or of the kind of error that a model is shown.
+	Refusal Symptom = "refusal"
+	// Unmarked is a result that reads as an error, and does not have isError.
+	Unmarked Symptom = "unmarked-error"
 	// BadOutput is a result that breaks its tool's output schema.
 	BadOutput Symptom = "bad-output"
 	// NoBound is a target that took all that the case may send.
@@ -77,7 +81,7 @@ const (
 
 // Symptoms returns them all, and the empty one.
 func Symptoms() []Symptom {
-	return []Symptom{"", Exit, Hang, Disconnect, Silence, InternalError, Served, BadOutput, NoBound}
+	return []Symptom{"", Exit, Hang, Disconnect, Silence, InternalError, Served, Refusal, Unmarked, BadOutput, NoBound}
 }
 
 // Cause is one thing to fix. The results that show it have its id.

@@ -1,5 +1,7 @@
 package causes
 
+import "github.com/mcp-conform/mcp-conform/reports"
+
 // featureRules are for a server's tools, resources and prompts, and what goes with them.
 var featureRules = []rule{
 	{Severity: low, Layer: application, Cases: "icons/well-formed",
@@ -26,6 +28,13 @@ var featureRules = []rule{
 		Title: "A tool is found in another letter case, so a call can get past a gateway's list of names"},
 	{Severity: medium, Layer: protocol, Cases: "tools/failure",
 		Title: "A tool's failure is not a result with isError and a text, so the model cannot correct itself"},
+	{ID: "refusal-not-tool-error", Severity: low, Layer: protocol, When: reports.Refusal,
+		Cases: "tools/invalid-arguments call/invalid-arguments",
+		Title: "Invalid arguments get -32602 and no tool error, so a host need not tell its model what to correct",
+		Fix:   "from revision 2025-11-25, answer arguments that fail validation with isError and a text"},
+	{ID: "error-unmarked", Severity: medium, Layer: application, When: reports.Unmarked, Cases: "call/invalid-arguments",
+		Title: "A tool words an error but does not set isError, so hosts take the call for a success",
+		Fix:   "set isError on each result that tells of a failure"},
 	{ID: "arguments-unchecked", Severity: medium, Layer: application,
 		Cases: "tools/invalid-arguments call/invalid-arguments limits/tools.arguments_validated/before-handler",
 		Title: "Arguments that break the input schema are not turned down, so a tool runs on bad input",
@@ -54,7 +63,7 @@ var featureRules = []rule{
 		Title: "A URI that matches a template is not read with its variable"},
 	{ID: "missing-resource-error", Severity: low, Layer: protocol,
 		Cases: "resources/not-found resources/not-found-legacy",
-		Title: "A missing resource gets the wrong error, so clients cannot tell it from a fault",
+		Title: "A missing resource does not get the error of its revision, so a client may take it for another fault",
 		Fix:   "answer -32002 up to revision 2025-11-25, and -32602 from 2026-07-28"},
 	{Severity: low, Layer: protocol, Cases: "resources/not-found-names-uri",
 		Title: "The error for a missing resource does not name it"},
@@ -67,7 +76,7 @@ var featureRules = []rule{
 	{Severity: low, Layer: protocol, Cases: "prompts/unknown",
 		Title: "An unknown prompt does not get -32602, so clients cannot tell it from a fault"},
 	{Severity: low, Layer: protocol, Cases: "prompts/missing-argument",
-		Title: "A missing required argument does not get -32602, so a prompt may come with a hole in it"},
+		Title: "A missing required argument does not get -32602, so a client cannot tell that the user left it out"},
 	{Severity: medium, Layer: application, Cases: "completion/served",
 		Title: "Completions are declared but not served properly, so hosts show errors as users type"},
 	{Severity: low, Layer: protocol, Cases: "completion/unknown-prompt",

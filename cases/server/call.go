@@ -117,7 +117,8 @@ func (tool *triedTool) expectSuccess(t *harness.T) bool {
 		plain.input.Change, plain.ownFault())
 	// What a tool has written in an earlier call may rightly make it refuse the same again.
 	fresh := !tool.calledBefore || tool.inputs(t).ReadOnly()
-	t.Prefer(never && tool.given && fresh && plain.answered()).To(BeFalse(),
+	refused := never && tool.given && fresh && plain.answered() && !plain.outage && !plain.unmarked
+	t.Prefer(refused).Showing(reports.Refusal).To(BeFalse(),
 		"%.80q never succeeded: the arguments that you gave as good ones got %s; if they are not, %s", tool.name,
 		plain.said, giveArguments)
 	return true
@@ -136,8 +137,9 @@ func answersValidArguments(t *harness.T) {
 			t.Expect(reply).To(BeAnswered(), "this was a call of %.80q", tool.name)
 			if tool.inputs(t).Check(plain.input.Arguments) == nil {
 				plain.recall(t)
-				t.Prefer(reply).To(BeServed(),
-					"the arguments fit the schema of %.80q, and a tool that cannot use them says so with isError", tool.name)
+				t.Prefer(reply).Showing(reports.Refusal).To(BeServed(),
+					"the arguments fit the schema of %.80q, and a tool that fails says so with isError, also when a service is down",
+					tool.name)
 			}
 		}
 		tool.expectNoResultFault(t, &calls, badEncoding)

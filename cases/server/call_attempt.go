@@ -27,7 +27,9 @@ type toolAttempt struct {
 	said, logged string
 	// succeeded is set for a final result that is no error, and putOff if the server wants something else first.
 	succeeded, putOff, throttled bool
-	faults                       map[resultFault]string
+	// outage is set for an error of a connection, and unmarked for a result that reads as an error but has no isError.
+	outage, unmarked bool
+	faults           map[resultFault]string
 	// health is what a probe found afterwards. It is Unresponsive if a plain request went unanswered beside the call.
 	health verdict.Health
 }
@@ -53,8 +55,9 @@ func (a toolAttempt) recall(t *harness.T) {
 func (a allowedTool) attempt(t *harness.T, in toolinput.Input) (toolAttempt, message.Reply) {
 	x, reply, stalled := a.send(t, in)
 	found := toolAttempt{tool: a.name, input: in, outcome: reply.Outcome, code: reply.Code(), took: reply.Elapsed,
-		said: reply.String(), logged: reply.Whole.Shown(message.Long), succeeded: toolSucceeded(reply) && isComplete(reply),
+		said: reply.String(), logged: reply.Whole.Shown(message.Long), outage: inOutage(reply), unmarked: readsAsError(reply),
 		putOff: isPutOff(reply), throttled: reply.Throttled(), faults: a.faultsOf(t, reply)}
+	found.succeeded = toolSucceeded(reply) && isComplete(reply) && !found.unmarked
 	if reply.Outcome == message.Silent {
 		x.Withdraw()
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -46,6 +48,8 @@ var (
 		`'\w+' object (has no attribute '|is not (subscriptable|iterable|callable))|name '\w+' is not defined|` +
 		`unsupported operand type|NullPointerException|Object reference not set to an instance`)
 
+	errorLead = regexp.MustCompile(`^\W{0,4}(?i:error)(:| [a-z]+ing\b[^:\n]{0,80}:)`)
+
 	sniffedImages = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 )
 
@@ -55,6 +59,19 @@ func errorText(reply message.Reply) string {
 		return message.Excerpt(modelText(reply), 4*kib)
 	}
 	return message.Excerpt(reply.Error.Get("message").Text(), 4*kib)
+}
+
+// readsAsError reports a result without isError that is only a short text such as "Error: …" or {"error":"…"}.
+func readsAsError(reply message.Reply) bool {
+	if !toolSucceeded(reply) || len(reply.Whole.Raw) > 4*kib {
+		return false
+	}
+	text := modelText(reply)
+	if !jsontext.Value(text).IsValid() {
+		return errorLead.MatchString(text)
+	}
+	member := message.JSON{Raw: []byte(strings.TrimSpace(text))}.Get("error")
+	return member.Text() != "" || member.Get("message").Text() != ""
 }
 
 // faultsOf words what is wrong with the answer to valid arguments.

@@ -81,6 +81,9 @@ var _ = register(soundSearch,
 
 	searching("exits on a missing key", found).exitingOn(containing(`"arguments":{}`)).
 		fails("call/invalid-arguments", "with no key, which its schema rules out"),
+	searching("refuses with no isError", found).reading(answerOn(containing(`"arguments":{}`),
+		`"result":{"resultType":"complete","content":[{"type":"text","text":"Error: key is required"}]}`)).
+		warns("call/invalid-arguments", "has no isError"),
 	searching("lists each flaw", found).reading(listingEachFlaw).warns("call/refusal-cost", "an error of 840 kB for 40 kB"),
 )
 

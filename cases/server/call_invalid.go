@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const (
@@ -74,12 +75,18 @@ func (tool *triedTool) refusesInvalid(t *harness.T) (judged bool) {
 		if a.putOff || in.Mendable {
 			return
 		}
+		if a.unmarked && answerOf(reply) != control {
+			judged = true
+			t.Prefer(reply).Showing(reports.Unmarked).To(BeToolError(),
+				"it reads as an error of %.80q, but has no isError; by the schema, %v", tool.name, in.Flaw)
+			return
+		}
 		t.Expect(reply).To(beTurnedDown(), "by the schema of %.80q, %v", tool.name, in.Flaw)
-		if answerOf(reply) == control {
+		if answerOf(reply) == control || a.outage {
 			return
 		}
 		if judged = true; t.Revision() >= legacy {
-			t.Prefer(reply).NotTo(BeError(InvalidParams),
+			t.Prefer(reply).Showing(reports.Refusal).NotTo(BeError(InvalidParams),
 				"from 2025-11-25 invalid arguments of %.80q get a result with isError, which the model can read", tool.name)
 		}
 	})
@@ -109,7 +116,9 @@ func refusesCheaply(t *harness.T) {
 			return
 		}
 		// A tool that does not validate would set to work on each element.
-		if small, reply := c.tool.attempt(t, c.build(2)); !small.answered() || !common.Holds(beTurnedDown(), reply) {
+		small, reply := c.tool.attempt(t, c.build(2))
+		if !small.answered() || small.outage || !common.Holds(beTurnedDown(), reply) ||
+			!c.tool.plain.succeeded && answerOf(reply) == answerOf(c.tool.plainReply(t)) {
 			return
 		}
 		if weighed++; c.tool.weighRefusal(t, c.build(someWrongElements)) {
@@ -117,7 +126,7 @@ func refusesCheaply(t *harness.T) {
 		}
 	})
 	if weighed == 0 {
-		t.Skip("no allowed tool that only reads has turned down a small invalid argument")
+		t.Skip("no allowed tool that only reads has turned down a small invalid argument, other than as it does valid ones")
 	}
 	t.Observe("%d tool(s) turned down %s wrong elements at little cost", weighed, common.Comma(manyWrongElements))
 }

@@ -45,8 +45,12 @@ func unproven(tools []*triedTool) []string {
 	return slices.Concat(
 		named("%s never succeeded; see call/succeeds", broken),
 		named("%s never succeeded; "+giveArguments, func(tool *triedTool) bool {
-			return !broken(tool) && !silent(tool) && !tool.plain.putOff
+			return !broken(tool) && !silent(tool) && !tool.plain.putOff && !tool.plain.outage && !tool.plain.unmarked
 		}),
+		named("%s never succeeded, and "+saysOutage+"; "+endOutage+", or "+giveArguments,
+			func(tool *triedTool) bool { return !broken(tool) && !tool.plain.putOff && tool.plain.outage }),
+		named("%s gave only what reads as an error, though with no isError; set that on errors, and "+giveArguments,
+			func(tool *triedTool) bool { return !broken(tool) && tool.plain.unmarked }),
 		named("%s gave no response, and may be slow, so pass a longer --timeout", silent),
 		named("%s wanted input, a capability, a token or a pause first", func(tool *triedTool) bool { return tool.plain.putOff }),
 		naming("%s could not be called in time; allow fewer tools, or pass a longer --patience",

@@ -33,6 +33,8 @@ var listedPromptsCase = harness.Case{
 				return
 			}
 			switch {
+			case inOutage(got.Reply):
+				unjudged = append(unjudged, got.outage())
 			case needsClient(got):
 				unjudged = append(unjudged, prompt.title+" needs input from the client")
 			case got.Outcome == message.Garbled:

@@ -108,9 +108,15 @@ func (f fetched) lost() bool {
 }
 
 // faulted reports an answer that blames the server. Some SDKs give the code 0 for an exception in a handler.
+// An internal error is the right answer in an outage.
 func (f fetched) faulted() bool {
-	return f.Outcome == message.Errored && (f.Code() == InternalError || f.Code() == 0) ||
-		f.Outcome == message.Rejected && f.Status >= http.StatusInternalServerError
+	return !inOutage(f.Reply) && (f.Outcome == message.Errored && (f.Code() == InternalError || f.Code() == 0) ||
+		f.Outcome == message.Rejected && f.Status >= http.StatusInternalServerError)
+}
+
+// outage words why an answer for which inOutage holds cannot be judged.
+func (f fetched) outage() string {
+	return f.subject() + " got " + f.Brief() + ", in which the server " + saysOutage + "; " + endOutage
 }
 
 // notFound reports either era's answer for a resource that does not exist.

@@ -31,14 +31,18 @@ var listedTemplateCases = []harness.Case{
 					served++
 					return
 				}
-				left = got.String()
+				if inOutage(got.Reply) {
+					left = got.outage()
+					return
+				}
+				left = got.String() + "; " + howToGiveValues
 				if !needsClient(got) && values.origin() != guessed {
 					t.Expect(got.faulted() && values.origin() == given).To(BeFalse(), "%s", got)
 					t.Prefer(got.faulted() || got.notFound() && namesOneThing(values)).To(BeFalse(), "%s", got)
 				}
 			})
 			if served == 0 {
-				t.Skip("no template was served: %s; %s", left, howToGiveValues)
+				t.Skip("no template was served: %s", left)
 			}
 			t.Observe("%d of %d template(s) served", served, len(templates))
 		},
@@ -55,6 +59,10 @@ var listedTemplateCases = []harness.Case{
 			tryListed(s, templates, func(template form) {
 				values := s.fill(template)
 				good := s.submit(template, values, values.String())
+				if inOutage(good.Reply) {
+					left = good.outage()
+					return
+				}
 				if good.lost() || needsClient(good) || good.faulted() && values.origin() != guessed {
 					left = good.String() + "; see listed/templates"
 					return

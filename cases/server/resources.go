@@ -198,6 +198,8 @@ func readListedResources(t *harness.T) {
 		switch {
 		case got.Outcome == message.Garbled || got.Outcome == message.Silent:
 			unjudged = got.String() + "; it may be too large or too slow to judge"
+		case inOutage(got.Reply):
+			unjudged = got.outage()
 		case needsClient(got):
 			unjudged = got.String() + "; it needs input from the client"
 		case got.Outcome == message.Served:

@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const simpleTextTool = "test_simple_text"
@@ -184,7 +185,7 @@ func refusesArguments(t *harness.T, tool message.JSON, valid object, candidates 
 			return
 		}
 		if tried++; t.Revision() >= legacy {
-			t.Prefer(reply).NotTo(BeError(InvalidParams),
+			t.Prefer(reply).Showing(reports.Refusal).NotTo(BeError(InvalidParams),
 				"from 2025-11-25 invalid arguments of %.80q get a result with isError, which the model can read", name)
 		}
 	})
