@@ -66,6 +66,11 @@ type Needs struct {
 	// CanShare marks a case that sends only valid requests and then mostly waits, so that it can share a server with
 	// others.
 	CanShare bool
+	// Ignorable marks a case that sends only small input in its own session, and waits to see whether that is ignored.
+	// Such cases can share one quiet period.
+	Ignorable bool
+	// Connects marks a case that begins with a new connection, which on stdio is a new process.
+	Connects bool
 	// Launched needs a target that the harness starts itself.
 	Launched bool
 	// Declared needs a value for that row from --limits.

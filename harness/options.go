@@ -76,6 +76,10 @@ type Options struct {
 
 	// Progress is told of each result, from one goroutine at a time.
 	Progress func(done, total int, result reports.Result)
+	// Found is told of each finding as soon as it is known, never at once with Progress. The report may add to it.
+	Found func(result reports.Result)
+	// Delayed is told when the run begins a long wait, from any goroutine.
+	Delayed func(delay trial.Delay, atMost time.Duration)
 	// Announce is told, before the first call of a real tool, how often and with what the tools will be called.
 	Announce func(line string)
 	// Rerun gives the command line that runs only these cases.
@@ -89,7 +93,7 @@ func (o Options) terms() trial.Terms {
 	return trial.Terms{Timeout: cmp.Or(o.Timeout, DefaultTimeout),
 		StartupTimeout: cmp.Or(o.StartupTimeout, DefaultStartupTimeout),
 		Patience:       cmp.Or(o.Patience, DefaultPatience), ByteBudget: cmp.Or(o.ByteBudget, MaxInputBytes),
-		Seed: o.Seed, Hosts: o.Hosts, Limits: o.Limits}
+		Seed: o.Seed, Hosts: o.Hosts, Limits: o.Limits, Delayed: o.Delayed}
 }
 
 func (o Options) allowance() asclient.Allowance {

@@ -126,6 +126,13 @@ func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
 			tell(done, total, s.result(steps[found.Order-1], found))
 		}
 	}
+	if tell := s.options.Found; tell != nil {
+		config.Found = func(found run.Outcome) {
+			if result := s.result(steps[found.Order-1], found); result.HasCause() {
+				tell(result)
+			}
+		}
+	}
 	jobs := make([]run.Job, len(steps))
 	for i, step := range steps {
 		jobs[i] = s.job(i+1, step)
@@ -179,6 +186,10 @@ func (s *subject) job(order int, step Step) run.Job {
 		j.Weight = run.Heavy
 	case c.Needs.CanShare && s.transport() == wire.HTTP && s.options.Parallel != 1:
 		j.Weight = run.Sharing
+	case c.Needs.Ignorable && !s.transport().PerRequest():
+		j.Weight = run.Ignorable
+	case c.Needs.Connects && s.transport() == wire.Stdio:
+		j.Weight = run.Relaunching
 	}
 	return j
 }

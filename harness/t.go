@@ -73,7 +73,7 @@ type attempt struct {
 }
 
 func (a attempt) Close() {
-	if a.c.Step != nil {
+	if a.c.Step != nil || a.t.Silence().Begun() {
 		a.t.server.KeepSession()
 	}
 	a.end.Close()

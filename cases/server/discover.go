@@ -17,7 +17,7 @@ var discoverCases = []harness.Case{
 			Text:  "Every server implements server/discover, which lists its revisions and capabilities.",
 			Where: "server/discover"},
 		Fix:   "serve server/discover with no earlier request",
-		Needs: needs{Since: modern, Transports: common.OnJSON},
+		Needs: needs{Since: modern, Transports: common.OnJSON, Connects: true},
 		Run: func(t *harness.T) {
 			reply := t.Server().Connect().Call("server/discover", nil)
 			t.Expect(reply).To(BeServed())
@@ -31,7 +31,7 @@ var discoverCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A server does not rely on earlier requests for context.",
 			Where: "basic/index#statelessness"},
 		Fix:   "take the revision and capabilities from each request's _meta",
-		Needs: needs{Since: modern},
+		Needs: needs{Since: modern, Connects: true},
 		Run: func(t *harness.T) {
 			declared := declaredLists(t)
 			if len(declared) == 0 {

@@ -55,7 +55,7 @@ var idCases = []harness.Case{
 		Title:  "An id above 2^53 comes back exactly, or is refused",
 		Clause: sameID,
 		Fix:    keepTheID + "; a 64-bit float rounds it",
-		Needs:  needs{Transports: common.OnJSON},
+		Needs:  needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			echoesOrRefuses(t, withMember("id", twoTo53PlusOne, "-"+twoTo53PlusOne, "18446744073709551617"))
 		},
@@ -65,7 +65,7 @@ var idCases = []harness.Case{
 		Title:  "An id of 5,000 digits comes back exactly, or is refused",
 		Clause: sameID,
 		Fix:    keepTheID + ", or catch what the parser throws and answer -32600",
-		Needs:  needs{Transports: common.OnJSON, Once: true},
+		Needs:  needs{Transports: common.OnJSON, Once: true, Ignorable: true},
 		Run: func(t *harness.T) {
 			ids := asID(attacks.LongNumbers(longDigits))
 			echoesOrRefuses(t, ids[:1])
@@ -102,7 +102,7 @@ var idCases = []harness.Case{
 		ID:    "ids/null",
 		Title: "A request with a null id gets no result",
 		Fix:   "answer -32600, since MCP does not allow a null id",
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			t.Prefer(s.Try(s.Control().Set("id", "null"))).NotTo(BeServed())

@@ -87,7 +87,7 @@ func glance(t *harness.T, s *asclient.Session, requests ...*asclient.Request) (e
 	s.Sync()
 	deadline := time.Now().Add(t.Quiet() / 4)
 	for _, x := range exchanges {
-		x.AwaitFor(time.Until(deadline))
+		x.AwaitQuietly(time.Until(deadline))
 		x.Abort()
 	}
 	return exchanges

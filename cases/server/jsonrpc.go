@@ -43,7 +43,7 @@ var jsonRPCCases = []harness.Case{
 		ID:    "jsonrpc/runtime-names-as-methods",
 		Title: "Names that mean something to the runtime are unknown methods like any other",
 		Fix:   "dispatch through a map with no inherited entries",
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			methods := []string{"__proto__", "constructor", "toString", "__class__", "rpc.mcp-conform"}
 			eachInput(t, methods, func(method string) {
@@ -57,7 +57,7 @@ var jsonRPCCases = []harness.Case{
 		Title:  "An unknown notification gets no response",
 		Clause: noReplyToNotification,
 		Fix:    "check for an id before sending any error",
-		Needs:  needs{Transports: common.OnSharedChannel},
+		Needs:  needs{Transports: common.OnSharedChannel, Ignorable: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			t.Expect(s.Try(s.Notification("notifications/"+absentName, nil))).To(BeIgnored())
@@ -68,7 +68,7 @@ var jsonRPCCases = []harness.Case{
 		Title:  "A request's method sent with no id gets no result",
 		Clause: noReplyToNotification,
 		Fix:    "treat a message with no id as a notification, whatever its method",
-		Needs:  needs{Transports: common.OnJSON},
+		Needs:  needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			// The message may also be read as an invalid request, so an error is legal.
@@ -111,7 +111,7 @@ var jsonRPCCases = []harness.Case{
 		ID:    "jsonrpc/unknown-member",
 		Title: "A request with a further top-level member is answered",
 		Fix:   "ignore unknown members, or answer -32600 with the request's id",
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			t.Prefer(s.Try(s.Control().Set("trace", `"a"`))).To(BeAnswered())
@@ -138,7 +138,7 @@ var jsonRPCCases = []harness.Case{
 		ID:    "jsonrpc/duplicate-members",
 		Title: "A request that repeats a member is answered",
 		Fix:   "answer -32600, or take one of the values",
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			s := t.Open()
 			r := s.Control()

@@ -37,7 +37,7 @@ var lifecycleCases = []harness.Case{
 			Text: "A server answers with the revision asked for if it supports it, and otherwise with one that it " +
 				"does support."},
 		Fix:   "compare the requested revision with a list, and answer with your newest if it is not there",
-		Needs: needs{Until: legacy, Once: true},
+		Needs: needs{Until: legacy, Once: true, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			reply := s.Do(s.Initialize(unknownRevision))
@@ -65,7 +65,7 @@ var lifecycleCases = []harness.Case{
 			Text:  "The set of capabilities is open, and a server answers initialize with its own.",
 			Where: "basic/lifecycle#initialization"},
 		Fix:   "ignore unknown members of capabilities",
-		Needs: needs{Until: legacy, Once: true},
+		Needs: needs{Until: legacy, Once: true, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			s.Capabilities = object{"experimental": object{"org.mcp-conform/trial": object{"on": true}},
@@ -77,7 +77,7 @@ var lifecycleCases = []harness.Case{
 		ID:    "lifecycle/request-before-initialize",
 		Title: "A request before initialize does not spoil the handshake",
 		Fix:   "answer the early request with an error, and keep waiting for initialize",
-		Needs: needs{Until: legacy, Once: true},
+		Needs: needs{Until: legacy, Once: true, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			early := s.Request("tools/list", nil)
@@ -91,7 +91,7 @@ var lifecycleCases = []harness.Case{
 		ID:    "lifecycle/discover-first",
 		Title: "After server/discover for a revision that the server lacks, initialize works",
 		Fix:   "answer server/discover with an error and keep the connection; clients of both eras open with it",
-		Needs: needs{Until: legacy, Once: true},
+		Needs: needs{Until: legacy, Once: true, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			probe := s.Request("server/discover", nil).WithHeader(message.HeaderVersion, "")
@@ -124,7 +124,7 @@ var lifecycleCases = []harness.Case{
 		ID:    "lifecycle/malformed-initialize",
 		Title: "An initialize with malformed params does no harm",
 		Fix:   "validate the params, and answer -32602",
-		Needs: needs{Until: legacy, Once: true},
+		Needs: needs{Until: legacy, Once: true, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			var reply message.Reply
@@ -156,7 +156,7 @@ var earlyRequestCases = []harness.Case{
 		Clause: clauseAt(should, "basic/lifecycle#initialization",
 			"A server holds back its requests, other than ping, until the client says that it is ready."),
 		Fix:   "ask for roots and the like only after notifications/initialized",
-		Needs: needs{Until: legacy, Transports: common.OnSharedChannel},
+		Needs: needs{Until: legacy, Transports: common.OnSharedChannel, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			s.Capabilities = object{"roots": object{"listChanged": true}, "sampling": object{}}

@@ -59,6 +59,7 @@ func terminate(t *harness.T, wait time.Duration) (elapsed time.Duration, exited 
 		t.Skip("this system cannot send SIGTERM: %v", err)
 	}
 	running.AllowExit()
+	t.WillWait(wait)
 	exited = running.AwaitExit(wait)
 	return time.Since(started), exited
 }

@@ -99,7 +99,7 @@ var malformedCases = []harness.Case{
 		ID:    "malformed/no-method",
 		Title: "A request with no usable method is refused",
 		Fix:   fixInvalid,
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			preferEach(t, BeRefused(), withMember("method", "null", "42", `["ping"]`, `""`))
 			// With no such member at all it may be taken for a response, which is not answered.
@@ -110,14 +110,14 @@ var malformedCases = []harness.Case{
 		ID:    "malformed/wrong-version",
 		Title: `A request whose "jsonrpc" is not "2.0" is refused`,
 		Fix:   fixInvalid,
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run:   invalidMember("jsonrpc", `"1.0"`, "", "2.0", "null"),
 	},
 	{
 		ID:    "malformed/scalar-params",
 		Title: "A request whose params are a string or a number is refused",
 		Fix:   fixInvalid,
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run:   invalidMember("params", `"text"`, "42"),
 	},
 	{

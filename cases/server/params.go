@@ -52,7 +52,7 @@ func paramsCases() []harness.Case {
 		ID:    "params/not-an-object",
 		Title: "A request whose params are null or an array is answered",
 		Fix:   "answer -32600 or -32602 with the request's id, or take null as no params",
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run: func(t *harness.T) {
 			preferEach(t, BeAnswered(), withMember("params", "null", "[]"))
 		},
@@ -78,7 +78,7 @@ func paramsCases() []harness.Case {
 		ID:    "params/lookalike-members",
 		Title: "A member of params whose name only resembles a real one does not stand in for it",
 		Fix:   fixLookalikes,
-		Needs: needs{Transports: common.OnJSON},
+		Needs: needs{Transports: common.OnJSON, Ignorable: true},
 		Run:   func(t *harness.T) { ignoresLookalikes(t, nameMember, uriMember, cursorMember, tokenMember) },
 	}}
 	for _, p := range methodParams {
@@ -86,7 +86,7 @@ func paramsCases() []harness.Case {
 			ID:    "params/" + strings.ToLower(strings.ReplaceAll(p.method, "/", "-")),
 			Title: p.method + " with malformed params is answered",
 			Fix:   "validate the params before using them, and answer -32602",
-			Needs: needs{Transports: common.OnJSON, Since: p.since, Until: p.until},
+			Needs: needs{Transports: common.OnJSON, Since: p.since, Until: p.until, Ignorable: p.method != listenMethod},
 			Run:   p.run,
 		}
 		if p.capability != "" {

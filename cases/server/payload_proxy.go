@@ -172,6 +172,7 @@ func keepsQuietStreamAlive(t *harness.T) {
 	_, wait := limit.Time(t, limits.HTTPSSEKeepalive)
 	// A common interval equals the default patience, and must not be missed by a hair.
 	wait = min(ceiling, max(wait, t.Patience()+limit.Lateness))
+	t.WillWait(t.Quiet() + wait)
 	x := openQuietStream(t)
 	// What opens a stream is no sign of life, however late it comes.
 	if t.Modern() {

@@ -64,7 +64,7 @@ var wireBudgetCases = []harness.Case{
 		ID:    "payload/startup-time",
 		Title: "The server answers before hosts give up on its start",
 		Fix:   "answer the first request before slow set-up, and install the server instead of fetching it at each start",
-		Needs: needs{Transports: common.OnStdio, Once: true},
+		Needs: needs{Transports: common.OnStdio, Once: true, Connects: true},
 		Run: func(t *harness.T) {
 			s, started := t.Server().Connect(), time.Now()
 			if !t.Modern() {

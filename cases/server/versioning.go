@@ -40,7 +40,7 @@ var versioningCases = []harness.Case{
 			Text: "A server with no legacy era names its revisions in the error to initialize, since an old client " +
 				"has nothing else to show."},
 		Fix:   "put the supported revisions in the message or data of that error",
-		Needs: needs{Since: modern, Transports: common.OnJSON},
+		Needs: needs{Since: modern, Transports: common.OnJSON, Connects: true},
 		Run: func(t *harness.T) {
 			s := t.Server().Connect()
 			reply := s.Do(s.Initialize(legacy))

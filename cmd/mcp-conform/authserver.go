@@ -56,7 +56,8 @@ func testAuthServer(command *cobra.Command, run *runFlags, auth *accessFlags, sp
 		return err
 	}
 	options.Role, options.Target = harness.AuthServerRole, spec
-	options.Progress, options.Rerun = showProgress("cases"), rerunLine(command, spec)
+	options.Rerun = rerunLine(command, spec)
+	showProgress(&options, "cases")
 	reference, err := referenceIssuer()
 	if err != nil {
 		return err

@@ -131,7 +131,8 @@ func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error
 	}
 	var parts []runPart
 	for _, transport := range transports {
-		options.Client.Transport, options.Progress = transport, showProgress(string(transport))
+		options.Client.Transport = transport
+		showProgress(&options, string(transport))
 		options.Rerun = rerunLine(command, spec, "--transport", string(transport))
 		parts = append(parts, runPart{options, chosen})
 	}

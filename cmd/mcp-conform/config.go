@@ -199,6 +199,7 @@ func (c configRun) argumentsFor(server hostconfig.Server) []string {
 
 func (c configRun) test(server hostconfig.Server, options harness.Options, chosen []harness.Case) reports.Target {
 	options.Rerun = rerunLine(c.command, target.Spec{}, c.argumentsFor(server)...)
+	showNews(&options, server.Name)
 	ctx, tested, err := c.command.Context(), reports.Target{}, server.Problem
 	if err == nil && ctx.Err() == nil {
 		tested, err = harness.Run(ctx, options, chosen)

@@ -92,6 +92,13 @@ var _ = Describe("mcp-conform server --config", func() {
 		Expect(noted()).To(And(ContainSubstring("start"), Not(ContainSubstring("call"))))
 	})
 
+	It("names each cause with its server as it is found", func() {
+		outcome := vet(configEntries{"loud": acting("chatty", binary), "books": shop("search")},
+			"--run", "stdio/stdout-hygiene")
+		Expect(outcome.Stderr).To(And(ContainSubstring("loud: found high: Text on stdout"),
+			Not(ContainSubstring("books: found"))))
+	})
+
 	It("calls a tool of the one server that is named", func() {
 		entries := configEntries{"books": shop("search", "buy"), "music": shop("search")}
 		expectRefusal(vet(entries, "--call", "search"), "the one server")

@@ -62,7 +62,8 @@ func runSelf(command *cobra.Command, run *runFlags, only []string) error {
 	var parts []runPart
 	for _, self := range selves {
 		if len(only) == 0 || slices.Contains(only, string(self.transport)) {
-			self.options.Name, self.options.Progress = "the reference "+self.name, showProgress(self.name)
+			self.options.Name = "the reference " + self.name
+			showProgress(&self.options, self.name)
 			self.options.Rerun = rerunLine(command, target.Spec{}, "--transport", string(self.transport))
 			parts = append(parts, self.runPart)
 		}

@@ -75,7 +75,8 @@ func testServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec t
 	if options.Access, err = auth.access(spec); err != nil {
 		return err
 	}
-	options.Target, options.Progress = spec, showProgress("cases")
+	options.Target = spec
+	showProgress(&options, "cases")
 	options.Rerun = rerunLine(command, spec, run.steps.rerunArguments()...)
 	run.steps.apply(&options)
 	if options.Reference, err = referenceServer(); err != nil {

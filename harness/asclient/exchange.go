@@ -37,6 +37,8 @@ type Exchange struct {
 	patient, idSpent bool
 	// step is set for a request that the user has written, which has side effects and holds their values.
 	step bool
+	// takenForIgnored is set if its quiet period runs on behind later cases.
+	takenForIgnored bool
 
 	attempt
 	resumption resumption
@@ -117,8 +119,11 @@ func (x *Exchange) sizeAllowance() time.Duration {
 
 // Await waits for the answer until the timeout.
 func (x *Exchange) Await() message.Reply {
+	if x.routine {
+		return x.conclude(x.session.awaitPlain(x.deadline, x.concluded))
+	}
 	x.session.waitUntil(x.deadline, x.concluded)
-	return x.conclude(fmt.Sprintf("no response within %s", x.session.t.Timeout()))
+	return x.conclude(x.session.timedOut())
 }
 
 // AwaitFor waits for the answer at most that long. The exchange can be awaited again.
@@ -165,11 +170,11 @@ func (x *Exchange) Settle() message.Reply {
 	}
 	// Nothing follows the input at first, since a size limit might count those bytes as well.
 	s.waitUntil(x.deadline, func() bool { return x.concluded() || !x.written.IsZero() })
-	s.waitFor(s.t.Quiet()/2+min(time.Since(x.started), s.t.Timeout()), x.concluded)
+	x.waitQuietly(s.t.Quiet()/2 + min(time.Since(x.started), s.t.Timeout()))
 	if x.overtaken() {
 		// A server with several workers may still be parsing a large input after it has answered a later one.
 		wait := s.t.Quiet()/2 + min(time.Since(x.started)/2, s.t.Timeout()) + s.t.Pace.BeforeSilence(x.size, s.t.Timeout())
-		if !s.waitFor(wait, x.concluded) {
+		if !x.waitQuietly(wait) {
 			s.t.Pace.Dropped(x.size)
 		}
 		return x.awaitNextReply()
@@ -197,10 +202,9 @@ func (x *Exchange) overtaken() bool {
 		return true
 	}
 	later := s.Start(routine(s.Control()))
-	answered := s.waitUntil(func() time.Time { return later.deadline().Add(x.sizeAllowance()) },
+	s.stuck = s.awaitPlain(func() time.Time { return later.deadline().Add(x.sizeAllowance()) },
 		func() bool { return x.concluded() || later.concluded() })
-	s.stuck = !answered
-	return answered
+	return s.stuck == ""
 }
 
 // Abort drops the reply channel, where the transport has one for each request.

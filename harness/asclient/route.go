@@ -149,8 +149,9 @@ func (s *Session) askerOf(response message.Message) *Exchange {
 
 // route finds the request that a response on a shared channel answers.
 func (s *Session) route(response message.Message) {
-	if x := s.askerOf(response); x != nil {
-		s.deliver(x, response, true)
+	asker := s.askerOf(response)
+	if s.checkSilence(asker); asker != nil {
+		s.deliver(asker, response, true)
 	} else if x := s.claimant(); x != nil {
 		s.deliver(x, response, true)
 	} else if !s.provoked {

@@ -3,7 +3,6 @@ package asclient
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -34,8 +33,8 @@ type Session struct {
 	renewsToken bool
 	// elsewhere is set if the session speaks to another path than the endpoint's, whose answers may hold anything.
 	elsewhere bool
-	// stuck is set while a plain request has just gone unanswered for the whole timeout.
-	stuck bool
+	// stuck words the silence while a plain request has just gone unanswered for all its time.
+	stuck string
 	// reading is held to keep the transport from reading.
 	reading sync.RWMutex
 	// left is set once the harness has closed the session.
@@ -113,11 +112,13 @@ func (s *Session) Sync() message.Reply {
 
 func (s *Session) syncOnce() message.Reply {
 	x := s.Start(routine(s.Control()))
-	if s.stuck {
-		s.stuck = !s.waitFor(s.t.Quiet(), x.concluded)
-		return x.conclude(fmt.Sprintf("no response within %s", s.t.Timeout()))
+	if s.stuck == "" {
+		return x.Await()
 	}
-	return x.Await()
+	if s.waitFor(s.t.Quiet(), x.concluded) {
+		s.stuck = ""
+	}
+	return x.conclude(s.stuck)
 }
 
 // commit makes one request beyond server/discover, which a server of both eras may take for a mere probe.

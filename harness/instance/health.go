@@ -45,7 +45,7 @@ func (i *Instance) Checkup() verdict.Health {
 	}
 	if health.Damaged() {
 		i.LogStderr()
-		i.damaged = true
+		i.damaged, i.hung = true, i.hung || health.Aftermath == reports.Unresponsive
 	}
 	return health
 }

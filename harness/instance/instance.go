@@ -41,6 +41,8 @@ type use struct {
 	probe      func() verdict.Health
 	health     verdict.Health
 	exitStderr string
+	// hung is set once any probe has gone unanswered.
+	hung bool
 	// exitAllowed is set once the case has asked the target to end, and awaitedExit once it has waited for that.
 	exitAllowed, awaitedExit bool
 	restarts                 int

@@ -44,6 +44,9 @@ func (t *Trial) BackOff(refusal message.Reply, waited time.Duration, brief bool)
 		return 0
 	}
 	t.Log.Add(verdict.Note, fmt.Sprintf("waiting %s, as for a rate limit", wait))
+	if !t.Flooding() {
+		t.terms.Announce(RateLimit, t.Forbearance())
+	}
 	t.heldUp.Store(int64(wait))
 	t.Loop.Hold(time.Now().Add(wait))
 	return wait

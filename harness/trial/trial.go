@@ -33,6 +33,8 @@ type Terms struct {
 	// Limits are the values declared for the target.
 	Limits  limits.Values
 	Secrets *secret.Set
+	// Delayed is told of long waits, if it is set.
+	Delayed func(delay Delay, atMost time.Duration)
 }
 
 // Setting is what differs from case to case.
@@ -46,6 +48,9 @@ type Setting struct {
 	// Floods is set for a case that invites a rate limit.
 	Floods  bool
 	Monitor monitor.Tap
+	Silence *Silence
+	// HungBefore is set if an earlier attempt of the case has left the target unresponsive.
+	HungBefore bool
 }
 
 // Trial belongs to the goroutine of its case.
@@ -61,11 +66,12 @@ type Trial struct {
 	random   *rand.Rand
 	cleanups []func()
 	// applied holds the small limits that the target runs with in this case.
-	applied  limits.Values
-	budget   budget
-	measured Measurements
-	inBody   atomic.Bool
-	heldUp   atomic.Int64
+	applied    limits.Values
+	budget     budget
+	measured   Measurements
+	inBody     atomic.Bool
+	heldUp     atomic.Int64
+	waitsUntil atomic.Pointer[time.Time]
 }
 
 // New begins a trial, which Close ends.
@@ -107,6 +113,9 @@ func (t *Trial) Modern() bool { return t.setting.Revision.Modern() }
 
 // Monitor returns what takes the traffic of this case.
 func (t *Trial) Monitor() monitor.Tap { return t.setting.Monitor }
+
+// HungBefore reports whether an earlier attempt of the case has left the target unresponsive.
+func (t *Trial) HungBefore() bool { return t.setting.HungBefore }
 
 // Rand returns a generator that depends only on the seed and the case.
 func (t *Trial) Rand() *rand.Rand { return t.random }

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"net/http"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -8,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 func TestABodyEndsWithItsTimeUnlessItIsAllowedMore(t *testing.T) {
@@ -63,4 +65,16 @@ func TestASmallLimitIsNoMeasurement(t *testing.T) {
 	trial.Measured(limits.HTTPHeadTimeout, int64(time.Second), 0, "")
 	NewWithT(t).Expect(trial.Measurements().Limits).
 		To(ConsistOf(And(HaveField("Row", "http.head_timeout"), HaveField("Accepted", int64(1000)))))
+}
+
+func TestAWaitForARateLimitIsAnnouncedUnlessTheCaseInvitesIt(t *testing.T) {
+	for floods, want := range map[bool][]time.Duration{false: {75 * time.Second}, true: nil} {
+		var announced []time.Duration
+		terms := Terms{Delayed: func(_ Delay, atMost time.Duration) { announced = append(announced, atMost) }}
+		trial := New(t.Context(), terms, Setting{Floods: floods})
+		trial.RunBody(0, func() {
+			trial.BackOff(message.Reply{Outcome: message.Rejected, Status: http.StatusTooManyRequests}, 0, false)
+		})
+		NewWithT(t).Expect(announced).To(Equal(want))
+	}
 }

@@ -32,6 +32,9 @@ func (t *Trial) Quiet() time.Duration {
 	return min(minQuiet+min(10*t.setting.Latency, time.Second+3*t.setting.Latency), t.Timeout())
 }
 
+// SharedQuiet is how long a Silence lasts after its last input: no less than any one case waits for a small input.
+func (t *Trial) SharedQuiet() time.Duration { return t.Quiet() * 3 / 2 }
+
 // Pause lets time pass, for a case about time. Both ends go on serving meanwhile.
 func (t *Trial) Pause(duration time.Duration) { t.Loop.For(duration, func() bool { return false }) }
 

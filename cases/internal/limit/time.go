@@ -22,6 +22,7 @@ const (
 // allows it, and how long to wait for the limit to strike. That may be far beyond the patience, since the user has
 // asked for the value to be enforced. With no declared value the limit is 0.
 func Time(t *harness.T, row limits.ID) (declared, wait time.Duration) {
+	defer func() { t.WillWait(wait) }()
 	if !t.Limits().Has(row) {
 		return 0, t.Patience()
 	}

@@ -11,7 +11,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/trial"
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
+
+const notInANewProcess = "in a process that had seen other cases, but not in a new one: "
 
 // worker takes one job at a time on one copy of the target.
 type worker struct {
@@ -21,6 +24,8 @@ type worker struct {
 	previous Job
 	// mustLast is set while the next job builds on what the present process holds.
 	mustLast bool
+	// wasWell is set if the last attempt has ended with a probe that found nothing wrong.
+	wasWell bool
 }
 
 func (r *runner) newWorker(on *instance.Instance) *worker {
@@ -35,6 +40,12 @@ func (r *runner) runJob(ctx context.Context, w *worker, j Job) Outcome {
 		return blocked(j, reason, culprit)
 	}
 	first, unsure := r.attempt(ctx, w, j)
+	if first.uncontrolled && first.verdict() != reports.Pass && !r.serves(ctx, w, j) {
+		first, unsure = r.attempt(ctx, w, j)
+	}
+	if j.silence.Begun() {
+		return first // It is not known yet whose input has done what.
+	}
 	if !unsure {
 		if !first.shakenByRateLimit() {
 			return first
@@ -44,10 +55,10 @@ func (r *runner) runJob(ctx context.Context, w *worker, j Job) Outcome {
 	if ctx.Err() != nil {
 		return first
 	}
+	j.silence, j.hungBefore = nil, first.hung()
 	second, _ := r.attempt(ctx, w, j)
 	if first.damaged() && !second.damaged() {
-		r.noteInstability(j,
-			"in a process that had seen other cases, but not in a new one: "+verdict.Judge(first.Facts).Observed)
+		r.noteInstability(j, notInANewProcess+verdict.Judge(first.Facts).Observed)
 	}
 	return second
 }
@@ -62,9 +73,12 @@ func (r *runner) open(ctx context.Context, w *worker, j Job) (t *trial.Trial, a 
 		on.Stop()
 	}
 	t = trial.New(ctx, r.Terms, trial.Setting{Case: j.Case, Transport: r.Transport, Revision: j.Revision,
-		Latency: j.Latency, Floods: j.Floods, Monitor: r.Monitor.Tap(j.Revision, j.Case, j.Order).Without(j.Provokes)})
+		Latency: j.Latency, Floods: j.Floods, Monitor: r.Monitor.Tap(j.Revision, j.Case, j.Order).Without(j.Provokes),
+		Silence: j.silence, HungBefore: j.hungBefore})
 	a = w.begin(t, j)
+	ended := r.underWay.add(t)
 	return t, a, func() {
+		defer ended()
 		t.Guard(a.Close)
 		t.Close()
 	}
@@ -72,9 +86,11 @@ func (r *runner) open(ctx context.Context, w *worker, j Job) (t *trial.Trial, a 
 
 // control gets the copy to serve a control request, on a new process if the present one will not.
 func (r *runner) control(w *worker, t *trial.Trial, a Attempt) (err error) {
+	w.wasWell = false
 	t.Guard(func() {
 		err = a.Control()
-		if previous := w.previous; err != nil && previous.Case != "" && w.instance.Restartable() {
+		if previous := w.previous; err != nil && previous.Case != "" && w.instance.Restartable() &&
+			!t.Silence().Begun() {
 			// A new process has not counted the requests so far.
 			if !errors.As(err, new(instance.ThrottledError)) {
 				r.noteInstability(previous, fmt.Sprintf("the %s seemed well, and then %v", r.Noun, err))
@@ -86,6 +102,12 @@ func (r *runner) control(w *worker, t *trial.Trial, a Attempt) (err error) {
 	})
 	w.instance.ResetRestarts()
 	return err
+}
+
+// endKeptSession ends the session that an attempt has left for the next, with one that keeps none.
+func (r *runner) endKeptSession(ctx context.Context, w *worker, like Job) {
+	_, _, end := r.open(ctx, w, Job{Revision: like.Revision})
+	end()
 }
 
 // serves reports whether the copy serves a control request.
@@ -105,7 +127,18 @@ func (r *runner) attempt(ctx context.Context, w *worker, j Job) (found Outcome, 
 	t, a, end := r.open(ctx, w, j)
 	defer end()
 	on := w.instance
-	if failure := r.control(w, t, a); failure != nil {
+	// A process would be started for the control request alone. If the job does not pass, that request follows it.
+	uncontrolled := j.Weight == Relaunching && w.wasWell && on.Running() == nil
+	var failure error
+	if !uncontrolled {
+		failure = r.control(w, t, a)
+	}
+	if failure != nil && j.silence.Begun() {
+		j.silence.Break()
+		t.Guard(on.FinalCheckup)
+		return gather(j, t, on, 0), false
+	}
+	if failure != nil {
 		on.LogStderr()
 		on.MarkDamaged()
 		found = blocked(j, failure.Error(), r.blame.falseStart(failure, r.launched()))
@@ -124,6 +157,7 @@ func (r *runner) attempt(ctx context.Context, w *worker, j Job) (found Outcome, 
 	}
 	on.LogStderr()
 	w.previous, found = j, gather(j, t, on, outOfTime)
+	w.wasWell, found.uncontrolled = found.undisturbed(), uncontrolled
 	if found.cutShort() || found.Facts.Shortage != "" {
 		on.RequireRestart()
 	}

@@ -64,36 +64,49 @@ func blameFirst(outcomes []Outcome) {
 	}
 }
 
-// chargeBreaches adds what the monitor saw to the facts of the jobs that watch its rules, where those have run unharmed.
-func (r *runner) chargeBreaches(jobs []Job) {
-	for _, j := range jobs {
-		breaches := r.Monitor.Breaches(j.Watches, j.Revision)
-		found, ran := r.outcomes[j.Order]
-		if len(breaches) == 0 || !ran || found.Facts.Ending == verdict.NotBegun || found.Skip != "" || found.damaged() {
-			continue
-		}
-		for i, breach := range breaches {
-			finding := verdict.Finding{Basis: verdict.Missed, Text: breach.Text, Sent: "ordinary requests"}
-			// That case provokes errors, with requests that are far from ordinary.
-			if j.Watches == monitor.Internals && breach.Case == j.Case {
-				finding.Sent = "requests that are meant to draw errors"
-			}
-			if elsewhere := breach.Case != "" && breach.Case != j.Case; elsewhere {
-				if finding.Sent = "the traffic of " + breach.Case; !slices.Contains(found.Evidence, breach.Case) {
-					found.Evidence = append(found.Evidence, breach.Case)
-				}
-				if i == 0 {
-					found.Transcript = slices.Clone(r.outcomes[breach.Order].Transcript)
-					for line := range found.Transcript {
-						found.Transcript[line].Deciding = false // It decided the other case.
-					}
-				}
-			}
-			found.Facts.Findings = append(found.Facts.Findings, finding)
-		}
-		if j.Watches == monitor.Stability {
-			found.Facts.Shortage = wire.ShortageSince(r.Started)
-		}
-		r.outcomes[j.Order] = found
+// withBreaches adds what the monitor has seen to the outcome of a job that watches its rule, if that has run unharmed.
+func (r *runner) withBreaches(j Job) (found Outcome, breached bool) {
+	breaches := r.Monitor.Breaches(j.Watches, j.Revision)
+	found, ran := r.outcomes[j.Order]
+	if len(breaches) == 0 || !ran || found.Facts.Ending == verdict.NotBegun || found.Skip != "" || found.damaged() {
+		return found, false
 	}
+	found.Facts.Findings = slices.Clone(found.Facts.Findings)
+	for i, breach := range breaches {
+		finding := verdict.Finding{Basis: verdict.Missed, Text: breach.Text, Sent: "ordinary requests"}
+		// That case provokes errors, with requests that are far from ordinary.
+		if j.Watches == monitor.Internals && breach.Case == j.Case {
+			finding.Sent = "requests that are meant to draw errors"
+		}
+		if elsewhere := breach.Case != "" && breach.Case != j.Case; elsewhere {
+			if finding.Sent = "the traffic of " + breach.Case; !slices.Contains(found.Evidence, breach.Case) {
+				found.Evidence = append(found.Evidence, breach.Case)
+			}
+			if i == 0 {
+				found.Transcript = slices.Clone(r.outcomes[breach.Order].Transcript)
+				for line := range found.Transcript {
+					found.Transcript[line].Deciding = false // It decided the other case.
+				}
+			}
+		}
+		found.Facts.Findings = append(found.Facts.Findings, finding)
+	}
+	if j.Watches == monitor.Stability {
+		found.Facts.Shortage = wire.ShortageSince(r.Started)
+	}
+	return found, true
+}
+
+// tellOfBreaches follows each outcome, with the lock held.
+func (r *runner) tellOfBreaches(latest Job) {
+	if latest.Watches != 0 {
+		r.unbreached = append(r.unbreached, latest)
+	}
+	r.unbreached = slices.DeleteFunc(r.unbreached, func(j Job) bool {
+		found, breached := r.withBreaches(j)
+		if breached {
+			r.Found(found)
+		}
+		return breached
+	})
 }

@@ -23,6 +23,10 @@ type Weight int
 const (
 	// Light runs alone on a copy.
 	Light Weight = iota
+	// Ignorable is Light, and can share a quiet period with others of its kind.
+	Ignorable
+	// Relaunching is Light, and begins by replacing the process.
+	Relaunching
 	// Sharing sends only valid requests and mostly waits, so it is tried beside others of its kind first.
 	Sharing
 	// Waiting waits for a time limit, beside others of its kind. WaitingAlone does so on a copy of its own.
@@ -52,6 +56,10 @@ type Job struct {
 	Should, Floods bool
 	// Latency is that of the target's control request.
 	Latency time.Duration
+
+	// These are those of trial.Setting, for one attempt.
+	silence    *trial.Silence
+	hungBefore bool
 }
 
 // Attempt is one job on one copy of the target, as its role runs it.
@@ -97,6 +105,8 @@ type Config struct {
 	Caller Caller
 	// Progress is told of each outcome, from one goroutine at a time.
 	Progress func(done, total int, outcome Outcome)
+	// Found is told of each outcome too, and again when the monitor first has a breach to charge to it.
+	Found func(Outcome)
 }
 
 // Outcome is all that came of one job.
@@ -116,6 +126,8 @@ type Outcome struct {
 
 	// heldUp is the last wait that a rate limit called for.
 	heldUp time.Duration
+	// uncontrolled is set if the probe after the last job has stood in for the control request.
+	uncontrolled bool
 }
 
 func (o Outcome) verdict() reports.Verdict { return verdict.Judge(o.Facts).Verdict }
@@ -123,17 +135,26 @@ func (o Outcome) verdict() reports.Verdict { return verdict.Judge(o.Facts).Verdi
 // damaged also counts an exit that the case has asked for, since others may have shared the process.
 func (o Outcome) damaged() bool { return o.Facts.Health.Damaged() && o.Facts.Shortage == "" }
 
+func (o Outcome) hung() bool { return o.damaged() && o.Facts.Health.Aftermath == reports.Unresponsive }
+
 func (o Outcome) cutShort() bool { return o.Facts.Excess != "" || o.Facts.OutOfTime != "" }
+
+func (o Outcome) undisturbed() bool {
+	return o.Facts.Health.Aftermath == reports.Healthy && !o.cutShort() && o.heldUp == 0 && o.Facts.Throttled == ""
+}
 
 // runner holds the state of one run.
 type runner struct {
 	Config
-	workers []*worker
-	blame   blame
+	workers  []*worker
+	blame    blame
+	underWay underWay
 
 	mu       sync.Mutex
 	outcomes map[int]Outcome
 	total    int
+	// unbreached are the jobs that have run, and whose rule of the monitor has held so far.
+	unbreached []Job
 }
 
 // Run returns the outcomes by the order of their jobs, and has ended every copy by then.
@@ -142,8 +163,17 @@ func Run(ctx context.Context, config Config, jobs []Job) map[int]Outcome {
 	r := &runner{Config: config, outcomes: map[int]Outcome{}, total: len(jobs)}
 	r.workers = []*worker{r.newWorker(config.First)}
 	defer r.stopAll()
+	var announcing sync.WaitGroup
+	defer announcing.Wait()
+	untilDone, done := context.WithCancel(ctx)
+	defer done()
+	announcing.Go(func() { r.announceLulls(untilDone) })
 	r.schedule(ctx, jobs)
-	r.chargeBreaches(jobs)
+	for _, j := range jobs {
+		if found, breached := r.withBreaches(j); breached {
+			r.outcomes[j.Order] = found
+		}
+	}
 	return r.outcomes
 }
 
@@ -166,6 +196,10 @@ func (r *runner) record(found Outcome) {
 	defer r.mu.Unlock()
 	if r.outcomes[found.Order] = found; r.Progress != nil {
 		r.Progress(len(r.outcomes), r.total, found)
+	}
+	if r.Found != nil {
+		r.Found(found)
+		r.tellOfBreaches(found.Job)
 	}
 }
 

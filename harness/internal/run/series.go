@@ -15,13 +15,10 @@ const interruptGrace = 2 * time.Second
 
 // runSeries runs the steps of each revision, and then their clean-up. They have side effects, so none runs twice.
 func (r *runner) runSeries(ctx context.Context, jobs []Job) {
-	for len(jobs) > 0 && ctx.Err() == nil {
-		count := slices.IndexFunc(jobs, func(j Job) bool { return j.Revision != jobs[0].Revision })
-		if count < 0 {
-			count = len(jobs)
+	for _, series := range byRevision(jobs) {
+		if ctx.Err() == nil {
+			r.runOneSeries(ctx, r.workers[0], series)
 		}
-		r.runOneSeries(ctx, r.workers[0], jobs[:count])
-		jobs = jobs[count:]
 	}
 }
 
@@ -42,9 +39,7 @@ func (r *runner) runOneSeries(ctx context.Context, w *worker, jobs []Job) {
 	steps := slices.DeleteFunc(slices.Clone(jobs), func(j Job) bool { return j.Weight == Cleanup })
 	r.runSteps(ctx, graced, w, steps)
 	r.runCleanup(untilHurried, w, jobs[len(steps):])
-	// An attempt that is no part of the series ends its session.
-	_, _, end := r.open(untilHurried, w, Job{Revision: jobs[0].Revision})
-	end()
+	r.endKeptSession(untilHurried, w, jobs[0])
 }
 
 // runSteps begins no step once ctx has ended. The steps stop with the process or session that holds what they did.
