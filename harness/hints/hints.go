@@ -17,8 +17,11 @@ import (
 func ReadOnly(tool message.JSON) bool {
 	annotations := tool.Get("annotations")
 	return annotations.Get("readOnlyHint").True() && !annotations.Get("destructiveHint").True() &&
-		!slices.ContainsFunc(clauses(tool.Get("name").Text()), mayWrite)
+		!NameMayWrite(tool.Get("name").Text())
 }
+
+// NameMayWrite reports whether any word of a tool's name can be a command to change something.
+func NameMayWrite(name string) bool { return slices.ContainsFunc(clauses(name), mayWrite) }
 
 // Contradiction says which hint of a tool its name rules out, or returns "".
 func Contradiction(tool message.JSON) string {

@@ -37,6 +37,7 @@ var (
 		terminate transfer trash truncate uninstall unlink update upsert wipe`)
 	runningVerbs = strings.Fields(`bash cmd command eval evaluate exec execute invoke powershell run script sh shell spawn
 		sql ssh terminal`)
+	logWords = strings.Fields(`build console crash diagnostic error exception failure lint log stacktrace test trace`)
 )
 
 // wordsOf splits a name in any style into words in lower case.
@@ -62,7 +63,7 @@ func effectOf(tool message.JSON) effect {
 		return changing
 	// The verb may follow the name of a product.
 	case hasAny(words[:min(len(words), 2)], readingVerbs) && !hasAny(words, addingVerbs) &&
-		!annotations.Get("readOnlyHint").Exists():
+		!hints.NameMayWrite(tool.Get("name").Text()) && !annotations.Get("readOnlyHint").Exists():
 		return reading
 	}
 	return adding

@@ -76,7 +76,7 @@ func (t *Tool) inside(outer place) (inner []place) {
 	}
 	if t.effect == readOnly && outer.role != address && (!value.Exists() || value.Canonical() == "[]") {
 		guide := t.guide(t.values)
-		guide.Filled = true
+		guide.FillsObjects = true
 		value = guide.Build(t.reader, outer.path, outer.schema)
 	}
 	if items := value.Items(); len(items) > 0 {

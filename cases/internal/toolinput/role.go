@@ -46,6 +46,9 @@ var (
 		price quantity repeat retries round sample size step time timeout width`)
 	proseWords = strings.Fields(`body caption comment content description message note observation reason subject
 		summary text title`)
+	// traitWords describe a thing, and pick none.
+	traitWords = strings.Fields(`a b color colour format importance language locale operand precision priority rating score
+		style tone unit weight`)
 	// protectingWords name a switch that keeps a tool from acting.
 	protectingWords = strings.Fields(`backup check dry dryrun keep noop preserve preview safe simulate`)
 

@@ -16,11 +16,20 @@ func (t *Tool) mayReplace(p place) bool {
 			!spellsLocation.MatchString(p.value.At(0).Text()) &&
 			(p.role <= amount || p.role == filter)
 	case t.effect == adding && scalar:
-		// A number may be the id of something that the user has not named.
-		return p.role == prose && t.adds && p.kind() != "boolean" || p.role == plain && (p.kind() == "number" || p.isChoice()) &&
-			!hasAny(lastWords(p.path), []string{"id", "index", "account", "user"})
+		return p.role == prose && t.adds && p.kind() != "boolean" ||
+			p.role == plain && (p.kind() == "number" || p.isChoice()) && !mayPickTarget(p.path, p.role)
 	}
 	return false
+}
+
+// mayPickTarget reports whether a number or a member of an enum may say what a tool acts on, as a pid or an
+// environment does.
+func mayPickTarget(path []string, r role) bool {
+	words := lastWords(path)
+	if r == amount {
+		return len(words) > 1 && hasAny(words[len(words)-1:], []string{"number", "num"})
+	}
+	return r != control && r != prose && !hasAny(words[max(len(words)-1, 0):], traitWords)
 }
 
 // mayBreak reports whether a place may get what the schema rules out. A tool that does not validate will use that.
@@ -35,9 +44,10 @@ func (t *Tool) mayChoose(p place) bool {
 	return t.mayReplace(p) || t.effect == reading && p.role == control && p.value.Exists()
 }
 
-// mayOmit reports whether a required member may be left out. To a tool that does not validate, that can mean all.
+// mayOmit reports whether a required member may be left out. To a tool that does not validate, that can mean all,
+// or a default place.
 func (t *Tool) mayOmit(p place) bool {
-	return t.effect <= reading || t.effect == adding && (t.adds || p.role == amount)
+	return t.effect <= reading || t.effect == adding && (t.mayReplace(p) || p.role == amount && waits(p.path))
 }
 
 // stem returns what must stand before any made-up text at a place. The user's value stays whole, and only prose may go

@@ -19,22 +19,27 @@ type Tool struct {
 	checker *toolschema.Checker
 	// adds is set if the name says that the tool adds something, and usesFiles if anything in its definition speaks of files.
 	adds, usesFiles bool
+	// showsLogs is set if the name says that the tool tells of another program.
+	showsLogs bool
 }
 
 // New takes a tool's definition, and the user's values by the name of an argument.
 func New(definition message.JSON, values map[string]message.JSON) *Tool {
-	schema := definition.Get("inputSchema")
+	schema, words := definition.Get("inputSchema"), wordsOf(definition.Get("name").Text())
 	return &Tool{schema: schema, effect: effectOf(definition), values: values, reader: toolschema.NewReader(schema),
-		checker: toolschema.NewChecker(schema), adds: hasAny(wordsOf(definition.Get("name").Text()), addingVerbs),
+		checker: toolschema.NewChecker(schema), adds: hasAny(words, addingVerbs), showsLogs: hasAny(words, logWords),
 		usesFiles: speaksOfFiles.Match(definition.Raw)}
 }
 
 // ReadOnly reports whether the tool is marked as such, and its name agrees.
 func (t *Tool) ReadOnly() bool { return t.effect == readOnly }
 
-// RunsPrograms reports whether an error of a language's runtime may be that of the tool's input.
-func (t *Tool) RunsPrograms() bool {
-	return t.effect == running || slices.ContainsFunc(t.reader.Node(t.schema).Names,
+// OnlyReads is also true of a tool with no hint whose name says so.
+func (t *Tool) OnlyReads() bool { return t.effect <= reading }
+
+// MayQuoteErrors reports whether an error of a language's runtime may be that of the tool's input, or of a log.
+func (t *Tool) MayQuoteErrors() bool {
+	return t.effect == running || t.showsLogs || slices.ContainsFunc(t.reader.Node(t.schema).Names,
 		func(name string) bool { return hasAny(wordsOf(name), programWords) })
 }
 
@@ -60,7 +65,7 @@ const unbuildable = "\xff"
 
 func (t *Tool) guide(values map[string]message.JSON) toolschema.Guide {
 	return toolschema.Guide{
-		Filled: t.effect > reading,
+		FillsArrays: true, FillsObjects: t.effect > reading,
 		Value: func(path []string, n toolschema.Node) any {
 			if value := values[path[len(path)-1]]; value.Exists() && (value.Type() == "array") == (n.Type() == "array") {
 				return value
@@ -97,6 +102,9 @@ func (t *Tool) safeValue(path []string, n toolschema.Node) any {
 	role, members := roleOf(path, n, message.JSON{}), n.Get("enum").Items()
 	switch {
 	case n.Get("const").Exists():
+	case t.effect > reading && (len(members) > 1 || n.Type() == "integer" || n.Type() == "number") &&
+		mayPickTarget(path, role):
+		return unbuildable
 	case len(members) > 0:
 		if i := slices.IndexFunc(members, t.isMild); i > 0 || i == 0 && t.effect != readOnly {
 			return members[i]

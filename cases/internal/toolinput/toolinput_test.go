@@ -124,6 +124,20 @@ var _ = Describe("a tool that may write", func() {
 		Entry(nil, "get_report", noHints),
 	)
 
+	DescribeTable("keeps each number and choice that may pick its target", func(name string) {
+		tool := toolOf(name, noHints, `{"type":"object","required":["pid","pr_number","environment"],"properties":{
+			"pid":{"type":"integer","minimum":0},"pr_number":{"type":"integer"},"environment":{"enum":["production","staging"]},
+			"visibility":{"enum":["public","private"]},"priority":{"enum":["low","high"]}}}`)
+		all := everything(tool, raw(`{"pid":4242,"pr_number":7,"environment":"staging"}`))
+		Expect(all).To(ContainElement(HaveField("Raw", ContainSubstring(`"priority":"high"`))))
+		for _, arguments := range all {
+			Expect(string(arguments.Get("pid").Raw)).To(BeElementOf("4242", "[[{}]]"))
+			Expect(string(arguments.Get("pr_number").Raw)).To(BeElementOf("7", "[[{}]]"))
+			Expect(string(arguments.Get("environment").Raw)).To(BeElementOf(`"staging"`, `"conform"`, "[[{}]]"))
+			Expect(arguments.Get("visibility").Text()).NotTo(Equal("public"))
+		}
+	}, Entry(nil, "signal"), Entry(nil, "create_release"), Entry(nil, "mailing_list_unsubscribe"))
+
 	DescribeTable("gets plain arguments that name nothing real", func(property, wanted string) {
 		arguments, ok := toolOf("purge", noHints, `{"type":"object",`+property+`}`).Build()
 		if Expect(ok).To(Equal(wanted != "")); ok {
@@ -139,6 +153,9 @@ var _ = Describe("a tool that may write", func() {
 			`{"url":"https://example.invalid/"}`),
 		Entry(nil, `"required":["path"],"properties":{"path":{"type":"string","pattern":"^/"}}`, ""),
 		Entry(nil, `"required":["path"],"properties":{"path":{"pattern":"^/"}}`, ""),
+		Entry(nil, `"required":["pid"],"properties":{"pid":{"type":"integer"}}`, ""),
+		Entry(nil, `"required":["environment"],"properties":{"environment":{"enum":["production","staging"]}}`, ""),
+		Entry(nil, `"required":["count"],"properties":{"count":{"type":"integer"}}`, `{"count":1}`),
 	)
 })
 

@@ -103,7 +103,7 @@ func (t *Tool) boundaries(p place) (inputs []Input) {
 		return inputs
 	}
 	guide := t.guide(t.values)
-	switch guide.Filled = true; {
+	switch guide.FillsObjects = true; {
 	case !p.value.Exists():
 		inputs = append(inputs, t.withBuilt(p, guide.Build(t.reader, p.path, p.schema)))
 	case !p.mandatory && p.role != amount:

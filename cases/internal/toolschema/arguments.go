@@ -22,8 +22,8 @@ type Guide struct {
 	Wants func(path []string, n Node) bool
 	// Trusts reports whether an example or a default may be used.
 	Trusts func(path []string, n Node, example message.JSON) bool
-	// Filled leaves no array and no inner object empty.
-	Filled bool
+	// FillsArrays leaves no array empty, and FillsObjects no inner object.
+	FillsArrays, FillsObjects bool
 }
 
 // Arguments returns arguments that fit an input schema: the required ones if they are enough, otherwise all.
@@ -111,7 +111,7 @@ func (b *builder) value(path []string, schema message.JSON, turn int) any {
 
 func (b *builder) array(path []string, n Node) []any {
 	count := bounded(n.Get("minItems"))
-	if most := n.Get("maxItems"); b.Filled && (!most.Exists() || most.Int() > 0) {
+	if most := n.Get("maxItems"); b.FillsArrays && (!most.Exists() || most.Int() > 0) {
 		count = max(count, 1)
 	}
 	items := make([]any, count)
@@ -132,7 +132,7 @@ func (b *builder) object(path []string, n Node) message.Object {
 			names = append(names, name)
 		}
 	}
-	if len(names) == 0 && (b.Filled && len(path) > 0 || n.Get("minProperties").Int() > 0) {
+	if len(names) == 0 && (b.FillsObjects && len(path) > 0 || n.Get("minProperties").Int() > 0) {
 		names = append(slices.Clip(n.Names), Word)[:1]
 	}
 	members := message.Object{}

@@ -21,7 +21,8 @@ func FuzzBuild(f *testing.F) {
 		if !schema.Raw.IsValid() {
 			return
 		}
-		b := builder{Guide: Guide{Wants: func([]string, Node) bool { return true }, Filled: true}, Reader: NewReader(schema)}
+		all := Guide{Wants: func([]string, Node) bool { return true }, FillsArrays: true, FillsObjects: true}
+		b := builder{Guide: all, Reader: NewReader(schema)}
 		if built := Encode(b.value(nil, schema, 0)); len(built.Raw) > maxValues*(len(text)+8*maxLength) ||
 			b.built > maxValues*maxLength {
 			t.Fatalf("built %d bytes in %d steps", len(built.Raw), b.built)
