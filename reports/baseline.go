@@ -181,7 +181,7 @@ func (c comparison) weigh(result *Result, entries []*entryState, isForTarget fun
 
 // Apply marks the findings that the baseline accepts as known, says of the others why an entry for their case does
 // not, and records the stale entries: those whose results all pass. A partial run or a shard makes no entry stale.
-// Unless the run is strict, warnings decide nothing, so neither does an entry for a warning.
+// Where warnings decide nothing, neither does an entry for a warning.
 func (b *Baseline) Apply(report *Report, strict bool) {
 	found := b.compare(report)
 	for _, target := range report.Targets {
@@ -198,7 +198,7 @@ func (b *Baseline) Apply(report *Report, strict bool) {
 	report.Stale = nil
 	for _, entry := range found.entries {
 		onlyPassed := entry.passed && !entry.found && !entry.unsettled
-		if report.whole() && onlyPassed && (entry.Verdict != Warn || strict || report.Strict) {
+		if report.whole() && onlyPassed && (entry.Verdict != Warn || strict || report.Strict || report.FailOn != "") {
 			report.Stale = append(report.Stale, entry.BaselineEntry)
 		}
 	}

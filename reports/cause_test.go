@@ -52,6 +52,15 @@ var _ = Describe("A cause", func() {
 			And(HaveField("ID", "exits"), HaveField("Cases", []string{"a", "b"}))))
 	})
 
+	It("is the graver one where merged reports differ on a case", func() {
+		for _, grave := range []string{"a", "z"} {
+			merged, err := reports.Merge([]*reports.Report{showing("mild", reports.High, result("a fail")),
+				showing(grave, reports.Critical, result("a fail"))}, nil)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(merged.Targets[0].Causes).To(ConsistOf(HaveField("ID", grave)))
+		}
+	})
+
 	It("is one alert in SARIF, and its results are each a test in JUnit", func() {
 		report := showing("exits", reports.High, result("a fail"), result("b fail"), result("b fail http"))
 		var log struct {
@@ -114,6 +123,13 @@ var _ = Describe("A baseline's entry for a cause", func() {
 		Expect(report.Stale).To(ConsistOf(HaveField("Cause", "exits")))
 		report.Narrowed = true
 		Expect(outcome(exits, report)).To(Equal(0))
+	})
+
+	It("is stale for a warning where a severity is the gate", func() {
+		report := reportOf(result("a pass"))
+		Expect(outcome("  - {cause: exits, verdict: warn, reason: upstream}\n", report)).To(Equal(0))
+		report.FailOn = reports.High
+		Expect(outcome("  - {cause: exits, verdict: warn, reason: upstream}\n", report)).To(Equal(1))
 	})
 
 	It("stays when the baseline is written again, in place of entries for the cases", func() {

@@ -162,7 +162,7 @@ func (m merger) worstOfEach(results []*Result) []Result {
 		return cmp.Or(trueFirst(a.Verdict == Error, b.Verdict == Error),
 			trueFirst(a.failsRun(m.gate), b.failsRun(m.gate)),
 			slices.Index(worstFirst, a.Verdict)-slices.Index(worstFirst, b.Verdict),
-			trueFirst(a.Known == "", b.Known == ""), worseFirst(a, b), trueFirst(a.down(), b.down()))
+			trueFirst(a.Known == "", b.Known == ""), a.Severity.rank()-b.Severity.rank(), worseFirst(a, b), trueFirst(a.down(), b.down()))
 	})
 	kept := slices.Grow([]Result(nil), len(results))
 	for len(results) > 0 {
