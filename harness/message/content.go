@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,10 +23,21 @@ var (
 		`progressToken|requestId|size|ttl|ttlMs|pollInterval|pollIntervalMs|priority|audience\[\])$`)
 	keywordValue = regexp.MustCompile(`^(-?[\d.]{1,12}|"[a-z_]{1,20}"|"[a-z]+/[\w.+-]{1,60}(; ?charset=[\w-]+)?")$`)
 	// listedPath is shown only in a finding about that very value.
-	listedPath   = regexp.MustCompile(`^result\.resources\[\d+\]\.(uri|name)$`)
-	protocolName = regexp.MustCompile(`^[A-Za-z_]{1,24}$`)
-	arrayIndex   = regexp.MustCompile(`\[\d+\]`)
+	listedPath = regexp.MustCompile(`^result\.resources\[\d+\]\.(uri|name)$`)
+	arrayIndex = regexp.MustCompile(`\[\d+\]`)
+
+	// protocolNames are in lower case and have no underscores, so that a misspelling such as is_error is shown too.
+	protocolNames = strings.Fields(`action annotations argument arguments audience blob cachescope code completion content
+		contents context createdat cursor data description error hasmore icons id inputrequests inputresponses iserror
+		jsonrpc lastmodified lastupdatedat level logger message messages meta method mimetype name nextcursor params
+		pollinterval pollintervalms priority progress progresstoken reason ref requested requestid requeststate
+		requiredcapabilities resource resources result resulttype role size sizes src stack status statusmessage
+		structuredcontent supported task taskid tasks text theme title total ttl ttlms type uri value values`)
 )
+
+func isProtocolName(name string) bool {
+	return len(name) <= 24 && slices.Contains(protocolNames, strings.ToLower(strings.ReplaceAll(name, "_", "")))
+}
 
 // Withheld stands for text that is not shown.
 func Withheld(size int) string { return fmt.Sprintf("(%d bytes withheld)", size) }
@@ -67,7 +79,7 @@ func outline(decoder *jsontext.Decoder, out *strings.Builder, path string, limit
 				return false
 			}
 			name := token.String()
-			if !protocolName.MatchString(name) {
+			if !isProtocolName(name) {
 				name = Withheld(len(name))
 			}
 			out.WriteString(`"` + name + `":`)

@@ -14,6 +14,7 @@ func TestOnlyTheProtocolsOwnPartOfContentIsShown(t *testing.T) {
 		`{"error":{"code":1,"message":"no","data":{"a@b":3}}}`: `{"error":{"code":1,"message":"no","data":` +
 			`{"(3 bytes withheld)":(a number)}}}`,
 		`{"result":{"content":[{"text":"cut off`: `{"result":{"content":[{"text":…`,
+		`{"result":{"Alice":7,"is_error":true}}`: `{"result":{"(5 bytes withheld)":(a number),"is_error":true}}`,
 		`my diary`:                               `(8 bytes withheld)`,
 	} {
 		if got := WithoutContent([]byte(text), "", Long); got != want {
