@@ -5,12 +5,16 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mcp-conform/mcp-conform/reports/unseen"
 )
 
 const (
 	maxLabelBytes   = 200
 	maxTextBytes    = 1000
 	maxCommandBytes = 8000
+
+	emojiSelector = '\ufe0f'
 )
 
 // CI servers obey these markers wherever they stand in a log line or in a test's output.
@@ -18,15 +22,16 @@ var ciCommands = strings.NewReplacer("##[", `##\x5b`, "##vso[", `##vso\x5b`, "##
 	"[[ATTACHMENT|", `[[ATTACHMENT\x7c`)
 
 // Inert returns text as one line that a terminal or a CI log only displays. Line breaks, control and format characters
-// (bidi overrides among them) and bytes that are not UTF-8 are spelled as Go escapes.
+// (bidi overrides among them), whatever else shows nothing, and bytes that are not UTF-8 are spelled as Go escapes.
 func Inert(text string) string {
 	var out strings.Builder
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
-		if char := text[:size]; strconv.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
+		if char := text[:size]; strconv.IsGraphic(r) && (r != utf8.RuneError || size > 1) &&
+			(!unseen.Blank(r) || r == emojiSelector && !strings.HasPrefix(text[size:], char)) {
 			out.WriteString(char)
 		} else {
-			quoted := strconv.Quote(char)
+			quoted := strconv.QuoteToASCII(char)
 			out.WriteString(quoted[1 : len(quoted)-1])
 		}
 		text = text[size:]
