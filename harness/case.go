@@ -91,3 +91,6 @@ func (c Clause) URL(revision message.Revision) string {
 	}
 	return fmt.Sprintf("%s%s/%s", specificationURL, revision, where)
 }
+
+// Inspects reports whether the case belongs to an inspection.
+func (c Case) Inspects() bool { return c.Needs.Listed || c.Step != nil }

@@ -71,6 +71,8 @@ type Needs struct {
 	Ignorable bool
 	// Connects marks a case that begins with a new connection, which on stdio is a new process.
 	Connects bool
+	// Listed marks a case that can be judged on what discovery has listed. In an inspection it gets no connection.
+	Listed bool
 	// Launched needs a target that the harness starts itself.
 	Launched bool
 	// Declared needs a value for that row from --limits.

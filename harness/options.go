@@ -46,6 +46,10 @@ type Options struct {
 	Access auth.Access
 	// Hosts are the ceilings for budget cases.
 	Hosts hosts.Table
+	// Inspect makes one connection to a server, and runs only the cases that need no other, and steps.
+	Inspect bool
+	// WholeLists waits the whole timeout for a list that a server is free to ignore, as a lock needs.
+	WholeLists bool
 	// NoLoad, if set, is the reason that load cases are skipped even on this machine.
 	NoLoad string
 	// Call lists the real tools that may be called.

@@ -37,7 +37,7 @@ func plan(cases []Case, options Options, transport wire.Transport, revisions []m
 	for _, c := range cases {
 		for _, revision := range revisions {
 			once := c.Needs.Once || c.Step != nil && len(options.Revisions) == 0
-			if c.Role == options.Role && c.Needs.Admits(transport, revision) {
+			if c.Role == options.Role && c.Needs.Admits(transport, revision) && (!options.Inspect || c.Inspects()) {
 				if steps = append(steps, Step{Case: c, Revision: revision}); once {
 					break
 				}

@@ -100,7 +100,7 @@ func runReference(ctx context.Context, beside *subject, steps []Step) (map[refer
 	}
 	steps = slices.DeleteFunc(reference.screen(steps),
 		func(step Step) bool { return !slices.Contains(reference.revisions(), step.Revision) })
-	for order, found := range reference.run(ctx, steps) {
+	for order, found := range reference.run(ctx, steps, nil) {
 		results[beside.keyOf(steps[order-1])] = reference.result(steps[order-1], found)
 	}
 	return results, nil

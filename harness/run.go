@@ -54,7 +54,15 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 		return err
 	}
 	defer s.close()
-	report.Implementation = s.implementation()
+	// What the user's arguments hold must not be masked in a definition, or that would depend on the flags of the run.
+	report.Implementation, report.Inventory = s.implementation(), s.inventory()
+	for _, given := range options.allowance().Given() {
+		secrets.AddArguments(secret.Judge{Dir: options.Target.Dir, Env: options.Target.Env}, given.Raw)
+	}
+	if gap := s.inspectionGap(); gap != "" {
+		report.Unreachable = secrets.HideInSentence(gap)
+		return nil
+	}
 	steps := s.screen(plan(cases, options, s.transport(), s.revisions()))
 	applicable := slices.DeleteFunc(slices.Clone(steps), func(step Step) bool { return step.Skip != "" })
 	switch {
@@ -76,7 +84,8 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 	if options.Reference != nil && (len(common) > 0 || len(applicable) == 0) {
 		beside.Go(func() { reference, referenceErr = options.ReferenceLog.recall(ctx, s, common) })
 	}
-	outcomes := s.run(ctx, steps)
+	progress := progressByRevision(steps)
+	outcomes := s.run(ctx, steps, progress)
 	beside.Wait()
 	if host := s.host(); host != nil && host.Unattended() != nil {
 		return host.Unattended()
@@ -86,7 +95,11 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 	}
 	for _, order := range slices.Sorted(maps.Keys(outcomes)) {
 		found, step := outcomes[order], steps[order-1]
-		report.Results = append(report.Results, besideReference(s.result(step, found), reference[s.keyOf(step)]))
+		result := besideReference(s.result(step, found), reference[s.keyOf(step)])
+		if step.Case.Step != nil {
+			result.Outcome = progress[step.Revision].Outcome(step.Case.Step).String()
+		}
+		report.Results = append(report.Results, result)
 		report.PeakMemoryBytes = max(report.PeakMemoryBytes, found.PeakMemory)
 		if found.Facts.Shortage == "" {
 			report.Limits = mergeLimits(report.Limits, found.Limits)
@@ -105,10 +118,9 @@ func (s *subject) screen(steps []Step) []Step {
 }
 
 // run returns the outcomes by the place of their steps, from 1.
-func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
+func (s *subject) run(ctx context.Context, steps []Step, progress progressOfSteps) map[int]run.Outcome {
 	config := run.Config{Noun: s.options.Role.String(), Transport: s.transport(), Terms: s.terms(), First: s.first,
 		Copies: s.copies(), Monitor: s.monitor, Started: s.started}
-	progress := progressByRevision(steps)
 	config.Role = func(on *instance.Instance) func(*trial.Trial, run.Job) run.Attempt {
 		begin := s.begin(on)
 		return func(of *trial.Trial, j run.Job) run.Attempt {
@@ -146,8 +158,10 @@ func (s *subject) run(ctx context.Context, steps []Step) map[int]run.Outcome {
 	return run.Run(ctx, config, jobs)
 }
 
-func progressByRevision(steps []Step) map[message.Revision]*callfile.Progress {
-	progress := map[message.Revision]*callfile.Progress{}
+type progressOfSteps map[message.Revision]*callfile.Progress
+
+func progressByRevision(steps []Step) progressOfSteps {
+	progress := progressOfSteps{}
 	for _, step := range steps {
 		if step.Case.Step == nil {
 			continue

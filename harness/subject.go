@@ -35,9 +35,6 @@ type subject struct {
 // newSubject starts no target.
 func newSubject(options Options, secrets *secret.Set) (*subject, error) {
 	s := &subject{options: options, started: time.Now(), secrets: secrets, monitor: &monitor.Monitor{}}
-	for _, given := range options.allowance().Given() {
-		secrets.AddArguments(secret.Judge{Dir: options.Target.Dir, Env: options.Target.Env}, given.Raw)
-	}
 	var err error
 	if s.credentials, err = auth.Open(options.Access, options.Target, secrets); err != nil {
 		return nil, err
@@ -69,6 +66,9 @@ func discover(ctx context.Context, options Options, secrets *secret.Set, cases [
 	default:
 		config := s.serverConfig(ctx, transport)
 		config.FindGuards = slices.ContainsFunc(cases, func(c Case) bool { return c.Needs.Auth != 0 || c.Needs.EvenLockedOut })
+		config.Once, config.WholeLists = options.Inspect, options.Inspect || options.WholeLists
+		config.ListsOnly = options.Inspect && !slices.ContainsFunc(cases, func(c Case) bool { return c.Step != nil })
+		config.FindGuards = config.FindGuards && !options.Inspect
 		s.server, err = asclient.Discover(config, s.first)
 	}
 	if err == nil {
@@ -145,7 +145,7 @@ func (s *subject) implementation() string {
 
 // copies is how many may take cases at once. Those of a real server would race on its files.
 func (s *subject) copies() int {
-	if s.client != nil || s.server.IsTestServer() {
+	if s.client != nil || s.server.IsTestServer() && !s.options.Inspect {
 		return cmp.Or(s.options.Parallel, DefaultParallel)
 	}
 	return cmp.Or(s.options.Parallel, 1)
@@ -184,7 +184,9 @@ func (s *subject) begin(on *instance.Instance) func(*trial.Trial, Needs) *T {
 			issuer := peer.BeginAuthServer(t, t.Revision())
 			return &T{Trial: t, instance: on, server: issuer.Server, authServer: issuer}
 		}
-		return &T{Trial: t, instance: on, server: peer.Begin(t, t.Revision(), needs.Tools),
+		server := peer.Begin(t, t.Revision(), needs.Tools)
+		server.Offline = s.options.Inspect && needs.Listed
+		return &T{Trial: t, instance: on, server: server,
 			mayLoad: Needs{Load: HugeInput}.unmetUnder(s.options, t.Limits()) == ""}
 	}
 }

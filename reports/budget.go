@@ -2,7 +2,10 @@ package reports
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/mcp-conform/mcp-conform/reports/unseen"
 )
 
 // The measures that add up over the servers of a config.
@@ -106,22 +109,25 @@ type collision struct {
 	servers []string
 }
 
-// collisions finds the tool names that several servers of a config offer.
+// collisions finds the tool names that several servers of a config offer, or that only look the same.
 func (r *Report) collisions() (all []collision) {
 	if r.Config == "" {
 		return nil
 	}
-	offeredBy := map[string][]string{}
+	offeredBy, spellings := map[string][]string{}, map[string][]string{}
 	for _, target := range r.Targets {
 		for _, tool := range target.tools() {
-			if servers := offeredBy[tool.Name]; len(servers) == 0 || servers[len(servers)-1] != target.Name {
-				offeredBy[tool.Name] = append(servers, target.Name)
+			looks := unseen.Looks(tool.Name)
+			if servers := offeredBy[looks]; len(servers) == 0 || servers[len(servers)-1] != target.Name {
+				offeredBy[looks], spellings[looks] = append(servers, target.Name), append(spellings[looks], tool.Name)
 			}
 		}
 	}
-	for name, servers := range offeredBy {
-		if len(servers) > 1 {
-			all = append(all, collision{name, servers})
+	for looks, servers := range offeredBy {
+		if names := slices.Compact(slices.Sorted(slices.Values(spellings[looks]))); len(names) > 1 {
+			all = append(all, collision{fmt.Sprintf("%+.80q looks like %+.80q", names[1], names[0]), servers})
+		} else if len(servers) > 1 {
+			all = append(all, collision{names[0], servers})
 		}
 	}
 	slices.SortFunc(all, func(a, b collision) int {

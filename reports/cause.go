@@ -29,9 +29,10 @@ const (
 // Severities returns them, worst first.
 func Severities() []Severity { return []Severity{Critical, High, Medium, Low} }
 
-// ParseSeverity takes a name in any letter case.
+// ParseSeverity takes a name in any letter case, and a grade for the severity that it has.
 func ParseSeverity(name string) (Severity, error) {
-	if severity := Severity(strings.ToLower(name)); slices.Contains(Severities(), severity) {
+	name = strings.ToLower(name)
+	if severity := cmp.Or(gradeSeverity[Grade(name)], Severity(name)); slices.Contains(Severities(), severity) {
 		return severity, nil
 	}
 	return "", fmt.Errorf("the severity %.40q is none of %v", name, Severities())

@@ -103,6 +103,7 @@ func (d *diff) compare(before, after Target, gone bool) {
 			d.note(dim, markNotRun, was.name()+": was "+label(was.Verdict))
 		}
 	}
+	d.compareOffers(before.Inventory, after.Inventory)
 	d.compareLimits(before.Limits, after.Limits)
 	d.compareFigures(before.figures(), after.figures())
 	if d.unnamed == nil {

@@ -106,7 +106,7 @@ func withCauses(targets []Target, wanted []string) (chosen []Target, err error) 
 			}
 		}
 		target.Limits = slices.DeleteFunc(slices.Clone(target.Limits), func(l Limit) bool { return !rows[l.Row] })
-		target.PeakMemoryBytes = 0
+		target.PeakMemoryBytes, target.Inventory = 0, nil
 		target.SettleCauses()
 		chosen = append(chosen, target)
 	}

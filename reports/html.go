@@ -43,6 +43,9 @@ type (
 		Details                       []targetDetails
 		Cases                         []caseRow
 		CasesLeftOut                  bool
+		Changes                       []changeCard
+		Inventories                   []inventoryCard
+		Inspection                    bool
 		// OnlyCauses is set in an extract whose totals would say nothing of the run.
 		OnlyCauses bool
 	}
@@ -84,6 +87,7 @@ func WriteHTML(w io.Writer, report *Report, strict bool) error {
 	}
 	p.addSummary(report)
 	p.addTargets(report)
+	p.addOffers(report)
 	p.addCases(report, p.addCauses(report))
 	p.Plots = plots(report, p.Targets)
 	out := bufio.NewWriter(w)

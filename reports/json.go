@@ -25,32 +25,45 @@ func WriteJSON(w io.Writer, report *Report) error {
 
 // ReadJSON reads a report of at most 128 MiB, with a bounded number of items. It ignores members that it does not know.
 func ReadJSON(path string) (*Report, error) {
-	data, err := readText(path, maxReportBytes)
+	var report *Report
+	err := ReadDocument(path, maxReportBytes, func(data []byte) (err error) {
+		report, err = parseReport(data)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("report %s: %w", path, err)
-	}
-	report, err := parseReport(data)
-	if err != nil {
-		return nil, fmt.Errorf("report %s: %w", path, placed(data, err))
 	}
 	return report, nil
 }
 
-func parseReport(data []byte) (*Report, error) {
+// ReadDocument gives the JSON of a file to a parser, and adds the line to what that finds wrong.
+func ReadDocument(path string, maxBytes int64, parse func(data []byte) error) error {
+	data, err := readText(path, maxBytes)
+	if err != nil {
+		return err
+	}
 	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, errors.New("it is empty")
+		return errors.New("it is empty")
 	}
-	if err := checkSize(data); err != nil {
-		return nil, err
-	}
-	// The format comes first, since a later one may give other types to the remaining members.
+	return placed(data, parse(data))
+}
+
+// CheckFormat comes before a document is decoded, since a later format may give other types to its members.
+func CheckFormat(data []byte, supported int) error {
 	var head struct {
 		Format int `json:"format"`
 	}
 	if err := json.Unmarshal(data, &head); err != nil {
+		return err
+	}
+	return checkFormat(head.Format, supported)
+}
+
+func parseReport(data []byte) (*Report, error) {
+	if err := checkSize(data); err != nil {
 		return nil, err
 	}
-	if err := checkFormat(head.Format, Format); err != nil {
+	if err := CheckFormat(data, Format); err != nil {
 		return nil, err
 	}
 	var report Report

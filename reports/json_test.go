@@ -100,15 +100,19 @@ func expectSameMembers(root, schema schemaNode, goType reflect.Type) {
 		schema = root.Defs[strings.TrimPrefix(schema.Ref, "#/$defs/")]
 	}
 	var required []string
+	written := 0
 	for field := range goType.Fields() {
 		name, _, omitted := strings.Cut(field.Tag.Get("json"), ",omit")
-		if !omitted {
+		if name == "-" {
+			continue
+		}
+		if written++; !omitted {
 			required = append(required, name)
 		}
 		Expect(schema.Properties).To(HaveKey(name), goType.Name())
 		expectSameMembers(root, schema.Properties[name], field.Type)
 	}
-	Expect(schema.Properties).To(HaveLen(goType.NumField()), goType.Name())
+	Expect(schema.Properties).To(HaveLen(written), goType.Name())
 	// A member added within a format is always written, yet must stay optional for the reports of earlier releases.
 	Expect(required).To(ContainElements(schema.Required), goType.Name())
 }

@@ -47,8 +47,8 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes one test suite for each target, and one more if the run is partial, judged nothing or has stale
-// baseline entries. With strict, a warning is a failure.
+// WriteJUnit writes one test suite for each target, one for a lock, and one more if the run is partial, judged nothing
+// or has stale baseline entries. With strict, a warning is a failure.
 func WriteJUnit(w io.Writer, report *Report, strict bool) error {
 	report = report.shown(strict)
 	run := junitRun{Name: "mcp-conform", junitTotals: junitTotals{Time: seconds(report.DurationMs)}}
@@ -70,8 +70,10 @@ func WriteJUnit(w io.Writer, report *Report, strict bool) error {
 		}
 		run.add(report, suite)
 	}
-	if suite := runSuite(report); len(suite.Cases) > 0 {
-		run.add(report, suite)
+	for _, suite := range []junitSuite{lockSuite(report), runSuite(report)} {
+		if len(suite.Cases) > 0 {
+			run.add(report, suite)
+		}
 	}
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err

@@ -31,10 +31,17 @@ func WriteMarkdown(w io.Writer, report *Report, strict bool) error {
 	problems := report.problems()
 	var m markdown
 	m.head(report, problems)
+	m.changes(report)
+	if report.Inspection {
+		m.inventories(report)
+	}
 	m.causes(report, problems)
 	m.notTested(report)
 	if report.Extract != SomeCauses {
 		m.totals(report)
+	}
+	if !report.Inspection {
+		m.inventories(report)
 	}
 	if m.omitted > 0 {
 		m.WriteString("To fit a job summary, this page leaves out " + counted(m.omitted,

@@ -87,7 +87,7 @@ func commonGate(all []*Report) gate {
 func (m merger) join(parts []*Report, serverOf servers) *Report {
 	first := parts[0]
 	merged := &Report{Format: Format, Version: first.Version, Started: first.Started, Seed: first.Seed,
-		Config: first.Config, Strict: m.gate.strict, FailOn: m.gate.failOn, Targets: []Target{}}
+		Config: first.Config, Strict: m.gate.strict, FailOn: m.gate.failOn, Inspection: true, Targets: []Target{}}
 	targetsOf := map[*server][]*Target{}
 	for _, report := range parts {
 		if report.Started.Before(merged.Started) {
@@ -101,7 +101,11 @@ func (m merger) join(parts []*Report, serverOf servers) *Report {
 		if merged.Extract != SomeCauses {
 			merged.Extract = report.Extract
 		}
-		merged.Stale = append(merged.Stale, report.Stale...)
+		merged.Stale, merged.Inspection = append(merged.Stale, report.Stale...), merged.Inspection && report.Inspection
+		if report.Lock != nil {
+			merged.Lock = cmp.Or(merged.Lock, &LockCheck{})
+			merged.Lock.Add(*report.Lock)
+		}
 		for i := range report.Targets {
 			target := &report.Targets[i]
 			targetsOf[serverOf[target]] = append(targetsOf[serverOf[target]], target)
@@ -123,7 +127,7 @@ func (m merger) joinTargets(parts []*Target) Target {
 		joined.Identity, joined.Directory = cmp.Or(joined.Identity, part.Identity), cmp.Or(joined.Directory, part.Directory)
 		joined.Implementation = cmp.Or(joined.Implementation, part.Implementation)
 		joined.Package, joined.Setup = cmp.Or(joined.Package, part.Package), cmp.Or(joined.Setup, part.Setup)
-		joined.Unreachable = cmp.Or(joined.Unreachable, part.Unreachable)
+		joined.Unreachable, joined.Inventory = cmp.Or(joined.Unreachable, part.Unreachable), cmp.Or(joined.Inventory, part.Inventory)
 		joined.PeakMemoryBytes = max(joined.PeakMemoryBytes, part.PeakMemoryBytes)
 		joined.Limits, joined.Causes = append(joined.Limits, part.Limits...), append(joined.Causes, part.Causes...)
 		for i := range part.Results {

@@ -14,15 +14,17 @@ const (
 // outcomeWords is by exit code.
 var outcomeWords = [...]string{"Passed", "Failed", "Incomplete"}
 
-// ExitCode is 2 for a run that was interrupted, could not reach a target, judged nothing or met a fault of the harness,
-// 1 for a failure outside the baseline or a stale baseline entry, and 0 otherwise. With strict, and in a report that
-// is Strict, a warning is a failure. With FailOn, the severity decides in place of the verdict.
+// ExitCode is 2 for a run that was interrupted, could not reach or lock a target, judged nothing or met a fault of the
+// harness, 1 for a failure outside the baseline, a stale baseline entry or a change since the lock, and 0 otherwise.
+// With strict, and in a report that is Strict, a warning is a failure. With FailOn, the severity decides.
 func (r *Report) ExitCode(strict bool) int {
 	unreachable := slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Unreachable != "" })
 	switch {
-	case r.Partial || unreachable || !r.Judged() || r.has(func(result *Result) bool { return result.Verdict == Error }):
+	case r.Partial || unreachable || !r.Judged() || len(r.lockGaps()) > 0 ||
+		r.has(func(result *Result) bool { return result.Verdict == Error }):
 		return 2
-	case len(r.Stale) > 0 || r.has(func(result *Result) bool { return result.failsRun(r.gate(strict)) }):
+	case len(r.Stale) > 0 || r.has(func(result *Result) bool { return result.failsRun(r.gate(strict)) }) ||
+		slices.ContainsFunc(r.changes(), func(c Change) bool { return c.fails(r.gate(strict)) }):
 		return 1
 	}
 	return 0
@@ -58,7 +60,7 @@ func (r *Report) notices() (all []string) {
 	if r.has((*Result).down) {
 		all = append(all, downNotice)
 	}
-	return all
+	return append(all, r.lockGaps()...)
 }
 
 // down reports whether the case was kept from running by a target that had stopped serving.

@@ -188,6 +188,9 @@ func (r *Report) overview(all []ranked) string {
 		}
 	}
 	add(causes, "thing", "to fix ("+strings.Join(bySeverity, ", ")+")")
+	if len(r.changes()) > 0 {
+		parts = append(parts, r.lockSummary())
+	}
 	add(count[string(Blocked)], "problem", "that kept checks from running")
 	add(count[knownColumn], "cause", "that the baseline accepts")
 	add(len(slices.DeleteFunc(slices.Clone(r.Targets), func(t Target) bool { return t.Unreachable == "" })),

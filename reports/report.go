@@ -74,6 +74,8 @@ type Report struct {
 	FailOn Severity `json:"failOn,omitempty"`
 	// Narrowed marks a run for which only some cases were selected.
 	Narrowed bool `json:"narrowed,omitzero"`
+	// Inspection marks a run that has only listed what the servers offer, and judged those definitions.
+	Inspection bool `json:"inspection,omitzero"`
 	// Extract is set in a part of a report, which never stands for the whole run.
 	Extract Part `json:"extract,omitempty"`
 	// Shard is "I/N" for a run of one part of the cases.
@@ -85,6 +87,8 @@ type Report struct {
 	Targets []Target `json:"targets"`
 	// Stale lists the baseline entries whose cases now pass.
 	Stale []BaselineEntry `json:"stale,omitempty"`
+	// Lock is set in a run that has read or written one.
+	Lock *LockCheck `json:"lock,omitempty"`
 }
 
 // Target is one implementation under test.
@@ -108,6 +112,8 @@ type Target struct {
 	Unreachable string `json:"unreachable,omitempty"`
 	// PeakMemoryBytes is the most resident memory seen in any one launched process tree.
 	PeakMemoryBytes int64 `json:"peakMemoryBytes,omitzero"`
+	// Inventory is set for a server that has greeted the harness.
+	Inventory *Inventory `json:"inventory,omitempty"`
 	// Causes are worst first.
 	Causes  []Cause  `json:"causes"`
 	Results []Result `json:"results"`
@@ -128,6 +134,8 @@ type Result struct {
 	Cause    string   `json:"cause,omitempty"`
 	Severity Severity `json:"severity,omitempty"`
 	Symptom  Symptom  `json:"symptom,omitempty"`
+	// Outcome is what became of the request of a step of a calls file, if it was sent.
+	Outcome string `json:"outcome,omitempty"`
 	// Aftermath is empty where the case did not run.
 	Aftermath Aftermath `json:"aftermath,omitempty"`
 	Sent      string    `json:"sent,omitempty"`

@@ -25,8 +25,8 @@ type (
 		Tool struct {
 			Driver sarifDriver `json:"driver"`
 		} `json:"tool"`
-		Invocations []sarifInvocation `json:"invocations"`
-		Results     []sarifFinding    `json:"results"`
+		Invocations []sarifInvocation  `json:"invocations"`
+		Results     []json.MarshalerTo `json:"results"`
 	}
 	sarifDriver struct {
 		Name    string      `json:"name"`
@@ -81,7 +81,8 @@ func sarifText(lines ...string) sarifMessage {
 	return sarifMessage{sarifEscapes.Replace(strings.Join(lines, "\n"))}
 }
 
-// WriteSARIF writes SARIF 2.1.0, with a rule and a result for each cause outside the baseline.
+// WriteSARIF writes SARIF 2.1.0, with a rule and a result for each cause outside the baseline, and for each
+// change since a lock.
 func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 	report = report.shown(strict)
 	var run sarifRun
@@ -115,6 +116,12 @@ func WriteSARIF(w io.Writer, report *Report, strict bool) error {
 			}
 			run.Results = append(run.Results, sarifFinding{p, report, &report.Targets[i]})
 		}
+	}
+	for _, change := range report.changes() {
+		if rule := change.sarifRule(); !described[rule.ID] {
+			described[rule.ID], driver.Rules = true, append(driver.Rules, rule)
+		}
+		run.Results = append(run.Results, sarifChange{change, report})
 	}
 	run.Tool.Driver, run.Invocations = driver, []sarifInvocation{invocation}
 	log := sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
@@ -159,16 +166,19 @@ func (p *problem) sarifResult(report *Report, target Target) sarifResult {
 	if report.Extract != "" {
 		lines = append(lines, logLines(p.lead().Transcript)...)
 	}
+	return report.sarifAlert(p.ruleID(), target.Name, p.fingerprint(target), p.failsRun(report.gate(false)), lines)
+}
+
+func (r *Report) sarifAlert(rule, target, fingerprint string, failing bool, lines []string) sarifResult {
 	// Code scanning wants a file and a line. Without a config, a finding belongs to the repository as a whole.
-	location := sarifLocation{Logical: []sarifName{{sentence(target.Name)}}}
-	location.Physical.Artifact.URI = fileURI(sentence(report.Config))
+	location := sarifLocation{Logical: []sarifName{{sentence(target)}}}
+	location.Physical.Artifact.URI = fileURI(sentence(r.Config))
 	location.Physical.Region.StartLine = 1
 	// GitHub tells alerts apart by primaryLocationLineHash alone, and would make it of that one line for all findings.
-	fingerprint := p.fingerprint(target)
-	result := sarifResult{RuleID: p.ruleID(), Level: "warning", Message: sarifText(lines...),
+	result := sarifResult{RuleID: rule, Level: "warning", Message: sarifText(lines...),
 		Locations:    []sarifLocation{location},
 		Fingerprints: map[string]string{"cause/v1": fingerprint, "primaryLocationLineHash": fingerprint}}
-	if p.failsRun(report.gate(false)) {
+	if failing {
 		result.Level = "error"
 	}
 	return result

@@ -24,6 +24,7 @@ var maxItems = map[string]int{
 	"targets": maxTargets, "results": maxResults, "limits": 50_000, "stale": 50_000, "observed": 500_000,
 	"figures": 100_000, "ceilings": 200_000, "tools": 1_000_000, "rows": 1_000_000, "faults": 500_000,
 	"transcript": 1_000_000, "referenceTranscript": 1_000_000, "causes": maxResults, "cases": maxResults,
+	"prompts": 1_000_000, "templates": 1_000_000, "changes": MaxChanges, "arguments": 5_000_000, "hints": 5_000_000,
 }
 
 func tooMany(what string, limit int) error {

@@ -49,12 +49,12 @@ func WriteTerminal(w io.Writer, report *Report, options TerminalOptions) error {
 	if report.Extract != "" {
 		t.line("%s\n%s\n", t.paint(yellow, report.extractNotice()), report.made())
 	}
-	for _, target := range report.Targets {
-		t.target(target, report.Extract != "")
+	if report.Inspection && !t.Verbose {
+		t.inspection(report)
+	} else {
+		t.targets(report)
 	}
-	if len(report.Targets) > 1 || report.Config != "" {
-		t.overview(report)
-	}
+	t.changes(report)
 	for _, entry := range report.Stale {
 		t.line("%s %s", t.paint(red, "STALE"), entry.describe())
 		t.detail("Observed", staleNotice)
@@ -80,12 +80,28 @@ func (t terminal) detail(name, text string) {
 	t.line("%s%s %s", indent, t.paint(dim, fmt.Sprintf("%-10s", name)), indented(text, len(indent)+11))
 }
 
-func (t terminal) target(target Target, extract bool) {
+func (t terminal) targets(report *Report) {
+	for _, target := range report.Targets {
+		t.target(target, report.Extract != "")
+	}
+	if len(report.Targets) > 1 || report.Config != "" {
+		t.overview(report)
+	}
+}
+
+func (t terminal) title(target Target) string {
 	title := t.paint(bold, "Target "+sentence(target.Name))
 	if release := target.release(); release != "" {
 		title += " (" + release + ")"
 	}
-	t.line("%s\n", title)
+	return title
+}
+
+func (t terminal) target(target Target, extract bool) {
+	if t.line("%s\n", t.title(target)); t.Verbose && target.Inventory != nil {
+		t.inventory(target, nil)
+		t.line("")
+	}
 	if target.Unreachable != "" {
 		t.unreachable(target)
 	}

@@ -65,6 +65,9 @@ func (r *Report) tally() string {
 	if unreachable > 0 {
 		parts = append(parts, counted(unreachable, "target")+" not tested")
 	}
+	if summary := r.lockSummary(); summary != "" {
+		parts = append(parts, summary)
+	}
 	run := fmt.Sprint("seed ", r.Seed)
 	if r.FailOn != "" {
 		run += ", failing from " + label(r.FailOn)

@@ -90,7 +90,7 @@ var extensionIDCases = []harness.Case{
 		Clause: clauseAt(must, "basic/versioning#extension-negotiation",
 			"An extension's identifier is formed like a _meta key, and has a prefix."),
 		Fix:   "use an identifier such as com.example/name",
-		Needs: needs{Since: modern, Capability: []string{"extensions"}, Transports: common.OnJSON},
+		Needs: needs{Since: modern, Capability: []string{"extensions"}, Transports: common.OnJSON, Listed: true},
 		Run: func(t *harness.T) {
 			t.Sent("server/discover")
 			ids := t.Server().Profile().Hello.Get("capabilities", "extensions").Names()

@@ -122,6 +122,6 @@ func http2AndTLSCases() []harness.Case {
 
 // ownBugCases need no fixture, and look for the faults of a server's author more than for those of its SDK.
 func ownBugCases() []harness.Case {
-	return slices.Concat(portabilityCases(), listedCases(), generatedCallCases(), isolationCases(), exposureCases(),
+	return slices.Concat(portabilityCases(), definitionCases, listedCases(), generatedCallCases(), isolationCases(), exposureCases(),
 		growthCases())
 }

@@ -19,7 +19,7 @@ var controlSuffices = gate.Exemptions{
 		"lists/*/served", "lists/*/paging", "lists/descriptions", "stateless/same-lists", "results/type", "meta/key-names",
 		"input-required/other-methods", "resources/uris", "tools/names", "tools/order", "tools/*-schemas",
 		"tools/schema-keywords-kept", "tools/header-annotations", "payload/tool-*", "payload/descriptions",
-		"payload/collection-limits", "payload/stable-tool-list", "portability/*"}},
+		"payload/collection-limits", "payload/stable-tool-list", "portability/*", "definitions/*"}},
 	{Why: "judges only the challenge and the metadata, which are the discovery of authorization", Cases: []string{
 		"auth/token-required", "auth/every-request", "auth/challenge*", "auth/metadata*", "auth/offline-access",
 		"auth/issuer"}},

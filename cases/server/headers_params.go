@@ -40,7 +40,7 @@ var paramHeaderCases = []harness.Case{
 			"An x-mcp-header is a unique field name on a string, integer or boolean that is reached through "+
 				"properties alone."),
 		Fix:   "correct or drop the annotation: a client on HTTP hides the whole tool",
-		Needs: needs{Capability: []string{"tools"}, Since: modern},
+		Needs: needs{Capability: []string{"tools"}, Since: modern, Listed: true},
 		Run: func(t *harness.T) {
 			count := 0
 			each(t, offeredTools(t), func(tool message.JSON) {

@@ -21,7 +21,7 @@ var iconCases = []harness.Case{
 		Clause: clauseAt(should, "basic/index#icons",
 			"An icon's source is an HTTP or HTTPS URL or a Base64 data URI, and a size is like 48x48 or any."),
 		Fix:   "serve the icon over HTTPS or embed it: clients refuse other schemes",
-		Needs: needs{Since: legacy},
+		Needs: needs{Since: legacy, Listed: true},
 		Run: func(t *harness.T) {
 			var icons []message.JSON
 			for _, holder := range describedThings(t) {

@@ -66,8 +66,13 @@ func (l list) cases() []harness.Case {
 			Clause: &clause{Level: must, Text: "A server answers the list method of each capability that it declares.",
 				Where: "server/" + l.capability + "#capabilities"},
 			Fix:   "serve the method, with an empty list if need be, or drop the capability",
-			Needs: declared,
+			Needs: needs{Capability: declared.Capability, Listed: true},
 			Run: func(t *harness.T) {
+				if t.Server().Offline {
+					t.Server().Listed(l.capability) // It skips a list that needs a token.
+					t.Expect(t.Server().Profile().Lists[l.method].Pages[0]).To(BeServed())
+					return
+				}
 				s := t.Open()
 				t.Expect(s.Call(l.method, nil)).To(BeServed())
 				t.Expect(s.Call(l.method, object{})).To(BeServed())

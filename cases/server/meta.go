@@ -153,7 +153,7 @@ func describedThings(t *harness.T) []message.JSON {
 		p.Hello.Get("_meta", "io.modelcontextprotocol/serverInfo")},
 		t.Server().Listed("tools"), t.Server().Listed("prompts"), t.Server().Listed("resources"))
 	if p.Declares("resources") {
-		things = append(things, t.Open().List(templateList.method, templateList.member).Items...)
+		things = append(things, t.Server().Templates().Items...)
 	}
 	t.Sent("the first request and each list")
 	return things

@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	toolsOnce = needs{Capability: []string{"tools"}, Once: true}
+	toolsOnce = needs{Capability: []string{"tools"}, Once: true, Listed: true}
 
 	nameSymbol = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 	nameWord   = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
@@ -127,13 +127,8 @@ var toolBudgetCases = []harness.Case{
 
 func weighsTools(weigh func(t *harness.T, tools []message.JSON)) func(*harness.T) {
 	return func(t *harness.T) {
-		t.Sent("tools/list")
-		listing := listMethods[0].follow(t, t.Open())
-		if len(listing.Items) == 0 {
-			t.Skip("the server lists no tool")
-		}
-		weigh(t, listing.Items)
-		if listing.Looped {
+		weigh(t, toolsInOrder(t))
+		if listing := t.Server().Profile().Lists["tools/list"]; listing.Looped {
 			t.Skip("the list broke off after %s; see lists/tools/paging", toolCount(len(listing.Items)))
 		}
 	}

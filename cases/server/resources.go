@@ -36,7 +36,7 @@ var resourceCases = []harness.Case{
 		Title:  "Every listed resource has a valid URI",
 		Clause: clauseAt(must, "server/resources#custom-uri-schemes", "A resource's URI follows RFC 3986."),
 		Fix:    "give the URI a scheme, and percent-encode spaces and other characters that RFC 3986 lacks",
-		Needs:  needsCapability("resources"),
+		Needs:  needs{Capability: []string{"resources"}, Listed: true},
 		Run: func(t *harness.T) {
 			resources := t.Server().Listed("resources")
 			if len(resources) == 0 {
@@ -52,9 +52,9 @@ var resourceCases = []harness.Case{
 		Title:  "Every listed template is a valid URI template",
 		Clause: clauseAt(must, "server/resources#resource-templates", "A resource template follows RFC 6570."),
 		Fix:    "close each brace, and use only letters, digits, underscores and dots in a variable's name",
-		Needs:  needsCapability("resources"),
+		Needs:  needs{Capability: []string{"resources"}, Listed: true},
 		Run: func(t *harness.T) {
-			listing := t.Open().List(templateList.method, templateList.member)
+			listing := t.Server().Templates()
 			first := fetched{query{item: templateList.method}, listing.Pages[0]}
 			t.Prefer(first.faulted()).To(BeFalse(), "%s; a server with no templates gives an empty list", first)
 			skipWithoutTemplates(t, listing)

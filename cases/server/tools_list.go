@@ -24,7 +24,7 @@ var toolListCases = []harness.Case{
 		Clause: clauseAt(should, "server/tools#tool-names",
 			"A tool name has 1 to 128 ASCII letters, digits, underscores, hyphens and dots."),
 		Fix:   "rename the tool, and put the readable name in title",
-		Needs: needs{Capability: []string{"tools"}, Since: legacy},
+		Needs: needs{Capability: []string{"tools"}, Since: legacy, Listed: true},
 		Run: func(t *harness.T) {
 			tools := offeredTools(t)
 			each(t, tools, func(tool message.JSON) {
@@ -63,7 +63,7 @@ var toolListCases = []harness.Case{
 			"An input schema is a valid JSON Schema of the type object; from 2025-11-25, one that names no dialect "+
 				"is 2020-12."),
 		Fix:   `give it "type": "object", and correct the keyword or name the dialect that you use in $schema`,
-		Needs: needsCapability("tools"),
+		Needs: needs{Capability: []string{"tools"}, Listed: true},
 		Run:   validSchemas("inputSchema"),
 	},
 	{
@@ -73,7 +73,7 @@ var toolListCases = []harness.Case{
 			"An output schema is a valid JSON Schema, before 2026-07-28 of the type object; from 2025-11-25, one "+
 				"that names no dialect is 2020-12."),
 		Fix:   "correct the keyword, or name the dialect that you use in $schema",
-		Needs: needs{Capability: []string{"tools"}, Since: message.V20250618},
+		Needs: needs{Capability: []string{"tools"}, Since: message.V20250618, Listed: true},
 		Run:   validSchemas("outputSchema"),
 	},
 	{
@@ -97,7 +97,7 @@ var toolListCases = []harness.Case{
 		ID:    "lists/descriptions",
 		Title: "Every tool and prompt has a description",
 		Fix:   "describe it: the description is optional in MCP, but a model or a user chooses by it",
-		Needs: needs{Once: true},
+		Needs: needs{Once: true, Listed: true},
 		Run: func(t *harness.T) {
 			items := slices.Concat(t.Server().Listed("tools"), t.Server().Listed("prompts"))
 			if len(items) == 0 {

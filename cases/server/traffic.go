@@ -1,6 +1,9 @@
 package server
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -71,9 +74,13 @@ var trafficCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "Messages follow the protocol's schema for their revision.",
 			Where: "basic/index#schema"},
 		Fix:     "check the named member against the schema; an optional member is left out, not null",
-		Needs:   needs{Transports: common.OnJSON},
+		Needs:   needs{Transports: common.OnJSON, Listed: true},
 		Watches: monitor.Shapes,
 		Run: func(t *harness.T) {
+			if t.Server().Offline {
+				reviewDiscovery(t)
+				return
+			}
 			for _, list := range declaredLists(t) {
 				if !t.Server().Profile().Withholds(list.method) {
 					t.Open().List(list.method, list.member)
@@ -173,5 +180,21 @@ func tour(t *harness.T) {
 	}
 	t.Given(s.Do(s.Control()))
 	t.Sent("the traffic of the whole run")
+	t.Observe("no breach")
+}
+
+// reviewDiscovery gives the monitor the answers that came before its rules were known.
+func reviewDiscovery(t *harness.T) {
+	profile, greeting := t.Server().Profile(), "initialize"
+	if t.Modern() {
+		greeting = "server/discover"
+	}
+	t.Monitor().Result(t.Revision(), greeting, profile.Hello)
+	for _, method := range slices.Sorted(maps.Keys(profile.Lists)) {
+		for _, page := range profile.Lists[method].Pages {
+			t.Monitor().Result(t.Revision(), method, page.Result)
+		}
+	}
+	t.Sent("the first request and each list")
 	t.Observe("no breach")
 }

@@ -52,7 +52,8 @@ func (f *runFlags) serverCases(command *cobra.Command) ([]harness.Case, error) {
 	if err := f.steps.load(command, os.Getenv); err != nil {
 		return nil, err
 	}
-	return f.apply(slices.Concat(cases.Server(), cases.Steps(f.steps.Steps)))
+	all := slices.Concat(cases.Server(), cases.Steps(f.steps.Steps))
+	return f.apply(slices.DeleteFunc(all, func(c harness.Case) bool { return f.base.Inspect && !c.Inspects() }))
 }
 
 // catalogue returns all cases and the file's steps, for a command that sends nothing and so needs no secret.

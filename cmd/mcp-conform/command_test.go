@@ -50,6 +50,8 @@ func actAsServer(kind string, arguments []string) {
 		actAsEchoingServer(arguments[0])
 	case "notes":
 		actAsNotes(arguments[0])
+	case "listing":
+		actAsListing(arguments[0], arguments[1])
 	case "shop":
 		actAsShop(arguments[0], arguments[1:])
 	case "drafts":

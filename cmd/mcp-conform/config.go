@@ -39,6 +39,9 @@ func (c configRun) run(names []string) error {
 			inputs = append(inputs, input{"--config", path})
 		}
 		inputs = append(inputs, targetInputs(server.Spec)...)
+		if c.lock.notePackage(server.Name, server.Spec.Command); len(names) == 0 {
+			c.lock.configured = append(c.lock.configured, server.Name)
+		}
 	}
 	untested := reports.Target{Name: c.path, Role: harness.ServerRole.String()}
 	return c.guarded(c.command, target.Spec{}, untested, func() error {
@@ -65,7 +68,7 @@ func (c configRun) testAll(servers []hostconfig.Server) error {
 	if shared.Target.TLS, err = c.reach.trust(); err != nil {
 		return err
 	}
-	if shared.Reference, err = referenceServer(); err != nil {
+	if err := c.prepareServers(&shared, true); err != nil {
 		return err
 	}
 	if servers = withAnyCase(servers, shared, chosen); len(servers) == 0 {
@@ -74,7 +77,9 @@ func (c configRun) testAll(servers []hostconfig.Server) error {
 	shared.ReferenceLog = &harness.ReferenceLog{}
 	// --parallel bounds the copies of all servers together.
 	atOnce := min(cmp.Or(shared.Parallel, harness.DefaultParallel), len(servers))
-	if atOnce > 1 {
+	if shared.Inspect {
+		atOnce = inspectedAtOnce
+	} else if atOnce > 1 {
 		shared.Parallel = max(shared.Parallel/atOnce, 1)
 	}
 	for _, server := range servers {
@@ -95,7 +100,7 @@ func (c configRun) testAll(servers []hostconfig.Server) error {
 		running.Go(func() error {
 			for _, i := range queue {
 				report.Targets[i] = c.test(servers[i], c.optionsFor(servers[i], shared), chosen)
-				if c.command.Context().Err() == nil {
+				if c.command.Context().Err() == nil && !shared.Inspect {
 					announce(report.Targets[i])
 				}
 			}
@@ -199,7 +204,9 @@ func (c configRun) argumentsFor(server hostconfig.Server) []string {
 
 func (c configRun) test(server hostconfig.Server, options harness.Options, chosen []harness.Case) reports.Target {
 	options.Rerun = rerunLine(c.command, target.Spec{}, c.argumentsFor(server)...)
-	showNews(&options, server.Name)
+	if !options.Inspect {
+		showNews(&options, server.Name)
+	}
 	ctx, tested, err := c.command.Context(), reports.Target{}, server.Problem
 	if err == nil && ctx.Err() == nil {
 		tested, err = harness.Run(ctx, options, chosen)

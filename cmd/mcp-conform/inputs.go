@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay", "calls"}
+	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay", "calls", "lock"}
 	// pathBoundary also finds a path in --state=FILE, in a list and in a shell's script.
 	pathBoundary = regexp.MustCompile(`[\s=,;:<>|&"'@]+`)
 )
@@ -72,8 +72,9 @@ func targetInputs(spec target.Spec) (inputs []input) {
 func (o *output) checkPaths(inputs []input) error {
 	for _, d := range o.destinations() {
 		for _, other := range inputs {
-			updatesBaseline := d.flag == "--write-baseline" && other.what == "--baseline"
-			if !updatesBaseline && reports.SameFile(d.path, other.path) {
+			// A baseline and a lock may be read and then replaced.
+			updates := strings.Replace(d.flag, "write-", "", 1) == other.what && d.flag != other.what
+			if !updates && reports.SameFile(d.path, other.path) {
 				return fmt.Errorf("%s and %s both name %s", other.what, d.flag, d.path)
 			}
 		}

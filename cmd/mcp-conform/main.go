@@ -79,6 +79,7 @@ Exit status: 0 with no failure, 1 with a failure outside the baseline, 2 if it c
 	})
 	root.AddCommand(
 		newServerCommand(),
+		newInspectCommand(),
 		newClientCommand(),
 		newFuzzCommand(),
 		newAuthServerCommand(),

@@ -24,6 +24,7 @@ type output struct {
 	strict, verbose             bool
 	failOn                      string
 	baseline                    *reports.Baseline
+	lock                        lockFile
 	published                   bool
 	// leftOut says what the baseline that was written lacks.
 	leftOut []string
@@ -40,7 +41,8 @@ func (o *output) register(command *cobra.Command) {
 	flags.StringVar(&o.writeBaseline, "write-baseline", "", "write this run's failures to `FILE` as a baseline")
 	flags.BoolVar(&o.strict, "strict", false, "count a warning as a failure")
 	flags.StringVar(&o.failOn, "fail-on", "",
-		"fail on each cause of this `SEVERITY` or worse, and on no other: critical, high, medium, low")
+		"fail on each cause of this `SEVERITY` or worse, and on no other: critical, high, medium, low; "+
+			"for changes since a lock, also breaking, review, harmless")
 	complete(command, "fail-on", "critical", "high", "medium", "low")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "also show each finding with its wire log, passes, skips and limits")
 }
@@ -61,6 +63,7 @@ func (o *output) destinations() (wanted []destination) {
 		{"--markdown", o.markdown, judging(reports.WriteMarkdown)},
 		{"--sarif", o.sarif, judging(reports.WriteSARIF)},
 		{"--write-baseline", o.writeBaseline, o.rewriteBaseline},
+		{"--write-lock", o.lock.writePath, o.lock.write},
 	} {
 		if d.path != "" {
 			wanted = append(wanted, d)
@@ -177,6 +180,9 @@ func (o *output) publish(report *reports.Report) error {
 
 // writeFiles goes on after one that fails.
 func (o *output) writeFiles(report *reports.Report) (err error) {
+	if !o.lock.changed {
+		o.lock.writePath = "" // The run has nothing whole to put in a lock.
+	}
 	for _, d := range o.destinations() {
 		err = errors.Join(err, reports.WriteFile(d.path, func(w io.Writer) error { return d.write(w, report) }))
 	}

@@ -155,6 +155,8 @@ func (f *runFlags) finish(command *cobra.Command, report *reports.Report) error 
 	for i := range report.Targets {
 		report.Targets[i].Setup.Limits = f.inlineLimits
 	}
+	report.Inspection = f.base.Inspect
+	f.lock.apply(report)
 	clearProgress()
 	return f.publish(report)
 }

@@ -49,29 +49,21 @@ type runFlags struct {
 	wantsEveryRow bool
 }
 
-func (f *runFlags) register(command *cobra.Command) {
+// registerBasics adds the flags that bear on a run with no load too.
+func (f *runFlags) registerBasics(command *cobra.Command) {
 	f.selection.register(command)
 	f.output.register(command)
+	f.base.Patience, f.base.ProcessBudget, f.base.Seed = harness.DefaultPatience, target.DefaultProcessBudget, 1
+	f.budget, f.memory = "64MiB", "2GiB"
 	flags := command.Flags()
 	flags.StringSliceVar(&f.revisions, "revision", nil,
 		"test at this `REVISION` (repeatable; default: the newest that the target speaks in each era)")
-	flags.DurationVar(&f.base.Patience, "patience", harness.DefaultPatience,
-		"the longest wait for a time limit of the target")
-	flags.StringVar(&f.budget, "byte-budget", "64MiB", "search for size limits up to this `SIZE`, at most 1GiB")
 	flags.DurationVar(&f.base.Timeout, "timeout", harness.DefaultTimeout, "the longest wait for a response")
 	flags.DurationVar(&f.base.StartupTimeout, "startup-timeout", harness.DefaultStartupTimeout,
 		"the longest wait for the target's first answer")
 	flags.DurationVar(&f.base.StopTimeout, "stop-timeout", target.DefaultStopTimeout,
 		"the time that a launched target gets to end after SIGTERM")
-	flags.StringVar(&f.memory, "memory-budget", "2GiB",
-		"stop a case in which a launched target's memory grows by this `SIZE`")
-	flags.IntVar(&f.base.ProcessBudget, "process-budget", target.DefaultProcessBudget,
-		"stop a case in which a launched target starts `N` more processes")
-	flags.IntVar(&f.base.Parallel, "parallel", 0,
-		"run cases on `N` copies of a launched target (default: 1, or 4 for a test server or a client)")
-	flags.Uint32Var(&f.base.Seed, "seed", 1, "the seed `N` of generated input")
-	flags.Var(&f.shard, "shard", "run part `I/N` of the cases; the report command merges the parts")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its budget; launch nothing and connect to nothing")
+	flags.DurationVar(&f.base.Patience, "patience", f.base.Patience, "the longest wait for a time limit of the target")
 	var revisions []string
 	for _, revision := range message.Revisions() {
 		revisions = append(revisions, string(revision))
@@ -79,10 +71,29 @@ func (f *runFlags) register(command *cobra.Command) {
 	complete(command, "revision", revisions...)
 }
 
+func (f *runFlags) register(command *cobra.Command) {
+	f.registerBasics(command)
+	flags := command.Flags()
+	flags.StringVar(&f.budget, "byte-budget", f.budget, "search for size limits up to this `SIZE`, at most 1GiB")
+	flags.StringVar(&f.memory, "memory-budget", f.memory,
+		"stop a case in which a launched target's memory grows by this `SIZE`")
+	flags.IntVar(&f.base.ProcessBudget, "process-budget", f.base.ProcessBudget,
+		"stop a case in which a launched target starts `N` more processes")
+	flags.IntVar(&f.base.Parallel, "parallel", 0,
+		"run cases on `N` copies of a launched target (default: 1, or 4 for a test server or a client)")
+	flags.Uint32Var(&f.base.Seed, "seed", f.base.Seed, "the seed `N` of generated input")
+	flags.Var(&f.shard, "shard", "run part `I/N` of the cases; the report command merges the parts")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its budget; launch nothing and connect to nothing")
+}
+
+func (f *runFlags) registerName(command *cobra.Command) {
+	command.Flags().StringVar(&f.name, "name", "",
+		"call the target `NAME` in reports, baselines and locks (default: its URL and command)")
+}
+
 // registerTarget adds the flags of a command that tests something other than the reference.
 func (f *runFlags) registerTarget(command *cobra.Command) {
-	command.Flags().StringVar(&f.name, "name", "",
-		"call the target `NAME` in reports and baselines (default: its URL and command)")
+	f.registerName(command)
 	command.Flags().StringVar(&f.limits, "limits", "",
 		"hold the target to the limits in `FILE`, or to those of the 'reference' (default: measure them)")
 }

@@ -10,11 +10,6 @@ import (
 )
 
 func newServerCommand() *cobra.Command {
-	var run runFlags
-	var reach targetFlags
-	var auth accessFlags
-	var config string
-	var inheritEnv bool
 	command := &cobra.Command{
 		Use:   "server [flags] [URL] [-- COMMAND...] | --config FILE [NAME...]",
 		Short: "Test a server",
@@ -36,31 +31,53 @@ They get no load unless --allow-load names them.`,
   mcp-conform server --run 'limits/*' --limits limits.yaml -- python server.py
   mcp-conform server --calls calls.yaml --run 'calls/*' -- node server.js
   mcp-conform server --config .vscode/mcp.json --html report.html`,
-		RunE: func(command *cobra.Command, arguments []string) error {
-			if command.Flags().Changed("config") {
-				return configRun{&run, &reach, config, inheritEnv, command}.run(arguments)
-			}
-			if inheritEnv {
-				return errors.New("--inherit-env needs --config; a command after -- has your environment anyway")
-			}
-			return run.onTarget(command, harness.ServerRole, &reach, arguments, func(spec target.Spec) error {
-				return testServer(command, &run, &auth, spec)
-			})
-		},
 	}
-	run.register(command)
-	run.registerTarget(command)
-	reach.register(command)
-	auth.register(command)
-	run.calls.register(command)
-	run.steps.register(command,
-		"make the calls, prompts and reads in `FILE`, in order, and check their results; see docs/calls.md")
-	command.Flags().StringVar(&config, "config", "",
-		"test the servers in `FILE`, a config of Claude Desktop, Claude Code, Cursor or VS Code")
-	command.Flags().StringVar(&run.hosts, "hosts", "", "change the ceilings and rules of hosts with `FILE`")
-	command.Flags().BoolVar(&inheritEnv, "inherit-env", false,
-		"give the servers of --config your whole environment, and not only PATH, HOME and the like")
+	(&serverFlags{}).register(command)
 	return command
+}
+
+// serverFlags are those of server and inspect.
+type serverFlags struct {
+	run        runFlags
+	reach      targetFlags
+	auth       accessFlags
+	config     string
+	inheritEnv bool
+}
+
+func (f *serverFlags) register(command *cobra.Command) {
+	command.RunE = f.runCommand
+	flags := command.Flags()
+	if f.run.base.Inspect {
+		f.run.registerBasics(command)
+		f.run.registerName(command)
+		f.reach.registerReach(command)
+	} else {
+		f.run.register(command)
+		f.run.registerTarget(command)
+		f.reach.register(command)
+		f.run.calls.register(command)
+	}
+	f.auth.register(command)
+	f.run.lock.register(command)
+	f.run.steps.register(command,
+		"make the calls, prompts and reads in `FILE`, in order, and check their results; see docs/calls.md")
+	flags.StringVar(&f.config, "config", "", "take the servers in `FILE`, the config of a host; see docs/configs.md")
+	flags.StringVar(&f.run.hosts, "hosts", "", "change the ceilings and rules of hosts with `FILE`")
+	flags.BoolVar(&f.inheritEnv, "inherit-env", false,
+		"give the servers of --config your whole environment, and not only PATH, HOME and the like")
+}
+
+func (f *serverFlags) runCommand(command *cobra.Command, arguments []string) error {
+	if command.Flags().Changed("config") {
+		return configRun{&f.run, &f.reach, f.config, f.inheritEnv, command}.run(arguments)
+	}
+	if f.inheritEnv {
+		return errors.New("--inherit-env needs --config; a command after -- has your environment anyway")
+	}
+	return f.run.onTarget(command, harness.ServerRole, &f.reach, arguments, func(spec target.Spec) error {
+		return testServer(command, &f.run, &f.auth, spec)
+	})
 }
 
 func testServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec target.Spec) error {
@@ -76,11 +93,23 @@ func testServer(command *cobra.Command, run *runFlags, auth *accessFlags, spec t
 		return err
 	}
 	options.Target = spec
-	showProgress(&options, "cases")
+	if !options.Inspect {
+		showProgress(&options, "cases")
+	}
 	options.Rerun = rerunLine(command, spec, run.steps.rerunArguments()...)
 	run.steps.apply(&options)
-	if options.Reference, err = referenceServer(); err != nil {
+	if err := run.prepareServers(&options, run.described.Named); err != nil {
 		return err
 	}
+	run.lock.notePackage(run.described.Name, spec.Command)
 	return run.runOne(command, options, chosen)
+}
+
+// prepareServers adds what a run on one server and on a config share. An inspection starts no reference.
+func (f *runFlags) prepareServers(options *harness.Options, named bool) (err error) {
+	options.WholeLists = f.lock.wanted()
+	if err = f.lock.load(named); err == nil && !options.Inspect {
+		options.Reference, err = referenceServer()
+	}
+	return err
 }

@@ -29,13 +29,17 @@ type targetFlags struct {
 }
 
 func (f *targetFlags) register(command *cobra.Command) {
+	f.registerReach(command)
+	command.Flags().StringSliceVar(&f.allowLoad, "allow-load", nil,
+		"send floods and huge or slow input to `HOST`, which the URL or the command names, or to that server of --config")
+}
+
+func (f *targetFlags) registerReach(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&f.headers, "header", "H", nil,
 		"send `'NAME: VALUE'` with each request; ${VAR} in VALUE is read from the environment, and a VALUE of @FILE "+
 			"from that file (repeatable)")
 	f.registerLaunch(command)
-	flags.StringSliceVar(&f.allowLoad, "allow-load", nil,
-		"send floods and huge or slow input to `HOST`, which the URL or the command names, or to that server of --config")
 	flags.StringVar(&f.ca, "ca", "", "trust the PEM certificates in `FILE`, in place of the system's")
 	flags.BoolVar(&f.insecure, "insecure", false, "accept any TLS certificate")
 	flags.StringVar(&f.grpcMethod, "grpc-method", "",

@@ -22,6 +22,10 @@ type Config struct {
 	Credentials *auth.Credentials
 	// FindGuards allows a look for single methods that need a token, with names that no server has.
 	FindGuards bool
+	// Once keeps to the first revision that is served, and to as few connections as an ordinary client makes.
+	Once bool
+	// ListsOnly says that no case will send anything. WholeLists waits as long for templates as for any answer.
+	ListsOnly, WholeLists bool
 	// NewTrial begins a step of the discovery.
 	NewTrial func(wire.Transport, message.Revision) *trial.Trial
 }
@@ -123,6 +127,9 @@ func (d *Discovery) Profile(revision message.Revision) *Profile {
 	return &Profile{}
 }
 
+// UsesOAuth reports whether the server's tokens are those of OAuth, and not static keys.
+func (d *Discovery) UsesOAuth() bool { return d.oauth }
+
 // IsTestServer reports whether the server has shown at any revision that it was built to be tested.
 func (d *Discovery) IsTestServer() bool {
 	return slices.ContainsFunc(d.Revisions, func(r message.Revision) bool { return d.profiles[r].IsTestServer() })
@@ -155,7 +162,7 @@ func (d *Discovery) findRevisions(peer *Peer) error {
 		return nil
 	}
 	modernErr := d.tryRevision(peer, message.V20260728, false)
-	if errors.As(modernErr, new(unreachable)) || d.Transport == wire.GRPCTyped {
+	if errors.As(modernErr, new(unreachable)) || d.Transport == wire.GRPCTyped || d.config.Once && modernErr == nil {
 		return modernErr
 	}
 	var legacyErr error
@@ -214,8 +221,9 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 		if d.add(session.revision, profile); profile.IsTestServer() {
 			s.instance.Target().Supervisor.MarkDisposable()
 		}
-		s.profile = profile
-		s.trySecondSession(session)
+		if s.profile = profile; !d.config.Once {
+			s.trySecondSession(session)
+		}
 		return nil
 	})
 }

@@ -31,8 +31,17 @@ func (s *Server) startForDiscovery() error {
 // describe greets the server, and returns a session that it serves.
 func (s *Server) describe(exact bool) (*Session, *Profile, error) {
 	session, asked, started := s.connect(s.transport), s.revision, time.Now()
-	hello, alive := s.greet(session)
-	if s.noteFirstAnswer(hello); hello.Outcome != message.Served {
+	hello, initialize, alive := s.greet(session)
+	s.noteFirstAnswer(hello)
+	// A second start would double the time of a look at a server of the legacy era.
+	if s.discovery.config.Once && s.transport == wire.Stdio && !exact && asked.Modern() && alive &&
+		hello.Outcome != message.Served {
+		if initialize == nil {
+			initialize = session.Start(session.Initialize(message.V20251125))
+		}
+		hello, asked = initialize.Await(), message.V20251125
+	}
+	if hello.Outcome != message.Served {
 		return nil, nil, s.explain(session, hello, alive)
 	}
 	if s.transport == wire.Stdio {
@@ -55,6 +64,9 @@ func (s *Server) describe(exact bool) (*Session, *Profile, error) {
 	_, confirms := confirmedLimits(hello.Result.Get("capabilities"))
 	profile := &Profile{Hello: hello.Result, Sessions: session.ID != "",
 		AppliesLimits: confirms && s.instance.Target().Launched()}
+	if s.discovery.config.ListsOnly {
+		return session, profile, nil
+	}
 	if refusal, ok := profile.chooseControl(session); !ok {
 		err := fmt.Errorf("after the handshake the server served no request; %s got %s", refusal.Sent, refusal)
 		return nil, nil, s.instance.Explain(err)
@@ -62,21 +74,22 @@ func (s *Server) describe(exact bool) (*Session, *Profile, error) {
 	return session, profile, nil
 }
 
-// greet sends the first request of the era. It reports the server as alive if it answered anything.
-func (s *Server) greet(session *Session) (hello message.Reply, alive bool) {
+// greet sends the first request of the era, and initialize behind a slow server/discover. It reports the server as
+// alive if it answered anything.
+func (s *Server) greet(session *Session) (hello message.Reply, initialize *Exchange, alive bool) {
 	wait := s.t.StartupTimeout()
 	if !s.revision.Modern() {
-		return session.Start(session.Initialize(s.revision)).AwaitFor(wait), true
+		return session.Start(session.Initialize(s.revision)).AwaitFor(wait), nil, true
 	}
 	discover, alone := session.Start(session.Request("server/discover", nil)), min(discoverWait, wait/2)
 	if hello = discover.AwaitFor(alone); session.holds(discover.concluded) {
-		return hello, true
+		return hello, nil, true
 	}
-	initialize := session.Start(session.Initialize(message.V20251125))
+	initialize = session.Start(session.Initialize(message.V20251125))
 	if !session.waitFor(wait-alone, func() bool { return discover.concluded() || initialize.concluded() }) {
-		return hello, false
+		return hello, initialize, false
 	}
-	return discover.AwaitFor(discoverWait), true
+	return discover.AwaitFor(discoverWait), initialize, true
 }
 
 // typedProbes gives each capability with a method that belongs to it.

@@ -12,7 +12,7 @@ import (
 // probe finds the state that the case has left the server in. Unless that is healthy, the next Open starts anew.
 func (s *Server) probe() (health verdict.Health) {
 	switch {
-	case s.discovery.singleUse.spent:
+	case s.discovery.singleUse.spent || s.Offline:
 		health = verdict.Healthy() // No case has touched it.
 	case s.discovery.LockedOut != nil:
 		health = s.probeLocked()

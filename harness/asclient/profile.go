@@ -1,6 +1,8 @@
 package asclient
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,7 +35,10 @@ type Profile struct {
 	unanswered sync.Map
 }
 
-const templatesMethod, templatesMember = "resources/templates/list", "resourceTemplates"
+// TemplatesMethod lists the resource templates.
+const TemplatesMethod = "resources/templates/list"
+
+const templatesMember = "resourceTemplates"
 
 // NoteUnanswered records that a listed item has hung or ended the server, so that other cases can leave it alone.
 func (p *Profile) NoteUnanswered(item string) { p.unanswered.Store(item, true) }
@@ -47,12 +52,40 @@ func (p *Profile) Unanswered(item string) bool {
 // Templates returns the resource templates that discovery found. Where it was given none, it asks again.
 // If they may not be all, the case can find a fault but cannot pass.
 func (s *Server) Templates() Listing {
-	listing := s.profile.Lists[templatesMethod]
-	if len(listing.Pages) == 0 || listing.Pages[0].Outcome != message.Served {
-		return s.Open().List(templatesMethod, templatesMember)
+	listing := s.profile.Lists[TemplatesMethod]
+	if s.Offline && len(listing.Pages) == 0 {
+		return Listing{Pages: []message.Reply{{Outcome: message.Silent}}}
 	}
-	s.t.NoteListGap(listing.gap(templatesMethod))
+	if !s.Offline && (len(listing.Pages) == 0 || listing.Pages[0].Outcome != message.Served) {
+		return s.Open().List(TemplatesMethod, templatesMember)
+	}
+	s.t.NoteListGap(listing.gap(TemplatesMethod))
 	return listing
+}
+
+// Gap says why what discovery has listed with a method may not be all, or returns "". A server that does not know the
+// method for prompts or templates has none.
+func (p *Profile) Gap(method string) string {
+	listing, asked := p.Lists[method]
+	switch {
+	case !asked && method == TemplatesMethod && p.Declares("resources"):
+		return method + " got no response"
+	case !asked || listing.gap(method) != "":
+		return listing.gap(method)
+	case listing.Pages[0].Code() == message.MethodNotFound && method != "tools/list":
+		return ""
+	case listing.Pages[0].Outcome != message.Served:
+		return fmt.Sprintf("%s got %s", method, listing.Pages[0])
+	}
+	member := strings.TrimSuffix(strings.Replace(method, TemplatesMethod, templatesMember, 1), "/list")
+	for _, page := range listing.Pages {
+		if items, cursor := page.Result.Get(member), page.Result.Get("nextCursor"); items.Type() != "array" {
+			return fmt.Sprintf("in the result of %s, %s", method, items)
+		} else if !slices.Contains([]string{"absent", "null", "string"}, cursor.Type()) {
+			return fmt.Sprintf("in the result of %s, %s", method, cursor)
+		}
+	}
+	return ""
 }
 
 // Declares reports whether the server has the capability at that path.
@@ -80,7 +113,12 @@ func (p *Profile) takeInventory(s *Session) {
 		if !p.Declares(capability) {
 			return items
 		}
-		p.Lists[method] = s.follow(method, capability)
+		// An inspection only counts resources, of which there may be no end.
+		if capability == "resources" && s.server.discovery.config.Once {
+			p.Lists[method] = onePage(s.Call(method, nil), capability)
+		} else {
+			p.Lists[method] = s.follow(method, capability)
+		}
 		for _, item := range p.Lists[method].Items {
 			items[item.Get(key).Text()] = item
 		}
@@ -94,16 +132,23 @@ func (p *Profile) takeInventory(s *Session) {
 
 // listTemplates waits only briefly, since no capability promises the method, and a server may ignore it.
 func (p *Profile) listTemplates(s *Session) {
-	x := s.Start(s.Request(templatesMethod, nil))
-	switch first := x.AwaitFor(s.t.Quiet()); {
+	x, wait := s.Start(s.Request(TemplatesMethod, nil)), s.t.Quiet()
+	if s.server.discovery.config.WholeLists {
+		wait = s.t.Timeout()
+	}
+	switch first := x.AwaitFor(wait); {
 	case first.Outcome == message.Silent:
 		x.Abort()
 	case first.Result.Get("nextCursor").Type() == "string":
-		p.Lists[templatesMethod] = s.follow(templatesMethod, templatesMember)
+		p.Lists[TemplatesMethod] = s.follow(TemplatesMethod, templatesMember)
 	default:
-		p.Lists[templatesMethod] = Listing{Pages: []message.Reply{first}, Items: first.Result.Get(templatesMember).Items(),
-			Complete: first.Outcome == message.Served}
+		p.Lists[TemplatesMethod] = onePage(first, templatesMember)
 	}
+}
+
+func onePage(page message.Reply, member string) Listing {
+	return Listing{Pages: []message.Reply{page}, Items: page.Result.Get(member).Items(),
+		Complete: page.Outcome == message.Served && page.Result.Get("nextCursor").Type() != "string"}
 }
 
 // chooseControl finds a request that the target serves, so that a missing ping is one finding and blocks nothing.

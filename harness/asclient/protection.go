@@ -57,8 +57,8 @@ func (d *Discovery) findProtection(peer *Peer, failure error) error {
 	return failure
 }
 
-// UsesOAuth reports whether the server's tokens are those of OAuth, and not static keys.
-func (s *Server) UsesOAuth() bool { return s.discovery.oauth }
+// UsesOAuth is that of the discovery.
+func (s *Server) UsesOAuth() bool { return s.discovery.UsesOAuth() }
 
 // leadsToMetadata reports whether a server that has refused a request says where to get a token.
 func (s *Server) leadsToMetadata(refusal message.Reply) bool {

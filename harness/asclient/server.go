@@ -44,6 +44,9 @@ func (d *Discovery) Peer(on *instance.Instance) *Peer {
 // Server is the server under test, as one case sees it.
 type Server struct {
 	*Peer
+	// Offline is set for a case of an inspection, which has only what discovery has listed.
+	Offline bool
+
 	t         *trial.Trial
 	auth      *auth.Agent
 	transport wire.Transport
@@ -92,6 +95,9 @@ func (s *Server) Endpoint() wire.Endpoint { return s.auth.Authorize(s.instance.E
 // Open returns the case's session, which has just served a control request.
 // After damage that a checkup found, it restarts the target.
 func (s *Server) Open() *Session {
+	if s.Offline {
+		panic("a case of an inspection has asked for a session")
+	}
 	if s.primary == nil {
 		if err := s.openPrimary(); err != nil {
 			s.t.Block("%v", err)
@@ -215,7 +221,7 @@ func (s *Server) applyLimits(values limits.Values, confirmed func() limits.Value
 
 // Control has the server serve a control request, and first starts it if it must.
 func (s *Server) Control() error {
-	if s.discovery.singleUse.spent {
+	if s.discovery.singleUse.spent || s.Offline {
 		return nil
 	}
 	if s.stream != nil && s.stream.revision != s.revision {

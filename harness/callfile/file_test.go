@@ -158,8 +158,7 @@ var _ = DescribeTable("the outcome of a step is kept", func(member string, outco
 		reply.Outcome = message.Errored
 	}
 	progress.End(request, reply)
-	kept, _ := progress.Outcome(step)
-	Expect(kept).To(Equal(outcome))
+	Expect(progress.Outcome(step)).To(Equal(outcome))
 },
 	Entry(nil, `"result":{}`, callfile.Outcome{Kind: callfile.Succeeded}),
 	Entry(nil, `"result":{"isError":true}`, callfile.Outcome{Kind: callfile.ToolError}),

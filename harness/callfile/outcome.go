@@ -1,6 +1,7 @@
 package callfile
 
 import (
+	"fmt"
 	"net/http"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -32,6 +33,13 @@ type Outcome struct {
 	Kind Kind
 	// Code is that of a ProtocolError, or the HTTP status of a request that was Rejected.
 	Code int
+}
+
+func (o Outcome) String() string {
+	if o.Code == 0 && o.Kind != ProtocolError {
+		return string(o.Kind)
+	}
+	return fmt.Sprint(o.Kind, " ", o.Code)
 }
 
 // OutcomeOf sorts a reply.

@@ -26,11 +26,8 @@ func NewProgress() *Progress {
 // Plan notes a step that belongs to the run.
 func (p *Progress) Plan(step *Step) { p.planned[step] = true }
 
-// Outcome returns what became of a step, if it was sent.
-func (p *Progress) Outcome(step *Step) (outcome Outcome, sent bool) {
-	outcome, sent = p.outcomes[step]
-	return outcome, sent
-}
+// Outcome returns what became of a step. It is zero for one that was not sent.
+func (p *Progress) Outcome(step *Step) Outcome { return p.outcomes[step] }
 
 // Unfinished returns a step that has left the server in a state that is not known, or nil.
 func (p *Progress) Unfinished() *Step { return p.unfinished }

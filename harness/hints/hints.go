@@ -23,6 +23,11 @@ func ReadOnly(tool message.JSON) bool {
 // NameMayWrite reports whether any word of a tool's name can be a command to change something.
 func NameMayWrite(name string) bool { return slices.ContainsFunc(clauses(name), mayWrite) }
 
+// NameDestroys reports whether a tool's name clearly says that it removes something.
+func NameDestroys(name string) bool {
+	return slices.ContainsFunc(clauses(name), func(clause []string) bool { return destroying[writingVerb(clause)] })
+}
+
 // Contradiction says which hint of a tool its name rules out, or returns "".
 func Contradiction(tool message.JSON) string {
 	annotations := tool.Get("annotations")

@@ -62,11 +62,15 @@ func (s *Set) findReceived(text string) []span {
 }
 
 func (s *Set) findSent(text string) []span {
+	return append(s.findGiven(text), likelyCredentials(text)...)
+}
+
+func (s *Set) findGiven(text string) []span {
 	// The harness may hand a target's own text back to it, as with a cursor.
 	echoed := slices.DeleteFunc(s.inherited.findOwn(text), func(at span) bool {
 		return !looksRandom(text[at.start:at.end])
 	})
-	return slices.Concat(s.findOwn(text), echoed, likelyCredentials(text))
+	return append(s.findOwn(text), echoed...)
 }
 
 func (s *Set) findOwn(text string) []span {

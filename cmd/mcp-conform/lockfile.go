@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcp-conform/mcp-conform/harness/callfile"
+	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/reports/lock"
+)
+
+// unnamedServer stands in a lock for a target that has no name. Its command would change with each version.
+const unnamedServer = "server"
+
+// lockFile holds --lock and --write-lock.
+type lockFile struct {
+	path, writePath string
+	// held is what the servers are compared with, and next what is written. That begins as the file which it replaces.
+	held, next lock.File
+	// configured has the names of all entries of a config, if the run is for all of them.
+	configured []string
+	// packages are by the name of a target.
+	packages map[string]string
+	// changed is set once next has anything of this run.
+	changed bool
+}
+
+func (f *lockFile) register(command *cobra.Command) {
+	command.Flags().StringVar(&f.path, "lock", "", "fail if what the servers offer has changed since the lock in `FILE`")
+	command.Flags().StringVar(&f.writePath, "write-lock", "", "write what the servers offer to `FILE` as a lock")
+}
+
+func (f *lockFile) wanted() bool { return f.path+f.writePath != "" }
+
+// load finds a bad lock before the run. A file that is no lock is not replaced.
+func (f *lockFile) load(named bool) (err error) {
+	if f.path != "" {
+		if f.held, err = lock.Read(f.path); err != nil {
+			return err
+		}
+	}
+	if info, statErr := os.Stat(f.writePath); statErr == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if f.next, err = lock.Read(f.writePath); err != nil {
+			return fmt.Errorf("%w\n--write-lock replaces only a lock; delete the file to begin anew", err)
+		}
+	}
+	for path, file := range map[string]lock.File{f.path: f.held, f.writePath: f.next} {
+		if !named && len(file.Servers) > 1 {
+			return fmt.Errorf("lock %s has several servers, so say with --name which this is: %.1000s", path,
+				strings.Join(file.Names(), ", "))
+		}
+	}
+	return nil
+}
+
+func (f *lockFile) notePackage(name string, command []string) {
+	if f.packages == nil {
+		f.packages = map[string]string{}
+	}
+	f.packages[name] = packageOf(command)
+}
+
+// apply compares the servers of a report with the lock, and prepares the next one.
+func (f *lockFile) apply(report *reports.Report) {
+	if !f.wanted() || report.Partial {
+		return
+	}
+	var check reports.LockCheck
+	next := maps.Collect(maps.All(f.next.Servers))
+	for _, target := range report.Targets {
+		server, err := f.serverOf(target)
+		if err != nil {
+			check.Gaps = append(check.Gaps, fmt.Sprintf("%.200s is neither compared nor locked: %v", target.Name, err))
+			continue
+		}
+		name := nameIn(f.next, target)
+		next[name], f.changed = withEarlierSteps(server, next[name], report), true
+		if f.path == "" {
+			continue
+		}
+		name = nameIn(f.held, target)
+		if old, known := f.held.Servers[name]; known {
+			check.Changes = append(check.Changes, lock.Compare(name, old, withEarlierSteps(server, old, report))...)
+			if len(old.Steps) > 0 && len(server.Steps) == 0 {
+				_, _ = fmt.Fprintf(os.Stderr, "%.200s: the lock's steps were not run; pass --calls to compare them\n",
+					reports.Inert(name))
+			}
+		} else {
+			check.Changes = append(check.Changes, lock.Added(name, server))
+		}
+		check.Compared = append(check.Compared, name)
+	}
+	gone := func(name string) bool { return f.configured != nil && !slices.Contains(f.configured, name) }
+	for name, old := range f.held.Servers {
+		if gone(name) {
+			check.Changes = append(check.Changes, lock.Removed(name, old))
+		}
+	}
+	maps.DeleteFunc(next, func(name string, _ lock.Server) bool { return gone(name) })
+	f.next.Servers, report.Lock = next, &reports.LockCheck{}
+	report.Lock.Add(check)
+}
+
+func nameIn(file lock.File, target reports.Target) string {
+	if target.Named {
+		return strings.ToValidUTF8(target.Name, "\uFFFD")
+	}
+	return cmp.Or(append(file.Names(), unnamedServer)...)
+}
+
+func (f *lockFile) serverOf(target reports.Target) (lock.Server, error) {
+	switch {
+	case target.Inventory == nil:
+		return lock.Server{}, errors.New("it gave no lists")
+	case len(target.Inventory.Gaps) > 0:
+		return lock.Server{}, errors.New(target.Inventory.Gaps[0])
+	}
+	server, err := lock.Of(target.Inventory.Definitions)
+	server.Package, server.Steps = f.packages[target.Name], map[string]string{}
+	for _, result := range target.Results {
+		if !strings.HasPrefix(result.Case, callfile.IDPrefix) || result.Verdict == reports.Skip || server.Steps[result.Case] != "" {
+			continue
+		}
+		outcome := cmp.Or(result.Outcome, "not sent")
+		if outcome == string(callfile.Throttled) || result.Verdict == reports.Error || result.TargetDown && result.BlockedBy == "" {
+			return server, fmt.Errorf("the step %s had no outcome of its own: %s", result.Case, result.Observed)
+		}
+		if result.Verdict == reports.Pass {
+			outcome += lock.AsExpected
+		}
+		server.Steps[result.Case] = outcome
+	}
+	return server, err
+}
+
+// withEarlierSteps keeps the outcomes of the steps that this run says nothing of.
+func withEarlierSteps(server, earlier lock.Server, report *reports.Report) lock.Server {
+	if len(server.Steps) == 0 || report.Narrowed {
+		steps := maps.Collect(maps.All(earlier.Steps))
+		maps.Copy(steps, server.Steps)
+		server.Steps = steps
+	}
+	return server
+}
+
+func (f *lockFile) write(w io.Writer, _ *reports.Report) error { return f.next.Write(w) }
