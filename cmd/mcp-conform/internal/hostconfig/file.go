@@ -1,11 +1,14 @@
-// Package hostconfig reads the server lists of Claude Desktop, Claude Code, Cursor and VS Code.
+// Package hostconfig reads the server lists of Claude Desktop, Claude Code, Codex, Copilot CLI, Cursor, Gemini CLI,
+// opencode, VS Code, Windsurf and Zed.
 package hostconfig
 
 import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -18,11 +21,17 @@ const (
 	maxServers = 1000
 )
 
+const wantedKeys = `"mcpServers", "servers", "context_servers", "mcp" or, in TOML, [mcp_servers.NAME]`
+
+var sections = []string{"mcpservers", "servers", "context_servers", "mcp", codexKey}
+
 // Server is one entry of a config.
 type Server struct {
 	Name     string
 	Disabled bool
 	Spec     target.Spec
+	// StartupTimeout is how long the host waits for the server to start, or zero if the entry does not say.
+	StartupTimeout time.Duration
 	// Files holds the paths of the further files that the entry names as its input, even if it has a Problem.
 	Files []string
 	// Warnings say what the server goes without. They hold no value from the file.
@@ -45,7 +54,11 @@ func load(path string) ([]Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := parse(data)
+	read := parse
+	if isTOML(data) {
+		read = parseTOML
+	}
+	root, err := read(data)
 	if err != nil {
 		return nil, err
 	}
@@ -53,36 +66,31 @@ func load(path string) ([]Server, error) {
 		return nil, err
 	}
 	scope := newScope(path)
-	// Claude Code's own file has further servers for each project, and VS Code's settings have theirs under "mcp".
-	project, settings := root.member("projects", scope.workspace), root.member("mcp")
-	general := hostOf(path)
-	lists := []hosted{{project.member("mcpServers"), general}, {root.member("mcpServers"), general},
-		{root.member("servers"), vsCode}, {settings.member("servers"), vsCode}}
-	disabled, inputs := project.member("disabledMcpServers"), root.member("inputs")
+	// Claude Code's own file has further servers for each project.
+	project := root.member("projects", scope.workspace)
+	lists, inputs := listsOf(root, project), root.member("inputs")
 	if inputs.raw == nil {
-		inputs = settings.member("inputs")
+		inputs = root.member("mcp", "inputs")
 	}
-	for _, list := range append(lists, hosted{node: disabled}, hosted{node: inputs}) {
-		if list.holdsMoreThan(maxValues) {
-			return nil, fmt.Errorf("line %d: %q holds more than 250,000 names and values", list.line, list.name)
+	for _, list := range append(lists, hosted{node: inputs}) {
+		if err := checkSize(list.node); err != nil {
+			return nil, err
 		}
 	}
 	entries, err := entriesOf(lists)
 	if err != nil {
 		return nil, err
 	}
-	var turnedOff []string
-	if disabled.raw != nil && decode(disabled.raw, &turnedOff) != nil {
-		return nil, fmt.Errorf("line %d: want a list of the names of servers", disabled.line)
+	assignHosts(entries, root, path)
+	filter, err := filterOf(root, project)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(turnedOff)
 	scope.inputs = defaultsOf(inputs)
 	var servers []Server
 	for _, entry := range entries {
 		server := scope.server(entry)
-		if _, off := slices.BinarySearch(turnedOff, server.Name); off {
-			server.Disabled = true
-		}
+		server.Disabled = server.Disabled || filter.turnsOff(server.Name)
 		if server.Problem != nil {
 			server.Problem = fmt.Errorf("config %s: line %d: %w", path, entry.line, server.Problem)
 		}
@@ -91,14 +99,25 @@ func load(path string) ([]Server, error) {
 	return servers, nil
 }
 
+func checkSize(list node) error {
+	if list.holdsMoreThan(maxValues) {
+		return tooManyValues(fmt.Sprint("line ", list.line), strconv.Quote(list.name))
+	}
+	return nil
+}
+
+func tooManyValues(place, what string) error {
+	return fmt.Errorf("%s: %s holds more than 250,000 names and values", place, what)
+}
+
 // checkSections refuses a list that was pasted in beside another, since one of the two would go untested.
 func checkSections(root node) error {
 	if root.raw.Kind() != '{' {
-		return errors.New(`want an object with "mcpServers" or "servers"`)
+		return errors.New("want an object with " + wantedKeys)
 	}
 	seen := map[string]bool{}
 	for section := range root.members() {
-		if name := strings.ToLower(section.name); name == "mcpservers" || name == "servers" {
+		if name := strings.ToLower(section.name); slices.Contains(sections, name) {
 			if seen[name] {
 				return fmt.Errorf("line %d: %q is given twice; put all servers in one", section.line, section.name)
 			}
@@ -118,18 +137,20 @@ func entriesOf(lists []hosted) (entries []hosted, err error) {
 		seen := map[string]bool{}
 		for entry := range list.members() {
 			switch {
+			case entry.name == "$schema" && entry.raw.Kind() == '"':
+				continue
 			case seen[entry.name]:
 				return nil, fmt.Errorf("line %d: the server %.80q is listed twice", entry.line, entry.name)
 			case len(seen) == maxServers:
 				return nil, fmt.Errorf("line %d: it lists more than 1,000 servers", entry.line)
 			case !taken[entry.name]:
-				entries = append(entries, hosted{entry, list.host})
+				entries = append(entries, hosted{node: entry, host: list.host})
 			}
 			seen[entry.name], taken[entry.name] = true, true
 		}
 	}
 	if len(entries) == 0 {
-		return nil, errors.New(`it lists no server under "mcpServers" or "servers"`)
+		return nil, errors.New("it lists no server under " + wantedKeys)
 	}
 	return entries, nil
 }

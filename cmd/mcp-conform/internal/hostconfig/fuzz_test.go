@@ -2,20 +2,24 @@ package hostconfig
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 )
 
-// mayNameEnvFile keeps the fuzzer from having other files of the machine read.
-func mayNameEnvFile(path string) (found bool) {
+// mayNameFile keeps the fuzzer from having other files of the machine read.
+func mayNameFile(path string) (found bool) {
 	data, _ := textfile.Read(path, maxFileBytes) // Load reports what is wrong with it.
 	root, err := parse(data)
 	if err != nil {
@@ -23,7 +27,8 @@ func mayNameEnvFile(path string) (found bool) {
 	}
 	decoder := jsontext.NewDecoder(bytes.NewReader(root.raw), lenient)
 	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		found = found || strings.EqualFold(strings.NewReplacer("-", "", "_", "").Replace(token.String()), "envFile")
+		found = found || strings.Contains(token.String(), "{file:") ||
+			strings.EqualFold(strings.NewReplacer("-", "", "_", "").Replace(token.String()), "envFile")
 	}
 	return found
 }
@@ -46,6 +51,51 @@ func FuzzParse(f *testing.F) {
 			if !member.raw.IsValid(lenient) || member.line > member.rawLine || member.rawLine > 1+countLines(data) {
 				t.Fatalf("got the member %+v", member)
 			}
+		}
+	})
+}
+
+const tomlSeed = `a = """b\"""" # '
+[mcp_servers.'c.d']
+command = 'e'
+args = [1_0, 1.5, true, 1979-05-27, {f.g = []}]
+[[mcp_servers.h.env_vars]]
+name = "I"
+[mcp_servers.'c.d'.env]
+J = '''k''''`
+
+// sameShape reports whether two documents have the same tables, arrays and strings.
+func sameShape(want, got any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		got, ok := got.(map[string]any)
+		return ok && maps.EqualFunc(want, got, sameShape)
+	case []any:
+		got, ok := got.([]any)
+		return ok && slices.EqualFunc(want, got, sameShape)
+	case string, bool:
+		return want == got
+	}
+	return got != nil
+}
+
+// Whatever passes is JSON, with the servers that the library's own decoder finds.
+func FuzzParseTOML(f *testing.F) {
+	for _, seed := range []string{tomlSeed, "mcp_servers = {a.b = 1}", "[[mcp_servers]]\n[mcp_servers.a]", "a = [\"", "["} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		root, err := parseTOML(data)
+		if err == nil && (!root.raw.IsValid(lenient) || countLines(root.raw) > countLines(data)) {
+			t.Fatalf("it became %q", root.raw)
+		}
+		var want, got map[string]any
+		if len(data) > maxDepth || toml.Unmarshal(data, &want) != nil {
+			return
+		}
+		maps.DeleteFunc(want, func(name string, _ any) bool { return !strings.EqualFold(name, codexKey) })
+		if err != nil || json.Unmarshal(root.raw, &got) != nil || !sameShape(want, got) {
+			t.Fatalf("valid TOML became %q (%v)", root.raw, err)
 		}
 	})
 }
@@ -82,7 +132,10 @@ func FuzzLoad(f *testing.F) {
 	for _, seed := range []string{
 		`{"mcpServers":{"a":{"command":"~/b","args":[1,"${workspaceFolder}"],"env":{"C":"${NOT_SET:-d}"},"disabled":true},}} // e`,
 		`{"mcp":{"inputs":[{"id":"a","default":"b"}],"servers":{"c":{"type":"sse","url":"http://127.0.0.1/${input:a}","headers":{"D":"e"}},"f":1}}}`,
-		"\xff\xfe{\x00}\x00", `{"servers":[]}`,
+		"\xff\xfe{\x00}\x00", `{"servers":[]}`, tomlSeed,
+		`{"mcp":{"a":{"type":"local","command":["b","{env:C}"],"timeout":1}},"context_servers":{"d":{"settings":{}}}}`,
+		`{"mcp":{"allowed":["a"]},"mcpServers":{"a":{"httpUrl":"http://127.0.0.1/$B"},"c":{"command":"d 'e f'"}}}`,
+		`{"a":{"type":"local","command":"b"},"c":{"serverUrl":"http://127.0.0.1/sse"}}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -91,7 +144,7 @@ func FuzzLoad(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if mayNameEnvFile(path) {
+		if mayNameFile(path) {
 			return
 		}
 		servers, err := Load(path)

@@ -48,7 +48,7 @@ func parse(data []byte) (node, error) {
 		case err != nil:
 			return node{}, notJSON(data, offset)
 		case decoder.StackDepth() > maxDepth:
-			return node{}, fmt.Errorf("%s: it is nested more than 1,000 deep", place(data, offset-1))
+			return node{}, tooDeep(data, offset-1)
 		case decoder.StackDepth() > 0:
 		case len(bytes.Trim(data[offset:], jsonSpace)) > 0:
 			return node{}, notJSON(data, len(data)-len(bytes.TrimLeft(data[offset:], jsonSpace)))
@@ -64,6 +64,10 @@ const jsonSpace = " \t\r\n"
 func notJSON(data []byte, offset int) error {
 	return fmt.Errorf("%s: not valid JSON; look for a missing comma, bracket or quote, a curly quote, "+
 		"a backslash that is not doubled, a no-break space or a ``` fence", place(data, offset))
+}
+
+func tooDeep(data []byte, offset int) error {
+	return fmt.Errorf("%s: it is nested more than 1,000 deep", place(data, offset))
 }
 
 func place(data []byte, offset int) string {
@@ -167,6 +171,15 @@ func (n node) member(names ...string) node {
 		}
 	}
 	return node{}
+}
+
+// word returns a string in lower case and without spaces around it, and "" for any other value.
+func (n node) word() string {
+	if n.raw.Kind() != '"' {
+		return ""
+	}
+	text, _ := jsontext.AppendUnquote(nil, n.raw)
+	return strings.ToLower(string(bytes.TrimSpace(text)))
 }
 
 // holdsMoreThan counts names and values at every depth.
