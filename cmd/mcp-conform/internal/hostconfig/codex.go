@@ -3,11 +3,9 @@ package hostconfig
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,9 +15,6 @@ import (
 )
 
 const codexKey = "mcp_servers"
-
-// plainName does not match a token, which people paste where the name of its variable belongs.
-var plainName = regexp.MustCompile(`^[A-Z]{1,12}\d?(_[A-Z\d]{1,16}){0,8}$`)
 
 type codexEntry struct {
 	switches
@@ -63,7 +58,7 @@ func readCodex(x *expansion, raw []byte) (entry, error) {
 	switch {
 	case err != nil:
 	case c.BearerToken != "":
-		err = errors.New(`Codex refuses "bearer_token"; name a variable in "bearer_token_env_var"`)
+		err = errors.New(`"bearer_token" is refused by Codex; name a variable in "bearer_token_env_var"`)
 	case c.URL != "":
 		e.Headers, err = c.headers(x)
 	default:
@@ -112,11 +107,4 @@ func (c codexEntry) headers(x *expansion) (settings, error) {
 		headers["Authorization"] = new(scalar("Bearer " + token))
 	}
 	return headers, nil
-}
-
-func describeVariable(name, member string) string {
-	if plainName.MatchString(name) {
-		return fmt.Sprintf("the environment variable %s of %q", name, member)
-	}
-	return fmt.Sprintf("an environment variable that %q names", member)
 }

@@ -52,7 +52,8 @@ var _ = Describe("An entry of Codex", func() {
 
 	DescribeTable("that is broken gives its line and stops no other",
 		func(lines, want string) {
-			Expect(load("[mcp_servers.a]\n" + command + "\n\n[mcp_servers.b]\n" + lines + "\n[mcp_servers.a.env]\nA = 1")).
+			text := "[mcp_servers.a]\n" + command + "\n\n[mcp_servers.b]\n" + lines + "\n[mcp_servers.a.env]\nA = 1"
+			Expect(load(text)).
 				To(HaveExactElements(And(runs("x"), HaveField("Spec.Env", ConsistOf("A=1"))),
 					And(fails("mcp.json: line 4: "), fails(want))))
 		},
@@ -62,7 +63,7 @@ var _ = Describe("An entry of Codex", func() {
 		Entry(nil, command+"\nargs = '"+secret+"'", "/args has the wrong type"),
 		Entry(nil, command+"\nenv_vars = [['"+secret+"']]", "/env_vars/0 has the wrong type"),
 		Entry(nil, command+"\n[[mcp_servers.b.env_vars]]\nname = 'A'\nsource = 'remote'", "other than this machine"),
-		Entry(nil, url+"\nbearer_token = '"+secret+"'", `Codex refuses "bearer_token"`),
+		Entry(nil, url+"\nbearer_token = '"+secret+"'", `"bearer_token" is refused`),
 		Entry(nil, url+"\nbearer_token_env_var = 'UNSET_ANYWHERE'", "UNSET_ANYWHERE"),
 		Entry(nil, url+"\nbearer_token_env_var = '"+secret+"'", `that "bearer_token_env_var" names has no value`),
 	)
@@ -76,9 +77,11 @@ var _ = Describe("A config in TOML", func() {
 		},
 		Entry("inline", `mcp_servers = {"a.b" = {command = "x", args = ["y"], env.A = "b"}}`),
 		Entry("with dotted keys", "[mcp_servers]\n'a.b'.command = 'x'\n'a.b'.args = ['y']\n'a.b'.env.A = 'b'"),
-		Entry("with the inner table first", "[mcp_servers.'a.b'.env]\nA='b'\n[mcp_servers.'a.b']\ncommand='x'\nargs=['y']"),
-		Entry("with comments and trailing commas", "# it's ours\n[ mcp_servers . \"a.b\" ] # {\ncommand = \"\"\"\nx\"\"\"\n"+
-			"args = [\n'y', # one\n]\nenv = {A = \"\\u0062\",}\n[[profiles.mcp_servers]]\ncommand = 'z'"),
+		Entry("with the inner table first",
+			"[mcp_servers.'a.b'.env]\nA='b'\n[mcp_servers.'a.b']\ncommand='x'\nargs=['y']"),
+		Entry("with comments and trailing commas",
+			"# it's ours\n[ mcp_servers . \"a.b\" ] # {\ncommand = \"\"\"\nx\"\"\"\n"+
+				"args = [\n'y', # one\n]\nenv = {A = \"\\u0062\",}\n[[profiles.mcp_servers]]\ncommand = 'z'"),
 	)
 
 	DescribeTable("is refused, with the place and the cause and no value,",
@@ -94,7 +97,8 @@ var _ = Describe("A config in TOML", func() {
 		Entry("for a Windows path", `a = "C:\Users"`, `line 1, column \d+: .*backslash`),
 		Entry("if it is cut off", "[mcp_servers.a]\nargs = [", "line 2, column 8: .*incomplete"),
 		Entry("for a fence", "```toml\n[mcp_servers.a]", "line 1, column 1: not valid TOML.*fence"),
-		Entry("for a server listed twice", "[mcp_servers.a]\n\n[mcp_servers.a]", `line 3: the server "a" is listed twice`),
+		Entry("for a server listed twice", "[mcp_servers.a]\n\n[mcp_servers.a]",
+			`line 3: the server "a" is listed twice`),
 		Entry("for a list of servers", "\n[[mcp_servers]]\ncommand = 'x'", "line 2: want an object that maps"),
 		Entry("for too many servers", numbered(1001, "[mcp_servers.a%d]\n"), "line 1001: .*more than 1,000 servers"),
 	)
@@ -104,7 +108,8 @@ var _ = Describe("A config in TOML", func() {
 			text := settings() + "\n[mcp_servers.one]\ncommand = 'x'"
 			Expect(loadWithin(2+6*len(text)>>20, text)).To(ConsistOf(runs("x")))
 		},
-		Entry("with many tables", func() string { return numbered(300_000, "[projects.'/%d']\ntrust_level = 'trusted'\n") }),
+		Entry("with many tables",
+			func() string { return numbered(300_000, "[projects.'/%d']\ntrust_level = 'trusted'\n") }),
 		Entry("with brackets in strings and comments", func() string {
 			noise := strings.Repeat("[{,", 260_000)
 			return `a = """"` + noise + `\"""""` + "\nb = ['\\', '" + noise + "'] # " + noise

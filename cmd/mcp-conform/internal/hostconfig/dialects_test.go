@@ -70,7 +70,7 @@ var _ = DescribeTable("The same servers come, under any file name and encoding, 
 var _ = Describe("An entry of opencode", func() {
 	It("has only its own syntax filled in, and goes on without a variable", func() {
 		Expect(inOpencode(`{"command": ["x", "${TICKETS_TOKEN}", "$HOME", "a{env:UNSET_ANYWHERE}b"]}`)).
-			To(And(runs("x", "${TICKETS_TOKEN}", "$HOME", "ab"), warns("{env:UNSET_ANYWHERE} is empty")))
+			To(And(runs("x", "${TICKETS_TOKEN}", "$HOME", "ab"), warns("UNSET_ANYWHERE")))
 	})
 
 	It("takes a file beside the config or at home for a secret and an input", func() {
@@ -87,7 +87,8 @@ var _ = Describe("An entry of opencode", func() {
 	})
 
 	It("may have the name of another host's list", func() {
-		Expect(load(`{"mcp": {"servers": {"command": ["a"]}, "allowed": {"command": ["b"]}, "off": {"enabled": false}}}`)).
+		Expect(load(`{"mcp": {"servers": {"command": ["a"]}, "allowed": {"command": ["b"]},
+			"off": {"enabled": false}}}`)).
 			To(HaveExactElements(runs("a"), runs("b"), HaveField("Disabled", true)))
 	})
 
@@ -97,10 +98,12 @@ var _ = Describe("An entry of opencode", func() {
 			Expect(inOpencode(entry)).To(want)
 		},
 		Entry(nil, `{"type": "local", "command": []}`, fails(`either a "command" or a "url"`)),
+		Entry(nil, `{"command": ["x", "{env:`+secret+`}"]}`, And(runs("x", ""), warns(`that "args" names`))),
 		Entry(nil, `{"command": ["x", "{file:absent}"]}`, fails("file absent: ")),
 		Entry(nil, `{"command": ["x", "{file:large}"]}`, fails("larger than 1")),
 		Entry("with files without end", `{"command": ["`+strings.Repeat("{file:a}", 101)+`"]}`, fails("100 times")),
-		Entry(nil, `{"command": ["x"], "env": {"A": "b"}}`, And(warns(`"environment"`), HaveField("Spec.Env", BeEmpty()))),
+		Entry(nil, `{"command": ["x"], "env": {"A": "b"}}`,
+			And(warns(`"environment"`), HaveField("Spec.Env", BeEmpty()))),
 		Entry(nil, `{"command": ["x"], "timeout": "`+secret+`"}`, And(runs("x"), warns(`"timeout" is ignored`))),
 		Entry(nil, `{"url": "https://example.com", "oauth": {"clientSecret": "`+secret+`"}}`, warns(`"oauth"`)),
 	)
@@ -153,7 +156,8 @@ var _ = Describe("An entry of Windsurf", func() {
 	It("takes a file for a secret, and leaves the forms of a shell", func() {
 		save(home+"/key", "from a file\n")
 		Expect(loadEntry(`{"command": "x", "args": ["${file:~/key}", "${file:0:3}", "${file:-none}"]}`)).
-			To(And(runs("x", "from a file", "${file:0:3}", "none"), HaveField("Spec.Secrets", ConsistOf("from a file"))))
+			To(And(runs("x", "from a file", "${file:0:3}", "none"),
+				HaveField("Spec.Secrets", ConsistOf("from a file"))))
 	})
 
 	It("says so when its URL is taken for SSE", func() {
@@ -167,7 +171,8 @@ var _ = Describe("A command with spaces", func() {
 
 	It("is split for Cursor, with a warning where the host is not known, and not for Claude", func() {
 		split := runs("npx", "-y", "a b", "c d")
-		Expect(hostconfig.Load(save(".cursor/mcp.json", line))).To(ConsistOf(And(split, HaveField("Warnings", BeEmpty()))))
+		Expect(hostconfig.Load(save(".cursor/mcp.json", line))).
+			To(ConsistOf(And(split, HaveField("Warnings", BeEmpty()))))
 		Expect(load(line)).To(ConsistOf(And(split, warns("is split"))))
 		Expect(hostconfig.Load(save("claude_desktop_config.json", line))).To(ConsistOf(runs("npx -y 'a b' c d")))
 	})

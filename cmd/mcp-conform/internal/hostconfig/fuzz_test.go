@@ -81,7 +81,8 @@ func sameShape(want, got any) bool {
 
 // Whatever passes is JSON, with the servers that the library's own decoder finds.
 func FuzzParseTOML(f *testing.F) {
-	for _, seed := range []string{tomlSeed, "mcp_servers = {a.b = 1}", "[[mcp_servers]]\n[mcp_servers.a]", "a = [\"", "["} {
+	for _, seed := range []string{tomlSeed, "mcp_servers = {a.b = 1}", "[[mcp_servers]]\n[mcp_servers.a]",
+		"a = [\"", "["} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -9,8 +9,6 @@ type host struct {
 	read func(x *expansion, raw []byte) (entry, error)
 	// reference finds the variables. It is nil for a host that has none.
 	reference *regexp.Regexp
-	// takesUnset is set where a missing variable of the environment gives empty text.
-	takesUnset bool
 	// triesSSE is set where a URL without a type may be of either HTTP transport.
 	triesSSE bool
 	// splitsCommand is set where "command" may hold the arguments too.
@@ -45,10 +43,10 @@ var (
 	mcpServersHosts = []*host{claude, cursor, gemini, copilot, windsurf, otherHost}
 
 	// Each of these has a key of its own.
-	vsCode   = &host{name: "VS Code", read: readCommon, reference: braced, takesUnset: true}
+	vsCode   = &host{name: "VS Code", read: readCommon, reference: braced}
 	codex    = &host{name: "Codex", read: readCodex}
 	zed      = &host{name: "Zed", read: readZed}
-	opencode = &host{name: "opencode", read: readOpencode, reference: withoutDollar, takesUnset: true, triesSSE: true}
+	opencode = &host{name: "opencode", read: readOpencode, reference: withoutDollar, triesSSE: true}
 )
 
 // hosted is an entry or a list of them. A list without a host is one whose signs have to tell.

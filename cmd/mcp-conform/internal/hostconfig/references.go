@@ -1,6 +1,7 @@
 package hostconfig
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -45,4 +46,14 @@ func parseReference(text string) (r reference, ok bool) {
 		r.source, r.name = source, name
 	}
 	return r, braces == closed
+}
+
+// plainName does not match a token, which people paste where the name of its variable belongs.
+var plainName = regexp.MustCompile(`^[A-Z]{1,12}\d?(_[A-Z\d]{1,16}){0,8}$`)
+
+func describeVariable(name, member string) string {
+	if plainName.MatchString(name) {
+		return fmt.Sprintf("the environment variable %s of %.80q", name, member)
+	}
+	return fmt.Sprintf("an environment variable that %.80q names", member)
 }

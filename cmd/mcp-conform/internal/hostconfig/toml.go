@@ -46,7 +46,8 @@ func parseTOML(data []byte) (node, error) {
 	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
 		return node{}, fmt.Errorf("%s: not valid TOML: %s; look for a missing quote, comma or bracket, a curly "+
 			"quote, a backslash that is not doubled, a no-break space or a ``` fence",
-			place(data, int(parser.Range(syntax.Highlight).Offset)), quotedCharacter.ReplaceAllString(syntax.Message, ""))
+			place(data, int(parser.Range(syntax.Highlight).Offset)),
+			quotedCharacter.ReplaceAllString(syntax.Message, ""))
 	}
 	if tree.err != nil {
 		return node{}, tree.err

@@ -24,7 +24,8 @@ type valueFile struct {
 func fileReferences(raw []byte, h *host) (paths []string) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
 	for token, err := decoder.ReadToken(); err == nil && h.reference != nil; token, err = decoder.ReadToken() {
-		for text := token.String(); strings.Contains(text, "{file:") && len(paths) <= maxValueFiles; {
+		text := token.String()
+		for mentioned := strings.Contains(text, "{file:"); mentioned && len(paths) <= maxValueFiles; {
 			found := h.reference.FindStringIndex(text)
 			if found == nil {
 				break

@@ -126,6 +126,8 @@ func (x *expansion) fill(member string, r reference) string {
 	case r.source == "" && x.ownEnvironment.get(r.name) != "":
 		// A shell, or a bridge such as mcp-remote, fills this in from its environment.
 		return r.text
+	case x.host == opencode && r.source == "env":
+		x.warn(describeVariable(r.name, member) + " has no value, so it gives empty text")
 	case x.takesEmpty(r):
 		x.warn(fmt.Sprintf("%.80s is empty; to give it a value, %.200s", r.text, remedy))
 	case r.bare:
@@ -152,7 +154,7 @@ func (x *expansion) counted(value string) string {
 // takesEmpty reports whether the host starts a server although that variable has no value.
 func (x *expansion) takesEmpty(r reference) bool {
 	_, set := os.LookupEnv(r.name)
-	return r.source == "file" || r.source == "env" && x.host.takesUnset || set && (r.source == "env" || r.source == "")
+	return r.source == "file" || r.source == "env" && x.host == vsCode || set && (r.source == "env" || r.source == "")
 }
 
 func (x *expansion) warn(text string) {
