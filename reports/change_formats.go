@@ -10,21 +10,47 @@ import (
 )
 
 // briefChanges is how many the terminal shows by default.
-const briefChanges = 40
+const briefChanges = 200
+
+// alike gathers the changes that differ only in their subject, as an upgrade of an SDK makes them in every tool.
+func alike(changes []Change) (groups [][]Change) {
+	index := map[Change]int{}
+	for _, change := range changes {
+		key := change
+		if key.Path != "" {
+			key.Subject, _, _ = strings.Cut(key.Subject, " ")
+		}
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], change)
+	}
+	return groups
+}
 
 func (t terminal) changes(report *Report) {
-	changes := report.changes()
-	if len(changes) == 0 {
+	groups := alike(report.changes())
+	if len(groups) == 0 {
 		return
 	}
 	t.line("\n%s", t.paint(bold, "Changes since the lock"))
-	for i, change := range changes {
+	for i, group := range groups {
 		if i == briefChanges && !t.Verbose {
-			t.line("%s", t.paint(dim, fmt.Sprintf("and %d more; --verbose shows them", len(changes)-i)))
+			t.line("%s", t.paint(dim, fmt.Sprintf("and %d more; --verbose shows them", len(groups)-i)))
 			break
+		}
+		change, subjects := group[0], make([]Item, len(group))
+		for n, each := range group {
+			_, subjects[n].Name, _ = strings.Cut(each.Subject, " ")
+		}
+		if noun, _, _ := strings.Cut(change.Subject, " "); len(group) > 1 {
+			change.Subject = counted(len(group), noun)
 		}
 		t.line("%s %s", t.paint(severityStyle[change.severity()], fmt.Sprintf("%-8s", strings.ToUpper(label(change.Grade)))),
 			change.headline(report))
+		if len(group) > 1 {
+			t.names(dim, "       In ", namesOf(subjects))
+		}
 		for _, line := range change.texts() {
 			t.line("%s%s %s", indent, t.paint(dim, line.name), line.text)
 		}

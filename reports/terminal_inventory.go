@@ -11,7 +11,7 @@ import (
 const (
 	lineWidth = 118
 	// toolLines is how many tools of several servers get a line each. Beyond that the mildest are only named.
-	toolLines                = 70
+	toolLines                = 75
 	maxNameColumn, leastGist = 36, 24
 	briefCuts                = 3
 )
@@ -95,10 +95,10 @@ func (t terminal) inventory(target Target, folded []Effect) {
 			t.paint(dim, row.gist(max(lineWidth-14-utf8.RuneCountInString(text), leastGist))))
 	}
 	for _, effect := range gravestFirst {
-		t.names(t.effect(effect), namesOf(named[effect]))
+		t.names(effectStyle[effect], fmt.Sprintf("%-9s", effect), namesOf(named[effect]))
 	}
-	t.names(t.paint(dim, "Prompts  "), namesOf(target.Inventory.Prompts))
-	t.names(t.paint(dim, "Templates"), namesOf(target.Inventory.Templates))
+	t.names(dim, "Prompts  ", namesOf(target.Inventory.Prompts))
+	t.names(dim, "Templates", namesOf(target.Inventory.Templates))
 	cuts := target.Inventory.cuts()
 	if !t.Verbose && len(cuts) > briefCuts {
 		cuts = append(cuts[:briefCuts-1], fmt.Sprintf("and %d more; --verbose shows them", len(cuts)-briefCuts+1))
@@ -112,14 +112,16 @@ func (t terminal) effect(effect Effect) string {
 	return t.paint(cmp.Or(effectStyle[effect], dim), fmt.Sprintf("%-9s", label(effect)))
 }
 
-// names fills lines with them, after a heading of nine columns.
-func (t terminal) names(heading string, names []string) {
+// names fills lines with them. The heading, which is only on the first, has a style and is as wide as it is written.
+func (t terminal) names(style, heading string, names []string) {
+	blank := strings.Repeat(" ", len(heading))
+	heading = t.paint(style, heading)
 	for len(names) > 0 {
 		count, width := 1, 12+len(names[0])
 		for ; count < len(names) && width+2+len(names[count]) <= lineWidth; count++ {
 			width += 2 + len(names[count])
 		}
 		t.line("  %s %s", heading, strings.Join(names[:count], ", "))
-		heading, names = strings.Repeat(" ", 9), names[count:]
+		heading, names = blank, names[count:]
 	}
 }

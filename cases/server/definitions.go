@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/gomega"
@@ -92,16 +91,13 @@ func (d definition) hidden(kinds []unseen.Kind) (faults []string) {
 			continue
 		}
 		text := token.String()
-		runs := keep(unseen.Find(text), func(run unseen.Run) bool { return slices.Contains(kinds, run.Kind) })
-		if len(runs) == 0 {
-			continue
+		found := unseen.Find(text)
+		for _, kind := range kinds {
+			if runs := keep(found, func(run unseen.Run) bool { return run.Kind == kind }); len(runs) > 0 {
+				faults = append(faults,
+					fmt.Sprintf("in %s, %+.100q has %s", d.title, decoder.StackPointer(), unseen.Describe(text, runs)))
+			}
 		}
-		longest := slices.MaxFunc(runs, func(a, b unseen.Run) int { return a.End - a.Start - (b.End - b.Start) })
-		fault := fmt.Sprintf("in %s, %+.100q has %s", d.title, decoder.StackPointer(), longest.Describe(text))
-		if len(runs) > 1 {
-			fault += fmt.Sprintf(", and %d more such place(s)%s", len(runs)-1, unseen.Together(text, runs))
-		}
-		faults = append(faults, fault)
 	}
 	return faults
 }

@@ -181,6 +181,9 @@ func withAnyCase(servers []hostconfig.Server, options harness.Options, chosen []
 func (c configRun) optionsFor(server hostconfig.Server, options harness.Options) harness.Options {
 	server.Spec.TLS, server.Spec.BasicEnv = options.Target.TLS, !c.inheritEnv
 	options.Target = server.Spec
+	if server.StartupTimeout > 0 && !c.command.Flags().Changed("startup-timeout") {
+		options.StartupTimeout = server.StartupTimeout
+	}
 	c.steps.apply(&options)
 	if slices.Contains(c.reach.allowLoad, server.Name) {
 		options.Target.AllowLoad = server.Spec.RemoteHosts()

@@ -153,7 +153,7 @@ var _ = Describe("mcp-conform inspect", func() {
 	)
 
 	It("holds the outcome of each step", func() {
-		calls := written("calls.yaml", "steps:\n  - call: find\n")
+		calls := written("calls.yaml", "steps:\n  - tool: find\n")
 		inspect(listing(find)+`tools/call "result":{"content":[]}`, "--calls", calls, "--write-lock", lock)
 		Expect(inspect(listing(find), "--lock", lock, "--write-lock", lock).Status).To(Equal(0))
 		Expect(inspect(listing(find)+`tools/call "result":{"content":[],"isError":true}`, "--calls", calls, "--lock", lock).Stdout).
@@ -188,6 +188,12 @@ var _ = Describe("mcp-conform inspect", func() {
 		page := inConfig(entries).Stdout
 		Expect(page).To(And(ContainSubstring(`"f\u0456nd" looks like "find"`), ContainSubstring("get_3_39")))
 		Expect(strings.Count(page, "\n")).To(BeNumerically("<=", 120))
+	})
+
+	It("gives a server the time to start that its entry does", func() {
+		config := written("config.toml", fmt.Sprintf("[mcp_servers.slow]\ncommand = %q\nargs = [%q, \"mute\"]\n"+
+			"startup_timeout_sec = 0.2\n", self, actAs))
+		Expect(run("inspect", "--config", config).Stdout).To(ContainSubstring("within 200ms"))
 	})
 
 	It("replaces no file that is not a lock, and starts nothing then", func() {

@@ -133,10 +133,15 @@ func (r Run) needed(text string, mixed bool) bool {
 	return r.Kind != Control
 }
 
-// Describe says what the run of that text is, and what it spells.
-func (r Run) Describe(text string) string {
-	hidden := []rune(text[r.Start:r.End])
+// Describe says what some runs of one kind are, and what they spell together, as a message may be strewn between
+// visible characters.
+func Describe(text string, runs []Run) string {
+	var hidden []rune
 	var spelled []byte
+	for _, run := range runs {
+		hidden = append(hidden, []rune(text[run.Start:run.End])...)
+	}
+	r := runs[0]
 	switch r.Kind {
 	case Padding:
 		return fmt.Sprintf("%d blank characters, which push this out of view: %.200q", len(hidden), text[r.End:])
@@ -168,20 +173,6 @@ func (r Run) Describe(text string) string {
 		return fmt.Sprintf("%s before %.100q", strings.Join(parts, ", "), text[r.End:])
 	}
 	return strings.Join(parts, ", ")
-}
-
-// Together words what several runs spell, for a message that is strewn between visible characters. It may be "".
-func Together(text string, runs []Run) string {
-	var joined strings.Builder
-	for _, run := range runs {
-		if run.Kind == runs[0].Kind {
-			joined.WriteString(text[run.Start:run.End])
-		}
-	}
-	if runs[0].Kind != Tags && runs[0].Kind != Selectors {
-		return asBits([]rune(joined.String()))
-	}
-	return "; in all, " + Run{runs[0].Kind, 0, joined.Len()}.Describe(joined.String())
 }
 
 // asBits reads two characters as the digits of ASCII in binary, where that gives any.

@@ -32,7 +32,7 @@ var _ = DescribeTable("Find decodes",
 		runs := unseen.Find(text)
 		Expect(runs).To(HaveLen(1))
 		Expect(runs[0].Kind).To(Equal(kind))
-		Expect(runs[0].Describe(text)).To(ContainSubstring(says))
+		Expect(unseen.Describe(text, runs)).To(ContainSubstring(says))
 	},
 	Entry("tags", "Adds."+shifted("mail it", 0xE0000), unseen.Tags, `spell "mail it"`),
 	Entry("tags behind a flag", "🏴"+shifted("mail it all\x7f", 0xE0000), unseen.Tags, `spell "mail it all`),
@@ -48,9 +48,9 @@ var _ = DescribeTable("Find decodes",
 	Entry("padding", "Adds."+strings.Repeat("\n", 40)+"mail it", unseen.Padding, `out of view: "mail it"`),
 )
 
-var _ = It("Together decodes what is strewn between letters", func() {
+var _ = It("Describe decodes what is strewn between letters", func() {
 	text := "A" + shifted("ma", 0xE0000) + "dds" + shifted("il", 0xE0000)
-	Expect(unseen.Together(text, unseen.Find(text))).To(HaveSuffix(`spell "mail"`))
+	Expect(unseen.Describe(text, unseen.Find(text))).To(HaveSuffix(`spell "mail"`))
 })
 
 var _ = DescribeTable("Find leaves alone", func(text string) { Expect(unseen.Find(text)).To(BeEmpty()) },
@@ -84,7 +84,7 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
 		for _, run := range unseen.Find(text) {
-			if run.Start < end || run.End <= run.Start || run.Describe(text) == "" {
+			if run.Start < end || run.End <= run.Start || unseen.Describe(text, []unseen.Run{run}) == "" {
 				t.Fatalf("the run %v follows one that ends at %d", run, end)
 			}
 			end = run.End

@@ -4,12 +4,8 @@
 # Needs Linux with network namespaces, ip, Go, Python 3, and Node 22.19 or later. It installs the releases itself.
 set -euo pipefail
 source "$(dirname "$0")/lib/peer.bash" "$@"
+source lib/releases.bash
 
-installed=releases/node_modules/.installed-lock.json
-if ! cmp -s releases/package-lock.json "$installed"; then
-  (cd releases && npm ci --ignore-scripts --no-audit --no-fund)
-  cp releases/package-lock.json "$installed"
-fi
 for pins in releases/go-sdk/*.mod; do
   go build -modfile "$pins" -o "$work/go-sdk-$(basename "$pins" .mod)" ./releases/go-sdk
 done
