@@ -1,7 +1,7 @@
 # Written by internal/sdkdata from an interop run. See docs/sdks.md.
 sdk: TypeScript SDK 1.x
 release: '@modelcontextprotocol/sdk 1.32.3'
-date: "2027-01-02"
+date: "2027-01-03"
 transport: http
 answers:
   legacy:
@@ -39,6 +39,8 @@ answers:
     values/lone-surrogate: a result
     values/long-numbers: a result
 faults:
+  exposure/stack-trace:
+    - the HTTP error body for a POST holds a Node.js stack trace
   http/foreign-origin:
     - a result (3 faults)
   limits/http.max_connections/over:
