@@ -250,6 +250,6 @@ var _ = Describe("a rerun line, pasted into a shell", slow, func() {
 		line := report.Targets[0].Results[0].Reproduce
 		Expect(line).To(ContainSubstring(`--env 'PORT={port}'`))
 		Expect(string(paste(line).Err.Contents())).To(ContainSubstring("X_KEY"))
-		Expect(string(paste(line, "X_KEY=G4hijk").Out.Contents())).To(MatchRegexp(`warn .*prompts-unknown`))
+		Expect(string(paste(line, "X_KEY=G4hijk").Out.Contents())).To(MatchRegexp(`warn .*unknown-name-error`))
 	})
 })
