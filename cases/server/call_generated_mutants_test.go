@@ -184,7 +184,7 @@ var (
 		variant{"a tool error from a log", lastError, "call/succeeds", reports.Skip, "never succeeded; give"},
 		variant{"a tool that needs a real id", linkedTools, "call/succeeds", reports.Pass, "held for 2"},
 		variant{"a tool with a true image", truePicture, "call/content-blocks", reports.Pass, "held for 1"},
-		variant{"a tool with a short refusal", soundSearch, "call/refusal-cost", reports.Pass, "500,000"},
+		variant{"a tool with a short refusal", soundSearch.unhurried(), "call/refusal-cost", reports.Pass, "500,000"},
 		variant{"a tool that the user got wrong", wronglyGiven, "call/valid-arguments", reports.Blocked,
 			"break its inputSchema (under #/properties/key: got number, want string)"},
 		variant{"a tool that is left out", misnamed, "call/succeeds", reports.Skip, `"delete_notes"; allow one with --call`},

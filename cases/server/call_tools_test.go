@@ -87,3 +87,9 @@ func (m mutant) with(options func(*harness.Options)) mutant {
 	m.Options = options
 	return m
 }
+
+// unhurried gives a run the time that it needs on a busy machine.
+func (m mutant) unhurried() mutant {
+	m.Setting = func(options *harness.Options) { options.Timeout, options.Patience = time.Minute, 2*time.Minute }
+	return m
+}

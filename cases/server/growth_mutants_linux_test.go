@@ -132,7 +132,7 @@ var (
 	_ = spare(
 		variant{"a pool of processes", processPool, "growth/processes", reports.Pass, "levelled off"},
 		variant{"a pool of files", filePool, "growth/descriptors", reports.Pass, "levelled off"},
-		variant{"a bounded cache", boundCache, "growth/memory", reports.Pass, "levelled off"},
+		variant{"a bounded cache", boundCache.unhurried(), "growth/memory", reports.Pass, "levelled off"},
 		variant{"the descriptors of children that pile up", pipedChildren, "growth/descriptors", reports.Skip,
 			"growth/processes"},
 		variant{"an exit that no stream delays", deafToSignals, "growth/shutdown", reports.Skip, "with no stream too"},

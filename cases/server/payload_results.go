@@ -107,7 +107,8 @@ var resultBudgetCases = []harness.Case{
 
 func weighsResults(weigh func(t *harness.T, name string, reply message.Reply)) func(*harness.T) {
 	return func(t *harness.T) {
-		judgeTools(t, firstCalls(t), "succeeded", func(tool *triedTool) bool {
+		tools, measured := firstCalls(t), ""
+		judgeTools(t, tools, "succeeded", func(tool *triedTool) bool {
 			reply := tool.plainReply(t)
 			if !t.Prefer(reply).NotTo(HaveOutcome(message.Garbled)) {
 				return true
@@ -116,8 +117,12 @@ func weighsResults(weigh func(t *harness.T, name string, reply message.Reply)) f
 				return false
 			}
 			weigh(t, tool.name, reply)
+			measured = t.Facts().Observed
 			return true
 		})
+		if len(tools) == 1 {
+			t.Observe("%s", measured)
+		}
 	}
 }
 

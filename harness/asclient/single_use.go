@@ -148,8 +148,11 @@ func (s *Server) tryOlderSession(first *Session) {
 		reply.Status >= http.StatusBadRequest {
 		return
 	}
-	// A server that has stopped for all has another fault.
-	if s.probeAnew().Outcome == message.Served {
+	// A server that has stopped for all has another fault, and a session that had merely expired is not lost twice.
+	older := s.connect(s.transport)
+	defer s.end(older)
+	if older.Handshake().Outcome == message.Served && s.probeAnew().Outcome == message.Served &&
+		older.Sync().Outcome != message.Served {
 		s.discovery.singleUse = SingleUse{Case: OlderSessionCase, Sent: "a second session, then a request in the first",
 			Observed:   fmt.Sprintf("a session that had been served got %s once another had begun", reply),
 			Transcript: s.t.Log.Lines(0)}

@@ -47,7 +47,7 @@ func (t *Tool) mayChoose(p place) bool {
 // mayOmit reports whether a required member may be left out. To a tool that does not validate, that can mean all,
 // or a default place.
 func (t *Tool) mayOmit(p place) bool {
-	return t.effect <= reading || t.effect == adding && (t.mayReplace(p) || p.role == amount && waits(p.path))
+	return t.effect <= reading || t.effect == adding && (t.mayReplace(p) || p.role == amount && !mayPickTarget(p.path, p.role))
 }
 
 // stem returns what must stand before any made-up text at a place. The user's value stays whole, and only prose may go
