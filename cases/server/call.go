@@ -28,7 +28,10 @@ var callResultCases = []harness.Case{
 		Needs: needs{Called: true, Once: true},
 		Run: func(t *harness.T) {
 			tools := allCalls(t)
-			judgeTools(t, tools, "was called", func(tool *triedTool) bool { return tool.expectSuccess(t) })
+			// The first fault gives the cause, and call/structured-content names that of an output schema anyway.
+			badOutput := func(tool *triedTool) bool { return tool.plain.faults[breaksOutputSchema] != "" }
+			ordered := append(slices.DeleteFunc(slices.Clone(tools), badOutput), keep(tools, badOutput)...)
+			judgeTools(t, ordered, "was called", func(tool *triedTool) bool { return tool.expectSuccess(t) })
 			skipIfUnproven(t, tools)
 			if obstacles := allowanceOf(t).obstacles; len(tools) < len(t.Server().Called()) {
 				t.Skip("%s", strings.Join(slices.Concat(allowanceOf(t).mistakes, obstacles), "; "))
@@ -68,7 +71,10 @@ var callResultCases = []harness.Case{
 		Run: func(t *harness.T) {
 			calls := shrinkCalls
 			judgeTools(t, allCalls(t), "succeeded", func(tool *triedTool) bool {
-				tool.preferNoResultFault(t, &calls, badBlock)
+				// A tool whose blocks are always refused is a finding of call/succeeds.
+				if tool.succeeded() || tool.plain.faults[badBlock] == "" {
+					tool.preferNoResultFault(t, &calls, badBlock)
+				}
 				return tool.succeeded()
 			})
 		},

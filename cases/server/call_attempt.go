@@ -56,7 +56,7 @@ func (a allowedTool) attempt(t *harness.T, in toolinput.Input) (toolAttempt, mes
 	x, reply, stalled := a.send(t, in)
 	found := toolAttempt{tool: a.name, input: in, outcome: reply.Outcome, code: reply.Code(), took: reply.Elapsed,
 		said: reply.String(), logged: reply.Whole.Shown(message.Long), outage: inOutage(reply), unmarked: readsAsError(reply),
-		putOff: isPutOff(reply), throttled: reply.Throttled(), faults: a.faultsOf(t, reply)}
+		putOff: isPutOff(reply), throttled: reply.Throttled(), faults: a.faultsOf(t, in.Arguments, reply)}
 	found.succeeded = toolSucceeded(reply) && isComplete(reply) && !found.unmarked
 	if reply.Outcome == message.Silent {
 		x.Withdraw()

@@ -47,6 +47,8 @@ var (
 		`nil pointer dereference|runtime error: (index|slice bounds) out of range|interface conversion: |` +
 		`'\w+' object (has no attribute '|is not (subscriptable|iterable|callable))|name '\w+' is not defined|` +
 		`unsupported operand type|NullPointerException|Object reference not set to an instance`)
+	undefinedName = regexp.MustCompile(`(\w+)'? is not (defined|a function)$`)
+	identifier    = regexp.MustCompile(`\w+`)
 
 	errorLead = regexp.MustCompile(`^\W{0,4}(?i:error)(:| [a-z]+ing\b[^:\n]{0,80}:)`)
 
@@ -74,8 +76,18 @@ func readsAsError(reply message.Reply) bool {
 	return member.Text() != "" || member.Get("message").Text() != ""
 }
 
+// showsException does not count words about a value that was sent, as in "x is not defined".
+func showsException(text string, arguments message.JSON) bool {
+	return slices.ContainsFunc(runtimeError.FindAllString(text, -1), func(words string) bool {
+		subject := undefinedName.FindStringSubmatch(words)
+		return subject == nil || !slices.ContainsFunc(arguments.Names(), func(name string) bool {
+			return slices.Contains(identifier.FindAllString(string(arguments.Get(name).Raw), -1), subject[1])
+		})
+	})
+}
+
 // faultsOf words what is wrong with the answer to valid arguments.
-func (a allowedTool) faultsOf(t *harness.T, reply message.Reply) map[resultFault]string {
+func (a allowedTool) faultsOf(t *harness.T, arguments message.JSON, reply message.Reply) map[resultFault]string {
 	faults, text, schema := map[resultFault]string{}, errorText(reply), a.definition.Get("outputSchema")
 	model := modelRefused.FindStringSubmatch(text)
 	switch {
@@ -84,7 +96,7 @@ func (a allowedTool) faultsOf(t *harness.T, reply message.Reply) map[resultFault
 		faults[breaksOutputSchema] = reply.Brief() + ", in which the server says that the result broke its own output schema"
 	case blocksRefused.MatchString(text):
 		faults[badBlock] = reply.Brief() + ", in which the server says that the tool's result was malformed"
-	case runtimeError.MatchString(text) && !a.inputs(t).RunsPrograms():
+	case showsException(text, arguments) && !a.inputs(t).MayQuoteErrors():
 		faults[brokenCode] = reply.Brief() + " with the words of an exception in the tool's code, such as a use of null"
 	case reply.Code() == message.InternalError, reply.Status >= http.StatusInternalServerError && !reply.ToolFailed(),
 		reply.Outcome == message.Closed, reply.Outcome == message.Accepted:

@@ -62,6 +62,8 @@ var _ = register(soundSearch,
 
 	searching("only errors, of its own", failing("Cannot read properties of undefined (reading 'id')")).
 		fails("call/succeeds", "never succeeded"),
+	searching("uses a name that it lacks", failing("ReferenceError: key is not defined")).
+		fails("call/succeeds", "the words of an exception"),
 	searching("refuses the user's arguments", failing("no")).with(giving(standIn, `{"key":"first"}`)).
 		warns("call/succeeds", "the arguments that you gave"),
 
@@ -146,6 +148,16 @@ var (
 			})
 	})
 	slowForMany  = searching("none, slow over many tags", only(`"conform","conform"`, sleeping(time.Hour)))
+	cachedSearch = searching("none, slow over all that is not in its cache", func(arguments message.JSON) (protocol.ToolResult, error) {
+		if arguments.Get("key").Text() != "conform" {
+			return sleeping(time.Hour)(arguments)
+		}
+		return found(arguments)
+	})
+	calculator = searching("none, knowing no such name", failing("conform is not defined"))
+	logReader  = withTools("none, with a tool that quotes a log", func(srv *server.Server) {
+		addTool(srv, "get_last_error", `{"type":"object"}`, failing("TypeError: Cannot read properties of null"))
+	})
 	truePicture  = searching("none, with a GIF", withImage("image/gif", "GIF89a"))
 	wronglyGiven = searching("none, with wrong arguments from the user", found).with(giving(standIn, `{"key":5}`))
 	misnamed     = withTools("none, with a read-only hint that its name contradicts", func(srv *server.Server) {
@@ -158,7 +170,7 @@ var (
 	})
 
 	_ = register(soundOutput, fussySearch, emptyStore, patientTool, linkedTools, truePicture, wronglyGiven, misnamed,
-		crowdOfReaders, slowForMany)
+		crowdOfReaders, slowForMany, cachedSearch, calculator, logReader)
 	_ = spare(
 		variant{"tool errors for awkward values", fussySearch, "call/internal-errors", reports.Pass, "held for 1"},
 		variant{"tool errors in place of a crash", fussySearch, "call/crash", reports.Pass, "held for 1"},
@@ -167,6 +179,9 @@ var (
 		variant{"a tool that only errors beside one that works", emptyStore, "call/valid-arguments", reports.Skip, "get_note"},
 		variant{"a tool that waits when asked to", patientTool, "call/hang", reports.Pass, "held for 1"},
 		variant{"a tool that is slow over many elements", slowForMany, "call/hang", reports.Skip, "may be slow work"},
+		variant{"a slow tool with a cache", cachedSearch, "call/hang", reports.Skip, "may be slow work"},
+		variant{"a tool error about the value", calculator, "call/succeeds", reports.Skip, "never succeeded; give"},
+		variant{"a tool error from a log", logReader, "call/succeeds", reports.Skip, "never succeeded; give"},
 		variant{"a tool that needs a real id", linkedTools, "call/succeeds", reports.Pass, "held for 2"},
 		variant{"a tool with a true image", truePicture, "call/content-blocks", reports.Pass, "held for 1"},
 		variant{"a tool with a short refusal", soundSearch, "call/refusal-cost", reports.Pass, "500,000"},

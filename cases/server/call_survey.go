@@ -172,10 +172,11 @@ func generatorFor(t *harness.T, tool string) *rand.Rand {
 
 // inputQueue holds the inputs that a tool has yet to get.
 type inputQueue struct {
-	tool    *triedTool
-	inputs  []toolinput.Input
-	spent   time.Duration
-	crashes int
+	tool     *triedTool
+	inputs   []toolinput.Input
+	spent    time.Duration
+	crashes  int
+	silenced bool
 }
 
 func (q *inputQueue) work(t *harness.T, share time.Duration, deadline time.Time) {
@@ -191,6 +192,13 @@ func (q *inputQueue) work(t *harness.T, share time.Duration, deadline time.Time)
 			q.inputs = slices.DeleteFunc(q.inputs, func(other toolinput.Input) bool { return other.Place() == in.Place() })
 		case found.outcome == message.Silent && in.MayWait:
 			q.inputs = slices.DeleteFunc(q.inputs, func(other toolinput.Input) bool { return other.MayWait })
+		case found.outcome == message.Silent && !q.silenced:
+			// One more value tells a hang on this one from a tool that is slow over any new value.
+			q.silenced = true
+			q.inputs = keep(q.inputs, func(other toolinput.Input) bool {
+				return other.Place() == in.Place() && !other.MayWait && !other.Long()
+			})
+			q.inputs = q.inputs[:min(len(q.inputs), 1)]
 		case found.outcome == message.Silent || found.health.Damaged() || found.throttled:
 			q.inputs = nil
 		}

@@ -64,7 +64,12 @@ func (tool *triedTool) hungOn(t *harness.T, a toolAttempt) bool {
 	if a.input.Long() {
 		factor = hangFactorOfLong
 	}
-	return a.outcome == message.Silent && !a.exited() && !a.input.MayWait && !a.isFirst() && factor*tool.plain.took < t.Timeout()
+	// Good arguments may be the only ones in a cache.
+	slow := keep(tool.attempts, func(other toolAttempt) bool {
+		return other.input.Place() == a.input.Place() && !other.input.MayWait && hangFactor*other.took >= t.Timeout()
+	})
+	return a.outcome == message.Silent && !a.exited() && !a.input.MayWait && !a.isFirst() &&
+		factor*tool.plain.took < t.Timeout() && len(slow) < 2
 }
 
 func afterSemicolon(text string) string {

@@ -43,7 +43,7 @@ func unproven(tools []*triedTool) []string {
 		}))
 	}
 	return slices.Concat(
-		named("%s never succeeded; see call/succeeds", broken),
+		named("%s never succeeded, by a fault of its own", broken),
 		named("%s never succeeded; "+giveArguments, func(tool *triedTool) bool {
 			return !broken(tool) && !silent(tool) && !tool.plain.putOff && !tool.plain.outage && !tool.plain.unmarked
 		}),

@@ -13,10 +13,9 @@ import (
 func exposureCases() []harness.Case {
 	return []harness.Case{
 		{
-			ID:    "exposure/stack-trace",
-			Title: "No error shows a stack trace or a path of the server's own code",
-			Fix: "log the exception and answer with a short message; turn the framework's debug pages off, as " +
-				"NODE_ENV=production does for Express",
+			ID:      "exposure/stack-trace",
+			Title:   "No error shows a stack trace or a path of the server's own code",
+			Fix:     "log the exception and answer with a short message, and turn the framework's debug pages off",
 			Needs:   needs{EvenLockedOut: true},
 			Watches: monitor.Internals,
 			Run:     provokeErrors,

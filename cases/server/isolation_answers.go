@@ -62,11 +62,15 @@ type contest struct {
 	clients []*asclient.Session
 	// refusesAbsent is set if absentErrand gets an orderly refusal.
 	refusesAbsent bool
+	// lost is the first answer that did not come. It is told last, since a later round may show that it went to another.
+	lost *loss
 }
+
+type loss struct{ sent, observed string }
 
 func keepsAnswersApart(t *harness.T) {
 	tools := contestedTools(t)
-	c := contest{t: t, clients: openClients(t, 2, object{})}
+	c := contest{t: t, clients: openClients(t, 2, object{}), lost: &loss{}}
 	refusal := c.clients[1].Try(absentErrand.build(c.clients[1], newMarker(t)))
 	c.refusesAbsent = common.Holds(BeAnswered(), refusal) && !toolSucceeded(refusal) && !broken(refusal) &&
 		!refusal.Throttled()
@@ -85,6 +89,9 @@ func keepsAnswersApart(t *harness.T) {
 				c.holdBody(e)
 			}
 		}
+	}
+	if t.Sent("%s", c.lost.sent); c.lost.observed != "" {
+		t.Expect(c.lost.observed).Showing(reports.Silence).To(BeEmpty(), "%s", c.lost.observed)
 	}
 	if overlapped == "" {
 		skipForTool(t, sleepTool, fmt.Sprintf("takes %s or more, as no request was slow enough to overlap", slowEnough))
@@ -121,9 +128,9 @@ func (c contest) overlapCalls(e errand) (overlapped bool) {
 		}
 		return first, second, overlapped
 	}
-	// A tool that writes may rightly answer with what the other client has just written.
+	// A tool that may write can rightly answer with what the other client has just written.
 	echoes := e.echoes
-	e.echoes = echoes && !e.writes()
+	e.echoes = echoes && e.inputs(c.t).OnlyReads()
 	first, second, apart := play(e, false)
 	e.echoes = e.echoes || echoes && apart && holdsMarker(first.reply.Message, first.marker) &&
 		holdsMarker(second.reply.Message, second.marker)
@@ -227,12 +234,18 @@ func (c contest) holdBody(e errand) {
 }
 
 func (c contest) judge(first, second *entry) {
+	if c.lost.observed != "" {
+		second.reply = second.x.AwaitFor(3*first.took + c.t.Quiet())
+		first.reply = first.x.AwaitFor(c.t.Quiet())
+		expectOwnAnswers(c.t, first, second)
+		return
+	}
 	second.reply = first.await(second.x)
 	// The client whose answer went to the other would wait in vain.
 	if first.x.AwaitFor(3 * first.took); second.leak(first) == "" {
 		first.reply = first.x.Await()
 	}
-	expectNoFaults(c.t, keep([]string{second.leak(first), first.leak(second)}, func(leak string) bool { return leak != "" }))
+	expectOwnAnswers(c.t, first, second)
 	for _, e := range []*entry{first, second} {
 		if !broken(e.reply) {
 			continue
@@ -240,9 +253,14 @@ func (c contest) judge(first, second *entry) {
 		if alone := e.await(e.s.Start(e.build(e.s, newMarker(c.t)))); broken(alone) {
 			c.t.Skip("a %s got %s even when it came alone", e.what, alone.Brief())
 		}
-		c.t.Expect(broken(e.reply)).Showing(reports.Silence).To(BeFalse(), "a %s that is answered when it comes alone "+
-			"got %s while another client's request was under way", e.what, e.reply.Brief())
+		*c.lost = loss{c.t.Facts().Sent, fmt.Sprintf("a %s that is answered when it comes alone got %s while another "+
+			"client's request was under way", e.what, e.reply.Brief())}
+		return
 	}
+}
+
+func expectOwnAnswers(t *harness.T, first, second *entry) {
+	expectNoFaults(t, keep([]string{second.leak(first), first.leak(second)}, func(leak string) bool { return leak != "" }))
 }
 
 // broken is neither an answer nor an orderly refusal.

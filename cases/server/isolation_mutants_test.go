@@ -92,6 +92,21 @@ func sharingAnswers(key func(body string) string) tamper.Middleware {
 	}
 }
 
+// losingOverlaps fails a request beside which one with another id has come, and has one table of ids for the rest.
+func losingOverlaps(next http.Handler) http.Handler {
+	var latest atomic.Value
+	shared := sharingAnswers(idOf)(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		id, answer := idOf(tamper.Peek(r)), httptest.NewRecorder()
+		latest.Store(id)
+		if shared.ServeHTTP(answer, r); latest.Load() != id {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		replay(w, answer)
+	})
+}
+
 // answeringTheLatest has one place for the request that is being served, and fills it before it reads the body.
 func answeringTheLatest(next http.Handler) http.Handler {
 	var latest atomic.Pointer[http.Request]
@@ -296,6 +311,8 @@ var _ = register(
 
 	mutant{Case: answersApart, Fault: "one table of ids", Says: "for a tool that does not exist", Sent: "the same id",
 		HTTP: sharingAnswers(idOf)},
+	mutant{Case: answersApart, Fault: "one answer lost and another misdirected", Says: "the answer to another's",
+		Sent: "the same id", HTTP: losingOverlaps},
 	mutant{Case: answersApart, Fault: "one answer for all", Says: "the other's id", Sent: "another id",
 		HTTP: sharingAnswers(methodOf)},
 	inSessions(live(mutant{Case: answersApart, Fault: "one table of ids for its own tool", Sent: "the same id",
@@ -327,6 +344,8 @@ var (
 		listingAll())
 	sharedTopic = withOwnTool(mutant{Fault: "none, with a shared setting", On: wire.HTTP}, "set_topic",
 		protocol.ToolAnnotations{}, inOneVariable())
+	sharedChat = withOwnTool(mutant{Fault: "none, with a shared room", On: wire.HTTP}, "chat",
+		protocol.ToolAnnotations{}, inOneVariable())
 	busyNotices = inSessions(live(mutant{Fault: "none, with notices for all",
 		HTTP: broadcasting(inPlaceOf("notifications/message", busyLog))}))
 	fullHouse = inSessions(mutant{Fault: "none, with room for one session",
@@ -337,10 +356,11 @@ var (
 		HTTP: afterFirst(anyRequest, http.StatusInternalServerError), Options: func(o *harness.Options) { o.Revisions = nil }}
 	quotaForTwo = inSessions(withOwnTool(mutant{Fault: "none, with a quota"}, "search", readOnly, failingAfter(1)))
 
-	_ = register(sharedHistory, sharedTopic, busyNotices, fullHouse, alreadyConnected, usedUp, quotaForTwo)
+	_ = register(sharedHistory, sharedTopic, sharedChat, busyNotices, fullHouse, alreadyConnected, usedUp, quotaForTwo)
 	_ = spare(
 		variant{"listing what all have sent", sharedHistory, answersApart, reports.Pass, "its own answer"},
 		variant{"a setting that all share", sharedTopic, answersApart, reports.Pass, "its own answer"},
+		variant{"a room that all share", sharedChat, answersApart, reports.Pass, "its own answer"},
 		variant{"telling all that it is busy", busyNotices, "isolation/logs", reports.Pass, "only the caller"},
 		variant{"a cap on sessions", fullHouse, "isolation/second-session", reports.Skip, "no room"},
 		variant{"its one session twice", alreadyConnected, "sessions/id-unguessable", reports.Skip, "second-session"},

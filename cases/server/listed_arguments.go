@@ -2,6 +2,7 @@ package server
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -111,7 +112,10 @@ func (s *survey) expectTakenAsText(prompt form, good filling, syntax templating)
 		func(got fetched) bool { return markedText.MatchString(promptText(got.Reply)) })
 	echoes := markedText.FindAllStringSubmatch(promptText(got.Reply), -1)
 	for _, echo := range echoes {
-		s.t.Expect(syntax.sign.MatchString(echo[1])).To(BeFalse(), "%s %s", got.subject(), syntax.effect)
+		// A placeholder may be the bare name of the argument, such as TOPIC or $topic.
+		bare := syntax.text == "$&" && slices.ContainsFunc(prompt.fields,
+			func(f field) bool { return strings.EqualFold(strings.Trim(echo[1], "$:_@#"), f.name) })
+		s.t.Expect(bare || syntax.sign.MatchString(echo[1])).To(BeFalse(), "%s %s", got.subject(), syntax.effect)
 	}
 	return min(len(echoes), 1)
 }

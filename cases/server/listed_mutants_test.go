@@ -141,6 +141,8 @@ var _ = register(
 		Out: replaceOut("%d", "%!d(MISSING)")},
 	mutant{Case: "listed/prompt-templating", Fault: "takes it for a replacement", Says: "its own placeholder",
 		Out: replaceOut("$&", "{{arg1}}")},
+	mutant{Case: "listed/prompt-templating", Fault: "puts a bare name there", Says: "its own placeholder",
+		Out: replaceOut("$&", "ARG1")},
 
 	mutant{Case: "prompts/missing-argument", Fault: "checks only the first", Warns: true, Says: "a result",
 		Sent: `"arg2" left out`, In: answerOn(func(line string) bool {

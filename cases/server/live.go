@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/hints"
@@ -77,12 +76,6 @@ func (l liveTool) await(x *asclient.Exchange) message.Reply {
 
 // mayBeCutShort holds only where stopping half-way can leave nothing half-done.
 func (l liveTool) mayBeCutShort() bool { return l.fixture || hints.ReadOnly(l.definition) }
-
-// writes reports whether a tool's hints or name say that it changes something.
-func (l liveTool) writes() bool {
-	byName := toolschema.Encode(object{"name": l.name, "annotations": object{"readOnlyHint": true}})
-	return hintsAtWriting(l.definition) || !hints.ReadOnly(byName)
-}
 
 func hintsAtWriting(definition message.JSON) bool {
 	readOnly := definition.Get("annotations", "readOnlyHint")

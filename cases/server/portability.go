@@ -58,7 +58,7 @@ func portabilityCases() []harness.Case {
 		{
 			ID:    "portability/boolean-schemas",
 			Title: "No top-level property has true or false as its schema",
-			Fix:   "write {} in place of true, which Go's schema generators give for any, and leave out a property that is false",
+			Fix:   "write {} in place of true, and leave out a property that is false",
 			Run:   followsHostRules(hosts.BooleanInputProperties, hosts.BooleanOutputProperties),
 		},
 		{
