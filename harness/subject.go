@@ -69,7 +69,9 @@ func discover(ctx context.Context, options Options, secrets *secret.Set, cases [
 	default:
 		config := s.serverConfig(ctx, transport)
 		config.FindGuards = slices.ContainsFunc(cases, func(c Case) bool { return c.Needs.Auth != 0 || c.Needs.EvenLockedOut })
-		s.server, err = asclient.Discover(config, s.first)
+		if s.server, err = asclient.Discover(config, s.first); err == nil {
+			s.showToolNames()
+		}
 	}
 	if err == nil {
 		return s, nil
@@ -79,6 +81,14 @@ func discover(ctx context.Context, options Options, secrets *secret.Set, cases [
 		err = fmt.Errorf("%s\n%w", verdict.ShortageText(cause), err)
 	}
 	return nil, err
+}
+
+func (s *subject) showToolNames() {
+	for _, revision := range s.server.Revisions {
+		for name := range s.server.Profile(revision).Tools {
+			s.secrets.AddToolName(name)
+		}
+	}
 }
 
 func (s *subject) serverConfig(ctx context.Context, transport wire.Transport) asclient.Config {

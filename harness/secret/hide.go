@@ -81,7 +81,7 @@ func (s *Set) findOwn(text string) []span {
 			found = append(found, span{at[2], at[3], anywhere})
 		}
 	}
-	return outsideProtocolWords(text, found)
+	return s.outsideToolNames(text, outsideProtocolWords(text, found))
 }
 
 func mask(text string, found []span, quotedFrom int) string {

@@ -44,6 +44,8 @@ type Set struct {
 	inherited *Set
 	// uris are those of real resources.
 	uris index
+	// toolNames are those that the target lists.
+	toolNames map[string]bool
 }
 
 // Of collects all that a target is given and that is not known to be harmless: in its URL, headers, command and

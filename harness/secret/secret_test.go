@@ -56,6 +56,26 @@ func TestTheStartOfASecretIsHiddenWhereItWasCut(t *testing.T) {
 	}
 }
 
+func TestTheNameOfAToolStaysReadable(t *testing.T) {
+	var secrets Set
+	secrets.AddContent([]byte(`["tools_documentation() tells more", "find_organizations", "diary_of_ada"]`))
+	secrets.Add("tiger4711")
+	for _, name := range []string{"tools_documentation", "find_organizations", "as_tiger4711"} {
+		secrets.AddToolName(name)
+	}
+	for text, want := range map[string]string{
+		`a call of "tools_documentation"`:     `a call of "tools_documentation"`,
+		`{"name":"find_organizations"}`:       `{"name":"find_organizations"}`,
+		`"tools_documentation() tells more"`:  `"***"`,
+		`"find_organizations" "diary_of_ada"`: `"find_organizations" "***"`,
+		`a call of "as_tiger4711"`:            `a call of "as_***"`,
+	} {
+		if got := secrets.Hide(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestContentIsHiddenWhereALogRepeatsIt(t *testing.T) {
 	var secrets Set
 	secrets.AddContent([]byte(`[{"mimeType":"text/plain","text":"Dear diary,\n` + strings.Repeat("filler ",
