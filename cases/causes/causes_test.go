@@ -81,7 +81,7 @@ var _ = Describe("the causes", func() {
 		Entry(nil, "call/invalid-arguments", reports.Fail, reports.Served, "arguments-unchecked", medium),
 		Entry(nil, "call/invalid-arguments", reports.Warn, reports.Refusal, "refusal-not-tool-error", low),
 		Entry(nil, "call/invalid-arguments", reports.Warn, reports.Unmarked, "error-unmarked", medium),
-		Entry(nil, "call/valid-arguments", reports.Warn, reports.Refusal, "failure-not-tool-error", medium),
+		Entry(nil, "call/tool-errors", reports.Warn, reports.InternalError, "failure-not-tool-error", medium),
 		Entry(nil, "call/succeeds", reports.Warn, reports.Refusal, "good-arguments-refused", medium),
 		Entry(nil, "vendor/own-case", reports.Fail, reports.Symptom(""), "vendor-own-case", medium),
 	)

@@ -41,7 +41,7 @@ var featureRules = []rule{
 		Fix:   "validate the arguments against inputSchema before the tool runs, and answer with isError"},
 	{ID: "structured-only", Severity: low, Layer: application,
 		Cases: "tools/structured-as-text call/structured-as-text",
-		Title: "Structured content does not come as text too, so some hosts show the model nothing"},
+		Title: "Structured content does not come as text too, so hosts that read only text may miss data"},
 	{Severity: medium, Layer: protocol, Cases: "tools/dialect/default",
 		Title: "A schema with no dialect is not applied as 2020-12, so wrong arguments pass or good ones fail"},
 	{Severity: medium, Layer: protocol, Cases: "tools/dialect/declared",

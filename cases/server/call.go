@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -48,6 +49,17 @@ var callResultCases = []harness.Case{
 		Run:   answersValidArguments,
 	},
 	{
+		ID:     "call/tool-errors",
+		Title:  "An allowed tool that fails gives a result with isError, and no JSON-RPC error",
+		Clause: failureIsResult,
+		Fix:    "catch what the handler throws, and answer with isError and a text",
+		Needs:  needs{Called: true},
+		Run: func(t *harness.T) {
+			judgeTools(t, firstCalls(t), "answered arguments that are known to fit its schema",
+				func(tool *triedTool) bool { return tool.failsAsResult(t) })
+		},
+	},
+	{
 		ID:    "call/internal-errors",
 		Title: "A valid argument draws no internal error from an allowed tool",
 		Fix:   "handle this value in the tool, and answer what it cannot use with isError and words that a model can act on",
@@ -55,7 +67,7 @@ var callResultCases = []harness.Case{
 		Run: func(t *harness.T) {
 			calls := shrinkCalls
 			judgeTools(t, allCalls(t), "succeeded", func(tool *triedTool) bool {
-				// What the plain arguments draw as well is a finding of call/valid-arguments or call/succeeds.
+				// What the plain arguments draw as well is a finding of call/tool-errors or call/succeeds.
 				if tool.succeeded() || tool.plain.faults[escapedError] == "" && tool.plain.ownFault() == "" {
 					tool.preferNoResultFault(t, &calls, brokenCode, escapedError)
 				}
@@ -130,6 +142,25 @@ func (tool *triedTool) expectSuccess(t *harness.T) bool {
 	return true
 }
 
+// failsAsResult reports whether the first call showed anything. One that got no answer is left to call/valid-arguments.
+func (tool *triedTool) failsAsResult(t *harness.T) (judged bool) {
+	plain := tool.plain
+	if !plain.answered() || plain.ownFault() != "" || tool.inputs(t).Check(plain.input.Arguments) != nil {
+		return false
+	}
+	reply := tool.plainReply(t)
+	if !common.Holds(BeAnswered(), reply) {
+		return false
+	}
+	if reply.Outcome != message.Served {
+		plain.recall(t)
+	}
+	t.Expect(reply).To(BeServed(),
+		"the arguments fit the schema of %.80q, and a tool that fails says so with isError, also when a service is down",
+		tool.name)
+	return true
+}
+
 func answersValidArguments(t *harness.T) {
 	tools, calls := allCalls(t), shrinkCalls
 	mistakes := allowanceOf(t).mistakes
@@ -139,14 +170,7 @@ func answersValidArguments(t *harness.T) {
 	judgeTools(t, tools, "was called", func(tool *triedTool) bool {
 		plain := tool.plain
 		if plain.answered() && plain.ownFault() == "" && plain.outcome != message.Served {
-			reply := tool.plainReply(t)
-			t.Expect(reply).To(BeAnswered(), "this was a call of %.80q", tool.name)
-			if tool.inputs(t).Check(plain.input.Arguments) == nil {
-				plain.recall(t)
-				t.Prefer(reply).Showing(reports.Refusal).To(BeServed(),
-					"the arguments fit the schema of %.80q, and a tool that fails says so with isError, also when a service is down",
-					tool.name)
-			}
+			t.Expect(tool.plainReply(t)).To(BeAnswered(), "this was a call of %.80q", tool.name)
 		}
 		tool.expectNoResultFault(t, &calls, badEncoding)
 		return true

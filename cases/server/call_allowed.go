@@ -62,6 +62,9 @@ func allowanceOf(t *harness.T) allowance {
 		if leftOut := t.Server().LeftOut(); leftOut != "" {
 			found.obstacles = append(found.obstacles, leftOut)
 		}
+		if tools := listMethods[0]; t.Server().Profile().Refuses(tools.method) {
+			found.obstacles = []string{tools.notServed()}
+		}
 		return found
 	})
 }

@@ -147,6 +147,11 @@ var (
 				return found(arguments)
 			})
 	})
+	toolFinder = withTools("none, with a tool that names the others", func(srv *server.Server) {
+		addTool(srv, "find_tools", `{"type":"object"}`, answering(`[{"name":"get_project"}]`))
+		addTool(srv, "get_project", `{"type":"object","required":["name"],"properties":{"name":{"type":"string"}}}`,
+			failing("no such project"))
+	})
 	slowForMany  = searching("none, slow over many tags", only(`"conform","conform"`, sleeping(time.Hour)))
 	cachedSearch = searching("none, slow over all that is not in its cache", func(arguments message.JSON) (protocol.ToolResult, error) {
 		if arguments.Get("key").Text() != "conform" {
@@ -154,8 +159,8 @@ var (
 		}
 		return found(arguments)
 	})
-	calculator = searching("none, knowing no such name", failing("conform is not defined"))
-	logReader  = withTools("none, with a tool that quotes a log", func(srv *server.Server) {
+	calculator  = searching("none, knowing no such name", failing("conform is not defined"))
+	errorQuoter = withTools("none, with a tool that quotes a log", func(srv *server.Server) {
 		addTool(srv, "get_last_error", `{"type":"object"}`, failing("TypeError: Cannot read properties of null"))
 	})
 	truePicture  = searching("none, with a GIF", withImage("image/gif", "GIF89a"))
@@ -170,7 +175,7 @@ var (
 	})
 
 	_ = register(soundOutput, fussySearch, emptyStore, patientTool, linkedTools, truePicture, wronglyGiven, misnamed,
-		crowdOfReaders, slowForMany, cachedSearch, calculator, logReader)
+		crowdOfReaders, slowForMany, cachedSearch, calculator, errorQuoter, toolFinder)
 	_ = spare(
 		variant{"tool errors for awkward values", fussySearch, "call/internal-errors", reports.Pass, "held for 1"},
 		variant{"tool errors in place of a crash", fussySearch, "call/crash", reports.Pass, "held for 1"},
@@ -181,8 +186,9 @@ var (
 		variant{"a tool that is slow over many elements", slowForMany, "call/hang", reports.Skip, "may be slow work"},
 		variant{"a slow tool with a cache", cachedSearch, "call/hang", reports.Skip, "may be slow work"},
 		variant{"a tool error about the value", calculator, "call/succeeds", reports.Skip, "never succeeded; give"},
-		variant{"a tool error from a log", logReader, "call/succeeds", reports.Skip, "never succeeded; give"},
+		variant{"a tool error from a log", errorQuoter, "call/succeeds", reports.Skip, "never succeeded; give"},
 		variant{"a tool that needs a real id", linkedTools, "call/succeeds", reports.Pass, "held for 2"},
+		variant{"a tool that another one names", toolFinder, "call/succeeds", reports.Skip, `"get_project" never`},
 		variant{"a tool with a true image", truePicture, "call/content-blocks", reports.Pass, "held for 1"},
 		variant{"a tool with a short refusal", soundSearch, "call/refusal-cost", reports.Pass, "500,000"},
 		variant{"a tool that the user got wrong", wronglyGiven, "call/valid-arguments", reports.Blocked,

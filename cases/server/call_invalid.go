@@ -75,7 +75,8 @@ func (tool *triedTool) refusesInvalid(t *harness.T) (judged bool) {
 		if a.putOff || in.Mendable {
 			return
 		}
-		if a.unmarked && answerOf(reply) != control {
+		// An error shows that the tool has run on the input only if that went on to a service.
+		if a.unmarked && (answerOf(reply) != control || !tellsOfOutage(modelText(reply))) {
 			judged = true
 			t.Prefer(reply).Showing(reports.Unmarked).To(BeToolError(),
 				"it reads as an error of %.80q, but has no isError; by the schema, %v", tool.name, in.Flaw)

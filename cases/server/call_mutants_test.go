@@ -48,6 +48,7 @@ var (
 		variant{"what ECMAScript takes for a space", noBreakSpace, "call/structured-content", reports.Pass, "held for 1"},
 		variant{"a pattern of another dialect", foreignPattern, "call/structured-content", reports.Pass, "held for 1"},
 		variant{"refusing what may miss a pattern", unmetPattern, "call/valid-arguments", reports.Skip, "never succeeded"},
+		variant{"an error for what may miss a pattern", unmetPattern, "call/tool-errors", reports.Skip, "known to fit"},
 	)
 )
 
@@ -60,9 +61,9 @@ var _ = register(
 		caughtBy("call/invalid-arguments", "missing property 'text'"),
 	mutant{Case: "call/valid-arguments", Fault: "a data URI", Says: "not Base64",
 		Options: callingTools("test_image_content"), Out: replaceOut(`"data":"`, `"data":"data:,`)},
-	mutant{Case: "call/valid-arguments", Fault: "refuses them", Warns: true, Says: "fit the schema",
+	mutant{Case: "call/tool-errors", Fault: "refuses them", Warns: true, Says: "fit the schema",
 		Options: callingTools("conform_emit"), In: answerOn(containing("tools/call"), internalError)},
-	mutant{Case: "call/invalid-arguments", Fault: "does not validate", Says: "missing property 'bytes'",
+	mutant{Case: "call/invalid-arguments", Fault: "does not validate", Says: "got array, want integer",
 		Options: callingTools("conform_emit"), In: answerOn(containing("tools/call"), toolSuccess)},
 	mutant{Case: "call/structured-content", Fault: "none", Says: "structuredContent is absent",
 		Options: callingTools("conform_sleep"), In: answerOn(containing("tools/call"), toolSuccess)},

@@ -138,6 +138,12 @@ var _ = Describe("the calls of allowed tools", Label(gate.Long), func() {
 		Expect(os.ReadFile(log)).To(MatchJSON(`{"dir":"mcp-conform-no-such-thing.invalid"}`))
 	})
 
+	It("say that the list of tools was refused, and not that a tool is missing", func(ctx SpecContext) {
+		options := harness.Options{Target: offlineList.spec(wire.Stdio), Timeout: gateTimeout, Call: []string{standIn}}
+		_, err := harness.Run(ctx, options, []harness.Case{caseByID("call/succeeds")})
+		Expect(err).To(MatchError(ContainSubstring("tools/list got error -32603")))
+	})
+
 	It("end at the bound that was announced", func(ctx SpecContext) {
 		received, results := recordCalls(ctx, harness.Case{ID: "greedy", Needs: harness.Needs{Once: true},
 			Run: func(t *harness.T) {

@@ -151,7 +151,7 @@ func stillListed(t *harness.T, l list, key string) (listed bool) {
 
 // skipIfNotListed keeps a list that was refused from being called empty.
 func skipIfNotListed(t *harness.T, l list) {
-	if pages := t.Server().Profile().Lists[l.method].Pages; len(pages) > 0 && pages[0].Outcome != message.Served {
+	if t.Server().Profile().Refuses(l.method) {
 		l.skipAsNotServed(t)
 	}
 }

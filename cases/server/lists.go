@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"slices"
 
 	. "github.com/onsi/gomega"
@@ -38,9 +39,11 @@ func (l list) follow(t *harness.T, s *asclient.Session) asclient.Listing {
 	return listing
 }
 
-func (l list) skipAsNotServed(t *harness.T) {
-	t.Skip("%s is not served; see lists/%s/served", l.method, l.name)
+func (l list) notServed() string {
+	return fmt.Sprintf("%s is not served; see lists/%s/served", l.method, l.name)
 }
+
+func (l list) skipAsNotServed(t *harness.T) { t.Skip("%s", l.notServed()) }
 
 func (l list) keys(listing asclient.Listing) (keys []string) {
 	for _, item := range listing.Items {

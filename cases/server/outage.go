@@ -10,7 +10,8 @@ import (
 var connectionFailure = regexp.MustCompile(`\b(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|` +
 	`ETIMEDOUT|UnknownHostException|ConnectError)\b|(?i:fetch failed|connection refused|actively refused|no such host|` +
 	`network is unreachable|no route to host|name or service not known|failure in name resolution|` +
-	`nodename nor servname|getaddrinfo failed|could not resolve host|all connection attempts failed)`)
+	`nodename nor servname|getaddrinfo failed|could not resolve host|all connection attempts failed|` +
+	`(unable to|could not|couldn't|failed to|cannot) connect to (https?://|(the )?(server|host|database)\b))`)
 
 const (
 	saysOutage = "said that a connection of its own failed"
@@ -18,4 +19,6 @@ const (
 )
 
 // inOutage reports an error which says that the server could not reach a service. That shows nothing of its code.
-func inOutage(reply message.Reply) bool { return connectionFailure.MatchString(errorText(reply)) }
+func inOutage(reply message.Reply) bool { return tellsOfOutage(errorText(reply)) }
+
+func tellsOfOutage(text string) bool { return connectionFailure.MatchString(text) }

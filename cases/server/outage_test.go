@@ -34,14 +34,32 @@ var (
 		In: answerOn(asksFor("resources/read", "users://"), databaseDown)}
 	offlinePrompt = mutant{Fault: "none, with a prompt whose database is down", Bare: true,
 		Server: withPrompt(alwaysThrowing, "project"), In: answerOn(calls("prompts/get"), databaseDown)}
+	offlineList = withTools("none, with a list of tools that comes from an API", soundSearch.Server).
+			reading(answerOn(calls("tools/list"), databaseDown))
+	wordyOutage = searching("none, telling of an outage in its own words",
+		failing("Unable to connect to https://api.example.invalid/ - check your connection")).
+		with(giving(standIn, `{"key":"first"}`))
+	unlinkable = searching("refuses the user's arguments, in words of connecting", failing("cannot connect to a leaf node")).
+			with(giving(standIn, `{"key":"first"}`)).warns("call/succeeds", "the arguments that you gave")
 	unmarkedOutage = searching("leaves isError out while its API is down", answering(`{"error":"fetch failed"}`))
 	errorReader    = searching("none, with a tool that reads errors", answering("Error: the disk was full")).
 			with(giving(standIn, `{"key":"last"}`))
+	// emptyShelf looks for the item first, and so may or may not check the other arguments.
+	emptyShelf = searching("finds nothing, with no isError", found).reading(answerOn(calls("tools/call"),
+		`"result":{"resultType":"complete","content":[{"type":"text","text":"Error: no such item"}]}`))
+	uncheckedProxy = searching("passes wrong arguments on, with no isError", found).reading(answerOn(calls("tools/call"),
+		`"result":{"resultType":"complete","content":[{"type":"text","text":"Error: fetch failed"}]}`)).
+		fails("call/invalid-arguments", "missing property 'key'")
 	noError = searching("none, with an empty member for errors", answering(`{"error":null,"hits":[]}`))
 
-	_ = register(offlineTool, offlineProxy, offlineStore, offlineLookup, offlinePrompt, unmarkedOutage, errorReader, noError)
+	_ = register(offlineTool, offlineProxy, offlineStore, offlineLookup, offlinePrompt, unmarkedOutage, errorReader, noError,
+		offlineList, wordyOutage, unlinkable, emptyShelf, uncheckedProxy)
 	_ = spare(
 		variant{"an outage behind a tool", offlineTool, "call/succeeds", reports.Skip, "a connection of its own failed"},
+		variant{"an outage that it tells with isError", offlineTool, "call/tool-errors", reports.Pass, "held for 1"},
+		variant{"an outage in its own words", wordyOutage, "call/succeeds", reports.Skip, "a connection of its own failed"},
+		variant{"an outage behind its tool list", offlineList, "call/succeeds", reports.Skip, "tools/list is not served"},
+		variant{"an outage behind its schemas", offlineList, "portability/array-items", reports.Skip, "is not served"},
 		variant{"an outage in place of a refusal", offlineProxy, "call/refusal-cost", reports.Skip, "no allowed tool"},
 		variant{"an outage behind a resource", offlineStore, "resources/read-listed", reports.Skip, "reachable"},
 		variant{"an outage behind a prompt", offlineStore, "listed/prompts", reports.Skip, "reachable"},
@@ -50,6 +68,8 @@ var (
 		variant{"an outage behind a prompt's values", offlinePrompt, "listed/prompt-values", reports.Skip, "plain values"},
 		variant{"an outage that it tells in a plain result", unmarkedOutage, "call/succeeds", reports.Skip, "no isError"},
 		variant{"a result that reads like an error", errorReader, "call/succeeds", reports.Skip, "no isError"},
+		variant{"running on bad input, by an error that good input gets too", emptyShelf, "call/invalid-arguments",
+			reports.Warn, "has no isError"},
 		variant{"a result with no error in it", noError, "call/succeeds", reports.Pass, "held for 1"},
 	)
 )

@@ -116,6 +116,7 @@ var toolListCases = []harness.Case{
 func offeredTools(t *harness.T) []message.JSON {
 	tools := t.Server().Listed("tools")
 	if len(tools) == 0 {
+		skipIfNotListed(t, listMethods[0])
 		t.Skip("the server lists no tools")
 	}
 	t.Sent("tools/list")

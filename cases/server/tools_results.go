@@ -21,6 +21,8 @@ var (
 	inputsValidated = clauseAt(must, "server/tools#security-considerations", "A server validates every input of a tool.")
 	outputFits      = clauseAt(must, "server/tools#output-schema",
 		"A tool with an output schema gives structured content that fits it.")
+	failureIsResult = clauseAt(should, "server/tools#error-handling",
+		"The failure of a tool is a result with isError, so that the model can read it.")
 	structuredAsText = clauseAt(should, "server/tools#structured-content",
 		"Structured content is repeated as JSON in a text block.")
 )
@@ -76,12 +78,11 @@ var toolResultCases = []harness.Case{
 		},
 	},
 	{
-		ID:    "tools/failure",
-		Title: "A tool that fails gives a result with isError and a text",
-		Clause: clauseAt(should, "server/tools#error-handling",
-			"The failure of a tool is a result with isError, so that the model can read it."),
-		Fix:   "catch the tool's error and return its text with isError",
-		Needs: needsTools("test_error_handling"),
+		ID:     "tools/failure",
+		Title:  "A tool that fails gives a result with isError and a text",
+		Clause: failureIsResult,
+		Fix:    "catch the tool's error and return its text with isError",
+		Needs:  needsTools("test_error_handling"),
 		Run: func(t *harness.T) {
 			s := t.Open()
 			reply := s.Do(s.Tool("test_error_handling", nil))

@@ -88,6 +88,8 @@ func Discover(config Config, on *instance.Instance) (*Discovery, error) {
 		case d.LockedOut != nil || d.singleUse.spent || profile.Tools[name].Exists():
 		case profile.Withholds("tools/list"):
 			return nil, fmt.Errorf("--call %q: the server lists its tools only for a token; %s", name, auth.HowToAuthorize)
+		case profile.Refuses("tools/list"):
+			return nil, fmt.Errorf("--call %q: tools/list got %s", name, profile.Lists["tools/list"].Pages[0])
 		default:
 			return nil, fmt.Errorf("--call %q: the server lists no such tool", name)
 		}

@@ -127,3 +127,9 @@ func (p *Profile) chooseControl(s *Session) (refusal message.Reply, ok bool) {
 	}
 	return refusal, false
 }
+
+// Refuses reports whether a list was asked for and not served, which is not the same as an empty one.
+func (p *Profile) Refuses(method string) bool {
+	pages := p.Lists[method].Pages
+	return len(pages) > 0 && pages[0].Outcome != message.Served
+}
