@@ -49,13 +49,17 @@ func (p place) isFreeText() bool {
 		toolschema.Formatted(p.node.Get("format").Text()) == ""
 }
 
-// places returns the outer ones first. Of an array it takes the first element.
+// places returns the outer ones first. Of an array it takes the first element. It leaves out where a read-only tool
+// saves its result, since any other value there would make or replace a file.
 func (t *Tool) places(arguments message.JSON) []place {
 	found := []place{{node: t.reader.Node(t.schema), value: arguments,
 		with: func(value message.JSON) message.JSON { return value }}}
 	for i := 0; i < len(found) && len(found) <= maxPlaces; i++ {
 		for _, inner := range t.inside(found[i]) {
 			inner.node = t.reader.Node(inner.schema)
+			if t.effect == readOnly && namesOutput(inner.path, inner.node) {
+				continue
+			}
 			inner.role = roleOf(inner.path, inner.node, inner.value)
 			// Where files are about, any text or list of texts may name one.
 			if inner.role == plain && t.effect != readOnly && t.usesFiles && (inner.isFreeText() || inner.kind() == "array") {

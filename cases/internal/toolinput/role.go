@@ -49,6 +49,8 @@ var (
 	// traitWords describe a thing, and pick none.
 	traitWords = strings.Fields(`a b color colour format importance language locale operand precision priority rating score
 		style tone unit weight`)
+	// outputWords name a place that a tool writes to.
+	outputWords = strings.Fields(`dest destination download dst dump export out outdir outfile output save`)
 	// protectingWords name a switch that keeps a tool from acting.
 	protectingWords = strings.Fields(`backup check dry dryrun keep noop preserve preview safe simulate`)
 
@@ -56,7 +58,9 @@ var (
 	spellsLocation = regexp.MustCompile(`^[~./\\]|^\S*[/\\]|^\S+\.\w{1,5}$`)
 	saysLocation   = regexp.MustCompile(`(?i)\b(paths?|file ?names?|director(y|ies)|folders?)\b`)
 	speaksOfFiles  = regexp.MustCompile(`(?i:path|folder|director|disk)|([^a-z]file|File|[^a-z]dir|Dir)`)
-	saysWait       = regexp.MustCompile(`(?i)\b((milli)?seconds?|minutes?|ms|wait|sleep|how (many|long)|number of)\b`)
+	saysOutput     = regexp.MustCompile(`(?i)\b((save|write|store|export|download|dump)s?|` +
+		`(be|is|are) (saved|written|stored|exported|downloaded|created)|output (file|path|director|folder)\w*)\b`)
+	saysWait = regexp.MustCompile(`(?i)\b((milli)?seconds?|minutes?|ms|wait|sleep|how (many|long)|number of)\b`)
 )
 
 // roleOf takes the member names that lead to an argument. The value may be absent.
@@ -82,6 +86,16 @@ func roleOf(path []string, n toolschema.Node, value message.JSON) role {
 		return max(found, location)
 	}
 	return found
+}
+
+// namesOutput reports whether an argument may name a file that the tool writes. A tool counts as read-only to many
+// authors if it only saves its result, as one that takes a screenshot does.
+func namesOutput(path []string, n toolschema.Node) bool {
+	if n.Type() != "string" && n.Type() != "" || n.Get("enum").Exists() {
+		return false
+	}
+	return hasAny(lastWords(path), outputWords) ||
+		roleOf(path, n, message.JSON{}) == location && saysOutput.MatchString(n.Get("description").Text())
 }
 
 func roleOfName(name string) role {

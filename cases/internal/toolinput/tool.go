@@ -102,6 +102,8 @@ func (t *Tool) safeValue(path []string, n toolschema.Node) any {
 	role, members := roleOf(path, n, message.JSON{}), n.Get("enum").Items()
 	switch {
 	case n.Get("const").Exists():
+	case t.effect == readOnly && namesOutput(path, n):
+		return unbuildable
 	case t.effect > reading && (len(members) > 1 || n.Type() == "integer" || n.Type() == "number") &&
 		mayPickTarget(path, role):
 		return unbuildable

@@ -82,6 +82,29 @@ var _ = Describe("a read-only tool", func() {
 		Expect(changes(tool.Valid(built, seeded(1)))).To(ConsistOf(`operation = "commits"`))
 	})
 
+	DescribeTable("gets no other place to save its result", func(name, property string) {
+		properties := `"properties":{"path":{"type":"string","description":"File to read"},"` + name + `":` + property + `}`
+		tool := toolOf("inspect", readOnly, `{"type":"object","required":["path"],`+properties+`}`)
+		built, _ := tool.Build()
+		all := everything(tool, built)
+		Expect(all).To(ContainElement(HaveField("Raw", ContainSubstring(`"path":"a/b"`))))
+		Expect(all).NotTo(ContainElement(HaveField("Raw", ContainSubstring(name))))
+
+		given, pool := raw(`{"path":"in","`+name+`":"mine"}`), toolinput.Pool{"path": {raw(`"/home/ada/notes"`)}}
+		pooled, _ := tool.FromPool(pool, given, 0)
+		for _, arguments := range append(everything(tool, given), pooled.Arguments) {
+			Expect(arguments.Get(name).Text()).To(Equal("mine"))
+		}
+
+		_, ok := toolOf("inspect", readOnly, `{"type":"object","required":["`+name+`"],`+properties+`}`).Build()
+		Expect(ok).To(BeFalse())
+	},
+		Entry(nil, "filename", `{"type":"string","description":"File name to save the picture to"}`),
+		Entry(nil, "localPath", `{"type":"string","description":"Where the images will be stored"}`),
+		Entry(nil, "outputDir", `{"type":"string","default":"."}`),
+		Entry(nil, "saveAs", `{"type":"string","examples":["report.pdf"]}`),
+	)
+
 	It("gets the same for the same seed", func() {
 		of := func(seed uint64) []string { return changes(toolOf("find", readOnly, schema).Valid(good, seeded(seed))) }
 		Expect(of(1)).To(And(Equal(of(1)), Not(Equal(of(2)))))
