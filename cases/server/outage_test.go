@@ -39,7 +39,7 @@ var (
 	wordyOutage = searching("none, telling of an outage in its own words",
 		failing("Unable to connect to https://api.example.invalid/ - check your connection")).
 		with(giving(standIn, `{"key":"first"}`))
-	unlinkable = searching("refuses the user's arguments, in words of connecting", failing("cannot connect to a leaf node")).
+	unlinkable = searching("refuses in words of connecting", failing("cannot connect to a leaf node")).
 			with(giving(standIn, `{"key":"first"}`)).warns("call/succeeds", "the arguments that you gave")
 	unmarkedOutage = searching("leaves isError out while its API is down", answering(`{"error":"fetch failed"}`))
 	errorReader    = searching("none, with a tool that reads errors", answering("Error: the disk was full")).
@@ -52,13 +52,13 @@ var (
 		fails("call/invalid-arguments", "missing property 'key'")
 	noError = searching("none, with an empty member for errors", answering(`{"error":null,"hits":[]}`))
 
-	_ = register(offlineTool, offlineProxy, offlineStore, offlineLookup, offlinePrompt, unmarkedOutage, errorReader, noError,
-		offlineList, wordyOutage, unlinkable, emptyShelf, uncheckedProxy)
+	_ = register(offlineTool, offlineProxy, offlineStore, offlineLookup, offlinePrompt, unmarkedOutage, errorReader,
+		noError, offlineList, wordyOutage, unlinkable, emptyShelf, uncheckedProxy)
 	_ = spare(
 		variant{"an outage behind a tool", offlineTool, "call/succeeds", reports.Skip, "a connection of its own failed"},
 		variant{"an outage that it tells with isError", offlineTool, "call/tool-errors", reports.Pass, "held for 1"},
-		variant{"an outage in its own words", wordyOutage, "call/succeeds", reports.Skip, "a connection of its own failed"},
-		variant{"an outage behind its tool list", offlineList, "call/succeeds", reports.Skip, "tools/list is not served"},
+		variant{"an outage in its own words", wordyOutage, "call/succeeds", reports.Skip, "a connection of its own"},
+		variant{"an outage behind its tool list", offlineList, "call/succeeds", reports.Skip, "list is not served"},
 		variant{"an outage behind its schemas", offlineList, "portability/array-items", reports.Skip, "is not served"},
 		variant{"an outage in place of a refusal", offlineProxy, "call/refusal-cost", reports.Skip, "no allowed tool"},
 		variant{"an outage behind a resource", offlineStore, "resources/read-listed", reports.Skip, "reachable"},

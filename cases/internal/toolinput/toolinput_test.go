@@ -83,7 +83,8 @@ var _ = Describe("a read-only tool", func() {
 	})
 
 	DescribeTable("gets no other place to save its result", func(name, property string) {
-		properties := `"properties":{"path":{"type":"string","description":"File to read"},"` + name + `":` + property + `}`
+		properties := `"properties":{"path":{"type":"string","description":"File to read"},"` +
+			name + `":` + property + `}`
 		tool := toolOf("inspect", readOnly, `{"type":"object","required":["path"],`+properties+`}`)
 		built, _ := tool.Build()
 		all := everything(tool, built)
