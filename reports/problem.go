@@ -209,7 +209,11 @@ func (r *Result) basis() string {
 	if r.Kind != Conformance || r.Clause == nil || !r.HasCause() {
 		return ""
 	}
-	return "a " + label(r.Clause.Level) + " in " + sentence(r.Clause.URL)
+	basis := "a " + label(r.Clause.Level) + " in " + sentence(r.Clause.URL)
+	if r.Leniency != "" {
+		basis += " (not shown to be broken)"
+	}
+	return basis
 }
 
 // boundaryOf words the first limit that the run found for a row of these results.
