@@ -32,7 +32,7 @@ func (s *subject) inventory() *reports.Inventory {
 	}
 	profile := s.server.Profile(s.revisions()[0])
 	hello, resources := profile.Hello, profile.Lists["resources/list"]
-	v := &reports.Inventory{Transport: string(s.transport()), Authorization: s.authorization(),
+	v := &reports.Inventory{Transport: string(s.transport()), Authorization: s.authorization(profile),
 		Capabilities: s.shownNames(capabilityNames(hello.Get("capabilities"))),
 		Resources:    len(resources.Items), MoreResources: len(resources.Items) > 0 && !resources.Complete,
 		Definitions: reports.Definitions{Instructions: s.secrets.HideGivenIn(hello.Get("instructions").Raw),
@@ -75,11 +75,11 @@ func (s *subject) inspectionGap() string {
 	return s.server.Obstacle("")
 }
 
-func (s *subject) authorization() string {
+func (s *subject) authorization(profile *asclient.Profile) string {
 	switch {
 	case s.server.Protected && s.server.UsesOAuth():
 		return "OAuth"
-	case s.server.Protected:
+	case s.server.Protected || slices.ContainsFunc(profile.Guardable(), profile.Withholds):
 		return "a token"
 	case s.options.Target.URL == "":
 		return "none"

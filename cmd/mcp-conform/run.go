@@ -44,7 +44,10 @@ func (f *runFlags) guarded(
 		}
 		return hidden()
 	}
-	debug.SetMemoryLimit(softMemoryLimit)
+	// Large lists are held until the end, so there the collector would work in vain.
+	if !f.base.Inspect && !f.lock.wanted() {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 	defer target.AdoptOrphans()()
 	return f.guard(inputs, untested, hidden)
 }

@@ -207,7 +207,7 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 		if err := s.startForDiscovery(); err != nil {
 			return unreachable{err}
 		}
-		if d.Transport == wire.Stdio {
+		if d.Transport == wire.Stdio && !d.config.ListsOnly {
 			// Whatever comes of this step, its session keeps the pipes. The first case needs a process of its own.
 			s.instance.RequireRestart()
 		}
@@ -225,6 +225,8 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 		}
 		if s.profile = profile; !d.config.Once {
 			s.trySecondSession(session)
+		} else if d.config.ListsOnly && d.Transport == wire.Stdio {
+			_ = s.instance.Process().Stdin.Close() // It can end while its lists are judged.
 		}
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -74,6 +75,8 @@ func (p *Profile) Gap(method string) string {
 		return listing.gap(method)
 	case listing.Pages[0].Code() == message.MethodNotFound && method != "tools/list":
 		return ""
+	case p.Withholds(method):
+		return fmt.Sprintf("%s got %s; %s", method, listing.Pages[0], auth.HowToAuthorize)
 	case listing.Pages[0].Outcome != message.Served:
 		return fmt.Sprintf("%s got %s", method, listing.Pages[0])
 	}
