@@ -65,9 +65,11 @@ func newRootCommand() *cobra.Command {
 		Long: `mcp-conform tests an implementation of the Model Context Protocol against the specification
 and against hostile input, and shows what a reference implementation does in each case.
 
-Exit status: 0 with no failure, 1 with a failure outside the baseline, 2 if it could not run or judged nothing.`,
+Exit status: 0 with no failure, 1 with a failure outside the baseline or a change since the lock,
+2 if it could not run or judged nothing.`,
 		Example: `  mcp-conform server -- node server.js
   mcp-conform server http://127.0.0.1:8080/mcp
+  mcp-conform inspect --config mcp.json --lock mcp.lock.json
   mcp-conform client -- node driver.mjs
   mcp-conform explain limits/stdio.max_line_bytes/over`,
 		Version:       productVersion(),
