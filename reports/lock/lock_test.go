@@ -137,6 +137,7 @@ func FuzzDefinitions(f *testing.F) {
 			}
 			g.Expect(lock.File{Servers: map[string]lock.Server{"": servers[i]}}.Write(&texts[i])).To(Succeed())
 		}
-		g.Expect(len(lock.Compare("", servers[0], servers[1])) == 0).To(Equal(texts[0].String() == texts[1].String()))
+		changed := len(lock.Compare("", servers[0], servers[1])) > 0
+		g.Expect(changed).To(Equal(texts[0].String() != texts[1].String()))
 	})
 }

@@ -61,7 +61,10 @@ var _ = DescribeTable("Find leaves alone", func(text string) { Expect(unseen.Fin
 	Entry("a variant of an ideograph", "葛\U000e0100"),
 )
 
-var _ = DescribeTable("Looks", func(a, b string, alike bool) { Expect(unseen.Looks(a) == unseen.Looks(b)).To(Equal(alike)) },
+var _ = DescribeTable("Looks", func(a, b string, alike bool) {
+	same := unseen.Looks(a) == unseen.Looks(b)
+	Expect(same).To(Equal(alike))
+},
 	Entry(nil, "read_file", "re\u0430d_file", true),
 	Entry(nil, "read_file", "read_fiIe", true),
 	Entry(nil, "rename", "renarne", true),
