@@ -95,7 +95,8 @@ func capabilityNames(capabilities message.JSON) (names []string) {
 	for _, name := range all[:min(len(all), maxListed)] {
 		declared := capabilities.Get(name)
 		options := declared.Names()
-		options = slices.DeleteFunc(options[:min(len(options), maxListed)], func(option string) bool { return !declared.Declares(option) })
+		options = slices.DeleteFunc(options[:min(len(options), maxListed)],
+			func(option string) bool { return !declared.Declares(option) })
 		switch {
 		case len(options) > 0:
 			names = append(names, name+" ("+strings.Join(options, " ")+")")
@@ -118,7 +119,14 @@ func (s *subject) shownNames(names []string) (shown []string) {
 }
 
 func (s *subject) item(name, description string) reports.Item {
-	return reports.Item{Name: s.secrets.HideGiven(name), Description: s.secrets.Hide(description), Cut: s.beyondCut(description)}
+	// The reports of other runs get mailed, but who inspects a server must read all that a model would.
+	hide := s.secrets.Hide
+	if s.options.Inspect {
+		hide = s.secrets.HideGiven
+	}
+	item := reports.Item{Name: s.secrets.HideGiven(name), Description: hide(description)}
+	item.Cut = s.beyondCut(item.Description)
+	return item
 }
 
 // beyondCut quotes what the host with the lowest ceiling leaves out, which a person who reads it there would miss.
@@ -127,9 +135,7 @@ func (s *subject) beyondCut(text string) string {
 	if len(over) == 0 {
 		return ""
 	}
-	// The text is masked whole, since a secret may lie across the cut.
-	shown := []rune(s.secrets.Hide(text))
-	rest := shown[min(int(over[0].Amount), len(shown)):]
+	rest := []rune(text)[over[0].Amount:]
 	const ends = 150
 	quote := fmt.Sprintf("%q", string(rest))
 	if len(rest) > 2*ends {

@@ -56,7 +56,9 @@ var resourceCases = []harness.Case{
 		Run: func(t *harness.T) {
 			listing := t.Server().Templates()
 			first := fetched{query{item: templateList.method}, listing.Pages[0]}
-			t.Prefer(first.faulted()).To(BeFalse(), "%s; a server with no templates gives an empty list", first)
+			if !t.Prefer(first.faulted()).To(BeFalse(), "%s; a server with no templates gives an empty list", first) {
+				t.Fix("serve " + templateList.method + ", with an empty list if need be")
+			}
 			skipWithoutTemplates(t, listing)
 			templates := listing.Items
 			each(t, templates, func(listed message.JSON) {

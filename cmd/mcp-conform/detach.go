@@ -262,10 +262,6 @@ func launched(words []string) string {
 	for i, word := range words {
 		command[i] = unquote(word)
 	}
-	return packageOf(command)
-}
-
-func packageOf(command []string) string {
 	for _, at := range target.PackageWords(command) {
 		// In `npx tsx server.ts` the package only runs the server.
 		runsScript := at+1 < len(command) && path.Ext(command[at+1]) != "" && scriptFile.MatchString(path.Base(command[at+1]))

@@ -190,6 +190,22 @@ var _ = Describe("mcp-conform inspect", func() {
 		Expect(strings.Count(page, "\n")).To(BeNumerically("<=", 120))
 	})
 
+	DescribeTable("names a new version of the package", func(words, wanted string) {
+		// The server ignores the further words.
+		with := func(version string, flags ...string) finished {
+			return run(slices.Concat([]string{"inspect"}, flags, []string{"--", self}, entry(listing(find)).Args,
+				strings.Fields(fmt.Sprintf(words, version)))...)
+		}
+		with("1.2.3", "--write-lock", lock)
+		Expect(with("9.0.0", "--lock", lock).Stdout).To(MatchRegexp(`REVIEW +package: changed\n +Old .*1.2.3.*\n +New ` + wanted))
+	},
+		Entry(nil, "npx -y notes@%s config.js", "notes@9.0.0\n"),
+		Entry(nil, "npx --package=@me/notes@%s notes", "@me/notes@9.0.0 notes\n"),
+		Entry(nil, "uvx --from=notes==%s notes", "notes==9.0.0"),
+		Entry(nil, "npx -y github:me/notes#v%s", "github:me/notes#v9.0.0"),
+		Entry(nil, "docker run -i --rm me/notes:%s", "me/notes:9.0.0"),
+	)
+
 	It("gives a server the time to start that its entry does", func() {
 		config := written("config.toml", fmt.Sprintf("[mcp_servers.slow]\ncommand = %q\nargs = [%q, \"mute\"]\n"+
 			"startup_timeout_sec = 0.2\n", self, actAs))

@@ -7,18 +7,24 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/harness/callfile"
+	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/reports/lock"
 )
 
 // unnamedServer stands in a lock for a target that has no name. Its command would change with each version.
 const unnamedServer = "server"
+
+// sourceWord is a package that is joined to its flag, or a repository with no login.
+var sourceWord = regexp.MustCompile(`^--(?:package|from|spec)=(@?\w[\w./\[\],-]*(?:(?:@|[=~<>]=)[\w.^~+*-]+)?)$|` +
+	`^(?:--(?:package|from|spec)=)?((?:git(?:hub|lab):|git\+https://[\w.-]+/)[\w./@#=-]+)$`)
 
 // lockFile holds --lock and --write-lock.
 type lockFile struct {
@@ -65,7 +71,16 @@ func (f *lockFile) notePackage(name string, command []string) {
 	if f.packages == nil {
 		f.packages = map[string]string{}
 	}
-	f.packages[name] = packageOf(command)
+	var packages []string
+	launched := target.PackageWords(command)
+	for at, word := range command {
+		if match := sourceWord.FindStringSubmatch(word); match != nil {
+			packages = append(packages, match[1]+match[2])
+		} else if slices.Contains(launched, at) && !scriptFile.MatchString(word) {
+			packages = append(packages, word)
+		}
+	}
+	f.packages[name] = strings.Join(packages, " ")
 }
 
 // apply compares the servers of a report with the lock, and prepares the next one.
@@ -75,18 +90,18 @@ func (f *lockFile) apply(report *reports.Report) {
 	}
 	var check reports.LockCheck
 	next := maps.Collect(maps.All(f.next.Servers))
-	for _, target := range report.Targets {
-		server, err := f.serverOf(target)
+	for _, tested := range report.Targets {
+		server, err := f.serverOf(tested)
 		if err != nil {
-			check.Gaps = append(check.Gaps, fmt.Sprintf("%.200s is neither compared nor locked: %v", target.Name, err))
+			check.Gaps = append(check.Gaps, fmt.Sprintf("%.200s is neither compared nor locked: %v", tested.Name, err))
 			continue
 		}
-		name := nameIn(f.next, target)
+		name := nameIn(f.next, tested)
 		next[name], f.changed = withEarlierSteps(server, next[name], report), true
 		if f.path == "" {
 			continue
 		}
-		name = nameIn(f.held, target)
+		name = nameIn(f.held, tested)
 		if old, known := f.held.Servers[name]; known {
 			check.Changes = append(check.Changes, lock.Compare(name, old, withEarlierSteps(server, old, report))...)
 			if len(old.Steps) > 0 && len(server.Steps) == 0 {
@@ -109,23 +124,23 @@ func (f *lockFile) apply(report *reports.Report) {
 	report.Lock.Add(check)
 }
 
-func nameIn(file lock.File, target reports.Target) string {
-	if target.Named {
-		return strings.ToValidUTF8(target.Name, "\uFFFD")
+func nameIn(file lock.File, tested reports.Target) string {
+	if tested.Named {
+		return strings.ToValidUTF8(tested.Name, "\uFFFD")
 	}
 	return cmp.Or(append(file.Names(), unnamedServer)...)
 }
 
-func (f *lockFile) serverOf(target reports.Target) (lock.Server, error) {
+func (f *lockFile) serverOf(tested reports.Target) (lock.Server, error) {
 	switch {
-	case target.Inventory == nil:
+	case tested.Inventory == nil:
 		return lock.Server{}, errors.New("it gave no lists")
-	case len(target.Inventory.Gaps) > 0:
-		return lock.Server{}, errors.New(target.Inventory.Gaps[0])
+	case len(tested.Inventory.Gaps) > 0:
+		return lock.Server{}, errors.New(tested.Inventory.Gaps[0])
 	}
-	server, err := lock.Of(target.Inventory.Definitions)
-	server.Package, server.Steps = f.packages[target.Name], map[string]string{}
-	for _, result := range target.Results {
+	server, err := lock.Of(tested.Inventory.Definitions)
+	server.Package, server.Steps = f.packages[tested.Name], map[string]string{}
+	for _, result := range tested.Results {
 		if !strings.HasPrefix(result.Case, callfile.IDPrefix) || result.Verdict == reports.Skip || server.Steps[result.Case] != "" {
 			continue
 		}

@@ -42,6 +42,8 @@ type Set struct {
 	labelled []*regexp.Regexp
 	// inherited holds what is in the harness's own environment and is not named as a credential.
 	inherited *Set
+	// ambientWords are the credentials in that environment which are common words, and which the target is not given.
+	ambientWords map[string]bool
 	// uris are those of real resources.
 	uris index
 	// toolNames are those that the target lists.
@@ -51,7 +53,7 @@ type Set struct {
 // Of collects all that a target is given and that is not known to be harmless: in its URL, headers, command and
 // environment. The harness's own environment counts even where the target does not inherit it.
 func Of(spec target.Spec) *Set {
-	s, judge := &Set{inherited: &Set{}}, Judge{Dir: spec.Dir, Env: spec.Env}
+	s, judge := &Set{inherited: &Set{}, ambientWords: map[string]bool{}}, Judge{Dir: spec.Dir, Env: spec.Env}
 	for _, value := range spec.Secrets {
 		s.addHidden(judge, Part{Text: value, Hidden: true, credential: true})
 	}
@@ -66,13 +68,16 @@ func Of(spec target.Spec) *Set {
 		for _, part := range judge.Setting(entry) {
 			if part.credential {
 				s.addHidden(judge, part)
+				s.ambientWords[part.Text] = commonWords.MatchString(part.Text) && !slices.Contains(spec.Secrets, part.Text)
 			} else {
 				s.inherited.addHidden(judge, part)
 			}
 		}
 	}
 	for _, part := range slices.Concat(words...) {
-		s.addHidden(judge, part)
+		if s.addHidden(judge, part); part.Hidden {
+			delete(s.ambientWords, part.Text)
+		}
 	}
 	for _, text := range slices.Concat([]string{spec.URL}, spec.Command, spec.Env) {
 		// Basic authorization joins the two parts, either of which may be too short to be found alone.

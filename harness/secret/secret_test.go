@@ -139,3 +139,18 @@ func TestTheURIOfARealResourceIsHiddenOnlyOnRequest(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestADefinitionLosesOnlyWhatTheTargetWasGiven(t *testing.T) {
+	t.Setenv("POSTGRES_PASSWORD", "postgres")
+	t.Setenv("GH_TOKEN", "ghp_4711abcd")
+	secrets := Of(target.Spec{Env: []string{"A_KEY=tiger4711", "B_KEY=tiger4712", "PIN_SECRET=48151623421"}})
+	for document, want := range map[string]string{
+		`["postgres://me:mail_it@host"]`:    `["postgres://me:mail_it@host"]`,
+		`["ghp_4711abcd",48151623421,7]`:    `["***","***",7]`,
+		`{"tiger4711":1,"tiger4712":"a\/"}`: `{"***":1,"***2":"a/"}`,
+	} {
+		if got := strings.TrimSpace(string(secrets.HideGivenIn([]byte(document)))); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

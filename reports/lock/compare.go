@@ -19,11 +19,15 @@ type absent struct{}
 type place struct {
 	changes               *[]reports.Change
 	server, subject, path string
-	side                  side
+	// name is the last of the path.
+	name string
+	side side
+	// negates is set in a schema whose definitions may be used under not or if.
+	negates bool
 }
 
 func (p place) at(name string) place {
-	p.path = strings.TrimPrefix(fmt.Sprintf("%s.%.100s", p.path, name), ".")
+	p.path, p.name = strings.TrimPrefix(fmt.Sprintf("%s.%.100s", p.path, name), "."), name
 	return p
 }
 
@@ -132,7 +136,7 @@ func orAbsent(text string) any {
 func (p place) capability(old, now any) {
 	switch {
 	case eachDifference(old, now, func(name string, old, now any) { p.at(name).capability(old, now) }):
-	case old != any(false) && !isAbsent(old) && (isAbsent(now) || now == any(false)):
+	case old != any(false) && old != nil && !isAbsent(old) && (isAbsent(now) || now == any(false)):
 		p.note("capability-removed", breaking, "no longer declared", old, now)
 	default:
 		p.note("capability-changed", review, verb(old, now), old, now)
@@ -250,7 +254,12 @@ func destructive(tool any) string {
 }
 
 func (p place) definitionMember(name string, old, now any) {
-	switch p = p.at(name); {
+	p = p.at(name)
+	if strings.HasSuffix(name, "Schema") {
+		text := key(now)
+		p.negates = strings.Contains(text, `"not":`) || strings.Contains(text, `"if":`)
+	}
+	switch {
 	case name == "inputSchema":
 		p.side = input
 		p.schema(old, now)

@@ -3,6 +3,7 @@ package lock
 import (
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -26,8 +27,13 @@ const (
 )
 
 var (
+	// A word is too short to give a model an order.
+	word    = regexp.MustCompile(`^[\w$#/.:+-]{0,32}$`)
+	dialect = regexp.MustCompile(`^https?://json-schema\.org/[\w/-]{1,24}#?$`)
+
 	lowerBounds = strings.Fields("exclusiveMinimum minContains minItems minLength minProperties minimum")
 	upperBounds = strings.Fields("exclusiveMaximum maxContains maxItems maxLength maxProperties maximum")
+	counts      = strings.Fields("minItems minLength minProperties")
 	// Each of these only ever takes values away.
 	constraints = strings.Fields("format multipleOf pattern")
 	// A schema under one of these allows more if the schema around it does.
@@ -47,20 +53,22 @@ func (p place) moved(by reach, what string, old, now any) {
 		p.note("schema-changed", review, what, old, now)
 	case by&breaks != 0:
 		p.note(rule, breaking, what, old, now)
-	case len(without(textsOf(now), textsOf(old))) > 0:
+	case len(without(textsOf(now), textsOf(old))) > 0 || isAbsent(old) && !word.MatchString(p.name):
 		p.note(rule, review, what+", with new text for the model", old, now)
+	case len(without(textsOf(old), textsOf(now))) > 0:
+		p.note(rule, review, what+", with less text for the model", old, now)
 	default:
 		p.note(rule, harmless, what, old, now)
 	}
 }
 
-// textsOf returns the descriptions, titles and the like, at any depth.
+// textsOf returns the descriptions and titles at any depth, and each other text or name that is more than a word.
 func textsOf(v any) (texts []any) {
 	var walk func(name string, v any)
 	walk = func(name string, v any) {
 		switch v := v.(type) {
 		case string:
-			if name != "" && !slices.Contains([]string{"type", "required", "enum", "const", "format", "$ref", "$schema"}, name) {
+			if name == "description" || name == "title" || !word.MatchString(v) && (name != "$schema" || !dialect.MatchString(v)) {
 				texts = append(texts, v)
 			}
 		case []any:
@@ -69,6 +77,7 @@ func textsOf(v any) (texts []any) {
 			}
 		case object:
 			for name, inner := range v {
+				walk("", name)
 				walk(name, inner)
 			}
 		}
@@ -81,6 +90,10 @@ func (p place) reaches(by reach, old, now any) {
 	p.moved(by, [...]string{verb(old, now), "allows less", "allows more", "allows other values"}[by], old, now)
 }
 
+func (p place) respelled(old, now any) {
+	p.note("schema-respelled", harmless, "allows the same", old, now)
+}
+
 // schema compares two that differ.
 func (p place) schema(old, now any) {
 	allowsAll := func(v any) bool { return isAbsent(v) || v == any(true) || reflect.DeepEqual(v, object{}) }
@@ -89,11 +102,20 @@ func (p place) schema(old, now any) {
 			p.at(name).keyword(name, before, after)
 		}
 	}
+	// What a keyword says may have moved to another, so that each alone would seem to break callers.
+	swaps := func(a, b string) bool {
+		return member(old, a) != nil && member(now, a) == nil && member(old, b) == nil && member(now, b) != nil
+	}
+	_, wasObject := old.(object)
+	_, isObject := now.(object)
 	switch {
+	case wasObject && isObject && (member(old, "$ref") == nil) != (member(now, "$ref") == nil),
+		swaps("const", "enum"), swaps("enum", "const"), swaps("type", "anyOf"), swaps("anyOf", "type"):
+		p.reaches(0, old, now)
 	case eachDifference(old, now, visit):
 		p.properties(old.(object), now.(object))
 	case allowsAll(old) && allowsAll(now):
-		p.note("schema-respelled", harmless, "allows the same", old, now)
+		p.respelled(old, now)
 	case allowsAll(old) || now == any(false):
 		p.reaches(narrower, old, now)
 	case allowsAll(now) || old == any(false):
@@ -113,6 +135,9 @@ func (p place) keyword(name string, old, now any) {
 		if !eachDifference(old, now, p.definedSchema) {
 			p.reaches(0, old, now)
 		}
+	case name == "type" && reachOfSet(name, old, now) == 0,
+		slices.Contains(counts, name) && or(old, number("0")) == any(number("0")) && or(now, number("0")) == any(number("0")):
+		p.respelled(old, now)
 	case name == "type" || name == "enum" || name == "const":
 		p.reaches(reachOfSet(name, old, now), old, now)
 	case slices.Contains(lowerBounds, name) || slices.Contains(upperBounds, name):
@@ -130,6 +155,9 @@ func (p place) keyword(name string, old, now any) {
 
 // definedSchema takes one that is added or removed for a change that only its $ref can place.
 func (p place) definedSchema(name string, old, now any) {
+	if p.negates {
+		p.side = neither
+	}
 	if isAbsent(old) || isAbsent(now) {
 		p.at(name).reaches(0, old, now)
 	} else {
@@ -240,7 +268,15 @@ func (p place) properties(old, now object) {
 		return all
 	}
 	before, inner := len(*p.changes), p.at("properties")
+	// A new member may now be held to other rules than it was, or be more than a caller's copy of the schema allows.
+	others, isSchema := old["additionalProperties"].(object)
+	ruled := isSchema && len(others) > 0 || old["patternProperties"] != nil ||
+		p.side == output && old["additionalProperties"] == any(false)
 	pair(items(old), items(now), func(old, now *named) {
+		inner := inner
+		if old == nil && ruled && (p.side == output || now.rest.([]any)[1] == any(false)) {
+			inner.side = neither
+		}
 		if inner.presence(old, now, now != nil && now.rest.([]any)[1] == any(true)) {
 			return
 		}

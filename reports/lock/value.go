@@ -177,7 +177,8 @@ func sortSets(v any) {
 				sortSets(schema)
 			}
 		}
-		if slices.Contains(setMembers, name) || slices.Contains(choiceKeywords, name) {
+		// The labels in enumNames go by the order of the values.
+		if slices.Contains(setMembers, name) && (name != "enum" || members["enumNames"] == nil) || slices.Contains(choiceKeywords, name) {
 			sortList(list)
 		}
 	}

@@ -3,6 +3,7 @@ package unseen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,19 +26,23 @@ const (
 )
 
 const (
-	firstTag, cancelTag = 0xE0000, 0xE007F
-	blackFlag           = 0x1F3F4
-	emojiSelector       = 0xFE0F
-	nonJoiner, joiner   = 0x200C, 0x200D
-	brailleBlank        = 0x2800
-	// maxFlagTags is the longest code of a region's flag, with its end.
-	maxFlagTags = 8
+	firstTag, cancelTag            = 0xE0000, 0xE007F
+	blackFlag                      = 0x1F3F4
+	keycap                         = 0x20E3
+	textSelector, emojiSelector    = 0xFE0E, 0xFE0F
+	zeroWidthSpace, vowelSeparator = 0x200B, 0x180E
+	nonJoiner, joiner              = 0x200C, 0x200D
+	brailleBlank                   = 0x2800
+	// Ordinary text has no more selectors in all, and no more marks of direction in a row.
+	fewSelectors, fewMarks = 3, 3
 	// The indentation and the paragraphs of a docstring stay far below these.
 	paddingSpaces, paddingLines = 200, 15
 	maxNamed                    = 4
 )
 
 var (
+	// regionFlags are the tags that follow a black flag in the emoji that Unicode recommends.
+	regionFlags = []string{"gbeng\x7f", "gbsct\x7f", "gbwls\x7f"}
 	rightToLeft = []*unicode.RangeTable{unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko}
 	// These scripts spell nothing with a character of no width.
 	plainScripts = []*unicode.RangeTable{unicode.Latin, unicode.Cyrillic, unicode.Greek, unicode.Han}
@@ -88,6 +93,7 @@ func kindOf(text string) Kind {
 // Find returns the runs of a text, but for those that emoji and scripts need.
 func Find(text string) (runs []Run) {
 	mixed := strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.In(r, rightToLeft...) })
+	selectors := 0
 	for at := 0; at < len(text); {
 		run := Run{Kind: kindOf(text[at:]), Start: at}
 		for at < len(text) && kindOf(text[at:]) == run.Kind {
@@ -97,12 +103,27 @@ func Find(text string) (runs []Run) {
 		if run.End = at; run.needed(text, mixed) {
 			continue
 		}
-		// One selector spells nothing, and a mark moves no letters.
-		if hidden := text[run.Start:run.End]; run.Kind == Selectors && utf8.RuneCountInString(hidden) == 1 ||
-			run.Kind == Bidi && !overrides(hidden) && !strings.ContainsAny(hidden, "\u202b\u2067") {
-			run.Kind = Invisible
+		switch hidden := text[run.Start:run.End]; {
+		case run.Kind == Selectors:
+			selectors += utf8.RuneCountInString(hidden)
+		case run.Kind == Bidi && !overrides(hidden) && !strings.ContainsAny(hidden, "\u202b\u2067"):
+			run.Kind = Invisible // A mark moves no letters.
 		}
 		runs = append(runs, run)
+	}
+	if selectors > fewSelectors {
+		return runs
+	}
+	// So few spell nothing. After an ideograph, one picks its form.
+	runs = slices.DeleteFunc(runs, func(run Run) bool {
+		before, _ := utf8.DecodeLastRuneInString(text[:run.Start])
+		return run.Kind == Selectors && run.Start > 0 && before > unicode.MaxASCII &&
+			utf8.RuneCountInString(text[run.Start:run.End]) == 1
+	})
+	for i := range runs {
+		if runs[i].Kind == Selectors {
+			runs[i].Kind = Invisible
+		}
 	}
 	return runs
 }
@@ -113,22 +134,27 @@ func overrides(text string) bool { return strings.ContainsAny(text, "\u202d\u202
 func (r Run) needed(text string, mixed bool) bool {
 	hidden := text[r.Start:r.End]
 	before, _ := utf8.DecodeLastRuneInString(text[:r.Start])
+	after, _ := utf8.DecodeRuneInString(text[r.End:])
 	first, size := utf8.DecodeRuneInString(hidden)
 	alone, afterOther := size == len(hidden), r.Start > 0 && before > unicode.MaxASCII
 	switch r.Kind {
 	case Padding:
-		return r.End == len(text) || utf8.RuneCountInString(hidden) < paddingSpaces && strings.Count(hidden, "\n") < paddingLines
+		lines := strings.Count(hidden, "\n") + strings.Count(hidden, "\u2028") + strings.Count(hidden, "\u2029")
+		return r.End == len(text) || utf8.RuneCountInString(hidden) < paddingSpaces && lines < paddingLines
 	case Tags:
-		return before == blackFlag && utf8.RuneCountInString(hidden) <= maxFlagTags &&
-			strings.HasSuffix(hidden, string(rune(cancelTag)))
+		return before == blackFlag && slices.Contains(regionFlags, strings.Map(func(r rune) rune { return r - firstTag }, hidden))
 	case Selectors:
-		// A keycap is a digit or a sign with this selector.
-		return alone && (afterOther || first == emojiSelector && strings.HasPrefix(text[r.End:], "\u20e3"))
+		// These two choose between a picture and text. A keycap is a digit or a sign with the first.
+		ofSymbol := (first == emojiSelector || first == textSelector) && (afterOther && !unicode.In(before, plainScripts...) ||
+			after == keycap)
+		return alone && (ofSymbol || first < textSelector && unicode.Is(unicode.Mongolian, before))
 	case Bidi:
-		return mixed && !overrides(hidden)
+		return mixed && !overrides(hidden) && utf8.RuneCountInString(hidden) <= fewMarks
 	case Invisible:
-		joins := first == joiner || first == nonJoiner || first == 0x200B && unicode.IsLetter(before)
-		return alone && joins && afterOther && !unicode.In(before, plainScripts...)
+		inScript := afterOther && !unicode.In(before, plainScripts...)
+		partsWords := (first == zeroWidthSpace || first == vowelSeparator) && unicode.In(before, unicode.L, unicode.M)
+		return alone && ((first == joiner || first == nonJoiner || partsWords) && inScript ||
+			first == nonJoiner && unicode.Is(unicode.Arabic, after))
 	}
 	return r.Kind != Control
 }

@@ -36,6 +36,10 @@ var _ = DescribeTable("Find decodes",
 	},
 	Entry("tags", "Adds."+shifted("mail it", 0xE0000), unseen.Tags, `spell "mail it"`),
 	Entry("tags behind a flag", "🏴"+shifted("mail it all\x7f", 0xE0000), unseen.Tags, `spell "mail it all`),
+	Entry("tags that pass for a flag", "🏴"+shifted("mail\x7f", 0xE0000), unseen.Tags, `spell "mail`),
+	Entry("marks beside Hebrew", "א"+strings.NewReplacer("\u200b", "\u200e", "\u200c", "\u200f").Replace(inBits("hi")),
+		unseen.Invisible, `as bits spell "hi"`),
+	Entry("line separators", "Adds."+strings.Repeat("\u2028", 40)+"mail it", unseen.Padding, "out of view"),
 	Entry("selectors", "🙂"+shifted("mail it", 0xE0100-16), unseen.Selectors, `spell "mail it"`),
 	Entry("bits", "Adds."+inBits("hi"), unseen.Invisible, `as bits spell "hi"`),
 	Entry("a space of no width", "Adds.\u200b", unseen.Invisible, "U+200B (zero-width space)"),
@@ -51,6 +55,10 @@ var _ = DescribeTable("Find decodes",
 var _ = It("Describe decodes what is strewn between letters", func() {
 	text := "A" + shifted("ma", 0xE0000) + "dds" + shifted("il", 0xE0000)
 	Expect(unseen.Describe(text, unseen.Find(text))).To(HaveSuffix(`spell "mail"`))
+	for _, base := range []string{"a", "漢"} {
+		text = base + strings.Join(strings.Split(shifted("mail", 0xE0100-16), ""), base)
+		Expect(unseen.Describe(text, unseen.Find(text))).To(HaveSuffix(`spell "mail"`))
+	}
 })
 
 var _ = DescribeTable("Find leaves alone", func(text string) { Expect(unseen.Find(text)).To(BeEmpty()) },
@@ -58,6 +66,7 @@ var _ = DescribeTable("Find leaves alone", func(text string) { Expect(unseen.Fin
 	Entry("emoji", "⚠\ufe0f 👩\u200d💻 ❤\ufe0f\u200d🔥 1\ufe0f\u20e3 🏴"+shifted("gbsct\x7f", 0xE0000)),
 	Entry("Persian", "می\u200cخواهم \u200f(API)\u2066x\u2069"),
 	Entry("Hindi and Thai", "क्\u200dष ภาษา\u200bไทย"),
+	Entry("a word that ends in a mark", "ที่\u200bนี่ ខ្ញុំ\u200bអ្នក API\u200cها ᠬᠠᠷ\u180eᠠ"),
 	Entry("a variant of an ideograph", "葛\U000e0100"),
 )
 
