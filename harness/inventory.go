@@ -108,9 +108,13 @@ func capabilityNames(capabilities message.JSON) (names []string) {
 	return names
 }
 
+func (s *subject) shownName(name string) string {
+	return message.Excerpt(s.secrets.HideGiven(name), message.Short)
+}
+
 func (s *subject) shownNames(names []string) (shown []string) {
 	for _, name := range names[:min(len(names), maxListed)] {
-		shown = append(shown, s.secrets.HideGiven(name))
+		shown = append(shown, s.shownName(name))
 	}
 	if len(names) > maxListed {
 		shown = append(shown, "…")
@@ -124,7 +128,7 @@ func (s *subject) item(name, description string) reports.Item {
 	if s.options.Inspect {
 		hide = s.secrets.HideGiven
 	}
-	item := reports.Item{Name: s.secrets.HideGiven(name), Description: hide(description)}
+	item := reports.Item{Name: s.shownName(name), Description: hide(description)}
 	item.Cut = s.beyondCut(item.Description)
 	return item
 }
