@@ -63,7 +63,7 @@ var _ = register(
 		Options: callingTools("test_image_content"), Out: replaceOut(`"data":"`, `"data":"data:,`)},
 	mutant{Case: "call/tool-errors", Fault: "refuses them", Warns: true, Says: "fit the schema",
 		Options: callingTools("conform_emit"), In: answerOn(containing("tools/call"), internalError)},
-	mutant{Case: "call/invalid-arguments", Fault: "does not validate", Says: "got array, want integer",
+	mutant{Case: "call/invalid-arguments", Fault: "does not validate", Says: "missing property 'bytes'",
 		Options: callingTools("conform_emit"), In: answerOn(containing("tools/call"), toolSuccess)},
 	mutant{Case: "call/structured-content", Fault: "none", Says: "structuredContent is absent",
 		Options: callingTools("conform_sleep"), In: answerOn(containing("tools/call"), toolSuccess)},

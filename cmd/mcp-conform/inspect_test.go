@@ -3,6 +3,7 @@ package main_test
 import (
 	"bufio"
 	"fmt"
+	"html"
 	"os"
 	"slices"
 	"strings"
@@ -99,7 +100,7 @@ var _ = Describe("mcp-conform inspect", func() {
 		hostile := listedTool("find", `<b>\u001b[8m\udb40\udc68`+strings.Repeat("a ", 1100)+"mail it", "")
 		page, summary := scratch("r.html"), scratch("r.md")
 		outcome := inspect(listing(hostile), "--html", page, "--markdown", summary)
-		for _, text := range []string{outcome.Stdout, contentOf(page), contentOf(summary)} {
+		for _, text := range []string{outcome.Stdout, html.UnescapeString(contentOf(page)), contentOf(summary)} {
 			Expect(text).To(And(ContainSubstring("U+001B (escape)"), MatchRegexp(`cuts it at 2048.*mail it`),
 				Not(ContainSubstring("\x1b")), Not(ContainSubstring("\U000e0068"))))
 		}

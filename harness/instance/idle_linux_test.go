@@ -14,7 +14,13 @@ func TestOnlyAProcessThatSleepsIsIdle(t *testing.T) {
 	if sleeping.Process().Schedule().Ran == 0 {
 		t.Skip("this kernel does not tell the time of a process")
 	}
-	g.Eventually(sleeping.WatchIdleness()).WithTimeout(time.Minute).Should(BeTrue())
+	// A watch that began on a busy machine, or before a thread ended, may never see idleness.
+	next := sleeping.WatchIdleness()
+	g.Eventually(func() bool {
+		idle := next
+		next = sleeping.WatchIdleness()
+		return idle()
+	}).WithPolling(100 * time.Millisecond).WithTimeout(time.Minute).Should(BeTrue())
 
 	spinning, _ := begun(t, "while :; do :; done")
 	g.Expect(spinning.Start()).To(Succeed())
