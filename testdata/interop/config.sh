@@ -39,7 +39,8 @@ has terminal.txt "^  everything +13 +$tested" "^  files +14 +$tested" "^  memory
 has report.md '^\| everything \| 13 \|' '^\| broken \|.*not tested'
 has report.html '^<!doctype html>' '</html>'
 has report.xml '<testsuite name="memory' '<error '
-for report in terminal.txt report.{json,xml,html,md,sarif}; do
+has terminal.txt 'cannot start no-such-mcp-server' '^LOW .*payload-collection-limits'
+for report in report.{json,xml,html,md,sarif}; do
   has "$report" 'cannot start no-such-mcp-server' 'payload/collection-limits' 'list_directory'
 done
 node -e 'process.exitCode = JSON.parse(fs.readFileSync("report.sarif")).version === "2.1.0" ? 0 : 1' || fail "report.sarif is not SARIF"
