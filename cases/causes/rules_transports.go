@@ -54,8 +54,9 @@ var transportRules = []rule{
 		Cases: "http/foreign-host sse/foreign-host websocket/foreign-host",
 		Title: "A local server does not refuse a foreign Host, so a web page can reach it by DNS rebinding",
 		Fix:   "allow only loopback names in Host"},
-	{Severity: high, Layer: deployment, Cases: "http/plain-text-post",
-		Title: "A POST that needs no preflight is not refused, so a web page can send requests"},
+	// A page's POST carries Origin, so it gets in only where origin-unchecked is found too.
+	{Severity: low, Layer: deployment, Cases: "http/plain-text-post",
+		Title: "A POST that needs no preflight is not refused, so a check of Origin is all that can keep web pages out"},
 	{ID: "listens-everywhere", Severity: high, Layer: deployment, Cases: "http/binds-loopback sse/binds-loopback",
 		Title: "A local server listens on every interface, so the whole network can reach it"},
 	{Severity: low, Layer: deployment, Cases: "http/port-not-shared",
