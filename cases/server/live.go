@@ -117,7 +117,8 @@ func timeTool(t *harness.T, tool allowedTool) (live liveTool, answered bool) {
 	}
 	for _, marker := range markers {
 		s, token := t.Open(), uniqueName(t)
-		x := s.Start(withToken(live.call(s, marker), token))
+		// A server that mixes up equal ids would give this answer to a case that runs alongside, and so hide that fault.
+		x := s.Start(withToken(live.call(s, marker), token).Set("id", rareID(t)))
 		reply := x.Await()
 		if reply.Outcome == message.Silent || reply.Outcome == message.Closed {
 			// A crash or a hang is a finding of the call/ cases, and must not be laid at this one's door.

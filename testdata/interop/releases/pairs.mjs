@@ -2,7 +2,8 @@
 //
 // `faulty` and `fixed` are the arguments of mcp-conform for each half, and `flags` are for both. A pair with no
 // `fixed` has no release or setting without the fault, and one with no `case` is not covered. `says` is what the
-// finding must hold. {scratch} is a folder that holds one file.
+// finding must hold. With `leads` the faulty half gets every case, and the output must match it.
+// {scratch} is a folder that holds one file.
 const url = "http://127.0.0.1:{port}/mcp";
 const stdio = (...command) => ["server", "--", ...command];
 const http = (...command) => ["server", url, "--", ...command];
@@ -37,6 +38,7 @@ export const pairs = {
   },
   "hono-answers": {
     case: "isolation/answers", says: /got the answer to another's call/, flags: callEcho,
+    leads: /^Target .*\n\nCRITICAL .*answers-leak/m,
     faulty: hono("one-transport"), fixed: hono("per-request"),
   },
   "proxy-logs": {

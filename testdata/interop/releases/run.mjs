@@ -18,12 +18,16 @@ function runHalf(name, half) {
   rmSync(report, { force: true });
 
   const [role, ...target] = pair[half];
-  const [program, ...args] = [...offline, binary, role, "--run", pair.case, "--json", report, ...(pair.flags ?? []), ...target];
+  const leads = half === "faulty" && pair.leads;
+  const cases = leads ? [] : ["--run", pair.case];
+  const [program, ...args] = [...offline, binary, role, ...cases, "--json", report, ...(pair.flags ?? []), ...target];
   const run = spawnSync(program, args.map((arg) => arg.replaceAll("{scratch}", scratch)), {
-    cwd: import.meta.dirname, env: { PATH: process.env.PATH, HOME: home }, encoding: "utf8", timeout: 120_000,
+    cwd: import.meta.dirname, env: { PATH: process.env.PATH, HOME: home }, encoding: "utf8", timeout: 240_000,
   });
   if (run.error) return run.error.message;
   if (!existsSync(report)) return `no report: ${run.stderr.trim()}`;
+
+  if (leads && !leads.test(run.stdout)) return `the first cause does not match ${leads}: ${run.stdout}`;
 
   const [{ results, unreachable }] = JSON.parse(readFileSync(report, "utf8")).targets;
   const own = results.filter((result) => result.case === pair.case);
