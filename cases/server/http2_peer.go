@@ -61,6 +61,8 @@ func greetHTTP2(t *harness.T, session *asclient.Session, socket net.Conn) *h2Pee
 		t.Server().Endpoint().TLS == nil {
 		t.Skip(noHTTP2)
 	}
+	// The first credit comes ahead of this. A request that overtook it would make the window look smaller than it is.
+	p.Wait(t.Quiet(), func() bool { return p.State().Acknowledged })
 	t.Given(limit.Heard(t, p.call()))
 	return p
 }

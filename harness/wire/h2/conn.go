@@ -42,8 +42,8 @@ type Options struct {
 
 // State is what the server has done to the connection so far.
 type State struct {
-	// Greeted is set by the server's first SETTINGS frame.
-	Greeted bool
+	// Greeted is set by the server's first SETTINGS frame, and Acknowledged by its answer to the client's.
+	Greeted, Acknowledged bool
 	// Window is the credit that is left on the connection, and PeakWindow the most that it has been.
 	Window, PeakWindow int
 	// Resets counts the RST_STREAM frames that carried an error, of which LastReset is the latest.

@@ -115,6 +115,7 @@ func (c *Conn) record(frame http2.Frame) {
 
 func (c *Conn) recordSettings(frame *http2.SettingsFrame) {
 	if frame.IsAck() {
+		c.state.Acknowledged = true
 		return
 	}
 	if !c.state.Greeted {
