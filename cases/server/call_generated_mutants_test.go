@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -54,10 +55,25 @@ func dyingLater(arguments message.JSON) (protocol.ToolResult, error) {
 	return found(arguments)
 }
 
+// dyingCallsLater exits at the fifth call after the one with that text, or sooner if no calls come.
+func dyingCallsLater(text string) handler {
+	var since atomic.Int32
+	return func(arguments message.JSON) (protocol.ToolResult, error) {
+		if since.Load() > 0 || strings.Contains(string(arguments.Raw), text) {
+			time.AfterFunc(50*time.Millisecond, func() { os.Exit(3) })
+			if since.Add(1) > 5 {
+				os.Exit(3)
+			}
+		}
+		return found(arguments)
+	}
+}
+
 var _ = register(soundSearch,
 	searching("exits on a slash", only("/", exiting)).fails("call/crash", `"conform_echo" with key = "/": the process exited`),
 	searching("exits on one member of an enum", only("best", exiting)).fails("call/crash", `order = "best"`),
-	searching("exits after its answer", only("😀", dyingLater)).fails("call/crash", crashed),
+	searching("exits after its answer", only("😀", dyingLater)).fails("call/crash", `😀": the process exited`),
+	searching("exits some calls after the one to blame", dyingCallsLater("😀")).fails("call/crash", `😀": the process exited`),
 	searching("never answers an empty key", only(`"key":""`, sleeping(time.Hour))).fails("call/hang", `key = "": no response`),
 
 	searching("only errors, of its own", failing("Cannot read properties of undefined (reading 'id')")).

@@ -7,15 +7,16 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 const (
-	// maxCrashCalls is the budget of calls, and so of restarts, for confirming and shrinking all crashes.
-	maxCrashCalls, maxCrashCallsEach = 24, 8
-	// earlierSuspects is how many calls before an exit may have caused it, since a process can die after it has answered.
-	earlierSuspects = 2
+	// maxCrashTrials is the budget of trials, each of which may cost a restart, for confirming and shrinking all crashes.
+	maxCrashTrials, maxCrashTrialsEach = 24, 8
+	// maxSuspects is how many calls before an exit are searched for its cause, by halves and within one crash's trials.
+	maxSuspects = 32
 	// hangFactor is how many times longer than a plain call the wait must have been.
 	hangFactor, hangFactorOfLong = 5, 25
 )
@@ -85,7 +86,7 @@ func (a toolAttempt) crashed() bool {
 }
 
 func survivesCalls(t *harness.T) {
-	tools, budget := allCalls(t), maxCrashCalls
+	tools, budget := allCalls(t), maxCrashTrials
 	replayed := false
 	judgeTools(t, tools, "succeeded", func(tool *triedTool) bool {
 		t.Each(len(tool.attempts), func(i int) {
@@ -93,16 +94,16 @@ func survivesCalls(t *harness.T) {
 			// A server that cannot be restarted blocks call/hang, so its hang is told here.
 			down := a.crashed() || a.health.Damaged() && !t.Instance().Restartable()
 			if down {
-				calls := min(budget, maxCrashCallsEach)
-				budget -= calls
+				trials := min(budget, maxCrashTrialsEach)
+				budget -= trials
 				var confirmed bool
-				if a, confirmed = tool.confirmCrash(t, i, &calls); confirmed && !replayed {
+				if a, confirmed = tool.confirmCrash(t, i, &trials); confirmed && !replayed {
 					replayed = true
 					tool.replay(t, a)
-				} else if !confirmed && calls > 0 && t.Instance().Restartable() {
+				} else if !confirmed && trials > 0 && t.Instance().Restartable() {
 					doubt = "; that call alone did not end a new process, so an earlier one may be to blame"
 				}
-				budget += calls
+				budget += trials
 				a.recall(t)
 			}
 			t.Require(down).To(BeFalse(), "%s: %s%s", a.subject(), a.health.Detail, doubt)
@@ -112,27 +113,65 @@ func survivesCalls(t *harness.T) {
 }
 
 // confirmCrash returns the simplest call that ends a new process, or else the one after which the exit was seen.
-func (tool *triedTool) confirmCrash(t *harness.T, index int, calls *int) (crash toolAttempt, confirmed bool) {
-	for _, suspect := range slices.Backward(tool.attempts[max(index-earlierSuspects, 0) : index+1]) {
-		if *calls == 0 || !t.Instance().Restartable() {
-			break
-		}
-		*calls--
-		if t.Instance().Running() != nil {
-			t.Server().Stop()
-		}
-		again, _ := tool.attempt(t, suspect.input)
-		if again.exited() {
-			return tool.shrink(t, again, calls, toolAttempt.exited), true
-		}
-		if !again.health.Damaged() {
-			t.Pause(t.Quiet())
-			if again.health = t.Server().Examine(); again.exited() {
-				return again, true
-			}
+func (tool *triedTool) confirmCrash(t *harness.T, index int, trials *int) (crash toolAttempt, confirmed bool) {
+	if !t.Instance().Restartable() {
+		return tool.attempts[index], false
+	}
+	if crash, confirmed = tool.endsNewProcess(t, tool.attempts[index:index+1], trials); confirmed {
+		return tool.shrink(t, crash, trials, func(next toolAttempt) bool {
+			// Without the wait, a late exit would be blamed on the next input.
+			next.settled(t)
+			return next.exited()
+		}), true
+	}
+	suspects := tool.suspectsBefore(index, asclient.MaxCalls-t.Server().CallsOf(tool.name)-maxCrashTrialsEach)
+	for len(suspects) > 1 {
+		earlier, later := suspects[:len(suspects)/2], suspects[len(suspects)/2:]
+		suspects = earlier
+		if _, ended := tool.endsNewProcess(t, later, trials); ended {
+			suspects = later
 		}
 	}
+	if crash, confirmed = tool.endsNewProcess(t, suspects, trials); confirmed {
+		return crash, true
+	}
 	return tool.attempts[index], false
+}
+
+// suspectsBefore returns the last calls that the same process had answered, since it can die well after an answer.
+func (tool *triedTool) suspectsBefore(index, callsLeft int) []toolAttempt {
+	first := index
+	for first > 0 && index-first < min(maxSuspects, callsLeft) && tool.attempts[first-1].answered() {
+		first--
+	}
+	return tool.attempts[first:index]
+}
+
+// endsNewProcess repeats calls on a process that has had no others, and returns the last that it made.
+func (tool *triedTool) endsNewProcess(t *harness.T, calls []toolAttempt, trials *int) (last toolAttempt, ended bool) {
+	if *trials == 0 || len(calls) == 0 {
+		return last, false
+	}
+	*trials--
+	if t.Instance().Running() != nil {
+		t.Server().Stop()
+	}
+	for _, call := range calls {
+		if last, _ = tool.attempt(t, call.input); last.health.Damaged() {
+			break
+		}
+	}
+	last = last.settled(t)
+	return last, last.exited()
+}
+
+// settled gives a process that has survived the call the time to die of it.
+func (a toolAttempt) settled(t *harness.T) toolAttempt {
+	if !a.health.Damaged() {
+		t.Pause(t.Quiet())
+		a.health = t.Server().Examine()
+	}
+	return a
 }
 
 // replay ends the process in this case, so that the result has the aftermath and the wire log of the crash.
