@@ -120,7 +120,7 @@ func (tool *triedTool) confirmCrash(t *harness.T, index int, trials *int) (crash
 	if crash, confirmed = tool.endsNewProcess(t, tool.attempts[index:index+1], trials); confirmed {
 		return tool.shrink(t, crash, trials, func(next toolAttempt) bool {
 			// Without the wait, a late exit would be blamed on the next input.
-			next.settled(t)
+			next.settle(t)
 			return next.exited()
 		}), true
 	}
@@ -161,17 +161,16 @@ func (tool *triedTool) endsNewProcess(t *harness.T, calls []toolAttempt, trials 
 			break
 		}
 	}
-	last = last.settled(t)
+	last.settle(t)
 	return last, last.exited()
 }
 
-// settled gives a process that has survived the call the time to die of it.
-func (a toolAttempt) settled(t *harness.T) toolAttempt {
+// settle gives a process that has survived the call the time to die of it.
+func (a *toolAttempt) settle(t *harness.T) {
 	if !a.health.Damaged() {
 		t.Pause(t.Quiet())
 		a.health = t.Server().Examine()
 	}
-	return a
 }
 
 // replay ends the process in this case, so that the result has the aftermath and the wire log of the crash.
