@@ -164,9 +164,10 @@ func (s *session) initialize(ctx context.Context, version protocol.Version) erro
 	}
 	s.server.Store(&Server{Version: version})
 	var agreed protocol.InitializeResult
-	params := protocol.InitializeParams{ProtocolVersion: &version, Capabilities: options.capabilities(version),
-		ClientInfo: &options.Info}
-	if err := s.ask(ctx, "initialize", params, &agreed); err != nil {
+	if err := s.ask(ctx, "initialize", options.initializeParams(version), &s.greeting); err != nil {
+		return err
+	}
+	if err := decode(s.greeting, &agreed); err != nil {
 		return err
 	}
 	if !agreed.ProtocolVersion.Legacy() {

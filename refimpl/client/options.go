@@ -47,6 +47,9 @@ type Options struct {
 	// Reading waits for it, so it must not itself wait for a call of this client.
 	OnNotification func(Notification)
 
+	// Relay is for a client that passes on the messages of another, with Forward.
+	Relay *Relay
+
 	// TypedGRPC selects the typed service instead of the tunnel for a grpc or grpcs URL.
 	TypedGRPC bool
 	// IconTypes are the media types that FetchIcon accepts. Default image/png and image/jpeg.

@@ -123,7 +123,9 @@ func (s *session) notice(message protocol.Message, owner *call) {
 		}
 		return
 	}
-	if !s.broadcast(notification) && s.client.options.OnNotification != nil {
+	if relay := s.client.options.Relay; relay != nil {
+		relay.Notify(notification)
+	} else if !s.broadcast(notification) && s.client.options.OnNotification != nil {
 		s.client.options.OnNotification(notification)
 	}
 }
@@ -170,11 +172,13 @@ func (s *session) progress(params jsontext.Value, owner *call) {
 		return
 	}
 	found := s.awaiting(addressed.Token, owner)
-	if found == nil || found.onProgress == nil || !found.meter.admit(s.client.limit(limits.MaxProgressRatePerSecond)) {
+	if found == nil || !found.meter.admit(s.client.limit(limits.MaxProgressRatePerSecond)) {
 		return
 	}
 	var report protocol.ProgressParams
-	if json.Unmarshal(params, &report) == nil {
+	if found.forward != nil {
+		found.forward(Notification{"notifications/progress", params})
+	} else if found.onProgress != nil && json.Unmarshal(params, &report) == nil {
 		found.onProgress(report)
 	}
 }
@@ -210,7 +214,11 @@ func (s *session) serve(question protocol.Message) {
 
 func (s *session) answerFrame(ctx context.Context, question protocol.Message) []byte {
 	answer, err := jsontext.Value("{}"), error(nil)
-	if question.Method != "ping" {
+	switch relay := s.client.options.Relay; {
+	case question.Method == "ping":
+	case relay != nil:
+		answer, err = relay.Answer(ctx, question.Method, question.Params)
+	default:
 		answer, err = s.client.answer(ctx, s.version(),
 			protocol.EmbeddedRequest{Method: question.Method, Params: question.Params})
 	}

@@ -29,6 +29,8 @@ type request struct {
 	token  string
 	// onEvent gets the notifications of a subscriptions/listen request.
 	onEvent func(Notification)
+	// forward is set for the request of another client, and gets its progress.
+	forward func(Notification)
 }
 
 var ownedMetaKeys = []string{
@@ -45,22 +47,32 @@ var metaKeyForm = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(` + label + `(\.` + label + `)*/)?([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$`)
 })
 
-func newRequest(method string, params any, options callOptions) (*request, error) {
+// readParams takes an object, null or nothing.
+func (r *request) readParams(params jsontext.Value) error {
 	var given struct {
 		Meta  members `json:"_meta"`
 		Other members `json:",embed"` //nolint:staticcheck // It knows this option only by its former name.
 	}
-	encoded, err := json.Marshal(params, json.Deterministic(true))
-	if err == nil {
-		err = json.Unmarshal(encoded, &given)
+	if params != nil {
+		if err := json.Unmarshal(params, &given); err != nil {
+			return because(ErrInvalidRequest, "params must be a JSON object: %w", err)
+		}
 	}
+	r.params, r.meta = members{}, members{}
+	maps.Copy(r.params, given.Other)
+	maps.Copy(r.meta, given.Meta)
+	return nil
+}
+
+func newRequest(method string, params any, options callOptions) (*request, error) {
+	encoded, err := json.Marshal(params, json.Deterministic(true))
 	if err != nil {
 		return nil, because(ErrInvalidRequest, "params must be a JSON object: %w", err)
 	}
-	r := &request{callOptions: options, method: method, params: members{}}
-	r.meta = members{}
-	maps.Copy(r.params, given.Other)
-	maps.Copy(r.meta, given.Meta)
+	r := &request{callOptions: options, method: method}
+	if err := r.readParams(encoded); err != nil {
+		return nil, err
+	}
 	maps.Copy(r.meta, options.meta)
 	for key := range r.meta {
 		if slices.Contains(ownedMetaKeys, key) {
@@ -150,8 +162,12 @@ func (c *Client) sendMirrored(ctx context.Context, r *request) (jsontext.Value, 
 
 // send answers the challenges that a request meets. The time that they take is outside the request's timeout.
 func (c *Client) send(ctx context.Context, r *request) (result jsontext.Value, err error) {
+	send := c.sendRepeating
+	if r.forward != nil {
+		send = c.sendForwarded
+	}
 	err = c.authorized(ctx, &r.token, func() error {
-		result, err = c.sendRepeating(ctx, r)
+		result, err = send(ctx, r)
 		return err
 	})
 	return result, err

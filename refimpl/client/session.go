@@ -50,6 +50,8 @@ type session struct {
 	server atomic.Pointer[Server]
 	// silent records that the probe timed out.
 	silent bool
+	// greeting is the result of initialize.
+	greeting jsontext.Value
 
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -205,7 +207,10 @@ func (s *session) post(ctx context.Context, frame []byte) error {
 	return s.link.send(ctx, outgoing{frame: frame, token: token})
 }
 
-func (s *session) encode(pending *call) (outgoing, error) {
+func (s *session) encodeMeta(pending *call) ([]byte, error) {
+	if pending.forward != nil {
+		return json.Marshal(pending.forwardedMeta(), json.Deterministic(true))
+	}
 	options, version := &s.client.options, s.version()
 	var meta struct {
 		protocol.RequestMeta
@@ -222,7 +227,11 @@ func (s *session) encode(pending *call) (outgoing, error) {
 	if pending.onProgress != nil {
 		meta.ProgressToken = pending.id
 	}
-	encodedMeta, err := json.Marshal(meta, json.Deterministic(true))
+	return json.Marshal(meta, json.Deterministic(true))
+}
+
+func (s *session) encode(pending *call) (outgoing, error) {
+	encodedMeta, err := s.encodeMeta(pending)
 	if err != nil {
 		return outgoing{}, because(ErrInvalidRequest, "%w", err)
 	}

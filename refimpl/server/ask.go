@@ -115,7 +115,18 @@ func (r *Request) missingCapability(missing protocol.ClientCapabilities) error {
 }
 
 func (r *Request) askByRequest(ctx context.Context, question protocol.InputRequest) (jsontext.Value, error) {
-	c := r.conn
+	response, err := r.conn.ask(ctx, r.send, r.exchange.Closing, question.Method(), question)
+	if err == nil && response.Error != nil {
+		// Not wrapped: the client's code must not be taken for this request's.
+		err = fmt.Errorf("the client answered with error %d: %s", response.Error.Code, excerpt(response.Error.Message))
+	}
+	return response.Result, err
+}
+
+// ask sends a request to a legacy client, and waits for the response.
+func (c *Conn) ask(
+	ctx context.Context, send func([]byte) error, closing <-chan struct{}, method string, params any,
+) (none protocol.Message, _ error) {
 	answered := make(chan protocol.Message, 1)
 	c.mu.Lock()
 	c.lastAsk++
@@ -131,28 +142,26 @@ func (r *Request) askByRequest(ctx context.Context, question protocol.InputReque
 		delete(c.asked, id)
 	}()
 
-	message, err := protocol.EncodeRequest(id, question.Method(), question)
+	message, err := protocol.EncodeRequest(id, method, params)
 	if err == nil {
-		err = r.send(message)
+		err = send(message)
 	}
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	select {
 	case response := <-answered:
-		if response.Error != nil {
-			// Not wrapped: the client's code must not be taken for this request's.
-			return nil, fmt.Errorf("the client answered with error %d: %s", response.Error.Code,
-				excerpt(response.Error.Message))
-		}
-		return response.Result, nil
-	case <-r.exchange.Closing:
-		return nil, errors.New("the connection is closing")
+		return response, nil
+	case <-closing:
+		return none, errors.New("the connection is closing")
 	case <-ctx.Done():
-		r.notify("notifications/cancelled", protocol.CancelledParams{RequestID: id, Reason: "No longer awaited"})
-		return nil, ctx.Err()
+		if message, err = protocol.EncodeRequest("", "notifications/cancelled",
+			protocol.CancelledParams{RequestID: id, Reason: "No longer awaited"}); err == nil {
+			_ = send(message) // It is only a hint.
+		}
+		return none, ctx.Err()
 	}
 }
 

@@ -98,6 +98,8 @@ func (c *Conn) Begin(ctx context.Context, frame *Frame, exchange Exchange) (repl
 		c.deliverAnswer(frame.message)
 	case frame.message.Method == "notifications/cancelled":
 		c.cancelNamed(frame.message)
+	case c.server.options.Relay != nil:
+		c.server.options.Relay.Notification(ctx, c, frame.message)
 	case frame.message.Method == "notifications/initialized":
 		c.startNotifications()
 	}
@@ -163,8 +165,18 @@ func (c *Conn) Version() protocol.Version {
 	return c.session.version
 }
 
+// Closed reports whether Close has been called.
+func (c *Conn) Closed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.closed
+}
+
 // Close cancels the requests that still run and ends the session.
 func (c *Conn) Close() {
+	if relay := c.server.options.Relay; relay != nil {
+		defer relay.Closed(c)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true

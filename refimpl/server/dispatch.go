@@ -58,6 +58,9 @@ func (c *Conn) beginRequest(ctx context.Context, frame *Frame, exchange Exchange
 		return c.malformed(id, err), nil
 	}
 	m, known := methods[r.message.Method]
+	if c.server.options.Relay != nil {
+		m, known = relayed(r.message.Method), true
+	}
 	modern := r.version.Modern()
 	if !known || m.era == modernOnly && !modern || m.era == legacyOnly && modern ||
 		m.offered != nil && !m.offered(c.server) {
@@ -92,7 +95,8 @@ func (r *Request) settleVersion(frame *Frame) *protocol.Error {
 	if c.notify == nil || frame.Modern() && !namesSession {
 		return r.settleModern()
 	}
-	if _, known := methods[r.message.Method]; known && legacy.version == "" && r.message.Method != "initialize" &&
+	_, known := methods[r.message.Method]
+	if (known || c.server.options.Relay != nil) && legacy.version == "" && r.message.Method != "initialize" &&
 		r.message.Method != "ping" {
 		return invalidParams("send initialize first, or give the protocol version and the client's capabilities in _meta")
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	// Extensions and Experimental are added to the capabilities.
 	Extensions   map[string]jsontext.Value
 	Experimental map[string]jsontext.Value
+	// Relay, if set, serves every request in place of the features.
+	Relay Relay
 	// Logger gets the server's own diagnostics. Nil discards them.
 	Logger *slog.Logger
 }
