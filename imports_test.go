@@ -54,6 +54,7 @@ var mayImport = []struct {
 	// The scripted server knows nothing of how a client is made to act, nor of the target's process.
 	{"harness/asserver/contract", append(belowEnds, "harness/asserver", "harness/listen")},
 	{"harness/asserver", append(belowTrial, "harness/trial", "harness/listen")},
+	{"harness/gateway", append(belowEnds, "harness/asclient", "harness/asserver", "harness/shape")},
 	// The runner knows no role.
 	{"harness/internal/run", belowEnds},
 	{"harness/match", append(belowEnds, "harness/asserver")},

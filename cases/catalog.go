@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/cases/authserver"
 	"github.com/mcp-conform/mcp-conform/cases/client"
+	"github.com/mcp-conform/mcp-conform/cases/gateway"
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/server"
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -17,7 +18,7 @@ import (
 )
 
 // All returns every case, for every role.
-func All() []harness.Case { return slices.Concat(Server(), Client(), AuthServer()) }
+func All() []harness.Case { return slices.Concat(Server(), Client(), Gateway(), AuthServer()) }
 
 // Server returns the cases for servers, in the order of the report.
 func Server() []harness.Case { return server.Cases() }
@@ -27,6 +28,9 @@ func Steps(steps []*callfile.Step) []harness.Case { return server.StepCases(step
 
 // Client returns the cases for clients, in the order of the report.
 func Client() []harness.Case { return client.Cases() }
+
+// Gateway returns the cases for gateways, in the order of the report.
+func Gateway() []harness.Case { return gateway.Cases() }
 
 // AuthServer returns the cases for authorization servers, in the order of the report.
 func AuthServer() []harness.Case { return authserver.Cases() }

@@ -69,6 +69,8 @@ type Needs struct {
 	// Ignorable marks a case that sends only small input in its own session, and waits to see whether that is ignored.
 	// Such cases can share one quiet period.
 	Ignorable bool
+	// First marks a case that times the target, and so runs before other cases load the machine.
+	First bool
 	// Connects marks a case that begins with a new connection, which on stdio is a new process.
 	Connects bool
 	// Listed marks a case that can be judged on what discovery has listed. In an inspection it gets no connection.

@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/gateway"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -30,8 +31,9 @@ const (
 type Options struct {
 	Target target.Spec
 	// Role is that of the target. Cases for other roles are left out of the run.
-	Role   Role
-	Client contract.Options
+	Role    Role
+	Client  contract.Options
+	Gateway gateway.Options
 	// Name is the target's name in the report.
 	Name string
 	// Reference gives the reference implementation to run beside the target. Without it that column stays empty.

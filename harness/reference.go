@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/gateway"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -68,8 +69,8 @@ func (s *subject) usesTokens() bool {
 func (s *subject) referenceOptions() Options {
 	given := s.options
 	options := Options{Target: given.Reference(s.transport()), Role: given.Role, Client: given.Client,
-		Revisions: s.revisions(),
-		Limits:    limits.Reference(), Hosts: given.Hosts, Seed: given.Seed, Patience: given.Patience,
+		Revisions: s.revisions(), Gateway: gateway.Options{Relay: given.Gateway.Relay},
+		Limits: limits.Reference(), Hosts: given.Hosts, Seed: given.Seed, Patience: given.Patience,
 		ByteBudget: given.ByteBudget,
 		Parallel:   referenceCopies}
 	if options.Target.BasicEnv = given.Target.BasicEnv; given.Target.Secure() {

@@ -15,6 +15,7 @@ type Role string
 const (
 	ServerRole     Role = ""
 	ClientRole     Role = "client"
+	GatewayRole    Role = "gateway"
 	AuthServerRole Role = "auth-server"
 )
 
@@ -28,6 +29,8 @@ func (o Options) transport() (wire.Transport, error) {
 		return o.Target.Transport()
 	case ClientRole:
 		return o.Client.Transport, o.Client.Check(o.Target, o.revisions())
+	case GatewayRole:
+		return o.Gateway.Check(o.Target)
 	case AuthServerRole:
 		if o.Target.URL == "" {
 			return "", errors.New("no target: give the URL of the issuer")

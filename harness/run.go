@@ -181,7 +181,7 @@ func (s *subject) job(order int, step Step) run.Job {
 		Should:   c.Clause != nil && (c.Clause.Level == Should || !c.Clause.Binds(step.Revision)),
 		Floods:   c.Needs.Load&(Flood|ManyConnections) != 0}
 	// A case that needs the process may end it, and one that applies small limits restarts it.
-	alone := c.Needs.Launched || s.transport() == wire.Stdio || s.client != nil
+	alone := c.Needs.Launched || s.transport() == wire.Stdio || s.client != nil || s.upstream != nil
 	if s.server != nil {
 		j.Latency, alone = s.server.Profile(step.Revision).Latency,
 			alone || s.server.Profile(s.revisions()[0]).AppliesLimits || s.server.ServesOneAtATime()
@@ -189,7 +189,7 @@ func (s *subject) job(order int, step Step) run.Job {
 	switch {
 	case c.Step != nil && c.Step.Cleanup:
 		j.Weight = run.Cleanup
-	case c.Step != nil:
+	case c.Step != nil || c.Needs.First:
 		j.Weight = run.Step
 	case c.Needs.Load == 0 && s.server != nil && s.server.ServesOneAtATime():
 	case c.Needs.Load&SlowInput != 0 && alone:

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/gateway"
 	"github.com/mcp-conform/mcp-conform/harness/instance"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/monitor"
@@ -30,6 +31,8 @@ type subject struct {
 	// One of these is set, by the role.
 	server *asclient.Discovery
 	client *contract.Discovery
+	// upstream is behind the first copy of a gateway.
+	upstream *gateway.Upstream
 }
 
 // newSubject starts no target.
@@ -61,6 +64,8 @@ func discover(ctx context.Context, options Options, secrets *secret.Set, cases [
 	switch options.Role {
 	case ClientRole:
 		s.client, err = contract.Discover(s.clientConfig(ctx), s.first)
+	case GatewayRole:
+		err = s.discoverGateway(ctx, transport)
 	case AuthServerRole:
 		s.server, err = asclient.DiscoverAuthServer(s.serverConfig(ctx, transport), s.first)
 	default:
@@ -155,6 +160,9 @@ func (s *subject) implementation() string {
 
 // copies is how many may take cases at once. Those of a real server would race on its files.
 func (s *subject) copies() int {
+	if s.options.Gateway.Port != 0 {
+		return 1
+	}
 	if s.client != nil || s.server.IsTestServer() && !s.options.Inspect {
 		return cmp.Or(s.options.Parallel, DefaultParallel)
 	}
@@ -169,6 +177,8 @@ func (s *subject) unmet(step Step) string {
 		target = "a host may run several clients, whose ids cannot be told apart without sessions"
 	case s.client != nil:
 		target = s.client.Unmet(needs.Client)
+	case s.upstream != nil:
+		target = s.unmetByGateway(step)
 	case needs.EvenLockedOut && s.server.LockedOut != nil:
 	case s.options.Role == ServerRole && s.server.Obstacle(step.Case.ID) != "":
 		target = s.server.Obstacle(step.Case.ID)
@@ -187,6 +197,9 @@ func (s *subject) begin(on *instance.Instance) func(*trial.Trial, Needs) *T {
 		return func(t *trial.Trial, needs Needs) *T {
 			return &T{Trial: t, instance: on, driver: peer.Begin(t, needs.Client.Scenario)}
 		}
+	}
+	if s.upstream != nil {
+		return s.beginGateway(on)
 	}
 	peer := s.server.Peer(on)
 	return func(t *trial.Trial, needs Needs) *T {

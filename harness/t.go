@@ -4,6 +4,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/callfile"
+	"github.com/mcp-conform/mcp-conform/harness/gateway"
 	"github.com/mcp-conform/mcp-conform/harness/instance"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/trial"
@@ -17,6 +18,7 @@ type T struct {
 	server     *asclient.Server
 	authServer *asclient.AuthServer
 	driver     *contract.Driver
+	gateway    *gateway.Gateway
 	steps      *callfile.Progress
 	mayLoad    bool
 }
@@ -39,6 +41,9 @@ func (t *T) AuthServer() *asclient.AuthServer { return t.authServer }
 // Driver returns what makes the client under test act.
 func (t *T) Driver() *contract.Driver { return t.driver }
 
+// Gateway returns both ends of the gateway under test. Server and Open give the end in front.
+func (t *T) Gateway() *gateway.Gateway { return t.gateway }
+
 // Open returns the case's session with a server, which has just served a control request.
 func (t *T) Open() *asclient.Session { return t.server.Open() }
 
@@ -59,6 +64,8 @@ func (t *T) end() end {
 	switch {
 	case t.driver != nil:
 		return t.driver
+	case t.gateway != nil:
+		return t.gateway
 	case t.authServer != nil:
 		return t.authServer
 	}

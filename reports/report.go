@@ -101,7 +101,7 @@ type Target struct {
 	Identity string `json:"identity,omitempty"`
 	// Directory is a digest of the directory in which the target was launched, which differs between machines.
 	Directory string `json:"directory,omitempty"`
-	// Role is "server", "client" or "auth-server".
+	// Role is "server", "client", "gateway" or "auth-server".
 	Role string `json:"role"`
 	// Implementation is the name and version that the target gave for itself.
 	Implementation string `json:"implementation,omitempty"`

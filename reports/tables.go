@@ -17,6 +17,8 @@ const (
 	tokenNotice        = "Tokens are counted with o200k_base, and are an estimate for other models."
 )
 
+const gatewayRole = "gateway"
+
 // table is what the terminal, Markdown and HTML show alike. Its cells are inert lines; its header and notes are ours.
 type table struct {
 	Header []string
@@ -95,7 +97,16 @@ func figuresUnder(title string, figures []Figure) table {
 	return budgets
 }
 
-func figureTable(target Target) table { return figuresUnder("Budget", target.figures()) }
+func figureTable(target Target) table {
+	if target.Role != gatewayRole {
+		return figuresUnder("Budget", target.figures())
+	}
+	measured := table{Header: []string{"Through the gateway", "measured"}, firstNumber: 1, lastNumber: 1}
+	for _, figure := range target.figures() {
+		measured.Rows = append(measured.Rows, []string{figure.name(), amount(figure.Amount, figure.Unit)})
+	}
+	return measured
+}
 
 func togetherTable(report *Report) table {
 	return figuresUnder("All servers together", report.together())

@@ -46,7 +46,7 @@ func (t terminal) table(of table) {
 }
 
 func (t terminal) budgets(target Target) {
-	if t.Verbose {
+	if t.Verbose || target.Role == gatewayRole {
 		t.table(figureTable(target))
 		t.table(toolTable(target))
 		return

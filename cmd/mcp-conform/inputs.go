@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay", "calls", "lock"}
+	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay", "calls", "lock", "config-template"}
 	// pathBoundary also finds a path in --state=FILE, in a list and in a shell's script.
 	pathBoundary = regexp.MustCompile(`[\s=,;:<>|&"'@]+`)
 )

@@ -71,6 +71,7 @@ Exit status: 0 with no failure, 1 with a failure outside the baseline or a chang
   mcp-conform server http://127.0.0.1:8080/mcp
   mcp-conform inspect --config mcp.json --lock mcp.lock.json
   mcp-conform client -- node driver.mjs
+  mcp-conform gateway -- npx -y mcp-remote '{upstream-url}'
   mcp-conform explain limits/stdio.max_line_bytes/over`,
 		Version:       productVersion(),
 		SilenceUsage:  true,
@@ -83,6 +84,7 @@ Exit status: 0 with no failure, 1 with a failure outside the baseline or a chang
 		newServerCommand(),
 		newInspectCommand(),
 		newClientCommand(),
+		newGatewayCommand(),
 		newFuzzCommand(),
 		newAuthServerCommand(),
 		newSelfCommand(),

@@ -168,7 +168,7 @@ func (f *runFlags) selectionDigest(command *cobra.Command) string {
 		parts = append(parts, f.steps.digest)
 	}
 	for _, name := range []string{"revision", "transport", "call", "call-read-only", "allow-load", "contract",
-		"tls", "patience", "byte-budget"} {
+		"tls", "patience", "byte-budget", "upstream-transport", "upstream-revision"} {
 		if flag := command.Flags().Lookup(name); flag == nil {
 			continue
 		} else if list, ok := flag.Value.(pflag.SliceValue); ok {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -82,8 +83,9 @@ type selfPart struct {
 func selfParts(options harness.Options, chosen []harness.Case) ([]selfPart, error) {
 	servers, serverErr := selfServers(options, chosen)
 	clients, clientErr := selfClients(options, chosen)
+	gateways, gatewayErr := selfGateways(options, chosen)
 	auth, authErr := selfAuthorization(options, chosen)
-	return slices.Concat(servers, clients, auth), errors.Join(serverErr, clientErr, authErr)
+	return slices.Concat(servers, clients, gateways, auth), errors.Join(serverErr, clientErr, gatewayErr, authErr)
 }
 
 func selfServers(options harness.Options, chosen []harness.Case) (parts []selfPart, err error) {
@@ -112,6 +114,19 @@ func selfClients(options harness.Options, chosen []harness.Case) (parts []selfPa
 		if options.Client.TLS = transport != wire.Stdio && transport != wire.Unix; options.Client.TLS {
 			parts = append(parts, selfPart{runPart{options, ordinary},
 				"client on " + string(transport) + " over TLS", transport})
+		}
+	}
+	return parts, err
+}
+
+// selfGateways gives the reference gateway with each of the standard transports on each side.
+func selfGateways(options harness.Options, chosen []harness.Case) (parts []selfPart, err error) {
+	binary, err := os.Executable()
+	options.Role, options.Gateway.Relay = harness.GatewayRole, []string{binary, relayCommand}
+	for _, front := range []wire.Transport{wire.Stdio, wire.HTTP} {
+		for _, behind := range []wire.Transport{wire.Stdio, wire.HTTP} {
+			options.Target = referenceGateway(binary, front, behind)
+			parts = append(parts, selfPart{runPart{options, chosen}, fmt.Sprintf("gateway from %s to %s", front, behind), front})
 		}
 	}
 	return parts, err

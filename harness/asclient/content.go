@@ -24,6 +24,9 @@ func (s *Server) asksForContent(r *Request) bool {
 	if s.isStep(r) {
 		return true
 	}
+	if s.profile != nil && (s.profile.own[name] || s.profile.own[uri]) {
+		return false
+	}
 	switch r.Method {
 	case "tools/call":
 		// Any other tool that a case calls is a fixture or does not exist.

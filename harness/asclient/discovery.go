@@ -26,6 +26,8 @@ type Config struct {
 	Once bool
 	// ListsOnly says that no case will send anything. WholeLists waits as long for templates as for any answer.
 	ListsOnly, WholeLists bool
+	// Own, if set, tells the listed items that the harness itself serves from behind the target. They are fixtures.
+	Own func(item message.JSON) bool
 	// NewTrial begins a step of the discovery.
 	NewTrial func(wire.Transport, message.Revision) *trial.Trial
 }
@@ -61,6 +63,8 @@ type Discovery struct {
 	memories  sync.Map
 	first     *firstAnswer
 	singleUse SingleUse
+	// waitedForOwn is set once discovery has waited for the items of Config.Own to be listed.
+	waitedForOwn bool
 }
 
 // The failures that decide what is tried next.
@@ -220,6 +224,7 @@ func (d *Discovery) tryRevision(peer *Peer, revision message.Revision, exact boo
 			return err
 		}
 		profile.takeInventory(session)
+		d.findOwn(session, profile)
 		if d.add(session.revision, profile); profile.IsTestServer() {
 			s.instance.Target().Supervisor.MarkDisposable()
 		}

@@ -117,6 +117,9 @@ func (x *Exchange) sizeAllowance() time.Duration {
 	return x.session.t.Pace.BeforeHang(x.size, x.session.t.Timeout())
 }
 
+// Over reports whether Await would return at once.
+func (x *Exchange) Over() bool { return x.session.holds(x.concluded) }
+
 // Await waits for the answer until the timeout.
 func (x *Exchange) Await() message.Reply {
 	if x.routine {

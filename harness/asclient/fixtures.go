@@ -39,7 +39,7 @@ func (p *Profile) IsTestServer() bool {
 			listed++
 		}
 	}
-	return listed >= fixturesOfTestServer
+	return listed >= fixturesOfTestServer && p.own == nil || p.onlyOwn
 }
 
 // HasFixtureTool takes a name such as greet for a fixture only on a test server.
@@ -50,7 +50,7 @@ func (p *Profile) HasFixtureTool(name string) bool {
 // checkToolCall keeps the promise that a real tool runs only if the user allows it, and only so often.
 func (s *Server) checkToolCall(r *Request) {
 	name, _ := r.Params["name"].(string)
-	allowed := s.mayCall(name) || slices.Contains(s.fixtures, name) && s.profile.HasFixtureTool(name)
+	allowed := s.mayCall(name) || s.profile.own[name] || slices.Contains(s.fixtures, name) && s.profile.HasFixtureTool(name)
 	if r.Method == "tools/call" && !allowed && !s.isStep(r) && s.profile.Tools[name].Exists() {
 		panic(fmt.Errorf("the case would call the tool %q, which is not among its fixtures", name))
 	}

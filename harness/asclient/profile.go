@@ -32,6 +32,9 @@ type Profile struct {
 	// AppliesLimits is set for a launched server that takes small limits from its environment.
 	AppliesLimits bool
 
+	// own holds the names and URIs of the items of Config.Own, and onlyOwn is set if no other is listed.
+	own     map[string]bool
+	onlyOwn bool
 	// unanswered is the one part that cases add to.
 	unanswered sync.Map
 }

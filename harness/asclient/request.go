@@ -184,7 +184,12 @@ func withMeta(params, meta message.Object) message.Object {
 func HeaderValue(text string) string {
 	unsafe := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 	if unsafe || text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") {
-		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
+		return EncodedHeaderValue(text)
 	}
 	return text
+}
+
+// EncodedHeaderValue returns the Base64 form of a header's value.
+func EncodedHeaderValue(text string) string {
+	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }

@@ -88,7 +88,7 @@ func (in *Inbound) Head(status int, contentType string, fields ...string) {
 		header["Content-Type"] = append([]string{contentType}, header["Content-Type"]...)
 	}
 	if in.server.Provoke(); in.Verb != "" {
-		in.server.t.Log.Add(verdict.Sent, message.DescribeHead(status, header))
+		in.server.log(verdict.Sent, message.DescribeHead(status, header))
 	}
 	in.Link.Channel.Head(status, header)
 }
@@ -112,7 +112,7 @@ func (in *Inbound) End() {
 func (in *Inbound) Drop() {
 	in.answered = true
 	in.server.Provoke()
-	in.server.t.Log.Add(verdict.Note, "the server dropped the connection")
+	in.server.log(verdict.Note, "the server dropped the connection")
 	in.Link.Channel.Drop()
 }
 
@@ -129,7 +129,7 @@ func (in *Inbound) sending(payload wire.Payload) wire.Payload {
 	s := in.server
 	s.Provoke()
 	in.answered, s.sentBytes = true, s.sentBytes+max(payload.Size, 0)
-	s.t.Log.Add(verdict.Sent, message.DescribePayload(payload.Label, payload.Text))
+	s.log(verdict.Sent, message.DescribePayload(payload.Label, payload.Text))
 	if s.config.Sending != nil {
 		s.config.Sending(payload)
 	}

@@ -74,12 +74,12 @@ func (s *ScriptedServer) arrive(event listen.Event) {
 	note := func(at *time.Time, text string) {
 		if at.IsZero() {
 			*at = event.At
-			s.t.Transcribe(verdict.Note, text)
+			s.log(verdict.Note, text)
 		}
 	}
 	switch event.Kind {
 	case listen.Opened:
-		s.t.Transcribe(verdict.Note, "the client opened a connection")
+		s.log(verdict.Note, "the client opened a connection")
 		if event.Verb != "" {
 			link.Request = &Inbound{Verb: event.Verb, Path: event.Path, Header: event.Header, Link: link, server: s}
 		}

@@ -6,6 +6,7 @@ package asserver
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -25,12 +26,15 @@ type Config struct {
 	Transport wire.Transport
 	// Revision is the only one that the server speaks.
 	Revision message.Revision
-	// Relay, TLS and Port are those of listen.Config.
-	Relay []string
-	TLS   *listen.TLS
-	Port  uint16
+	// Relay, TLS, Port and FrameBytes are those of listen.Config.
+	Relay      []string
+	TLS        *listen.TLS
+	Port       uint16
+	FrameBytes int
 	// ResultText, if set, is the result of every call of ControlTool.
 	ResultText string
+	// LogPrefix tells this server's lines of the wire log from those of the other end.
+	LogPrefix string
 	// Intercept, if set, sees each message first, and reports whether it has taken it.
 	Intercept func(*Inbound) bool
 	// Sending, if set, is told of each message that the server sends.
@@ -73,6 +77,15 @@ type script struct {
 
 // Open starts a server for a case. That this machine cannot listen is a fault of the harness, and panics.
 func Open(t *trial.Trial, config Config) *ScriptedServer {
+	s, err := Listen(t, config)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
+// Listen is Open for a port that the user has chosen, and that may be taken.
+func Listen(t *trial.Trial, config Config) (*ScriptedServer, error) {
 	type object = message.Object
 	number := object{"type": "number"}
 	s := &ScriptedServer{config: config, revision: config.Revision, nonce: rand.Text()[:8],
@@ -85,11 +98,12 @@ func Open(t *trial.Trial, config Config) *ScriptedServer {
 	s.take(script{t: t, monitor: t.Monitor()})
 	var err error
 	s.listener, err = listen.Open(config.Transport, listen.Config{Relay: config.Relay, Port: config.Port, TLS: config.TLS,
-		Sink: func(event listen.Event) { s.arrivals.Put(func() { s.arrive(event) }) }})
+		FrameBytes: config.FrameBytes,
+		Sink:       func(event listen.Event) { s.arrivals.Put(func() { s.arrive(event) }) }})
 	if err != nil {
-		panic(fmt.Errorf("the harness could not listen: %w", wire.NoteShortage(err)))
+		return nil, fmt.Errorf("the harness could not listen: %w", wire.NoteShortage(err))
 	}
-	return s
+	return s, nil
 }
 
 func (s *ScriptedServer) take(next script) {
@@ -106,6 +120,12 @@ func (s *ScriptedServer) Lend(t *trial.Trial) (giveBack func()) {
 		s.Tools, s.Capabilities = tools, capabilities
 		s.take(own)
 	}
+}
+
+// HandOver gives the server and its connections to the next case, for good.
+func (s *ScriptedServer) HandOver(t *trial.Trial) {
+	maps.DeleteFunc(s.byChannel, func(_ listen.Channel, link *Link) bool { return !link.Closed.IsZero() })
+	s.take(script{t: t, monitor: t.Monitor()})
 }
 
 // Close ends every connection, and every process that the client has launched as this server.
@@ -181,6 +201,10 @@ func (s *ScriptedServer) LogPeer(text string) {
 	s.t.Transcribe(verdict.Note, text)
 }
 
+func (s *ScriptedServer) log(direction verdict.Direction, text string) (line int) {
+	return s.t.Log.Add(direction, s.config.LogPrefix+text)
+}
+
 // routineFields say nothing about MCP.
 var routineFields = []string{
 	"User-Agent", "Content-Length", "Accept-Encoding", "Accept-Language", "Connection", "Sec-Fetch-Mode",
@@ -192,13 +216,13 @@ func (s *ScriptedServer) receive(link *Link, event listen.Event) {
 		fields := message.DescribeFields(event.Header, routineFields...)
 		text = fmt.Sprintf("%s %s [%s] %s", event.Verb, message.Excerpt(event.Path, message.Short), fields, text)
 	}
-	s.t.Log.Add(verdict.Received, strings.TrimSpace(text))
+	line := s.log(verdict.Received, strings.TrimSpace(text))
 	messages := s.inspectFrame(event)
 	if len(messages) == 0 {
 		messages = []message.Message{message.Parse(nil)}
 	}
 	for _, m := range messages {
-		m.At = event.At
+		m.At, m.LogLine = event.At, line
 		in := &Inbound{Message: m, Verb: event.Verb, Path: event.Path, Header: event.Header, Link: link, server: s}
 		if s.config.Intercept != nil && s.config.Intercept(in) {
 			continue

@@ -24,8 +24,12 @@ func (e ThrottledError) Error() string { return string(e) }
 // the next control request restarts a launched target.
 func (i *Instance) Checkup() verdict.Health {
 	health := i.health
-	if !i.damaged {
+	switch {
+	case i.damaged:
+	case !i.unsupported:
 		health = i.probe()
+	case i.Exited():
+		health = verdict.Health{Aftermath: reports.Exited, Detail: i.Process().Ending()}
 	}
 	// A probe that had all its time shows a hang, even if the target went over a budget meanwhile.
 	if health.Aftermath != reports.Unresponsive || i.t.Context().Err() != nil {

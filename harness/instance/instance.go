@@ -23,6 +23,8 @@ type Instance struct {
 	// shared marks a view of a copy on which other cases run at the same time. It cannot be restarted.
 	shared bool
 	onStop []func()
+	// companion is nil unless the target depends on a peer of the harness.
+	companion Companion
 	process
 	use
 }
@@ -45,13 +47,18 @@ type use struct {
 	hung bool
 	// exitAllowed is set once the case has asked the target to end, and awaitedExit once it has waited for that.
 	exitAllowed, awaitedExit bool
-	restarts                 int
-	peakMemory               int64
+	// unsupported is set once the case has broken the companion.
+	unsupported bool
+	restarts    int
+	peakMemory  int64
 }
 
 // Begin gives the instance to a case. The probe finds the state that the target is in.
 func (i *Instance) Begin(t *trial.Trial, probe func() verdict.Health) {
 	i.use = use{t: t, probe: probe, health: verdict.Healthy()}
+	if i.companion != nil {
+		i.companion.Begin(t)
+	}
 	if p := i.Process(); p != nil && (i.shared || p.Excess() == "") {
 		i.stderrMark = p.StderrOffset()
 		t.Watch(p)
@@ -105,7 +112,7 @@ func (i *Instance) StartWith(argument string, env ...string) error {
 func (i *Instance) start(spec target.Spec, env []string) error {
 	ctx, cancel := context.WithTimeout(i.t.Context(), i.t.StartupTimeout()+i.StartupAllowance())
 	defer cancel()
-	running, err := spec.Start(ctx, env...)
+	running, err := i.launch(ctx, spec, env)
 	if err != nil {
 		return err
 	}

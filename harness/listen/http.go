@@ -33,7 +33,7 @@ func openHTTP(config Config) (Listener, error) {
 	if err != nil {
 		return Listener{}, err
 	}
-	return Listener{Connect: connect, Close: serveHTTP(socket, httpHandler(config.Sink))}, nil
+	return Listener{Connect: connect, Close: serveHTTP(socket, httpHandler(config.Sink, config.frameBytes()))}, nil
 }
 
 func serveHTTP(socket net.Listener, handler http.Handler) (stop func()) {
@@ -44,10 +44,10 @@ func serveHTTP(socket net.Listener, handler http.Handler) (stop func()) {
 }
 
 // httpHandler turns each request, whatever its verb and path, into a Frame with a Channel of its own.
-func httpHandler(sink Sink) http.Handler {
+func httpHandler(sink Sink, frameBytes int) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		channel := newResponse(w, r, sink)
-		frame, err := readFrame(r, channel)
+		frame, err := readFrame(r, channel, frameBytes)
 		if err != nil {
 			return
 		}
@@ -63,9 +63,9 @@ func httpHandler(sink Sink) http.Handler {
 	})
 }
 
-func readFrame(r *http.Request, channel Channel) (Event, error) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxFrameBytes+1))
-	return Event{Kind: Frame, At: time.Now(), Channel: channel, Data: body, Truncated: len(body) > maxFrameBytes,
+func readFrame(r *http.Request, channel Channel, frameBytes int) (Event, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, int64(frameBytes)+1))
+	return Event{Kind: Frame, At: time.Now(), Channel: channel, Data: body, Truncated: len(body) > frameBytes,
 		Verb: r.Method, Path: r.URL.RequestURI(), Header: r.Header}, err
 }
 

@@ -3,6 +3,7 @@
 package listen
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// maxFrameBytes is the most that is kept of one message from a client.
+	// maxFrameBytes is the most that is kept of one message from a client, unless Config says otherwise.
 	maxFrameBytes = 4 << 20
 	// maxConnections is the most that one listener holds open at once.
 	maxConnections = 128
@@ -27,7 +28,11 @@ type Config struct {
 	TLS *TLS
 	// Port is on loopback. With 0 it is a free one.
 	Port uint16
+	// FrameBytes, if set, is the most that is kept of one message on a transport that carries JSON as it is.
+	FrameBytes int
 }
+
+func (c Config) frameBytes() int { return cmp.Or(c.FrameBytes, maxFrameBytes) }
 
 // Listener is a server's end that is open on this machine.
 type Listener struct {

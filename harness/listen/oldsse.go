@@ -35,7 +35,7 @@ func openOldSSE(config Config) (Listener, error) {
 	routes.HandleFunc("POST /messages", func(w http.ResponseWriter, r *http.Request) {
 		session, _ := sessions.Load(r.URL.Query().Get("session"))
 		channel, known := session.(Channel)
-		frame, err := readFrame(r, channel)
+		frame, err := readFrame(r, channel, config.frameBytes())
 		if !known || err != nil {
 			http.NotFound(w, r)
 			return

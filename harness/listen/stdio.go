@@ -31,7 +31,7 @@ func openStdio(config Config) (Listener, error) {
 	}
 	return Listener{Connect: map[string]any{"command": slices.Concat(config.Relay,
 		[]string{socket.Addr().String(), secret})},
-		Close: acceptAll(socket, func(ctx context.Context, conn net.Conn) { attend(ctx, conn, secret, config.Sink) })}, nil
+		Close: acceptAll(socket, func(ctx context.Context, conn net.Conn) { attend(ctx, conn, secret, config) })}, nil
 }
 
 // Process is the Channel of a stdio server, with what only a process can do.
@@ -43,8 +43,8 @@ type Process struct {
 	canary atomic.Bool
 }
 
-func attend(ctx context.Context, conn net.Conn, secret string, sink Sink) {
-	reader := bufio.NewReader(conn)
+func attend(ctx context.Context, conn net.Conn, secret string, config Config) {
+	reader, sink := bufio.NewReader(conn), config.Sink
 	kind, data, err := readPacket(reader)
 	if err != nil || string(data) != secret {
 		return
@@ -58,7 +58,7 @@ func attend(ctx context.Context, conn net.Conn, secret string, sink Sink) {
 		sink.emit(Opened, p)
 	}
 	defer sink.emit(Closed, p)
-	lines := lineSplitter{sink: sink, channel: p}
+	lines := lineSplitter{sink: sink, channel: p, most: config.frameBytes()}
 	for {
 		if kind, data, err = readPacket(reader); err != nil {
 			return
@@ -82,18 +82,19 @@ func attend(ctx context.Context, conn net.Conn, secret string, sink Sink) {
 type lineSplitter struct {
 	sink    Sink
 	channel Channel
+	most    int
 	line    []byte
 }
 
 func (l *lineSplitter) add(data []byte) {
 	for part := range bytes.Lines(data) {
 		text, ended := bytes.CutSuffix(part, []byte("\n"))
-		if len(l.line) <= maxFrameBytes {
+		if len(l.line) <= l.most {
 			l.line = append(l.line, text...)
 		}
 		if ended {
 			l.sink(Event{Kind: Frame, At: time.Now(), Channel: l.channel, Data: l.line,
-				Truncated: len(l.line) > maxFrameBytes})
+				Truncated: len(l.line) > l.most})
 			l.line = nil
 		}
 	}

@@ -23,7 +23,7 @@ func openUnix(config Config) (Listener, error) {
 		channel.self = channel
 		config.Sink.emit(Opened, channel)
 		defer config.Sink.emit(Closed, channel)
-		lines := lineSplitter{sink: config.Sink, channel: channel}
+		lines := lineSplitter{sink: config.Sink, channel: channel, most: config.frameBytes()}
 		for buffer := make([]byte, pipeBytes); ; {
 			n, err := conn.Read(buffer)
 			if lines.add(buffer[:n]); err != nil {

@@ -34,7 +34,7 @@ func openWebSocket(config Config) (Listener, error) {
 		channel.self = channel
 		config.Sink.emit(Opened, channel)
 		defer config.Sink.emit(Closed, channel)
-		channel.read(r.Header)
+		channel.read(r.Header, config.frameBytes())
 	}))
 	return Listener{Connect: connect, Opening: opening, Close: func() {
 		stop()
@@ -59,7 +59,7 @@ func (w *WebSocket) Ponged(payload string) bool {
 	return latest != nil && *latest == payload
 }
 
-func (w *WebSocket) read(upgrade http.Header) {
+func (w *WebSocket) read(upgrade http.Header, frameBytes int) {
 	echoClose := w.frames.CloseHandler()
 	w.frames.SetCloseHandler(func(code int, text string) error {
 		w.closeCode.Store(int64(code))
@@ -83,11 +83,11 @@ func (w *WebSocket) read(upgrade http.Header) {
 		if err != nil {
 			return
 		}
-		data, err := io.ReadAll(io.LimitReader(message, maxFrameBytes+1))
+		data, err := io.ReadAll(io.LimitReader(message, int64(frameBytes)+1))
 		if err != nil {
 			return
 		}
-		w.sink(Event{Kind: Frame, At: time.Now(), Channel: w, Data: data, Truncated: len(data) > maxFrameBytes,
+		w.sink(Event{Kind: Frame, At: time.Now(), Channel: w, Data: data, Truncated: len(data) > frameBytes,
 			Header: upgrade})
 	}
 }

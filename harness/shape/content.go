@@ -82,5 +82,6 @@ func (r revision) toolOutput() members {
 	return merged(
 		members{"content": arrayOf(r.content()), "isError?": boolean},
 		when(r >= june2025 && !r.modern(), members{"structuredContent?": anyObject}),
+		r.since(july2026, members{"structuredContent?": anything}),
 	)
 }

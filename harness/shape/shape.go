@@ -1,6 +1,6 @@
 // Package shape checks the params and results of MCP messages against a description of each revision.
 // It judges structure only: members, types, enumerations and ranges. Unknown revisions, methods and members pass,
-// and so does any string where a URI or base64 belongs.
+// and so does any string where a URI or base64 belongs. It also makes examples from the same description.
 package shape
 
 import (

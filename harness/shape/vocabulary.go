@@ -11,23 +11,23 @@ import (
 )
 
 var (
-	anything  = &shape{want: "a value", kinds: `{["0tfn`}
-	anyObject = &shape{want: "an object", kinds: "{"}
-	text      = &shape{want: "a string", kinds: `"`}
-	boolean   = &shape{want: "a boolean", kinds: "tf"}
-	null      = &shape{want: "null", kinds: "n"}
-	number    = &shape{want: "a number", kinds: "0"}
-	integer   = numberWhere("an integer", isWhole)
-	natural   = numberWhere("an integer of at least 0", func(n float64) bool { return isWhole(n) && n >= 0 })
-	fraction  = numberWhere("a number from 0 to 1", func(n float64) bool { return 0 <= n && n <= 1 })
+	anything  = &shape{want: "a value", kinds: `{["0tfn`, examples: freeExamples}
+	anyObject = &shape{want: "an object", kinds: "{", examples: freeExamples}
+	text      = &shape{want: "a string", kinds: `"`, examples: textExamples}
+	boolean   = &shape{want: "a boolean", kinds: "tf", examples: constants(true)}
+	null      = &shape{want: "null", kinds: "n", examples: constants(nil)}
+	number    = &shape{want: "a number", kinds: "0", examples: constants(1.5)}
+	integer   = numberWhere("an integer", 7, isWhole)
+	natural   = numberWhere("an integer of at least 0", 7, func(n float64) bool { return isWhole(n) && n >= 0 })
+	fraction  = numberWhere("a number from 0 to 1", 0.25, func(n float64) bool { return 0 <= n && n <= 1 })
 	texts     = arrayOf(text)
 	requestID = either(text, integer)
 )
 
 func isWhole(n float64) bool { return n == math.Trunc(n) }
 
-func numberWhere(want string, holds func(float64) bool) *shape {
-	return &shape{want, "0", func(w *walk, at *path, value jsontext.Value) {
+func numberWhere(want string, example float64, holds func(float64) bool) *shape {
+	return &shape{want, "0", constants(example), func(w *walk, at *path, value jsontext.Value) {
 		// A number out of range reads as an infinity, which is whole and keeps its sign.
 		if n, _ := strconv.ParseFloat(string(value), 64); !holds(n) {
 			w.mismatch(at, want, value)
@@ -38,7 +38,7 @@ func numberWhere(want string, holds func(float64) bool) *shape {
 // word is a string from a fixed set.
 func word(words ...string) *shape {
 	want := `"` + strings.Join(words, `" or "`) + `"`
-	return &shape{want, `"`, func(w *walk, at *path, value jsontext.Value) {
+	return &shape{want, `"`, wordExamples(words), func(w *walk, at *path, value jsontext.Value) {
 		if !slices.Contains(words, unquote(value)) {
 			w.mismatch(at, want, value)
 		}
@@ -48,7 +48,7 @@ func word(words ...string) *shape {
 func arrayOf(element *shape) *shape { return arrayUpTo(math.MaxInt, element) }
 
 func arrayUpTo(most int, element *shape) *shape {
-	return &shape{"an array", "[", func(w *walk, at *path, value jsontext.Value) {
+	return &shape{"an array", "[", arrayExamples(element), func(w *walk, at *path, value jsontext.Value) {
 		length := 0
 		for _, child := range children(value, new(bool)) {
 			if w.check(element, &path{parent: at, index: length}, child); w.full() {
@@ -64,7 +64,7 @@ func arrayUpTo(most int, element *shape) *shape {
 
 // mapOf is an object with any names and values of one shape.
 func mapOf(element *shape) *shape {
-	return &shape{"an object", "{", func(w *walk, at *path, value jsontext.Value) {
+	return &shape{"an object", "{", mapExamples(element), func(w *walk, at *path, value jsontext.Value) {
 		for name, child := range children(value, new(bool)) {
 			if w.check(element, at.member(name), child); w.full() {
 				return
@@ -94,7 +94,7 @@ func object(groups ...members) *shape {
 		}
 	}
 	names := slices.Sorted(maps.Keys(shapes))
-	return &shape{"an object", "{", func(w *walk, at *path, value jsontext.Value) {
+	return &shape{"an object", "{", objectExamples(shapes, required), func(w *walk, at *path, value jsontext.Value) {
 		for i, child := range pick(value, names...) {
 			if name := names[i]; child != nil {
 				w.check(shapes[name], at.member(name), child)
@@ -128,7 +128,8 @@ func either(alternatives ...*shape) *shape {
 		wants = append(wants, alternative.want)
 		kinds += alternative.kinds
 	}
-	return &shape{strings.Join(slices.Compact(wants), " or "), kinds, func(w *walk, at *path, value jsontext.Value) {
+	want := strings.Join(slices.Compact(wants), " or ")
+	return &shape{want, kinds, eitherExamples(alternatives), func(w *walk, at *path, value jsontext.Value) {
 		var nearest []Problem
 		for _, alternative := range alternatives {
 			if !alternative.admits(value) {
@@ -149,7 +150,7 @@ func either(alternatives ...*shape) *shape {
 // switchOn is an object whose shape the string in one member selects. If that member is absent or not a string,
 // the variant named "" applies; where there is no such variant, the shape is other.
 func switchOn(tag string, variants members, other *shape) *shape {
-	return &shape{"an object", "{", func(w *walk, at *path, value jsontext.Value) {
+	return &shape{"an object", "{", variantExamples(tag, variants), func(w *walk, at *path, value jsontext.Value) {
 		for _, selector := range pick(value, tag) {
 			name := ""
 			if selector.Kind() == '"' {

@@ -24,7 +24,8 @@ type shape struct {
 	// want names the shape in a problem, as in "a string".
 	want string
 	// kinds holds the jsontext.Kind of each type that the value may have.
-	kinds string
+	kinds    string
+	examples examples
 	// inspect, if set, looks further into a value of one of those kinds.
 	inspect func(w *walk, at *path, value jsontext.Value)
 }

@@ -34,6 +34,8 @@ type Spec struct {
 	// BasicEnv passes on only a short list of the harness's variables, such as PATH and HOME, as hosts do.
 	BasicEnv bool
 	Dir      string
+	// Template is the zero Template unless the command reads a config that holds marks.
+	Template Template
 	// Supervisor is shared by the copies of the target. Without one, each has the defaults.
 	Supervisor *Supervisor
 
@@ -86,17 +88,13 @@ type Instance struct {
 	Process *Process
 	// Endpoint is unset for stdio.
 	Endpoint wire.Endpoint
-	// dir is what DirMark stands for.
+	// dir is what DirMark stands for, and holds the filled template.
 	dir string
 }
 
 // Start launches the target with further environment entries, or attaches to it.
 // For a launched network target it waits, until ctx ends, for the first connection to be accepted.
 func (s Spec) Start(ctx context.Context, env ...string) (*Instance, error) {
-	if s.URL == "" {
-		process, err := launch(s, env, true)
-		return &Instance{Process: process}, wire.NoteShortage(err)
-	}
 	instance := &Instance{}
 	if err := instance.start(ctx, s, env); err != nil {
 		instance.Stop()
@@ -118,7 +116,13 @@ func (i *Instance) start(ctx context.Context, s Spec, env []string) (err error) 
 		}
 		dir = i.dir
 	}
-	s = s.fill(port, dir)
+	if s, err = i.writeTemplate(s.fill(port, dir)); err != nil {
+		return err
+	}
+	if s.URL == "" {
+		i.Process, err = launch(s, env, true)
+		return err
+	}
 	if i.Endpoint, err = s.endpoint(ctx); err != nil || !s.Launched() {
 		return err
 	}
@@ -158,6 +162,7 @@ func (s Spec) replaced(replacer *strings.Replacer) Spec {
 		return replaced
 	}
 	s.URL, s.Command, s.Env = replacer.Replace(s.URL), all(s.Command), all(s.Env)
+	s.Template.Text = replacer.Replace(s.Template.Text)
 	return s
 }
 

@@ -20,20 +20,27 @@ type Assertion struct {
 	actual   any
 	basis    Basis
 	symptom  reports.Symptom
+	logLine  int
 }
 
 // Expect starts an assertion of what the case is about. A miss ends the case: as a warn under a SHOULD, else as a fail.
-func (r *Recorder) Expect(actual any) Assertion { return Assertion{r, actual, Missed, ""} }
+func (r *Recorder) Expect(actual any) Assertion { return Assertion{r, actual, Missed, "", 0} }
 
 // Require starts an assertion whose miss ends the case as a fail, whatever its clause: for corrupted data and the like.
-func (r *Recorder) Require(actual any) Assertion { return Assertion{r, actual, Harm, ""} }
+func (r *Recorder) Require(actual any) Assertion { return Assertion{r, actual, Harm, "", 0} }
 
 // Prefer starts an assertion whose miss is a warn. The case goes on.
-func (r *Recorder) Prefer(actual any) Assertion { return Assertion{r, actual, Lapse, ""} }
+func (r *Recorder) Prefer(actual any) Assertion { return Assertion{r, actual, Lapse, "", 0} }
 
 // Showing gives a miss its symptom, where the value is no reply that tells it.
 func (a Assertion) Showing(symptom reports.Symptom) Assertion {
 	a.symptom = symptom
+	return a
+}
+
+// Citing marks the line of a message in the wire log as the one that decides a miss.
+func (a Assertion) Citing(evidence message.Message) Assertion {
+	a.logLine = evidence.LogLine
 	return a
 }
 
@@ -77,7 +84,7 @@ func (a Assertion) holds(matcher types.GomegaMatcher, wanted bool, note []any) b
 
 // finding is about the value if that is a message, and otherwise about the first one that the note shows.
 func (a Assertion) finding(text string, note []any) Finding {
-	finding := Finding{Basis: a.basis, Text: text, Symptom: a.symptom}
+	finding := Finding{Basis: a.basis, Text: text, Symptom: a.symptom, LogLine: a.logLine}
 	for _, value := range append([]any{a.actual}, note...) {
 		switch about := value.(type) {
 		case message.ClientOutcome:
