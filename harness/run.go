@@ -120,7 +120,7 @@ func (s *subject) screen(steps []Step) []Step {
 // run returns the outcomes by the place of their steps, from 1.
 func (s *subject) run(ctx context.Context, steps []Step, progress progressOfSteps) map[int]run.Outcome {
 	config := run.Config{Noun: s.options.Role.String(), Transport: s.transport(), Terms: s.terms(), First: s.first,
-		Copies: s.copies(), Monitor: s.monitor, Started: s.started}
+		Copies: s.copies(), WaitingCopies: s.waitingCopies(), Monitor: s.monitor, Started: s.started}
 	config.Role = func(on *instance.Instance) func(*trial.Trial, run.Job) run.Attempt {
 		begin := s.begin(on)
 		return func(of *trial.Trial, j run.Job) run.Attempt {

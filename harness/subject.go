@@ -169,6 +169,14 @@ func (s *subject) copies() int {
 	return cmp.Or(s.options.Parallel, 1)
 }
 
+// waitingCopies is lower for a gateway, most of whose cases that may have to wait do not, and cost more in starts.
+func (s *subject) waitingCopies() int {
+	if s.upstream != nil {
+		return 3
+	}
+	return 8
+}
+
 // unmet says why a case does not apply to this target under the run's options, or returns "".
 func (s *subject) unmet(step Step) string {
 	needs, target := step.Case.Needs, ""

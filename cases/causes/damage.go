@@ -46,6 +46,9 @@ var triggers = []trigger{
 	{Cases: "http/* headers/* exposure/* sse/*", Name: "An unusual HTTP request"},
 	{Cases: "websocket/* http2/* grpc/* tls/* client/websocket/* client/http2/* client/grpc/*", Name: "An unusual frame"},
 	{Cases: "auth/* auth-server/* client/oauth/*", Name: "A step of authorization"},
+	{Cases: "gateway/upstream/restart gateway/upstream/dead", Name: "The death of the upstream"},
+	{Cases: "gateway/upstream/oversized gateway/limits/*", Name: "A very large or deep message"},
+	{Cases: "gateway/*", Name: "A message that passes through the gateway"},
 	{Cases: "client/*", Name: "A server's message"},
 	{Cases: "*", Name: "A client's message"},
 }

@@ -23,6 +23,7 @@ var (
 	argument = regexp.MustCompile(`(^|\.)argument`)
 	// decorated are the texts for people, to which a gateway may add, as with the name of the upstream.
 	decorated = regexp.MustCompile(`(^|\.)(description|title|instructions|logger|message)$`)
+	index     = regexp.MustCompile(`\[\d+\]`)
 	plainName = regexp.MustCompile(`^[\w$]+$`)
 )
 
@@ -46,7 +47,13 @@ func asJSON(value any) message.JSON { return message.JSON{Raw: []byte(message.En
 func compare(what string, sent any, arrived message.JSON, evidence message.Message) []change {
 	c := comparison{what: what, evidence: evidence}
 	c.value("", asJSON(sent), arrived)
-	return c.changes
+	// The same change in each element of a list is one.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(c.changes, func(found change) bool {
+		key := index.ReplaceAllString(found.text, "")
+		defer func() { seen[key] = true }()
+		return seen[key]
+	})
 }
 
 // lost is the change of a whole message.

@@ -57,7 +57,9 @@ var fidelityCases = []harness.Case{
 		Fix:   "pass the upstream's result on whole, and do not build a new one from its text",
 		Run: func(t *harness.T) {
 			t.Sent("requests whose results have every member")
-			expectIntact(t, requests(t, gateway.Defined).down)
+			p := requests(t, gateway.Defined)
+			p.requireReached(t)
+			expectIntact(t, p.down)
 			t.Observe("every member arrived")
 		},
 	},

@@ -9,6 +9,7 @@ import (
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/shape"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 // question is a kind of request from a server to its client.
@@ -69,7 +70,11 @@ func (q question) pass(t *harness.T, client *asclient.Session, params, answer ob
 		t.Aside(func() { finish(call) })
 		return
 	}
+	// A gateway may put the question to the wrong client, which is for gateway/isolation/questions.
 	client.Answer = func(message.Message) object { return answer }
+	if t.Transport() != wire.Stdio {
+		t.Open().Answer = client.Answer
+	}
 	asked := call.Behind.Ask(q.method, params)
 	var arrived message.Message
 	g.Soon(client, func() bool {

@@ -59,7 +59,7 @@ var limitCases = []harness.Case{
 		Fix:   refuseWithError,
 		Needs: searches,
 		Run: func(t *harness.T) {
-			search(t, measure{"request_size", "a request of %s bytes", "bytes", leastBytes, mostBytes, sendUp(padded)})
+			search(t, measure{"largest_request_passed", "a request of %s bytes", "bytes", leastBytes, mostBytes, sendUp(padded), true})
 		},
 	},
 	{
@@ -68,8 +68,8 @@ var limitCases = []harness.Case{
 		Fix:   refuseWithError,
 		Needs: searches,
 		Run: func(t *harness.T) {
-			t.Instance().BreakCompanion() // What such a result costs other calls is for gateway/upstream/oversized.
-			search(t, measure{"result_size", "a result of %s bytes", "bytes", leastBytes, mostBytes, sendDown(padded)})
+			t.Cleanup(func() { mayExit(t) }) // What such a result costs other calls is for gateway/upstream/oversized.
+			search(t, measure{"largest_result_passed", "a result of %s bytes", "bytes", leastBytes, mostBytes, sendDown(padded), false})
 		},
 	},
 	{
@@ -78,8 +78,8 @@ var limitCases = []harness.Case{
 		Fix:   refuseWithError,
 		Needs: searches,
 		Run: func(t *harness.T) {
-			search(t, measure{"request_depth", "a request nested %s deep", "count", leastDepth, mostDepth, sendUp(nested)},
-				measure{"result_depth", "a result nested %s deep", "count", leastDepth, mostDepth, sendDown(nested)})
+			search(t, measure{"deepest_request_passed", "a request nested %s deep", "count", leastDepth, mostDepth, sendUp(nested), true},
+				measure{"deepest_result_passed", "a result nested %s deep", "count", leastDepth, mostDepth, sendDown(nested), true})
 		},
 	},
 }
@@ -89,12 +89,16 @@ type measure struct {
 	name, input, unit string
 	floor, ceiling    int
 	send              func(t *harness.T, n int) fate
+	// mustGoOn is set if it is this case's finding that the gateway serves no call after a refusal.
+	mustGoOn bool
 }
 
 // fate is what has become of one input.
 type fate struct {
 	whole bool
 	reply message.Reply
+	// stuck is set if it is known already that the gateway no longer serves.
+	stuck bool
 }
 
 // builder fills the slot of a message, which lies within so many containers, so that the message measures n.
@@ -127,9 +131,9 @@ func sendUp(build builder) func(*harness.T, int) fate {
 		request.Suspect = true
 		call := t.Gateway().Hold(t.Open(), request.Replace(payload))
 		if call.Behind == nil {
-			return fate{reply: call.AwaitFor(0)}
+			return fate{reply: call.AwaitFor(0), stuck: call.Stuck}
 		}
-		return fate{hasLength(call.Behind.Params.Get("arguments", "cargo"), length), finish(call)}
+		return fate{whole: hasLength(call.Behind.Params.Get("arguments", "cargo"), length), reply: finish(call)}
 	}
 }
 
@@ -143,53 +147,55 @@ func sendDown(build builder) func(*harness.T, int) fate {
 		payload, length := build(call.Behind.Response(result), around, n)
 		call.Behind.Finish(payload)
 		reply := awaitLarge(t, call, payload.Size)
-		return fate{hasLength(reply.Result.Get("content").At(0).Get("text"), length) ||
-			hasLength(reply.Result.Get("structuredContent", "cargo"), length), reply}
+		return fate{reply: reply, whole: hasLength(reply.Result.Get("content").At(0).Get("text"), length) ||
+			hasLength(reply.Result.Get("structuredContent", "cargo"), length)}
 	}
 }
 
 // awaitLarge waits for the answer to a call whose result the upstream has sent.
 func awaitLarge(t *harness.T, call *gateway.Call, size int64) message.Reply {
-	return call.AwaitFor(t.Timeout() + t.Pace.BeforeHang(size, t.Timeout()))
+	t.Gateway().AwaitLarge(size, call.Over)
+	return call.AwaitFor(0)
 }
 
-// search finds each limit to a part in a thousand, and judges what happens beyond it. It stops narrowing one down as
-// soon as a refusal costs more than its own call.
+// search finds each limit, and judges what happens beyond it.
 func search(t *harness.T, measures ...measure) {
+	t.Gateway().Disturb()
 	var found []string
-	t.Each(len(measures), func(i int) {
-		m, low, high := measures[i], 0, 0
-		var beyond fate
-		accepted, refused := limit.Boundary(m.floor, m.ceiling, func(n int) (taken, goOn bool) {
-			f := m.send(t, n)
-			if f.whole {
-				low = n
-			} else {
-				high, beyond = n, f
-				if _, through := t.Gateway().Reach(t.Open(), 0); f.reply.Outcome == message.Silent || !through {
-					return false, false
-				}
-			}
-			return f.whole, high == 0 || high-low > low/1000
-		})
-		if accepted > 0 {
-			t.Record(reports.Figure{Measure: m.name, Unit: m.unit, Amount: int64(accepted)})
+	for _, m := range measures {
+		accepted, refused, beyond := m.find(t)
+		changed := beyond.reply.Outcome == message.Served && !beyond.reply.ToolFailed()
+		if accepted == 0 && !beyond.stuck {
+			continue // It may lose such values at any size, which is for the cases of fidelity.
 		}
 		text := fmt.Sprintf(m.input+" went through", common.Comma(accepted))
-		if refused > 0 {
-			t.Sent(m.input, common.Comma(refused))
+		if t.Record(reports.Figure{Measure: m.name, Unit: m.unit, Amount: int64(accepted)}); refused > 0 {
 			text += fmt.Sprintf(", and one of %s got %s", common.Comma(refused), beyond.reply.Brief())
+			t.Sent(m.input, common.Comma(refused))
 		}
-		served := beyond.reply.Outcome == message.Served && !beyond.reply.ToolFailed()
-		if accepted == 0 && served {
-			return // It loses such values at any size, which is for the cases of fidelity.
-		}
-		t.Prefer(refused > 0 && served).To(BeFalse(), "it was cut or changed on the way, and its call still succeeded")
+		t.Expect(beyond.stuck && m.mustGoOn).To(BeFalse(), "no later call went through")
+		t.Prefer(changed).To(BeFalse(), "it was cut or changed on the way, and its call still succeeded")
 		t.Prefer(refused > 0 && beyond.reply.Outcome == message.Silent).To(BeFalse(), "it was dropped, and its call got no answer")
 		found = append(found, text)
-	})
+	}
 	if len(found) == 0 {
 		t.Skip("even the least did not arrive whole; see gateway/fidelity")
 	}
 	t.Observe("%s", strings.Join(found, "; "))
+}
+
+// find narrows the limit down to a part in a thousand. It stops as soon as a refusal costs a wait, or other calls.
+func (m measure) find(t *harness.T) (accepted, refused int, beyond fate) {
+	limit.Boundary(m.floor, m.ceiling, func(n int) (taken, goOn bool) {
+		f := m.send(t, n)
+		if f.whole {
+			accepted = n
+		} else if refused, beyond = n, f; !f.stuck {
+			_, through := recovery(t)
+			beyond.stuck = !through
+		}
+		cheap := refused == 0 || !beyond.stuck && beyond.reply.Outcome != message.Silent
+		return f.whole, cheap && (refused == 0 || refused-accepted > accepted/1000)
+	})
+	return accepted, refused, beyond
 }

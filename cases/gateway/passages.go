@@ -16,6 +16,8 @@ import (
 type passage struct {
 	// up are the changes on the way to the upstream, and down those on the way to the client.
 	up, down []change
+	// reached is set if any request has come as far as the upstream.
+	reached bool
 }
 
 // definitions compares each list's item that has the marker.
@@ -77,7 +79,14 @@ func requests(t *harness.T, like gateway.Marker) (p passage) {
 }
 
 func (p *passage) add(more passage) {
-	p.up, p.down = append(p.up, more.up...), append(p.down, more.down...)
+	p.up, p.down, p.reached = append(p.up, more.up...), append(p.down, more.down...), p.reached || more.reached
+}
+
+// requireReached skips a case that has had no result to judge.
+func (p passage) requireReached(t *harness.T) {
+	if !p.reached {
+		t.Skip("no request reached the upstream; see gateway/fidelity/params")
+	}
 }
 
 // exchange sends one request through the gateway, and one result back. A cache may answer in the upstream's place.
@@ -89,7 +98,7 @@ func exchange(t *harness.T, method string, params, result object) (p passage) {
 		}
 		return p
 	}
-	p.up = compare("the params of "+method, params, call.Behind.Params, call.Behind.Message)
+	p.reached, p.up = true, compare("the params of "+method, params, call.Behind.Params, call.Behind.Message)
 	call.Behind.Reply(result)
 	if reply := call.Await(); reply.Outcome == message.Served {
 		p.down = compare("the result of "+method, result, reply.Result, reply.Message)
@@ -148,6 +157,7 @@ func everywhere(t *harness.T, like gateway.Marker, name string) []change {
 	whole := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.path != "" })
 	if len(whole) > 0 {
 		plain := requests(t, gateway.Defined)
+		plain.requireReached(t)
 		anyway := slices.Concat(plain.up, plain.down, definitions(t, gateway.Defined))
 		whole = slices.DeleteFunc(whole, func(c change) bool {
 			text := strings.ReplaceAll(c.text, string(like), string(gateway.Defined))

@@ -15,8 +15,8 @@ import (
 
 const (
 	endWithClient = "when a client leaves, cancel its calls and end its session or process at the upstream"
-	// oversized is beyond what the reference and the harness take in one message.
-	oversized = 24 << 20
+	// oversized is beyond what the reference and the common SDKs take in one message.
+	oversized = 17 << 20
 	// passingClients come and go one after another, which makes no pool grow.
 	passingClients = 4
 )
@@ -26,7 +26,6 @@ var upstreamCases = []harness.Case{
 		ID:    "upstream/slow",
 		Title: "A slow call does not hold up another",
 		Fix:   "pass each request on as it comes, and do not wait for the last one's answer",
-		Needs: needs{Load: harness.SlowInput},
 		Run: func(t *harness.T) {
 			other := otherClient(t)
 			slow := hold(t, t.Open(), note(t, t.Open(), "slow"))
@@ -86,17 +85,20 @@ var upstreamCases = []harness.Case{
 		Needs: needs{Load: harness.SlowInput},
 		Run: func(t *harness.T) {
 			g, client := t.Gateway(), t.Open()
-			t.Instance().BreakCompanion()
-			all := malformedAnswers(g.Upstream.Transport())
+			g.Disturb()
+			all, broken := malformedAnswers(g.Upstream.Transport()), false
 			t.EachInput(len(all), func(i int) {
+				if broken {
+					return
+				}
 				call := hold(t, client, note(t, client, all[i].what))
 				all[i].send(call.Behind)
 				g.Soon(client, call.Over)
 				t.Sent("a call that the upstream answers with %s", all[i].what)
 				t.Prefer(call.AwaitFor(0).Outcome).NotTo(Equal(message.Silent), "the call got neither an error nor a result")
-				if !recovers(t) {
-					t.Skip("the gateway no longer reaches its upstream")
-				}
+				broken = true // A finding ends the check of this answer here.
+				expectRecovery(t)
+				broken = false
 			})
 			t.Observe("each call was answered, and later ones were served")
 		},
@@ -107,14 +109,14 @@ var upstreamCases = []harness.Case{
 		Fix:   "past a limit, discard the rest of the message and fail its call; if that ends the connection, open a new one",
 		Needs: searches,
 		Run: func(t *harness.T) {
-			t.Instance().BreakCompanion()
+			t.Gateway().Disturb()
 			call := hold(t, t.Open(), note(t, t.Open(), "oversized"))
 			payload, _ := padded(call.Behind.Response(gateway.TextResult(asclient.Slot)), 0, oversized)
 			call.Behind.Finish(payload)
 			reply := awaitLarge(t, call, oversized)
-			t.Sent("a call that the upstream answers with 24 MiB")
+			t.Sent("a call that the upstream answers with 17 MiB")
 			t.Prefer(reply.Outcome).NotTo(Equal(message.Silent), "the call got neither an error nor a result")
-			recovers(t)
+			expectRecovery(t)
 			t.Observe("the call got %s, and later ones were served", reply.Brief())
 		},
 	},
@@ -126,6 +128,7 @@ var upstreamCases = []harness.Case{
 		Run: func(t *harness.T) {
 			call := hold(t, t.Open(), note(t, t.Open(), "crash"))
 			crash(t)
+			t.Cleanup(func() { mayExit(t) }) // What else it costs is for gateway/upstream/restart.
 			reply := call.Await()
 			t.Sent("a call during which the upstream dies")
 			if endsWithUpstream(t, reply) {
@@ -148,18 +151,26 @@ var upstreamCases = []harness.Case{
 			crash(t)
 			t.Sent("calls after the upstream has died and come back")
 			t.Pause(t.Quiet())
-			if t.Transport() == wire.Stdio && endsWithUpstream(t, t.Open().Start(t.Open().Control()).AwaitFor(t.Quiet())) {
-				return
+			reply, through := recovery(t)
+			if !endsWithUpstream(t, reply) {
+				expectThrough(t, reply, through)
+				t.Observe("a later call was served")
 			}
-			recovers(t)
-			t.Observe("a later call was served")
 		},
 	},
 }
 
 func crash(t *harness.T) {
-	t.Instance().BreakCompanion()
+	t.Gateway().Disturb()
 	t.Gateway().Upstream.Crash()
+}
+
+// mayExit keeps an exit that another case judges from counting in this one.
+func mayExit(t *harness.T) {
+	if t.Instance().Process() != nil {
+		t.Instance().AllowExit()
+		t.Instance().AwaitExit(0)
+	}
 }
 
 // endsWithUpstream reports whether a gateway on stdio has ended, which tells its client what the upstream's end would.
@@ -167,23 +178,32 @@ func endsWithUpstream(t *harness.T, reply message.Reply) bool {
 	if t.Transport() != wire.Stdio {
 		return false
 	}
-	ended := reply.Outcome == message.Closed || t.Instance().AwaitExit(t.Quiet())
+	ended := reply.Outcome == message.Closed || t.Instance().Exited()
 	if ended {
-		t.Instance().AllowExit()
+		mayExit(t)
 		t.Expect(reply.Outcome).NotTo(Equal(message.Garbled), "the call got %s", reply)
 		t.Observe("the gateway ended with its upstream, so its host can start both anew")
 	}
 	return ended
 }
 
-// recovers demands that a call goes through again: that of the same client, or else of a new one.
-func recovers(t *harness.T) (through bool) {
+func expectRecovery(t *harness.T) {
+	reply, through := recovery(t)
+	expectThrough(t, reply, through)
+}
+
+func expectThrough(t *harness.T, last message.Reply, through bool) {
+	t.Expect(through).Citing(last.Message).To(BeTrue(), "the upstream was ready, but no later call went through")
+}
+
+// recovery waits for a call to go through again: that of the same client, or else of a new one.
+func recovery(t *harness.T) (reply message.Reply, through bool) {
 	g, wait := t.Gateway(), t.Timeout()
 	if t.Transport() != wire.Stdio {
 		wait = 0
 	}
-	reply, through := g.Reach(t.Open(), wait)
-	for left := t.Loop.Countdown(t.Timeout() - wait); !through && left() > 0 && !t.Instance().Exited(); {
+	left := t.Loop.Countdown(t.Timeout() - wait)
+	for reply, through = g.Reach(t.Open(), wait); !through && left() > 0 && !t.Instance().Exited(); {
 		client := t.Server().Connect()
 		if !t.Modern() {
 			reply = client.Handshake()
@@ -195,9 +215,7 @@ func recovers(t *harness.T) (through bool) {
 			t.Pause(t.Quiet())
 		}
 	}
-	t.Expect(through).To(BeTrue(), "the upstream was ready, but for %s every later call failed; the last got %s",
-		t.Timeout(), reply.Brief())
-	return through
+	return reply, through
 }
 
 type malformedAnswer struct {

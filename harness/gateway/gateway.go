@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
@@ -12,7 +13,10 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/trial"
+	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
+
+const probeNote = "probe "
 
 // Gateway is the gateway under test, as one case sees it.
 type Gateway struct {
@@ -72,7 +76,7 @@ func (g *Gateway) Reach(client *asclient.Session, wait time.Duration) (reply mes
 				g.Behind, through = call.Revision, true
 			}
 			over := reply.Outcome == message.Silent || attempt > 0
-			if through || over && time.Now().After(deadline) || g.instance.Exited() {
+			if through || over && time.Now().After(deadline) || g.gone(reply) {
 				return
 			}
 			if attempt > 0 {
@@ -83,6 +87,11 @@ func (g *Gateway) Reach(client *asclient.Session, wait time.Duration) (reply mes
 		}
 	})
 	return reply, through
+}
+
+// gone reports whether the gateway has exited, or has closed the only connection that it has.
+func (g *Gateway) gone(last message.Reply) bool {
+	return g.instance.Exited() || g.t.Transport() == wire.Stdio && last.Outcome == message.Closed
 }
 
 // ApplyLimits reports that a gateway cannot be given small limits.
@@ -96,9 +105,23 @@ func (g *Gateway) Tool(client *asclient.Session, arguments object) *asclient.Req
 	return client.Tool(ToolName(g.Front.Profile(), Plain), arguments)
 }
 
+// Disturb says that the case may leave the gateway unable to serve, and judges that by itself. Only an exit is then
+// damage, and a gateway that no longer serves is replaced after the case.
+func (g *Gateway) Disturb() {
+	g.instance.SuspendProbe()
+	client := g.Front.Open()
+	g.t.Cleanup(func() {
+		g.t.Aside(func() {
+			if g.instance.Exited() || g.Probe(client).AwaitFor(g.t.Quiet()).Outcome != message.Served {
+				g.instance.RequireRestart()
+			}
+		})
+	})
+}
+
 // Probe starts a plain call, which no cache can answer.
 func (g *Gateway) Probe(client *asclient.Session) *asclient.Exchange {
-	return client.Start(g.Tool(client, object{"note": "probe " + rand.Text()[:8]}))
+	return client.Start(g.Tool(client, object{"note": probeNote + rand.Text()[:8]}))
 }
 
 // Call is a request of the client that the upstream holds, so that the case can answer it.
@@ -106,6 +129,8 @@ type Call struct {
 	*asclient.Exchange
 	// Behind is the request as it has arrived, or nil if it has not.
 	Behind *Request
+	// Stuck is set if it has neither arrived nor been answered, and a plain call after it has had no answer either.
+	Stuck bool
 }
 
 // Hold sends a request, and waits until it has reached the upstream or the gateway has answered it.
@@ -113,13 +138,40 @@ func (g *Gateway) Hold(client *asclient.Session, request *asclient.Request) *Cal
 	call, method := &Call{}, request.Method
 	defer g.Upstream.On(method, nil)
 	g.Upstream.On(method, func(r *Request) {
-		call.Behind = r
-		g.Upstream.On(method, nil)
+		if call.Behind != nil || strings.HasPrefix(r.Note(), probeNote) {
+			r.Serve()
+		} else {
+			call.Behind = r
+		}
 	})
 	call.Exchange = client.Start(request)
-	g.t.Loop.For(g.t.Timeout()+g.t.Pace.BeforeHang(request.Body.Size, g.t.Timeout()),
-		func() bool { return call.Behind != nil || call.Over() })
+	settled := func() bool { return call.Behind != nil || call.Over() }
+	// The plain call shares the wait, so that a hang costs one timeout and not two.
+	if !g.t.Loop.For(2*g.t.Quiet(), settled) {
+		later := g.Probe(client)
+		call.Stuck = !g.AwaitLarge(request.Body.Size, settled) && !later.Over()
+	}
 	return call
+}
+
+// AwaitLarge waits for the timeout, and longer for a large message while the gateway is at work. If it still is in the
+// end, the case is skipped, since slow is not lost.
+func (g *Gateway) AwaitLarge(size int64, happened func() bool) bool {
+	const large, mostTimeouts = 1 << 20, 3
+	timeout := g.t.Timeout()
+	if size < large || g.instance.Process() == nil || g.instance.Process().Schedule().Ran == 0 {
+		return g.t.Loop.For(timeout+new(trial.Pace).BeforeHang(size, timeout), happened)
+	}
+	left := g.t.Loop.Countdown(mostTimeouts * timeout)
+	for g.t.Loop.For(timeout*3/4, happened); !happened(); {
+		if left() <= 0 {
+			g.t.Skip("the gateway was still at work on a large message after %s; pass a longer --timeout", mostTimeouts*timeout)
+		}
+		if idle := g.instance.WatchIdleness(); !g.t.Loop.For(timeout/4, happened) && (idle() || g.instance.Exited()) {
+			return false
+		}
+	}
+	return true
 }
 
 // Soon waits for something that the gateway should pass on at once. It does not wait out the timeout: that nothing

@@ -62,7 +62,7 @@ func (u *Upstream) notice(n *Request) {
 			}
 		}
 	}
-	if question := u.questions[n.ID.Text()]; question != nil && n.IsResponse() {
+	if question := u.questions[n.ID.Text()]; question != nil && n.IsResponse() && !question.Settled() {
 		question.Answer, question.Refusal = n.Result, n.Error
 	}
 }

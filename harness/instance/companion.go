@@ -24,12 +24,9 @@ func (i *Instance) Accompany(companion Companion) {
 	i.OnStop(companion.Close)
 }
 
-// BreakCompanion says that the case has kept the companion from serving the target, which may then rightly fail any
-// request. From here on only an exit counts as damage, and the next case gets a new process.
-func (i *Instance) BreakCompanion() {
-	i.unsupported = true
-	i.RequireRestart()
-}
+// SuspendProbe is for a case that keeps the companion from serving the target, which may then rightly fail any request.
+// For the rest of the case only an exit counts as damage.
+func (i *Instance) SuspendProbe() { i.probeSuspended = true }
 
 // launch keeps the loop running meanwhile, since a target may speak to its companion before it listens.
 func (i *Instance) launch(ctx context.Context, spec target.Spec, env []string) (running *target.Instance, err error) {

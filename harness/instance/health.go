@@ -26,7 +26,7 @@ func (i *Instance) Checkup() verdict.Health {
 	health := i.health
 	switch {
 	case i.damaged:
-	case !i.unsupported:
+	case !i.probeSuspended:
 		health = i.probe()
 	case i.Exited():
 		health = verdict.Health{Aftermath: reports.Exited, Detail: i.Process().Ending()}

@@ -47,10 +47,9 @@ type use struct {
 	hung bool
 	// exitAllowed is set once the case has asked the target to end, and awaitedExit once it has waited for that.
 	exitAllowed, awaitedExit bool
-	// unsupported is set once the case has broken the companion.
-	unsupported bool
-	restarts    int
-	peakMemory  int64
+	probeSuspended           bool
+	restarts                 int
+	peakMemory               int64
 }
 
 // Begin gives the instance to a case. The probe finds the state that the target is in.

@@ -97,8 +97,10 @@ type Config struct {
 	// First is the copy that was discovered. Its launcher gives the others.
 	First *instance.Instance
 	// Copies is how many take jobs at once.
-	Copies  int
-	Monitor *monitor.Monitor
+	Copies int
+	// WaitingCopies bounds the further copies for jobs that only wait.
+	WaitingCopies int
+	Monitor       *monitor.Monitor
 	// Started is when the run began, discovery included.
 	Started time.Time
 	// Caller, if set, chooses the order of the jobs.

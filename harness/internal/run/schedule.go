@@ -9,9 +9,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
 )
 
-// maxWaitingCopies bounds the further copies of a target that are started for cases that only wait.
-const maxWaitingCopies = 8
-
 func (r *runner) schedule(ctx context.Context, jobs []Job) {
 	// By revision, so that a stdio process seldom has to be replaced.
 	jobs = slices.SortedStableFunc(slices.Values(jobs), func(x, y Job) int { return cmp.Compare(y.Revision, x.Revision) })
@@ -89,7 +86,7 @@ func (r *runner) addWorkers(total int) {
 }
 
 func (r *runner) runOnCopies(ctx context.Context, sharing, waiting, others []Job) {
-	r.addWorkers(r.Copies + min(len(waiting), maxWaitingCopies))
+	r.addWorkers(r.Copies + min(len(waiting), r.WaitingCopies))
 	queue := queueOf(others)
 	var running sync.WaitGroup
 	running.Go(func() { r.drain(ctx, r.workers[r.Copies:], queueOf(waiting)) })
