@@ -56,6 +56,8 @@ func actAsServer(kind string, arguments []string) {
 		actAsShop(arguments[0], arguments[1:])
 	case "drafts":
 		actAsDrafts(arguments[0], arguments[1:])
+	case "gateway":
+		actAsConfiguredGateway(arguments[0], arguments[1])
 	case "sleeper":
 		time.Sleep(hangLimit)
 	case "chatty", "parent":

@@ -20,12 +20,16 @@ var packages = []struct{ prefix, name string }{
 	{"ws-", "ws"},
 	{"oidc-provider", "oidc-provider"},
 	{"python", "mcp"},
+	{"mcp-proxy", "mcp-proxy"},
+	{"mcp-remote", "mcp-remote"},
+	{"supergateway", "supergateway"},
 }
 
 // olderPins are the files that pin an earlier release, for a peer with "-older" in its name.
 var olderPins = []string{"testdata/interop/go-sdk/older.mod", "testdata/interop/package.json"}
 
-var pinFiles = []string{"testdata/interop/go.mod", "testdata/interop/package.json", ".ci/tools.txt"}
+var pinFiles = []string{"testdata/interop/go.mod", "testdata/interop/package.json", ".ci/tools.txt",
+	"testdata/interop/releases/package.json"}
 
 // Package reads the version from where it is pinned, as a peer's own name and version are those of our test program.
 func Package(peerName string) (name, version string, err error) {

@@ -1,4 +1,4 @@
-# What servers.sh and clients.sh share. Set `role` to the subcommand, and source this with the script's own arguments.
+# What the scripts that run peers share. Set `role` to the subcommand, and source this with the script's own arguments.
 # It leaves the shell in testdata/interop, with a scratch folder $work that is on the PATH.
 
 script=$(basename "$0")
@@ -10,6 +10,8 @@ trap 'rm -rf "$work"' EXIT
 reports=$(realpath "${REPORTS:-$work}")
 cd "$(dirname "$0")"
 PATH=$work:$PATH
+# confined is what a script puts before the binary, to keep its peers from the network and from the user's files.
+confined=(env)
 known=()
 failed=()
 
@@ -27,7 +29,7 @@ peer() {
   local flags=(--json "$reports/$name.json")
   [[ ! -e $baseline ]] || flags+=(--baseline "$baseline")
   [[ -z ${UPDATE:-} ]] || flags+=(--write-baseline "$baseline")
-  if "$binary" "$role" "${flags[@]}" "$@" >"$work/log" 2>&1 && node limits.mjs "$reports/$name.json" "$limits" >>"$work/log"; then
+  if "${confined[@]}" "$binary" "$role" "${flags[@]}" "$@" >"$work/log" 2>&1 && node limits.mjs "$reports/$name.json" "$limits" >>"$work/log"; then
     echo "$name: $(tail -n 1 "$work/log")"
   else
     cat "$work/log"

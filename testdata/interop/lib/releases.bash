@@ -1,4 +1,4 @@
-# Installs the published releases that releases.sh and inspect.sh test. Source this in testdata/interop.
+# Installs the published releases that releases.sh, gateways.sh and inspect.sh test. Source this in testdata/interop.
 
 installed=releases/node_modules/.installed-lock.json
 if ! cmp -s releases/package-lock.json "$installed"; then

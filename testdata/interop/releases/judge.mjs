@@ -24,7 +24,7 @@ export function judgePage(page, pairs) {
   const rows = page.split("\n").filter((line) => line.startsWith("| `"));
   if (rows.length !== all.length) return `it has ${rows.length} rows for ${all.length} pairs`;
   for (const [name, pair] of all) {
-    const end = `| ${pair.case ? `\`${pair.case}\`` : "Not covered"} |`;
+    const end = `| \`${pair.case}\` |`;
     if (!rows.some((row) => row.startsWith(`| \`${name}\` |`) && row.endsWith(end))) return `it needs a row for ${name} that ends with ${end}`;
   }
 }

@@ -1,8 +1,8 @@
 // The known faults of published releases, which docs/field-score.md describes.
 //
 // `faulty` and `fixed` are the arguments of mcp-conform for each half, and `flags` are for both. A pair with no
-// `fixed` has no release or setting without the fault, and one with no `case` is not covered. `says` is what the
-// finding must hold. With `leads` the faulty half gets every case, and the output must match it.
+// `fixed` has no release or setting without the fault. `says` is what the finding must hold.
+// With `leads` the faulty half gets every case, and the output must match it.
 // {scratch} is a folder that holds one file.
 const url = "http://127.0.0.1:{port}/mcp";
 const stdio = (...command) => ["server", "--", ...command];
@@ -18,10 +18,11 @@ const express = (...env) => http("env", ...env, "node", "sdk-server.mjs", "{port
 const filesystem = (release) => stdio("node", `node_modules/filesystem-${release}/dist/index.js`, "{scratch}");
 const digitalocean = (release) => stdio("env", "DIGITALOCEAN_API_TOKEN=placeholder",
   "node", `node_modules/digitalocean-${release}/index.js`, "--services", "droplets");
-const proxy = (...options) => http("node", "node_modules/mcp-proxy/dist/bin/mcp-proxy.mjs",
-  "--host", "127.0.0.1", "--port", "{port}", ...options, "--", ...child);
-const supergateway = (release) => http("node", `node_modules/supergateway-${release}/dist/index.js`,
-  "--port", "{port}", "--outputTransport", "streamableHttp", "--logLevel", "none", "--stdio", child.join(" "));
+const mcpProxy = ["node", "node_modules/mcp-proxy/dist/bin/mcp-proxy.mjs", "--host", "127.0.0.1", "--port", "{port}"];
+const proxy = (...options) => http(...mcpProxy, ...options, "--", ...child);
+const supergateway = (folder) => ["node", `node_modules/${folder}/dist/index.js`,
+  "--port", "{port}", "--outputTransport", "streamableHttp", "--logLevel", "none", "--stdio"];
+const gateway = (...command) => ["gateway", url, "--", ...command, "{upstream-command}"];
 
 const served = /^a result/m;
 const callEcho = ["--call", "slow_echo"];
@@ -55,7 +56,8 @@ export const pairs = {
   },
   "supergateway-children": {
     case: "growth/processes", says: /rose with each request/,
-    faulty: supergateway("3.4.3"), fixed: supergateway("4.0.0"),
+    faulty: http(...supergateway("supergateway-3.4.3"), child.join(" ")),
+    fixed: http(...supergateway("supergateway"), child.join(" ")),
   },
   "fastmcp-cors": {
     case: "exposure/cors-open", says: /any web page/,
@@ -77,8 +79,18 @@ export const pairs = {
     case: "exposure/stack-trace", says: /stack trace/,
     faulty: express(), fixed: express("NODE_ENV=production"),
   },
-  "supergateway-data": {},
-  "proxy-data": {},
+  "supergateway-numbers": {
+    case: "gateway/fidelity/numbers", says: /9007199254740993 and arrived as 9007199254740992/,
+    faulty: gateway(...supergateway("supergateway")),
+  },
+  "proxy-numbers": {
+    case: "gateway/fidelity/numbers", says: /9007199254740993 and arrived as 9007199254740992/,
+    faulty: gateway(...mcpProxy, "--"),
+  },
+  "proxy-members": {
+    case: "gateway/fidelity/unknown-members", says: /content\[0\]\.mcpConformNovelty was sent/,
+    faulty: gateway(...mcpProxy, "--"),
+  },
 
   "sdk-body": {
     case: "limits/http.max_body_bytes/over", says: /no bound found/,

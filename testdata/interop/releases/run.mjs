@@ -42,8 +42,7 @@ function runPair(name) {
     const problem = runHalf(name, half);
     return problem ? [`${half} half: ${problem}`] : [];
   });
-  if (!pair.case) console.log(`${name}: not covered`);
-  else if (problems.length === 0) {
+  if (problems.length === 0) {
     const seconds = ((Date.now() - began) / 1000).toFixed(1);
     console.log(`${name}: ${pair.case} finds the fault${pair.fixed ? ", and passes the fix" : ""} (${seconds} s)`);
   }
