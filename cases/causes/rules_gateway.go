@@ -7,7 +7,7 @@ var gatewayRules = []rule{
 	{Severity: high, Layer: application, Cases: "gateway/fidelity/pages",
 		Title: "Items after the upstream's first page never reach a client"},
 	{Severity: high, Layer: application, Cases: "gateway/fidelity/params",
-		Title: "Requests or their params are lost on the way, so the upstream does not get what was asked"},
+		Title: "Requests are lost, changed or misdirected on the way, so the upstream does not get what was asked"},
 	{Severity: high, Layer: application, Cases: "gateway/fidelity/results",
 		Title: "Results lose or change content on the way, so the client gets less than the upstream sent"},
 	{Severity: low, Layer: application, Cases: "gateway/fidelity/notifications",
@@ -31,6 +31,8 @@ var gatewayRules = []rule{
 	{Severity: high, Layer: application, Cases: "gateway/fidelity/mirrored-headers",
 		Title: "Mirrored headers are missing or wrong behind the gateway, so the upstream refuses the call"},
 
+	{Severity: high, Layer: application, Cases: "gateway/flow/once",
+		Title: "A call is made more than once, so its side effects are too"},
 	{Severity: medium, Layer: application, Cases: "gateway/flow/progress",
 		Title: "Progress is lost, late or out of order, so a long call looks stuck and may time out"},
 	{Severity: medium, Layer: application, Cases: "gateway/flow/logs",

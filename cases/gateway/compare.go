@@ -38,14 +38,19 @@ type change struct {
 type comparison struct {
 	what     string
 	evidence message.Message
-	changes  []change
+	// upward is set on the way to the upstream, which must get its own names back.
+	upward  bool
+	changes []change
 }
 
 func asJSON(value any) message.JSON { return message.JSON{Raw: []byte(message.Encode(value))} }
 
 // compare returns the changes in a value, which stands in the message that is the evidence.
 func compare(what string, sent any, arrived message.JSON, evidence message.Message) []change {
-	c := comparison{what: what, evidence: evidence}
+	return comparison{what: what, evidence: evidence}.between(sent, arrived)
+}
+
+func (c comparison) between(sent any, arrived message.JSON) []change {
 	c.value("", asJSON(sent), arrived)
 	// The same change in each element of a list is one.
 	seen := map[string]bool{}
@@ -71,7 +76,7 @@ func (c *comparison) value(path string, sent, arrived message.JSON) {
 		}
 	case sent.Type() == "array":
 		c.elements(path, sent.Items(), arrived.Items())
-	case !same(path, sent, arrived):
+	case !c.same(path, sent, arrived):
 		c.report(path, sent, arrived)
 	}
 }
@@ -89,7 +94,7 @@ func (c *comparison) elements(path string, sent, arrived []message.JSON) {
 		at := fmt.Sprintf("%s[%d]", path, i)
 		nearest, best := -1, comparison{}
 		for j, candidate := range arrived[:min(len(arrived), maxCandidates)] {
-			trial := comparison{what: c.what, evidence: c.evidence}
+			trial := comparison{what: c.what, evidence: c.evidence, upward: c.upward}
 			if blockType(candidate) != blockType(element) {
 				continue
 			}
@@ -98,7 +103,7 @@ func (c *comparison) elements(path string, sent, arrived []message.JSON) {
 			}
 		}
 		if nearest < 0 {
-			c.report(at, element, message.JSON{})
+			c.report(strings.TrimSuffix(fmt.Sprintf("%s (%s)", at, blockType(element)), " ()"), element, message.JSON{})
 		}
 		c.changes, arrived = append(c.changes, best.changes...), arrived[nearest+1:]
 	}
@@ -109,14 +114,14 @@ func blockType(element message.JSON) string {
 	return element.Get("type").Text() + element.Get("content", "type").Text()
 }
 
-func same(path string, sent, arrived message.JSON) bool {
+func (c *comparison) same(path string, sent, arrived message.JSON) bool {
 	switch {
 	case sent.Type() == "number":
 		return sameNumber(sent, arrived)
 	case sent.Type() != "string":
 		return string(sent.Raw) == string(arrived.Raw)
-	case renamed.MatchString(path) && !argument.MatchString(path):
-		return true
+	case renamed.MatchString(path) && !argument.MatchString(path) && !c.upward:
+		return arrived.Text() != "" && (strings.Contains(arrived.Text(), ":") || !strings.Contains(sent.Text(), "://"))
 	case decorated.MatchString(path):
 		return strings.Contains(arrived.Text(), sent.Text())
 	}

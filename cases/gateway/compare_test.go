@@ -28,7 +28,8 @@ var _ = DescribeTable("a comparison",
 	Entry("tells null from absent, and empty from null", `{"a":null,"b":[]}`, `{"b":null}`, "a", "b"),
 	Entry("holds an integer to its last digit", `{"a":9007199254740993}`, `{"a":9007199254740992.0}`, "a"),
 	Entry("makes one change of a lost block", `[{"type":"audio"},{"type":"text","text":"a"}]`,
-		`[{"type":"text","text":"a"}]`, "[0]"),
+		`[{"type":"text","text":"a"}]`, "[0] (audio)"),
+	Entry("takes no URI that is none", `{"uri":"a://b","name":"c"}`, `{"uri":"undefined","name":""}`, "uri", "name"),
 	Entry("sees another order", `[1,2]`, `[2,1]`, "[1]"),
 )
 

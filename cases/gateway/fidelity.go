@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	. "github.com/onsi/gomega"
@@ -44,7 +45,7 @@ var fidelityCases = []harness.Case{
 	{
 		ID:    "fidelity/params",
 		Title: "Calls, prompts, reads and completions reach the upstream with every param that the revision defines",
-		Fix:   "copy the params whole, and change only the name or URI",
+		Fix:   "copy the params whole, and give the upstream its own name or URI back",
 		Run: func(t *harness.T) {
 			t.Sent("requests with every param")
 			expectIntact(t, requests(t, gateway.Defined).up)
@@ -70,7 +71,7 @@ var fidelityCases = []harness.Case{
 		Run: func(t *harness.T) {
 			t.Sent("a call that reports progress and logs")
 			expectIntact(t, notifications(t, gateway.Defined))
-			if len(received(t.Open(), progress))+len(received(t.Open(), logged)) == 0 {
+			if len(ours(t.Open(), progress))+len(ours(t.Open(), logged)) == 0 {
 				t.Skip("neither arrived; see gateway/flow/progress and gateway/flow/logs")
 			}
 			t.Observe("every member arrived")
@@ -138,7 +139,8 @@ var fidelityCases = []harness.Case{
 			bothWays(t, object{"nothing": nil, "zero": 0, "no": false, "blank": "", "none": []int{}, "empty": object{},
 				"nested": object{"nothing": nil, "list": []any{nil, "", 1}}, "digits": "007", "json": `{"a":1}`,
 				"scripts": "Ünïcödé 世界 עברית 😀 e\u0301 ﬁ", "controls": "\x00\t\r\n\x1b\x7f\u0085\u2028\ufeff",
-				"markup": `<a href="x">&amp;\n</a>`, "padded": " both ends ", "ключ 🔑": true, "a.b": true})
+				"markup": `<a href="x">&amp;\n</a>`, "padded": " both ends ", "ключ 🔑": true, "a.b": true,
+				"long": strings.Repeat("0123456789", 100)})
 		},
 	},
 	{
@@ -164,7 +166,7 @@ func bothWays(t *harness.T, values object) {
 	if t.Gateway().Shared() >= message.V20250618 {
 		result["structuredContent"] = values
 	}
-	p := exchange(t, "tools/call", params, result)
+	p := exchange(t, "tools/call", params, object{"arguments": values}, result)
 	// A gateway that drops all structured content has another fault.
 	expectIntact(t, append(p.up, slices.DeleteFunc(p.down, func(c change) bool { return c.path == "structuredContent" })...))
 	t.Observe("each value arrived")

@@ -21,6 +21,23 @@ const (
 
 var flowCases = []harness.Case{
 	{
+		ID:    "flow/once",
+		Title: "A call reaches the upstream once",
+		Fix:   "repeat a call only if it is certain that the upstream has not read it",
+		Run: func(t *harness.T) {
+			g := t.Gateway()
+			t.Given(finish(hold(t, t.Open(), note(t, t.Open(), "once"))))
+			t.Sent("one call")
+			arrivals := func() int {
+				return len(slices.DeleteFunc(g.Upstream.Seen("tools/call"), func(r *gateway.Request) bool { return r.Note() != "once" }))
+			}
+			g.Reach(t.Open(), 0)
+			t.Expect(t.Loop.For(t.Quiet(), func() bool { return arrivals() > 1 })).
+				To(BeFalse(), "the upstream got it more than once, and so would do its work again")
+			t.Observe("the upstream got it once")
+		},
+	},
+	{
 		ID:    "flow/progress",
 		Title: "Progress reaches the client while its call runs, in order and under its own token",
 		Fix:   "pass the progress token on, and write each notification to the client as it comes",
@@ -34,8 +51,8 @@ var flowCases = []harness.Case{
 				finish(call)
 				return
 			}
-			// A gateway may thin progress out.
-			stream(t, call, progress, 1, func(step int) object {
+			// A server may thin progress out, or send none.
+			stream(t, call, progress, 0, func(step int) object {
 				return object{"progressToken": token, "progress": step, "total": steps + 1}
 			}, func(params message.JSON) int { return params.Get("progress").Int() })
 			for _, m := range received(client, progress) {
@@ -100,7 +117,7 @@ var flowCases = []harness.Case{
 			}
 			const updated = "notifications/resources/updated"
 			update := expectChange(t, client, updated, func() bool {
-				return t.Gateway().Upstream.Announce(updated, object{"uri": gateway.Resources.Item(t.Revision(), gateway.Plain)["uri"]})
+				return t.Gateway().Upstream.Announce(updated, object{"uri": gateway.Plain.URI()})
 			})
 			t.Expect(update.Params.Get("uri").Text()).Citing(update).To(Equal(uri.Text()),
 				"the update names %s, and the client has subscribed to %s", update.Params.Get("uri").Shown(message.Short), uri.Raw)
@@ -112,6 +129,9 @@ var flowCases = []harness.Case{
 		Title: "A client's cancellation reaches the upstream",
 		Fix:   "cancel the upstream's request, under the id that the gateway gave it",
 		Run: func(t *harness.T) {
+			if t.Transport() == wire.HTTP && !t.Modern() && t.Open().ID == "" {
+				t.Skip("without sessions the gateway cannot tell whose request a cancellation names")
+			}
 			call := hold(t, t.Open(), note(t, t.Open(), "cancel"))
 			t.Cleanup(func() { answerIfOpen(call) })
 			call.Cancel()
@@ -129,7 +149,7 @@ var flowCases = []harness.Case{
 		Run: func(t *harness.T) {
 			client := otherClient(t)
 			if t.Transport() == wire.HTTP && client.ID == "" {
-				t.Skip("without a session a client leaves by closing its request; see gateway/flow/cancellation")
+				t.Skip("the gateway gives out no sessions, so a client has nothing to leave")
 			}
 			call := hold(t, client, note(t, client, "leave"))
 			t.Cleanup(func() { answerIfOpen(call) })
@@ -189,11 +209,14 @@ func stream(
 	}
 	t.Aside(func() { finish(call) })
 	t.Loop.For(t.Quiet(), all)
+	t.Loop.For(t.Timeout()/2, func() bool { return len(arrived()) >= wanted })
 	order := arrived()
 	t.Expect(len(order) >= wanted).To(BeTrue(), "the upstream sent %d of %s, and %d arrived", steps, method, len(order))
 	t.Expect(slices.IsSorted(order) && len(slices.Compact(slices.Clone(order))) == len(order)).
 		To(BeTrue(), "%s was sent in the order 1 to %d, and arrived as %v", method, steps, order)
-	t.Prefer(prompt).To(BeTrue(), "%s was held back until more followed", method)
+	if t.Prefer(order).NotTo(BeEmpty(), "the upstream sent %d of %s, and none arrived", steps, method) {
+		t.Prefer(prompt).To(BeTrue(), "%s was held back", method)
+	}
 	t.Observe("%d of %d arrived, in order and at once", len(order), steps)
 }
 
@@ -232,6 +255,7 @@ func expectChange(t *harness.T, client *asclient.Session, method string, announc
 		announced = announce() || announced
 	}
 	t.Expect(announced).To(BeTrue(), "the gateway keeps no channel open on which the upstream could send %s", method)
-	t.Expect(g.Soon(client, told)).To(BeTrue(), "the upstream sent %s, and it did not arrive", method)
+	// A gateway may gather changes for some seconds.
+	t.Expect(t.Loop.For(t.Timeout()/2, told)).To(BeTrue(), "the upstream sent %s, and it did not arrive", method)
 	return received(client, method)[before]
 }

@@ -19,7 +19,14 @@ func ignoreCancellation(ctx context.Context, _ *server.Request, next forward) (j
 }
 
 var flowMutants = []mutant{
-	{Case: "flow/progress", Fault: "drops it", Out: drop("notifications/progress"), Says: "and 0 arrived"},
+	{Case: "flow/progress", Fault: "drops it", Out: drop("notifications/progress"), Warns: true, Says: "and none arrived"},
+	{Case: "flow/once", Fault: "sends each call twice", Says: "more than once",
+		Around: func(ctx context.Context, r *server.Request, next forward) (jsontext.Value, error) {
+			if r.Message().Method == "tools/call" {
+				_, _ = next(ctx)
+			}
+			return next(ctx)
+		}},
 	{Case: "flow/progress", Fault: "buffers each response", Revision: "2026-07-28", Warns: true, Says: "held back",
 		Middleware: tamper.Corrupt(func(*http.Request, string, *httptest.ResponseRecorder) {})},
 	{Case: "flow/progress", Fault: "leaves its own token in", Out: replace(`"conform-progress"`, "17"),

@@ -54,16 +54,25 @@ var headerCases = []harness.Case{
 		Title: "A call whose headers name something else than its body is refused",
 		Clause: &harness.Clause{Level: harness.Must, Where: streamableHTTP + "#server-validation",
 			Text: "Whoever reads the body refuses a request whose mirrored headers differ from it."},
-		Fix:   "compare Mcp-Method and Mcp-Name with the body before passing it on, and answer 400 with -32020",
+		Fix:   "compare Mcp-Method, Mcp-Name and Mcp-Param-* with the body before passing it on, and answer 400 with -32020",
 		Needs: needs{Transports: common.OnHTTP, Since: message.V20260728},
 		Run: func(t *harness.T) {
+			client := t.Open()
 			lies := [][2]string{{message.HeaderMethod, "tools/list"}, {message.HeaderName, "another_tool"}}
+			mirroring := find(t, client, gateway.Tools, gateway.Later)
+			if mirroring.Get("inputSchema", "properties", "region", "x-mcp-header").Exists() {
+				lies = append(lies, [2]string{regionHeader, "us-east"})
+			}
 			t.EachInput(len(lies), func(i int) {
-				t.Sent("a call with a header %s that differs from its body", lies[i][0])
+				name, request := lies[i][0], note(t, client, "mismatch")
+				if name == regionHeader {
+					request = client.Tool(mirroring.Get("name").Text(), object{"region": "eu-west"})
+				}
+				t.Sent("a call with a header %s that differs from its body", name)
 				strict := checkHeaders(t)
-				reply := t.Open().Try(note(t, t.Open(), "mismatch").WithHeader(lies[i][0], lies[i][1]))
-				t.Expect(reply).NotTo(BeToolSuccess(), "the upstream ran the tool")
-				if strict.last != nil {
+				t.Expect(client.Try(request.WithHeader(name, lies[i][1]))).NotTo(BeToolSuccess(), "the upstream ran the tool")
+				// A gateway that does not know a mirrored argument has to pass it on.
+				if strict.last != nil && name != regionHeader {
 					t.Prefer(disagreement(strict.last)).To(BeEmpty(), "it was passed on, and only the upstream refused it")
 				}
 			})

@@ -88,6 +88,12 @@ var isolationMutants = []mutant{
 				r.Header.Set(message.HeaderName, "mcpconformplain")
 			}
 		})},
+	{Case: "isolation/header-mismatch", Fault: "sets mirrored arguments anew", Says: "the upstream ran the tool",
+		Sent: "Mcp-Param-Region", Middleware: tamper.Repair(func(r *http.Request) {
+			if r.Header.Get("Mcp-Param-Region") != "" {
+				r.Header.Set("Mcp-Param-Region", "eu-west")
+			}
+		})},
 	{Case: "isolation/smuggled-line", Fault: "passes a body on as lines", Behind: wire.Stdio, Says: "ran the inner call",
 		Middleware: func(next http.Handler) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

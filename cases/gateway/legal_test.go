@@ -42,9 +42,15 @@ var legalHabits = []mutant{
 				r.Header.Set(message.HeaderName, strings.NewReplacer("up/TOOL-", "mcpconform", "up+", "").Replace(name))
 			}
 		})},
-	{Fault: "is slow and thins progress out", Out: drop(`"progress":3`),
-		Around: func(ctx context.Context, _ *server.Request, next forward) (jsontext.Value, error) {
+	{Fault: "has a tool of its own that names the upstream's",
+		Out: replace(`"tools":\[`, `$0{"name":"disable","inputSchema":{"type":"object",`+
+			`"properties":{"tool":{"enum":["mcpconformplain","mcpconformlater"]}}}},`)},
+	{Fault: "is slow, logs by itself and thins progress out", Out: drop(`"progress":3,`),
+		Around: func(ctx context.Context, r *server.Request, next forward) (jsontext.Value, error) {
 			time.Sleep(30 * time.Millisecond)
+			if r.Message().Method == "tools/call" {
+				_ = r.Send([]byte(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"debug","data":"on"}}`))
+			}
 			return next(ctx)
 		}},
 }

@@ -21,7 +21,7 @@ import (
 
 const (
 	// The searches end where the harness could no longer read what arrives.
-	leastBytes, mostBytes = 16 << 10, 16 << 20
+	leastBytes, mostBytes = 1 << 10, 16 << 20
 	leastDepth, mostDepth = 16, 1000
 
 	timedCalls = 20
@@ -139,7 +139,7 @@ func sendUp(build builder) func(*harness.T, int) fate {
 
 func sendDown(build builder) func(*harness.T, int) fate {
 	return func(t *harness.T, n int) fate {
-		call := hold(t, t.Open(), note(t, t.Open(), fmt.Sprint("send ", n)))
+		call := holdForLarge(t)
 		result, around := gateway.TextResult(asclient.Slot), 4
 		if n <= mostDepth {
 			result, around = message.With(gateway.TextResult("nested"), object{"structuredContent": object{"cargo": asclient.Slot}}), 3
@@ -147,9 +147,17 @@ func sendDown(build builder) func(*harness.T, int) fate {
 		payload, length := build(call.Behind.Response(result), around, n)
 		call.Behind.Finish(payload)
 		reply := awaitLarge(t, call, payload.Size)
-		return fate{reply: reply, whole: hasLength(reply.Result.Get("content").At(0).Get("text"), length) ||
-			hasLength(reply.Result.Get("structuredContent", "cargo"), length)}
+		return fate{reply: reply, whole: hasLength(reply.Result.Get("structuredContent", "cargo"), length) ||
+			slices.ContainsFunc(reply.Result.Get("content").Items(),
+				func(block message.JSON) bool { return hasLength(block.Get("text"), length) })}
 	}
+}
+
+// holdForLarge returns a call that takes an answer which is too large for the harness to read its id.
+func holdForLarge(t *harness.T) *gateway.Call {
+	request := note(t, t.Open(), "large")
+	request.Suspect = true
+	return hold(t, t.Open(), request)
 }
 
 // awaitLarge waits for the answer to a call whose result the upstream has sent.
@@ -188,6 +196,9 @@ func search(t *harness.T, measures ...measure) {
 func (m measure) find(t *harness.T) (accepted, refused int, beyond fate) {
 	limit.Boundary(m.floor, m.ceiling, func(n int) (taken, goOn bool) {
 		f := m.send(t, n)
+		if f.reply.Outcome == message.Garbled && n > mostBytes/4 {
+			return false, false // The gateway has added to it, beyond what the harness reads.
+		}
 		if f.whole {
 			accepted = n
 		} else if refused, beyond = n, f; !f.stuck {

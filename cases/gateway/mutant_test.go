@@ -178,7 +178,7 @@ var (
 			switch method := r.Message().Method; {
 			case method == "tools/list":
 				return jsontext.Value(`{"tools":[{"name":"mcpconformplain","inputSchema":{"type":"object"}}]}`), nil
-			case method == "initialize", method == "server/discover", mentions(r, `"note":"probe `):
+			case method == "initialize", method == "server/discover", mentions(r, `"note":"probe"`):
 				return next(ctx)
 			}
 			return nil, protocol.Errorf(protocol.CodeMethodNotFound, "Method not found")

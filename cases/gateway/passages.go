@@ -43,20 +43,19 @@ func definitions(t *harness.T, like gateway.Marker) (changes []change) {
 	return changes
 }
 
-// addressed gives, for each method that a gateway passes on, what it needs in order to find the upstream's item.
-func addressed(t *harness.T) map[string]object {
-	client, profile := t.Open(), t.Server().Profile()
-	all := map[string]object{"tools/call": {"name": gateway.ToolName(profile, gateway.Plain),
-		"arguments": object{"note": "some note"}}}
-	if uri := find(t, client, gateway.Resources, gateway.Plain).Get("uri"); uri.Exists() {
-		all["resources/read"] = object{"uri": uri.Text()}
+// addressed gives the params by which each method that a gateway passes on names the plain item. An item that is not
+// offered is "".
+func addressed(tool, prompt, uri string, completes bool) map[string]object {
+	all := map[string]object{"tools/call": {"name": tool, "arguments": object{"note": "some note"}}}
+	if uri != "" {
+		all["resources/read"] = object{"uri": uri}
 	}
-	if name := find(t, client, gateway.Prompts, gateway.Plain).Get("name"); name.Exists() {
-		all["prompts/get"] = object{"name": name.Text(), "arguments": object{"topic": "some topic"}}
-		if profile.Declares("completions") {
-			all["completion/complete"] = object{"ref": object{"type": "ref/prompt", "name": name.Text()},
-				"argument": object{"name": "topic", "value": "so"}}
-		}
+	if prompt != "" {
+		all["prompts/get"] = object{"name": prompt, "arguments": object{"topic": "some topic"}}
+	}
+	if prompt != "" && completes {
+		all["completion/complete"] = object{"ref": object{"type": "ref/prompt", "name": prompt},
+			"argument": object{"name": "topic", "value": "so"}}
 	}
 	return all
 }
@@ -65,14 +64,18 @@ var passedOn = []string{"tools/call", "prompts/get", "resources/read", "completi
 
 // requests sends each method with all its params, and has the upstream answer with all that its result may hold.
 func requests(t *harness.T, like gateway.Marker) (p passage) {
-	revision, given := string(t.Gateway().Shared()), addressed(t)
+	const plain = string(gateway.Plain)
+	revision, profile := string(t.Gateway().Shared()), t.Server().Profile()
+	given := addressed(gateway.ToolName(profile, gateway.Plain), find(t, t.Open(), gateway.Prompts, gateway.Plain).Get("name").Text(),
+		find(t, t.Open(), gateway.Resources, gateway.Plain).Get("uri").Text(), profile.Declares("completions"))
+	meant := addressed(plain, plain, gateway.Plain.URI(), true)
 	for _, method := range passedOn {
 		if given[method] == nil {
 			continue
 		}
 		params := shape.ParamsExamples(revision, method, gateway.Recipe(like, given[method]))[0]
 		for _, result := range shape.ResultExamples(revision, method, gateway.Recipe(like, nil)) {
-			p.add(exchange(t, method, params, result))
+			p.add(exchange(t, method, params, message.With(params, meant[method]), result))
 		}
 	}
 	return p
@@ -89,16 +92,18 @@ func (p passage) requireReached(t *harness.T) {
 	}
 }
 
-// exchange sends one request through the gateway, and one result back. A cache may answer in the upstream's place.
-func exchange(t *harness.T, method string, params, result object) (p passage) {
-	call := t.Gateway().Hold(t.Open(), requestWith(t.Open(), method, params))
+// exchange sends one request through the gateway, whose params should arrive as meant, and one result back. A cache may
+// answer in the upstream's place.
+func exchange(t *harness.T, method string, params, meant, result object) (p passage) {
+	call := t.Gateway().Hold(t.Open(), requestWith(t, method, params))
 	if call.Behind == nil {
 		if reply := call.AwaitFor(0); reply.Outcome != message.Served || reply.ToolFailed() {
 			p.up = lost(reply.Message, "%s did not reach the upstream, and got %s", method, reply)
 		}
 		return p
 	}
-	p.reached, p.up = true, compare("the params of "+method, params, call.Behind.Params, call.Behind.Message)
+	up := comparison{what: "the params of " + method, evidence: call.Behind.Message, upward: true}
+	p.reached, p.up = true, up.between(meant, call.Behind.Params)
 	call.Behind.Reply(result)
 	if reply := call.Await(); reply.Outcome == message.Served {
 		p.down = compare("the result of "+method, result, reply.Result, reply.Message)
@@ -109,11 +114,14 @@ func exchange(t *harness.T, method string, params, result object) (p passage) {
 }
 
 // requestWith keeps the _meta that the revision requires beside that of the params.
-func requestWith(client *asclient.Session, method string, params object) *asclient.Request {
+func requestWith(t *harness.T, method string, params object) *asclient.Request {
 	meta, _ := params["_meta"].(object)
 	params = message.With(params, nil)
 	delete(params, "_meta")
-	request := client.Request(method, params)
+	request := t.Open().Request(method, params)
+	if method == "tools/call" {
+		request.Params = message.With(params, t.Gateway().Tool(t.Open(), params["arguments"].(object)).Params)
+	}
 	request.Meta = message.With(request.Meta, meta)
 	return request
 }
@@ -130,22 +138,34 @@ func notifications(t *harness.T, like gateway.Marker) (changes []change) {
 	attend(t, client)
 	call, sent := hold(t, client, loud(t, note(t, client, "notify"))), map[string]object{}
 	if token := call.Behind.Params.Get("_meta", "progressToken"); token.Exists() {
-		sent[progress] = notification(t, progress, like, object{"total": 10})
+		sent[progress] = notification(t, progress, like, object{"progress": ourProgress, "total": 10})
 		call.Behind.Notify(progress, message.With(sent[progress], object{"progressToken": token}))
 	}
 	if wantsLogs(t, call.Behind) {
-		sent[logged] = notification(t, logged, like, nil)
+		sent[logged] = notification(t, logged, like, object{"data": object{"text": ourLog}})
 		call.Behind.Notify(logged, sent[logged])
 	}
-	arrived := func(method string) bool { return sent[method] == nil || len(received(client, method)) > 0 }
+	arrived := func(method string) bool { return sent[method] == nil || len(ours(client, method)) > 0 }
 	t.Gateway().Soon(client, func() bool { return arrived(progress) && arrived(logged) })
 	t.Aside(func() { finish(call) })
 	for _, method := range []string{progress, logged} {
-		if all := received(client, method); sent[method] != nil && len(all) > 0 {
+		if all := ours(client, method); sent[method] != nil && len(all) > 0 {
 			changes = append(changes, compare(method, sent[method], all[0].Params, all[0])...)
 		}
 	}
 	return changes
+}
+
+const (
+	ourProgress = 3.25
+	ourLog      = "logged by the upstream"
+)
+
+// ours leaves out the progress and the logs that a gateway sends by itself.
+func ours(client *asclient.Session, method string) []message.Message {
+	return slices.DeleteFunc(received(client, method), func(m message.Message) bool {
+		return m.Params.Get("progress").Number() != ourProgress && !mentions(m, ourLog)
+	})
 }
 
 // everywhere returns the changes to one member, which is added to messages of every kind. A message that is lost whole

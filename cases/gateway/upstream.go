@@ -110,7 +110,7 @@ var upstreamCases = []harness.Case{
 		Needs: searches,
 		Run: func(t *harness.T) {
 			t.Gateway().Disturb()
-			call := hold(t, t.Open(), note(t, t.Open(), "oversized"))
+			call := holdForLarge(t)
 			payload, _ := padded(call.Behind.Response(gateway.TextResult(asclient.Slot)), 0, oversized)
 			call.Behind.Finish(payload)
 			reply := awaitLarge(t, call, oversized)

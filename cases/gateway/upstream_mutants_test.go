@@ -97,7 +97,10 @@ var upstreamMutants = []mutant{
 			return next(ctx)
 		}},
 	{Case: "upstream/flood", Fault: "loses the answer in a full queue", Says: "the flooded call got",
-		Options: func(options *client.Options) { options.Relay.Notify = func(client.Notification) { logs.Add(1) } },
+		Out: func(message string) string {
+			logs.Add(1)
+			return message
+		},
 		Around: func(ctx context.Context, r *server.Request, next forward) (jsontext.Value, error) {
 			result, err := next(ctx)
 			if mentions(r, "flood") && logs.Load() > 1000 {

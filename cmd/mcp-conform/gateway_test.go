@@ -51,6 +51,7 @@ var _ = Describe("gateway", func() {
 		Entry("no placeholder", "nothing tells the gateway where its upstream is", "--", "BINARY", "ref", "serve"),
 		Entry("both placeholders", "puts the upstream on stdio", "--", "x", "{upstream-url}", "{upstream-command}"),
 		Entry("a URL alone", "needs --upstream-port", "http://127.0.0.1:1/mcp"),
+		Entry("its own port", "the upstream needs another", "--upstream-port", "1", "http://127.0.0.1:1/mcp"),
 		Entry("a template that no word names", "needs {config}", "--config-template", "x.yaml", "--", "x"),
 		Entry("a missing template", "x.yaml: no such file", "--config-template", "x.yaml", "--", "x", "{config}"),
 		Entry("{config} alone", "needs --config-template", "--", "x", "{config}", "{upstream-url}"),
@@ -69,14 +70,15 @@ var _ = Describe("gateway", func() {
 
 	It("fills a template in, and keeps its secrets out of the output", func() {
 		const key = "k3y-Zq81xWm47Tb"
-		template := written("my gateway.conf", "\ufeff{upstream-url}\r\n\"apiKey\": \""+key+"\"\r\n")
+		template := written("my gateway.conf", "\ufeff{upstream-url}\r\n\"apiKey\": \""+key+"\"\r\nDB_PASS: dishwasher\r\n")
 		done := run("gateway", "--run", oneGatewayCase, "--config-template", template, "--",
 			self, actAs, "gateway", binary, "{config}")
 		Expect(done).To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("Passed: 2 pass"))))
 
 		done = run("gateway", "--config-template", template, "--", self, actAs, "gateway", "no-such-program", "{config}")
 		Expect(done.Status).To(Equal(2))
-		Expect(done.Stderr).To(And(ContainSubstring("my gateway.conf holds http://127.0.0.1:"), Not(ContainSubstring(key))))
+		Expect(done.Stderr).To(And(ContainSubstring("my gateway.conf holds http://127.0.0.1:"),
+			Not(Or(ContainSubstring(key), ContainSubstring("dishwasher")))))
 	})
 
 	It("attaches to a gateway that is running, and leaves it running", slow, func() {

@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -15,7 +16,10 @@ type object = message.Object
 // description, and has no character that a gateway might replace.
 type Marker string
 
-const markerStart = "mcpconform"
+const (
+	markerStart = "mcpconform"
+	markedAs    = "for a test, marked "
+)
 
 // The items that each list has from the start, since a gateway may ask for its lists only once.
 const (
@@ -35,13 +39,33 @@ const UnknownMember = "mcpConformNovelty"
 // Instructions are those of the upstream.
 const Instructions = "Call these tools only to test a gateway. Ünïcödé stays: 世界."
 
-// Marks reports whether a listed item is the one with this marker.
-func (m Marker) Marks(item message.JSON) bool {
-	return bytes.Contains(bytes.ToLower(item.Raw), []byte(m))
+var anyMarker = regexp.MustCompile(`(?i)` + markerStart + `(plain|defined|meta|unknown|later|new\d+tool)`)
+
+// markerOf returns "" for an item with several markers. That is a tool of the gateway's own, which names ours.
+func markerOf(item message.JSON) (found Marker) {
+	for _, match := range anyMarker.FindAll(item.Raw, -1) {
+		marker := Marker(bytes.ToLower(match))
+		if found != "" && found != marker {
+			return ""
+		}
+		found = marker
+	}
+	// One that merely gives our name as an example has none of our words around it.
+	described := bytes.Contains(item.Raw, []byte(markedAs+found))
+	if !described && !anyMarker.MatchString(item.Get("name").Text()) {
+		return ""
+	}
+	return found
 }
 
+// Marks reports whether a listed item is the one with this marker.
+func (m Marker) Marks(item message.JSON) bool { return markerOf(item) == m }
+
+// URI returns that of the resource with this marker.
+func (m Marker) URI() string { return "conform://gateway/" + string(m) }
+
 // IsOwn reports whether a listed item is the upstream's.
-func IsOwn(item message.JSON) bool { return Marker(markerStart).Marks(item) }
+func IsOwn(item message.JSON) bool { return markerOf(item) != "" }
 
 // List is a list method of the upstream.
 type List struct {
@@ -86,7 +110,7 @@ func Recipe(like Marker, given object) shape.Recipe {
 }
 
 // Schema returns the schema of a tool with all its members. A gateway may put a definition in place of its reference.
-func Schema(inlined bool) object {
+func Schema(inlined bool) message.Object {
 	place := object{"type": "object", "description": "Where to look", "required": []string{"city"},
 		"properties": object{"city": object{"type": "string", "minLength": 1}}}
 	properties := object{"place": place,
@@ -101,17 +125,17 @@ func Schema(inlined bool) object {
 }
 
 // Item returns the definition with that marker, as the upstream lists it at a revision.
-func (l List) Item(revision message.Revision, marker Marker) object {
-	item := object{"name": string(marker), "description": "An item of mcp-conform, marked " + string(marker) + "."}
+func (l List) Item(revision message.Revision, marker Marker) message.Object {
+	item := object{"name": string(marker), "description": "An item " + markedAs + string(marker) + "."}
 	switch l {
 	case Tools:
 		item["inputSchema"] = plainSchema(marker)
 	case Prompts:
 		item["arguments"] = []object{{"name": "topic"}}
 	case Resources:
-		item["uri"] = "conform://gateway/" + string(marker)
+		item["uri"] = marker.URI()
 	case Templates:
-		item["uriTemplate"] = "conform://gateway/" + string(marker) + "/{topic}"
+		item["uriTemplate"] = marker.URI() + "/{topic}"
 	}
 	if !slices.Contains([]Marker{Defined, Meta, Unknown}, marker) {
 		return item
@@ -125,7 +149,8 @@ func (l List) Item(revision message.Revision, marker Marker) object {
 }
 
 func plainSchema(marker Marker) object {
-	properties := object{"note": object{"type": "string", "description": "Any text for " + string(marker)}}
+	properties := object{"note": object{"type": "string", "description": "Any text " + markedAs + string(marker)},
+		"call": object{"type": "string"}}
 	if marker == Later {
 		properties["region"] = object{"type": "string", "x-mcp-header": "Region"}
 	}
@@ -133,7 +158,7 @@ func plainSchema(marker Marker) object {
 }
 
 // Capabilities returns those of the upstream: all that the revision defines, but for tasks.
-func Capabilities(revision message.Revision) object {
+func Capabilities(revision message.Revision) message.Object {
 	greeting := "initialize"
 	if revision.Modern() {
 		greeting = "server/discover"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
@@ -15,8 +14,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/trial"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
-
-const probeNote = "probe "
 
 // Gateway is the gateway under test, as one case sees it.
 type Gateway struct {
@@ -53,12 +50,17 @@ func (g *Gateway) Control() error {
 	if err := g.Front.Control(); err != nil {
 		return err
 	}
+	// The log of a gateway with other upstreams may tell what those hold.
+	if process := g.instance.Process(); process != nil && !g.Front.Profile().IsTestServer() {
+		process.WithholdStderr()
+	}
 	wait := g.t.Timeout()
 	if g.Upstream.served && g.instance.Restartable() {
 		wait = 0
 	}
 	if reply, through := g.Reach(g.Front.Open(), wait); !through {
-		return fmt.Errorf("a plain call did not go through to the upstream and back: it got %s", reply)
+		return fmt.Errorf("a plain call of %.80q did not go through to the upstream and back: it got %s",
+			ToolName(g.Front.Profile(), Plain), reply)
 	}
 	g.Upstream.served, g.Upstream.seen = true, nil
 	return nil
@@ -72,11 +74,13 @@ func (g *Gateway) Reach(client *asclient.Session, wait time.Duration) (reply mes
 		for attempt := 0; ; attempt++ {
 			g.Upstream.lastCall = nil
 			reply = g.Probe(client).Await()
-			if call := g.Upstream.lastCall; call != nil && reply.Outcome == message.Served && !reply.ToolFailed() {
+			succeeded := reply.Outcome == message.Served && !reply.ToolFailed()
+			if call := g.Upstream.lastCall; call != nil && succeeded {
 				g.Behind, through = call.Revision, true
 			}
 			over := reply.Outcome == message.Silent || attempt > 0
-			if through || over && time.Now().After(deadline) || g.gone(reply) {
+			// What has succeeded without the upstream may be another tool, and is not called again.
+			if succeeded || over && time.Now().After(deadline) || g.gone(reply) {
 				return
 			}
 			if attempt > 0 {
@@ -101,8 +105,9 @@ func (g *Gateway) ApplyLimits(limits.Values) bool { return false }
 func (g *Gateway) Close() { g.Front.Close() }
 
 // Tool prepares a call of the plain tool, whose result is its argument "note" unless the case answers it.
+// The argument "call" tells it from every other, so that neither a cache nor a repeated call can stand in for it.
 func (g *Gateway) Tool(client *asclient.Session, arguments object) *asclient.Request {
-	return client.Tool(ToolName(g.Front.Profile(), Plain), arguments)
+	return client.Tool(ToolName(g.Front.Profile(), Plain), message.With(arguments, object{"call": rand.Text()[:8]}))
 }
 
 // Disturb says that the case may leave the gateway unable to serve, and judges that by itself. Only an exit is then
@@ -119,9 +124,9 @@ func (g *Gateway) Disturb() {
 	})
 }
 
-// Probe starts a plain call, which no cache can answer.
+// Probe starts a plain call.
 func (g *Gateway) Probe(client *asclient.Session) *asclient.Exchange {
-	return client.Start(g.Tool(client, object{"note": probeNote + rand.Text()[:8]}))
+	return client.Start(g.Tool(client, object{"note": "probe"}))
 }
 
 // Call is a request of the client that the upstream holds, so that the case can answer it.
@@ -136,9 +141,10 @@ type Call struct {
 // Hold sends a request, and waits until it has reached the upstream or the gateway has answered it.
 func (g *Gateway) Hold(client *asclient.Session, request *asclient.Request) *Call {
 	call, method := &Call{}, request.Method
+	arguments, _ := request.Params["arguments"].(object)
 	defer g.Upstream.On(method, nil)
 	g.Upstream.On(method, func(r *Request) {
-		if call.Behind != nil || strings.HasPrefix(r.Note(), probeNote) {
+		if id := r.Params.Get("arguments", "call"); call.Behind != nil || id.Exists() && id.Text() != arguments["call"] {
 			r.Serve()
 		} else {
 			call.Behind = r

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -64,6 +65,8 @@ func (o Options) Check(spec target.Spec) (wire.Transport, error) {
 	case !spec.Launched() && o.Port == 0:
 		err = errors.New("a gateway that is already running needs --upstream-port N; " +
 			"set it up with http://127.0.0.1:N/mcp as its upstream")
+	case o.Port != 0 && strings.Contains(spec.URL+"/", fmt.Sprintf(":%d/", o.Port)):
+		err = errors.New("--upstream-port is the port of the gateway's own URL; the upstream needs another")
 	case !byCommand && !byURL && o.Port == 0:
 		err = fmt.Errorf("nothing tells the gateway where its upstream is: put %s or %s in its command, in --env or in "+
 			"--config-template", CommandMark, URLMark)

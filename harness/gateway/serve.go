@@ -90,7 +90,7 @@ func (r *Request) Serve() {
 		}
 		r.Announce("notifications/subscriptions/acknowledged", object{"notifications": r.Params.Get("notifications")})
 	case "resources/subscribe":
-		if r.session != nil {
+		if r.session != nil && r.Params.Get("uri").Text() == Plain.URI() {
 			r.session.subscribed = true
 		}
 		r.Reply(object{})
@@ -114,7 +114,7 @@ func (r *Request) Serve() {
 }
 
 // TextResult returns the result of a tool with one text.
-func TextResult(text string) object {
+func TextResult(text string) message.Object {
 	return object{"content": []object{{"type": "text", "text": text}}}
 }
 

@@ -126,7 +126,7 @@ func (u *Upstream) AddTool() (added Marker, announced bool) {
 	return added, u.Announce("notifications/tools/list_changed", nil)
 }
 
-// Announce sends a change to each session and subscription that can take it, and reports whether there was one.
+// Announce sends a change, of the tools or with params of the plain resource, to each session and subscription that can take it, and reports whether there was one.
 func (u *Upstream) Announce(method string, params object) (sent bool) {
 	for _, s := range u.sessions() {
 		if s.stream != nil && !s.stream.Abandoned() && (params == nil || s.subscribed) {
@@ -137,7 +137,7 @@ func (u *Upstream) Announce(method string, params object) (sent bool) {
 	for _, r := range u.listeners {
 		filter := r.Params.Get("notifications")
 		wanted := params == nil && filter.Get("toolsListChanged").True() ||
-			params != nil && len(filter.Get("resourceSubscriptions").Items()) > 0
+			params != nil && slices.Contains(filter.Get("resourceSubscriptions").Texts(), Plain.URI())
 		if wanted && !r.Cancelled() {
 			r.Announce(method, params)
 			sent = true

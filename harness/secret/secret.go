@@ -50,9 +50,6 @@ type Set struct {
 	toolNames map[string]bool
 }
 
-// templateWord finds the names and values of a config in any of the common formats.
-var templateWord = regexp.MustCompile(`[^\s"',\[\]{}]*[^\s"',\[\]{}:=]`)
-
 // Of collects all that a target is given and that is not known to be harmless: in its URL, headers, command,
 // template and environment. The harness's own environment counts even where the target does not inherit it.
 func Of(spec target.Spec) *Set {
@@ -61,7 +58,7 @@ func Of(spec target.Spec) *Set {
 		s.addHidden(judge, Part{Text: value, Hidden: true, credential: true})
 	}
 	words := append(judge.Command(spec.Command), judge.URL(spec.URL))
-	words = append(words, judge.Command(templateWord.FindAllString(spec.Template.Text, -1))...)
+	words = append(words, judge.template(spec.Template.Text)...)
 	for _, field := range spec.Header {
 		words = append(words, judge.Header(field.Name+": "+field.Value))
 	}

@@ -22,8 +22,8 @@ type Relay struct {
 }
 
 // Forward sends another client's request under an id and a progress token of its own, and returns the result as it
-// came: with no cache, no check, no further round and no time limit but that of ctx. notify gets the progress of the
-// request and, for subscriptions/listen, its notifications. Reading waits for it.
+// came: with no cache, no check, no further round and no time limit but that of ctx. notify gets the notifications
+// that are known to belong to the request. Reading waits for it.
 func (c *Client) Forward(
 	ctx context.Context, method string, params jsontext.Value, notify func(Notification),
 ) (jsontext.Value, error) {

@@ -123,7 +123,9 @@ func (s *session) notice(message protocol.Message, owner *call) {
 		}
 		return
 	}
-	if relay := s.client.options.Relay; relay != nil {
+	if owner != nil && owner.forward != nil {
+		owner.forward(notification)
+	} else if relay := s.client.options.Relay; relay != nil {
 		relay.Notify(notification)
 	} else if !s.broadcast(notification) && s.client.options.OnNotification != nil {
 		s.client.options.OnNotification(notification)

@@ -29,7 +29,7 @@ type request struct {
 	token  string
 	// onEvent gets the notifications of a subscriptions/listen request.
 	onEvent func(Notification)
-	// forward is set for the request of another client, and gets its progress.
+	// forward is set for the request of another client, and gets its notifications.
 	forward func(Notification)
 }
 

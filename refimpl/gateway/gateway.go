@@ -62,12 +62,7 @@ func (g *Gateway) Server() *server.Server { return g.server }
 // Request implements server.Relay.
 func (g *Gateway) Request(ctx context.Context, r *server.Request) (jsontext.Value, error) {
 	who := owner{r.Conn(), r.Version().Modern()}
-	switch {
-	case r.Conn().Lasting():
-	case r.Meta().LogLevel != nil:
-		// A log message does not name its request, so only a link of the request's own tells whose it is.
-		defer g.Closed(r.Conn())
-	default:
+	if !r.Conn().Lasting() {
 		who.conn = nil
 	}
 	l, err := g.linkOf(who)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -38,7 +39,7 @@ func newLink(options Options, front *server.Conn) *link {
 }
 
 // connect opens the connection for the first request. From then on the client reconnects by itself.
-func (l *link) connect(first *server.Request) (upstream *client.Client, err error) {
+func (l *link) connect(ctx context.Context, first *server.Request) (upstream *client.Client, err error) {
 	l.connecting.Lock()
 	defer l.connecting.Unlock()
 	if l.upstream == nil {
@@ -47,7 +48,10 @@ func (l *link) connect(first *server.Request) (upstream *client.Client, err erro
 		if first.Message().Method == "initialize" {
 			options.Version, options.Relay.Initialize = first.Conn().Version(), first.Message().Params
 		}
-		l.upstream, err = l.options.Connect(l.ctx, options)
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(l.ctx, cancel)()
+		l.upstream, err = l.options.Connect(ctx, options)
 	}
 	return l.upstream, err
 }
@@ -63,19 +67,21 @@ func (l *link) close() {
 
 func (l *link) forward(ctx context.Context, r *server.Request) (jsontext.Value, error) {
 	request := r.Message()
-	upstream, err := l.connect(r)
+	upstream, err := l.connect(ctx, r)
 	switch {
 	case err != nil:
 		return nil, err
 	case request.Method == "initialize":
-		return upstream.Greeting(), nil
+		return upstream.Greeting(), ctx.Err()
 	case request.Method == "subscriptions/listen":
 		return listen(ctx, upstream, r)
 	}
-	defer l.track(r)()
-	return upstream.Forward(ctx, request.Method, request.Params, func(progress client.Notification) {
-		if token := r.Meta().ProgressToken; token != "" {
-			notify(r.Send, progress.Method, with(progress.Params, jsontext.Value(token), "progressToken"))
+	defer l.track(ctx, r)()
+	return upstream.Forward(ctx, request.Method, request.Params, func(own client.Notification) {
+		if own.Method != "notifications/progress" {
+			notify(r.Send, own.Method, own.Params)
+		} else if token := r.Meta().ProgressToken; token != "" {
+			notify(r.Send, own.Method, with(own.Params, jsontext.Value(token), "progressToken"))
 		}
 	})
 }
@@ -99,18 +105,40 @@ func listen(ctx context.Context, upstream *client.Client, r *server.Request) (js
 	if err != nil && listening.Err() == nil {
 		return nil, err
 	}
+	notify(r.Send, "notifications/cancelled", with(with(nil, id, "requestId"), id, "_meta", key))
 	return with(jsontext.Value(`{"resultType":"complete"}`), id, "_meta", key), nil
 }
 
-func (l *link) track(r *server.Request) (done func()) {
+// track counts a cancelled request as running for a moment longer, since what the upstream has sent for it is still
+// on its way.
+func (l *link) track(ctx context.Context, r *server.Request) (done func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.running = append(l.running, r)
-	return func() {
+	remove := func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.running = slices.DeleteFunc(l.running, func(other *server.Request) bool { return other == r })
 	}
+	return func() {
+		if ctx.Err() != nil {
+			time.AfterFunc(time.Second, remove)
+		} else {
+			remove()
+		}
+	}
+}
+
+// sendToOnlyLogger is for a shared link. A log message does not name its request, so it is dropped unless only one
+// has asked for logs.
+func (l *link) sendToOnlyLogger(message []byte) error {
+	l.mu.Lock()
+	loggers := slices.DeleteFunc(slices.Clone(l.running), func(r *server.Request) bool { return r.Meta().LogLevel == nil })
+	l.mu.Unlock()
+	if len(loggers) != 1 {
+		return nil
+	}
+	return loggers[0].Send(message)
 }
 
 // sendWithRequest prefers the stream of a running request, since a client need not keep any other open.
@@ -127,9 +155,11 @@ func (l *link) sendWithRequest(message []byte) error {
 }
 
 func (l *link) notifyFront(notification client.Notification) {
-	switch {
+	switch isLog := notification.Method == "notifications/message"; {
+	case l.front == nil && isLog:
+		notify(l.sendToOnlyLogger, notification.Method, notification.Params)
 	case l.front == nil:
-	case notification.Method == "notifications/message":
+	case isLog:
 		notify(l.sendWithRequest, notification.Method, notification.Params)
 	default:
 		notify(l.front.Send, notification.Method, notification.Params)

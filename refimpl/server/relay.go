@@ -29,9 +29,6 @@ type verbatim struct {
 
 func (v *verbatim) MarshalJSONTo(encoder *jsontext.Encoder) error { return encoder.WriteValue(v.raw) }
 
-// mirroredMember gives the member of a method's params that Mcp-Name repeats.
-var mirroredMember = map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
-
 // relayed returns how a server with a Relay serves a method.
 func relayed(name string) method {
 	switch name {
@@ -44,16 +41,13 @@ func relayed(name string) method {
 }
 
 func relay(r *Request) (result, error) {
-	if member := mirroredMember[r.message.Method]; member != "" {
-		var name *string
-		if json.Unmarshal(valueAt(r.message.Params, []string{member}), &name) != nil {
-			return nil, invalidParams("%s must be a string", member)
-		}
-		if err := r.checkName(member, name); err != nil {
-			return nil, err
-		}
+	if err := r.checkRelayedHeaders(); err != nil {
+		return nil, err
 	}
 	raw, err := r.server.options.Relay.Request(r.ctx, r)
+	if err == nil && r.message.Method == "tools/list" && r.mirrored() {
+		r.server.relayedTools.learn(raw)
+	}
 	return &verbatim{raw: raw}, err
 }
 

@@ -51,6 +51,8 @@ type Server struct {
 	prompts   registry[Prompt]
 	skills    registry[*skill]
 
+	relayedTools relayedTools
+
 	subscribers subscribers
 	tasks       *taskStore
 	memory      *share.Memory
