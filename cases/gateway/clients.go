@@ -101,6 +101,11 @@ func finish(call *gateway.Call) message.Reply {
 	return call.Await()
 }
 
+// arrivals returns the calls with that note which have reached the upstream.
+func arrivals(t *harness.T, text string) []*gateway.Request {
+	return slices.DeleteFunc(t.Gateway().Upstream.Seen("tools/call"), func(r *gateway.Request) bool { return r.Note() != text })
+}
+
 // received returns the notifications and requests of a method that a client has got.
 func received(client *asclient.Session, method string) []message.Message {
 	return slices.DeleteFunc(client.Received(), func(m message.Message) bool { return m.Method != method })

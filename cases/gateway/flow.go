@@ -28,11 +28,8 @@ var flowCases = []harness.Case{
 			g := t.Gateway()
 			t.Given(finish(hold(t, t.Open(), note(t, t.Open(), "once"))))
 			t.Sent("one call")
-			arrivals := func() int {
-				return len(slices.DeleteFunc(g.Upstream.Seen("tools/call"), func(r *gateway.Request) bool { return r.Note() != "once" }))
-			}
 			g.Reach(t.Open(), 0)
-			t.Expect(t.Loop.For(t.Quiet(), func() bool { return arrivals() > 1 })).
+			t.Expect(t.Loop.For(t.Quiet(), func() bool { return len(arrivals(t, "once")) > 1 })).
 				To(BeFalse(), "the upstream got it more than once, and so would do its work again")
 			t.Observe("the upstream got it once")
 		},

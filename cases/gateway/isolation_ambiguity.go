@@ -50,8 +50,7 @@ var ambiguityCases = []harness.Case{
 				sent = strings.Replace(request.JSON(), named, names, 1)
 				t.Sent("a call with %s", label)
 				client.Try(request.Replace(wire.Text(sent)))
-				return sent, slices.DeleteFunc(t.Gateway().Upstream.Seen("tools/call"),
-					func(r *gateway.Request) bool { return r.Note() != label })
+				return sent, arrivals(t, label)
 			}
 			sent, arrived := send("name twice", `"name":`+other+","+named)
 			for _, r := range arrived {
@@ -83,11 +82,8 @@ func smuggleUp(t *harness.T) {
 	outer.Suspect = true
 	t.Sent("a call with a whole call on a line of its own among its arguments")
 	call := client.Start(outer.Replace(onItsOwnLine(outer.JSON(), inner.JSON())))
-	ran := func() []*gateway.Request {
-		return slices.DeleteFunc(g.Upstream.Seen("tools/call"), func(r *gateway.Request) bool { return r.Note() != smuggled })
-	}
-	g.Soon(client, func() bool { return call.Over() || len(ran()) > 0 })
-	t.Expect(ran()).To(BeEmpty(), "the upstream ran the inner call, which the gateway had taken for an argument")
+	g.Soon(client, func() bool { return call.Over() || len(arrivals(t, smuggled)) > 0 })
+	t.Expect(arrivals(t, smuggled)).To(BeEmpty(), "the upstream ran the inner call, which the gateway had taken for an argument")
 	t.Prefer(call.Over()).To(BeTrue(), "the call, which is valid JSON, got no answer")
 }
 

@@ -36,7 +36,8 @@ var legalHabits = []mutant{
 			replace(`"million":1234567`, `"million":1.234567e6`), replace(`世`, `\u4e16`),
 			replace(`"content":\[(\{"annotations)`, `"content":[{"type":"text","text":"Passed on by us."},$1`),
 			replace(`\{"\$ref":"#/\$defs/place"\}`,
-				`{"description":"Where to look","properties":{"city":{"minLength":1,"type":"string"}},"required":["city"],"type":"object"}`)),
+				`{"description":"Where to look","properties":{"city":{"minLength":1,"type":"string"}},`+
+					`"required":["city"],"type":"object"}`)),
 		Middleware: tamper.Repair(func(r *http.Request) {
 			if name := r.Header.Get(message.HeaderName); name != "" {
 				r.Header.Set(message.HeaderName, strings.NewReplacer("up/TOOL-", "mcpconform", "up+", "").Replace(name))

@@ -59,7 +59,8 @@ var limitCases = []harness.Case{
 		Fix:   refuseWithError,
 		Needs: searches,
 		Run: func(t *harness.T) {
-			search(t, measure{"largest_request_passed", "a request of %s bytes", "bytes", leastBytes, mostBytes, sendUp(padded), true})
+			search(t, measure{"largest_request_passed", "a request of %s bytes", "bytes", leastBytes, mostBytes,
+				sendUp(padded), true})
 		},
 	},
 	{
@@ -69,7 +70,8 @@ var limitCases = []harness.Case{
 		Needs: searches,
 		Run: func(t *harness.T) {
 			t.Cleanup(func() { mayExit(t) }) // What such a result costs other calls is for gateway/upstream/oversized.
-			search(t, measure{"largest_result_passed", "a result of %s bytes", "bytes", leastBytes, mostBytes, sendDown(padded), false})
+			search(t, measure{"largest_result_passed", "a result of %s bytes", "bytes", leastBytes, mostBytes,
+				sendDown(padded), false})
 		},
 	},
 	{

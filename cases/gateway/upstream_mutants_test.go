@@ -87,7 +87,14 @@ var upstreamMutants = []mutant{
 			}
 			return next(ctx)
 		}},
-	{Case: "limits/result-size", Fault: "drops a large result", Around: silentOnFailure, Warns: true, Says: "it was dropped"},
+	{Case: "limits/result-size", Fault: "drops a large result", Warns: true, Says: "it was dropped",
+		Around: func(ctx context.Context, _ *server.Request, next forward) (jsontext.Value, error) {
+			result, err := next(ctx)
+			if len(result) > 64<<10 {
+				<-ctx.Done()
+			}
+			return result, err
+		}},
 	{Case: "limits/depth", Fault: "drops a deep result", Around: silentOnFailure, Warns: true, Says: "it was dropped",
 		Sent: "a result nested"},
 	{Case: "upstream/slow", Fault: "takes one call at a time", Says: "while the first call ran",

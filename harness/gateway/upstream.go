@@ -126,7 +126,8 @@ func (u *Upstream) AddTool() (added Marker, announced bool) {
 	return added, u.Announce("notifications/tools/list_changed", nil)
 }
 
-// Announce sends a change, of the tools or with params of the plain resource, to each session and subscription that can take it, and reports whether there was one.
+// Announce sends a change to each session and subscription that can take it, and reports whether there was one.
+// Without params it is a change of the tools, and otherwise one of the plain resource.
 func (u *Upstream) Announce(method string, params object) (sent bool) {
 	for _, s := range u.sessions() {
 		if s.stream != nil && !s.stream.Abandoned() && (params == nil || s.subscribed) {

@@ -21,6 +21,12 @@ known:
     aftermath: healthy
     observed: the upstream sent 5 of notifications/message, and 0 arrived
     reason: It declares logging to a client of 2026-07-28, and passes on none of the messages that the upstream logs during that client's call.
+  - case: gateway/isolation/header-mismatch
+    transport: http
+    revision: "2026-07-28"
+    aftermath: healthy
+    observed: a result; the upstream ran the tool
+    reason: It lists a tool that mirrors an argument, and runs a call whose Mcp-Param header differs from that argument. Its upstream is on stdio, and never sees the header.
   - case: gateway/isolation/logs
     transport: http
     revision: "2025-11-25"
