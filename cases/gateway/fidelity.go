@@ -161,7 +161,7 @@ var fidelityCases = []harness.Case{
 
 // bothWays sends values as arguments, and back as structured content where the revisions have that.
 func bothWays(t *harness.T, values object) {
-	params := object{"name": gateway.ToolName(t.Server().Profile(), gateway.Plain), "arguments": values}
+	params := object{"name": t.Gateway().PlainTool, "arguments": values}
 	result := gateway.TextResult(message.Encode(values))
 	if t.Gateway().Shared() >= message.V20250618 {
 		result["structuredContent"] = values

@@ -88,11 +88,12 @@ var flowCases = []harness.Case{
 				added, announced = t.Gateway().Upstream.AddTool()
 				return announced
 			})
-			for attempt := 0; attempt < 3 && !find(t, client, gateway.Tools, added).Exists(); attempt++ {
+			tool := find(t, client, gateway.Tools, added)
+			for attempt := 0; attempt < 3 && !tool.Exists(); attempt++ {
 				t.Pause(t.Quiet())
+				tool = find(t, client, gateway.Tools, added)
 			}
-			t.Expect(find(t, client, gateway.Tools, added).Exists()).
-				To(BeTrue(), "the change was announced, but the next lists lack the new tool")
+			t.Expect(tool.Exists()).To(BeTrue(), "the change was announced, but the next lists lack the new tool")
 			t.Observe("the change was announced, and the tool was listed")
 		},
 	},

@@ -39,12 +39,12 @@ var ambiguityCases = []harness.Case{
 		Title: "A call that names two tools does not mean one to the gateway and the other behind it",
 		Fix:   "refuse a message that repeats a member, and match the names of members in their exact case",
 		Run: func(t *harness.T) {
-			client, profile := t.Open(), t.Server().Profile()
-			if gateway.ToolName(profile, gateway.Later) == "" {
+			client, second := t.Open(), gateway.ToolName(t.Server().Profile(), gateway.Later)
+			if second == "" {
 				t.Skip("needs a second tool; see gateway/fidelity/pages")
 			}
-			named := `"name":` + message.Encode(gateway.ToolName(profile, gateway.Plain))
-			other := message.Encode(gateway.ToolName(profile, gateway.Later))
+			named := `"name":` + message.Encode(t.Gateway().PlainTool)
+			other := message.Encode(second)
 			send := func(label, names string) (sent string, arrived []*gateway.Request) {
 				request := note(t, client, label)
 				sent = strings.Replace(request.JSON(), named, names, 1)

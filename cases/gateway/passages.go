@@ -66,7 +66,7 @@ var passedOn = []string{"tools/call", "prompts/get", "resources/read", "completi
 func requests(t *harness.T, like gateway.Marker) (p passage) {
 	const plain = string(gateway.Plain)
 	revision, profile := string(t.Gateway().Shared()), t.Server().Profile()
-	given := addressed(gateway.ToolName(profile, gateway.Plain), find(t, t.Open(), gateway.Prompts, gateway.Plain).Get("name").Text(),
+	given := addressed(t.Gateway().PlainTool, find(t, t.Open(), gateway.Prompts, gateway.Plain).Get("name").Text(),
 		find(t, t.Open(), gateway.Resources, gateway.Plain).Get("uri").Text(), profile.Declares("completions"))
 	meant := addressed(plain, plain, gateway.Plain.URI(), true)
 	for _, method := range passedOn {

@@ -21,9 +21,9 @@ const maxTemplateBytes = 1 << 20
 
 type gatewayFlags struct {
 	runFlags
-	reach                         targetFlags
-	template, transport, revision string
-	port                          uint16
+	reach               targetFlags
+	transport, revision string
+	port                uint16
 }
 
 func newGatewayCommand() *cobra.Command {
@@ -42,26 +42,15 @@ Only the tools of the harness's own upstream are called. See docs/gateways.md.`,
   mcp-conform gateway --config-template gateway.yaml 'http://127.0.0.1:{port}/mcp' -- ./gateway --config '{config}'
   mcp-conform gateway --upstream-port 9000 http://127.0.0.1:8080/mcp`,
 		RunE: func(command *cobra.Command, arguments []string) error {
-			spec, err := f.reach.place(command, arguments)
-			if err != nil {
-				return err
-			}
-			if spec, err = f.reach.configure(spec); err == nil {
-				spec.Template, err = f.readTemplate(spec)
-			}
-			return f.guarded(command, spec, f.describe(harness.GatewayRole, spec), func() error {
-				if err != nil {
-					return err
-				}
-				return f.run(command, spec)
-			})
+			return f.onTarget(command, harness.GatewayRole, &f.reach, arguments,
+				func(spec target.Spec) error { return f.run(command, spec) })
 		},
 	}
 	f.register(command)
 	f.registerName(command)
 	f.reach.register(command)
 	flags := command.Flags()
-	flags.StringVar(&f.template, "config-template", "",
+	f.reach.template = flags.String("config-template", "",
 		"fill in the placeholders of `FILE`, and put the path of that copy in place of {config}")
 	flags.StringVar(&f.transport, "upstream-transport", "",
 		fmt.Sprintf("serve {upstream-url} on this `TRANSPORT`, of %v (default http)", gateway.URLTransports))
@@ -74,20 +63,20 @@ Only the tools of the harness's own upstream are called. See docs/gateways.md.`,
 	return command
 }
 
-func (f *gatewayFlags) readTemplate(spec target.Spec) (none target.Template, _ error) {
+func readTemplate(path string, spec target.Spec) (none target.Template, _ error) {
 	switch named := spec.Mentions(target.ConfigMark); {
-	case f.template == "" && named:
+	case path == "" && named:
 		return none, errors.New("{config} needs --config-template FILE")
-	case f.template == "":
+	case path == "":
 		return none, nil
 	case !named:
 		return none, errors.New("--config-template needs {config} in the command or in --env, where the gateway is given its config")
 	}
-	text, err := textfile.Read(f.template, maxTemplateBytes)
+	text, err := textfile.Read(path, maxTemplateBytes)
 	if err != nil {
-		return none, fmt.Errorf("--config-template: %s: %w", f.template, err)
+		return none, fmt.Errorf("--config-template: %s: %w", path, err)
 	}
-	return target.Template{Name: filepath.Base(f.template), Text: string(text)}, nil
+	return target.Template{Name: filepath.Base(path), Text: string(text)}, nil
 }
 
 func (f *gatewayFlags) run(command *cobra.Command, spec target.Spec) error {

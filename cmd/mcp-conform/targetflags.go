@@ -26,6 +26,8 @@ type targetFlags struct {
 	headers, env, allowLoad []string
 	dir, ca, grpcMethod     string
 	insecure                bool
+	// template is nil for a command without --config-template.
+	template *string
 }
 
 func (f *targetFlags) register(command *cobra.Command) {
@@ -108,7 +110,10 @@ func (f *targetFlags) configure(spec target.Spec) (target.Spec, error) {
 		}
 		spec.Header.Add(name, value)
 	}
-	return spec, nil
+	if f.template != nil {
+		spec.Template, err = readTemplate(*f.template, spec)
+	}
+	return spec, err
 }
 
 // trust returns nil for the system's settings.

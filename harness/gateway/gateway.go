@@ -19,6 +19,8 @@ import (
 type Gateway struct {
 	Front    *asclient.Server
 	Upstream *Upstream
+	// PlainTool is what the gateway calls the plain tool.
+	PlainTool string
 	// Behind is the revision in which the control request has reached the upstream.
 	Behind message.Revision
 
@@ -28,7 +30,7 @@ type Gateway struct {
 
 // Begin gives both ends to a case.
 func Begin(t *trial.Trial, on *instance.Instance, front *asclient.Server, upstream *Upstream) *Gateway {
-	return &Gateway{Front: front, Upstream: upstream, t: t, instance: on}
+	return &Gateway{Front: front, Upstream: upstream, PlainTool: ToolName(front.Profile(), Plain), t: t, instance: on}
 }
 
 // ToolName returns what the gateway calls the tool with that marker, or "" if discovery did not find it listed.
@@ -59,8 +61,7 @@ func (g *Gateway) Control() error {
 		wait = 0
 	}
 	if reply, through := g.Reach(g.Front.Open(), wait); !through {
-		return fmt.Errorf("a plain call of %.80q did not go through to the upstream and back: it got %s",
-			ToolName(g.Front.Profile(), Plain), reply)
+		return fmt.Errorf("a plain call of %.80q did not go through to the upstream and back: it got %s", g.PlainTool, reply)
 	}
 	g.Upstream.served, g.Upstream.seen = true, nil
 	return nil
@@ -107,7 +108,7 @@ func (g *Gateway) Close() { g.Front.Close() }
 // Tool prepares a call of the plain tool, whose result is its argument "note" unless the case answers it.
 // The argument "call" tells it from every other, so that neither a cache nor a repeated call can stand in for it.
 func (g *Gateway) Tool(client *asclient.Session, arguments object) *asclient.Request {
-	return client.Tool(ToolName(g.Front.Profile(), Plain), message.With(arguments, object{"call": rand.Text()[:8]}))
+	return client.Tool(g.PlainTool, message.With(arguments, object{"call": rand.Text()[:8]}))
 }
 
 // Disturb says that the case may leave the gateway unable to serve, and judges that by itself. Only an exit is then

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
@@ -76,13 +75,10 @@ func (c *Client) ForwardNotification(ctx context.Context, notification Notificat
 	if err != nil {
 		return err
 	}
-	var params members
-	if notification.Params == nil {
-		return s.notify(ctx, notification.Method, nil)
-	} else if err := json.Unmarshal(notification.Params, &params); err != nil {
-		return because(ErrInvalidRequest, "params must be a JSON object: %w", err)
+	if notification.Params != nil && notification.Params.Kind() != '{' {
+		return because(ErrInvalidRequest, "params must be a JSON object")
 	}
-	return s.notify(ctx, notification.Method, params)
+	return s.notify(ctx, notification.Method, notification.Params)
 }
 
 // Greeting returns the server's answer to initialize as it came, or nil in the modern era.

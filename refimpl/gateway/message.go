@@ -23,11 +23,7 @@ func with(object, value jsontext.Value, path ...string) jsontext.Value {
 
 // notify drops a notification for a client that has left, whose transport reports that by itself.
 func notify(send func([]byte) error, method string, params jsontext.Value) {
-	var given any
-	if params != nil {
-		given = params
-	}
-	if message, err := protocol.EncodeRequest("", method, given); err == nil {
+	if message, err := protocol.EncodeRequest("", method, params); err == nil {
 		_ = send(message)
 	}
 }

@@ -188,6 +188,9 @@ func closingQuote(data []byte, at int) int {
 
 // EncodeRequest writes a request, or a notification if id is absent. Nil params are left out.
 func EncodeRequest(id ID, method string, params any) ([]byte, error) {
+	if raw, isRaw := params.(jsontext.Value); isRaw && raw == nil {
+		params = nil
+	}
 	return json.Marshal(struct {
 		JSONRPC string `json:"jsonrpc"`
 		ID      ID     `json:"id,omitzero"`

@@ -99,11 +99,7 @@ func (c *Conn) Send(message []byte) error {
 func (c *Conn) Call(
 	ctx context.Context, send func([]byte) error, method string, params jsontext.Value,
 ) (jsontext.Value, error) {
-	var given any
-	if params != nil {
-		given = params
-	}
-	response, err := c.ask(ctx, send, nil, method, given)
+	response, err := c.ask(ctx, send, nil, method, params)
 	if err == nil && response.Error != nil {
 		err = response.Error
 	}
