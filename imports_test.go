@@ -37,6 +37,8 @@ var mayImport = []struct {
 	{"harness/hosts", []string{"harness/limits", "reports"}},
 	{"harness/callfile", []string{"harness/message"}},
 	{"harness/hints", []string{"harness/message"}},
+	{"harness/model", []string{"harness/message"}},
+	{"harness/agent", []string{"harness/listen", "harness/message", "harness/model", "harness/target", "harness/wire"}},
 	{"harness/limits", nil},
 	{"harness/shape", nil},
 	{"harness/loop", nil},
@@ -52,7 +54,7 @@ var mayImport = []struct {
 	{"harness/auth", append(belowEnds, "harness/auth")},
 	{"harness/asclient", append(belowEnds, "harness/auth", "harness/hints")},
 	// The scripted server knows nothing of how a client is made to act, nor of the target's process.
-	{"harness/asserver/contract", append(belowEnds, "harness/asserver", "harness/listen")},
+	{"harness/asserver/contract", append(belowEnds, "harness/agent", "harness/asserver", "harness/listen", "harness/model")},
 	{"harness/asserver", append(belowTrial, "harness/trial", "harness/listen")},
 	{"harness/gateway", append(belowEnds, "harness/asclient", "harness/asserver", "harness/shape")},
 	// The runner knows no role.

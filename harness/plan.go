@@ -37,6 +37,10 @@ func plan(cases []Case, options Options, transport wire.Transport, revisions []m
 	for _, c := range cases {
 		for _, revision := range revisions {
 			once := c.Needs.Once || c.Step != nil && len(options.Revisions) == 0
+			// A client that has no model is not worth a skip for each case about one.
+			if c.Needs.Client.Demands == contract.ModelView && options.Client.Contract != contract.Agent {
+				break
+			}
 			if c.Role == options.Role && c.Needs.Admits(transport, revision) && (!options.Inspect || c.Inspects()) {
 				if steps = append(steps, Step{Case: c, Revision: revision}); once {
 					break

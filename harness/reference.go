@@ -80,8 +80,12 @@ func (s *subject) referenceOptions() Options {
 		// Another vendor's tunnel may carry the legacy era, which that of the reference does not.
 		options.Revisions = []message.Revision{message.V20260728}
 	}
-	if s.host() != nil {
+	switch given.Client.Contract {
+	case contract.Listen, contract.OneShot:
 		options.Client.Contract, options.Client.Host = contract.JSONLines, contract.HostOptions{}
+	case contract.Agent:
+		// A host cannot be given small limits, and the reference's own would be waited out.
+		options.Client.Recipe, options.Limits = given.Client.ReferenceRecipe, limits.Values{}
 	}
 	if s.usesTokens() {
 		options.Access = auth.Access{ActAsIssuer: "http://127.0.0.1:0"}

@@ -191,6 +191,9 @@ func (s *subject) job(order int, step Step) run.Job {
 		j.Weight = run.Cleanup
 	case c.Step != nil || c.Needs.First:
 		j.Weight = run.Step
+	// What replaces an agent host comes after the cases that can share one.
+	case c.Needs.Connects && s.options.Client.Contract == contract.Agent:
+		j.Weight = run.Heavy
 	case c.Needs.Load == 0 && s.server != nil && s.server.ServesOneAtATime():
 	case c.Needs.Load&SlowInput != 0 && alone:
 		j.Weight = run.WaitingAlone
@@ -202,7 +205,7 @@ func (s *subject) job(order int, step Step) run.Job {
 		j.Weight = run.Sharing
 	case c.Needs.Ignorable && !s.transport().PerRequest():
 		j.Weight = run.Ignorable
-	case c.Needs.Connects && s.transport() == wire.Stdio:
+	case c.Needs.Connects && s.transport() == wire.Stdio && s.client == nil:
 		j.Weight = run.Relaunching
 	}
 	return j

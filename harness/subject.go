@@ -20,6 +20,9 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
+// hostCopies are fewer than those of a driver, as each costs seconds to start.
+const hostCopies = 3
+
 // subject is the target of a run, with what it has shown of itself.
 type subject struct {
 	options     Options
@@ -163,15 +166,18 @@ func (s *subject) copies() int {
 	if s.options.Gateway.Port != 0 {
 		return 1
 	}
+	if s.options.Client.Contract == contract.Agent {
+		return cmp.Or(s.options.Parallel, hostCopies)
+	}
 	if s.client != nil || s.server.IsTestServer() && !s.options.Inspect {
 		return cmp.Or(s.options.Parallel, DefaultParallel)
 	}
 	return cmp.Or(s.options.Parallel, 1)
 }
 
-// waitingCopies is lower for a gateway, most of whose cases that may have to wait do not, and cost more in starts.
+// waitingCopies is lower for a gateway and an agent host, whose starts cost more than most of their waits.
 func (s *subject) waitingCopies() int {
-	if s.upstream != nil {
+	if s.upstream != nil || s.options.Client.Contract == contract.Agent {
 		return 3
 	}
 	return 8
@@ -203,7 +209,7 @@ func (s *subject) begin(on *instance.Instance) func(*trial.Trial, Needs) *T {
 	if s.client != nil {
 		peer := s.client.Peer(on)
 		return func(t *trial.Trial, needs Needs) *T {
-			return &T{Trial: t, instance: on, driver: peer.Begin(t, needs.Client.Scenario)}
+			return &T{Trial: t, instance: on, driver: peer.Begin(t, needs.Client)}
 		}
 	}
 	if s.upstream != nil {

@@ -106,7 +106,7 @@ func needFreshList(t *harness.T, outcome message.ClientOutcome, asked bool) {
 // timeout: silence is certain enough once a later call has ended and a while has passed.
 func settle(t *harness.T, s *contract.Client, command *contract.Command) message.ClientOutcome {
 	began := time.Now()
-	if t.Transport().PerRequest() || s.WaitFor(t.Quiet(), command.Concluded) {
+	if t.Transport().PerRequest() || t.Driver().OnlyTools() || s.WaitFor(t.Quiet(), command.Concluded) {
 		return command.Await()
 	}
 	s.Await(func() bool { return command.Concluded() || command.Arrived() })

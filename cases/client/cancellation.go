@@ -117,7 +117,7 @@ var cancellationCases = []harness.Case{
 		Title: "A call that gets no answer ends by itself",
 		Rows:  rows{limits.RequestTimeout},
 		Fix:   "give every request a timeout by default",
-		Needs: needs{Once: true, Load: harness.SlowInput, Client: oneCall},
+		Needs: anyTransport(needs{Once: true, Load: harness.SlowInput, Client: oneCall}),
 		Run: func(t *harness.T) {
 			declared, wait := requestTime(t, limits.RequestTimeout)
 			s := t.Client()

@@ -49,6 +49,7 @@ func Cases() []harness.Case {
 		skillCases, skillLimitCases(),
 		oauthCases(),
 		proxyCases,
+		hostToolCases, hostResultCases, hostServerCases,
 	)
 	for i := range all {
 		all[i].ID, all[i].Role = "client/"+all[i].ID, harness.ClientRole

@@ -49,17 +49,45 @@ var (
 )
 
 // oneCall and oneCallOnWire are for cases that ask for no more than one plain call, which any client of the official
-// suite makes too. The second is for a verdict that rests on the wire alone.
+// suite, command and agent host makes too. The second is for a verdict that rests on the wire alone.
 var (
-	oneCall       = contract.Needs{Scenario: "tools_call"}
-	oneCallOnWire = contract.Needs{Scenario: "tools_call", WireOnly: true}
+	oneCall       = contract.Needs{Demands: contract.Calls, Scenario: "tools_call"}
+	oneCallOnWire = contract.Needs{Demands: contract.Calls, Scenario: "tools_call", WireOnly: true}
 	// oneCallInHost also takes the connection as it finds it, so the call may come from a host that a person operates.
-	oneCallInHost = contract.Needs{Scenario: "tools_call", WireOnly: true, InHost: true}
+	oneCallInHost = contract.Needs{Demands: contract.Calls, Scenario: "tools_call", WireOnly: true, InHost: true}
+	// oneLargeCall has a result that is too large to look for in what a client prints.
+	oneLargeCall = contract.Needs{Demands: contract.LargeResults, Scenario: "tools_call"}
+
+	// These are for cases that no scenario of the official suite carries.
+	someCalls    = contract.Needs{Demands: contract.Calls}
+	conversation = contract.Needs{Demands: contract.Conversation}
 )
+
+// byListing marks needs that an agent host meets, by starting anew for each list of tools.
+func byListing(n needs) needs {
+	n.Client.Demands = contract.Listings
+	return connecting(anyTransport(n))
+}
+
+func anyTransport(n needs) needs {
+	n.Client.AnyTransport = true
+	return n
+}
+
+// connecting marks a case that opens or ends a connection, and so costs a start of an agent host.
+func connecting(n needs) needs {
+	n.Connects = true
+	return n
+}
+
+func fromRevision(first message.Revision, n needs) needs {
+	n.Since = first
+	return n
+}
 
 // inHost marks further needs under which one call from a host is enough, whatever its user answers to a form.
 func inHost(n needs) needs {
-	n.Client.InHost = true
+	n.Client.InHost, n.Client.Demands = true, contract.Calls
 	return n
 }
 

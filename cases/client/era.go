@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	bothEras = contract.Needs{BothEras: true}
+	bothEras = contract.Needs{Demands: contract.Calls, BothEras: true}
 	// unpinned leaves the client to find the revision.
 	unpinned = object{"revision": nil}
 )
@@ -31,7 +31,7 @@ var eraCases = []harness.Case{
 			Text:  "A client for both eras tries the modern one first; on stdio with server/discover.",
 			Where: "basic/versioning#backward-compatibility-with-initialization-based-versions"},
 		Fix:   "send server/discover before anything else, and stay modern if it is answered",
-		Needs: needs{Since: modern, Client: bothEras},
+		Needs: connecting(needs{Since: modern, Client: bothEras}),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			t.Sent("a command to connect to a modern server, with no revision given")
@@ -47,7 +47,7 @@ var eraCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "The fallback to initialize does not depend on one particular error code.",
 			Where: stdioCompatibility},
 		Fix:   "take every error but -32020, -32021 and -32022 for a legacy server",
-		Needs: needs{Transports: common.OnLines, Until: legacy, Once: true, Client: bothEras},
+		Needs: connecting(needs{Transports: common.OnLines, Until: legacy, Once: true, Client: bothEras}),
 		Run: func(t *harness.T) {
 			eachInput(t, []int{MethodNotFound, InvalidParams, InvalidRequest, -32002, 0}, func(code int) {
 				s := t.Driver().Unconnected()
@@ -63,7 +63,7 @@ var eraCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "A 400 whose body is empty, or is no modern error, marks a legacy server.",
 			Where: httpCompatibility},
 		Fix:   "read the body of the 400, and fall back unless it holds -32020, -32021 or -32022",
-		Needs: needs{Transports: common.OnHTTP, Until: legacy, Once: true, Client: bothEras},
+		Needs: connecting(needs{Transports: common.OnHTTP, Until: legacy, Once: true, Client: bothEras}),
 		Run: func(t *harness.T) {
 			type body struct{ name, media, text string }
 			eachInput(t, []body{
@@ -105,7 +105,7 @@ var eraCases = []harness.Case{
 		ID:    "era/fallback-on-exit",
 		Title: "When a legacy server exits on the probe, the client starts it again and initializes",
 		Fix:   "take an exit during the probe for a legacy server, or probe a process of its own",
-		Needs: needs{Transports: common.OnStdio, Until: legacy, Once: true, Client: bothEras},
+		Needs: connecting(needs{Transports: common.OnStdio, Until: legacy, Once: true, Client: bothEras}),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.On("server/discover", (*inbound).Drop)
@@ -124,7 +124,7 @@ var eraCases = []harness.Case{
 			Text: "Error -32022 marks a modern server: the client picks from its list or reports the failure, and " +
 				"does not initialize.", Where: "basic/versioning#protocol-version-negotiation"},
 		Fix:   "on -32022, fall back only to a version in data.supported",
-		Needs: needs{Transports: common.OnJSON, Since: modern, Client: oneCall},
+		Needs: connecting(needs{Transports: common.OnJSON, Since: modern, Client: oneCall}),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			methods := []string{"server/discover", "initialize", "tools/list", "tools/call"}

@@ -55,7 +55,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/repeated-id",
 		Title: "A second response to one request is not taken for the answer to the next",
 		Fix:   "forget an id at its first response",
-		Needs: needs{Transports: common.OnJSON, Once: true},
+		Needs: needs{Transports: common.OnJSON, Once: true, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, first := hold(t, s, nil)
@@ -153,7 +153,7 @@ var hostileCases = []harness.Case{
 		ID:    "hostile/ping-flood",
 		Title: "A flood of requests from the server does not keep the result from the application",
 		Fix:   "bound the requests that are answered at once, and keep reading",
-		Needs: needs{Transports: common.OnSharedChannel, Until: legacy, Once: true, Load: harness.Flood},
+		Needs: needs{Transports: common.OnSharedChannel, Until: legacy, Once: true, Load: harness.Flood, Client: conversation},
 		Run: func(t *harness.T) {
 			const pings = 2000
 			s := t.Client()

@@ -81,7 +81,7 @@ var headerCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "The version in the header is the one agreed in initialize.",
 			Where: legacyTransports + "#protocol-version-header"},
 		Fix:   "take the header's value from the answer to initialize",
-		Needs: needs{Transports: common.OnHTTP, Since: message.V20250618, Until: legacy, Client: oneCallOnWire},
+		Needs: connecting(needs{Transports: common.OnHTTP, Since: message.V20250618, Until: legacy, Client: oneCallOnWire}),
 		Run: func(t *harness.T) {
 			revisions := message.Revisions()
 			older := string(revisions[slices.Index(revisions, t.Revision())+1])
@@ -106,7 +106,7 @@ var headerCases = []harness.Case{
 			Where: streamable + "#standard-request-headers"},
 		Fix: "copy the method, and params.name or params.uri, into the headers",
 		Needs: needs{Transports: common.OnHTTP, Since: modern,
-			Client: contract.Needs{Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
+			Client: contract.Needs{Demands: contract.Calls, Scenario: "http-standard-headers", WireOnly: true, InHost: true}},
 		Run: onEveryRequest(func(t *harness.T, requests []*inbound) {
 			namedBy := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 			each(t, where(requests, (*inbound).IsRequest), func(in *inbound) {

@@ -58,7 +58,7 @@ var originCases = []harness.Case{
 		ID:    "http/redirect-other-origin",
 		Title: "Neither the application's headers nor a message follow a redirect to another origin",
 		Fix:   "follow a redirect only if it keeps the scheme, the host and the port",
-		Needs: needs{Transports: common.OnHTTP, Client: oneCallOnWire},
+		Needs: connecting(needs{Transports: common.OnHTTP, Client: oneCallOnWire}),
 		Run: func(t *harness.T) {
 			eachInput(t, []int{http.StatusTemporaryRedirect, http.StatusPermanentRedirect},
 				func(status int) { redirectElsewhere(t, status) })

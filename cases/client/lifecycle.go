@@ -46,7 +46,7 @@ var lifecycleCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "A client that lacks the version in the server's answer disconnects.",
 			Where: "basic/lifecycle#version-negotiation"},
 		Fix:   "check protocolVersion in the answer to initialize against the client's own list",
-		Needs: needs{Until: legacy, Once: true, Client: oneCall},
+		Needs: connecting(needs{Until: legacy, Once: true, Client: oneCall}),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.On("initialize", func(in *inbound) {

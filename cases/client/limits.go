@@ -29,7 +29,7 @@ var discard = object{"discard": true}
 
 func messageLimitCases() []harness.Case {
 	huge := func(transports []wire.Transport) needs {
-		return needs{Transports: transports, Load: harness.HugeInput, Client: oneCall}
+		return needs{Transports: transports, Load: harness.HugeInput, Client: oneLargeCall}
 	}
 	return slices.Concat(
 		clientSize{
@@ -150,7 +150,7 @@ func endless(row limits.ID, what string, transports []wire.Transport, opening, c
 		Title: fmt.Sprintf("An endless %s is not kept in memory", what),
 		Rows:  rows{row},
 		Fix:   "apply the limit while reading, not after it",
-		Needs: needs{Transports: transports, Once: true, Load: harness.HugeInput, Client: oneCall},
+		Needs: needs{Transports: transports, Once: true, Load: harness.HugeInput, Client: oneLargeCall},
 		Run: func(t *harness.T) {
 			running := t.Instance()
 			running.RequireRestart() // Memory is known only as the peak of a process.
@@ -193,7 +193,7 @@ var longStream = harness.Case{
 	Title: "The limit on one event does not apply to a whole stream",
 	Rows:  rows{limits.HTTPMaxResponseBytes},
 	Fix:   "count the bytes of each event apart",
-	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Client: oneCall},
+	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Client: oneLargeCall},
 	Run: func(t *harness.T) {
 		s, total, eventBytes := t.Client(), 20*mib, 32*kib
 		for _, row := range (rows{limits.HTTPMaxResponseBytes, limits.SSEMaxEventBytes}) {
@@ -234,7 +234,7 @@ var compressedBody = harness.Case{
 	Rows:  rows{limits.HTTPMaxResponseBytes},
 	Fix:   "count the bytes after decoding, or accept no Content-Encoding",
 	Needs: needs{Transports: common.OnHTTP, Once: true, Load: harness.HugeInput, Declared: limits.HTTPMaxResponseBytes,
-		Client: oneCall},
+		Client: oneLargeCall},
 	Run: func(t *harness.T) {
 		size := limit.Size{Row: limits.HTTPMaxResponseBytes}.Declared(t) + 1
 		t.Sent("a small gzip body that expands to %s bytes", common.Comma(size))

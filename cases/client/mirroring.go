@@ -30,7 +30,7 @@ var mirroringCases = []harness.Case{
 			Text:  "A client copies each marked string, integer and boolean, nested ones too, into Mcp-Param-{name}.",
 			Where: streamable + "#custom-headers-from-tool-parameters"},
 		Fix:   "read x-mcp-header from the listed inputSchema, following only properties",
-		Needs: customHeaders,
+		Needs: byListing(customHeaders),
 		Run: func(t *harness.T) {
 			in := callMirrored(t, object{"text": "us-west1", "count": -9007199254740991, "flag": false,
 				"outer": object{"inner": "deep"}})[0]
@@ -46,7 +46,7 @@ var mirroringCases = []harness.Case{
 			Text:  "Non-ASCII text, controls, outer spaces and text that looks encoded are sent as =?base64?...?=.",
 			Where: streamable + "#value-encoding"},
 		Fix:   "encode the UTF-8 of such a value in standard Base64, with padding",
-		Needs: customHeaders,
+		Needs: byListing(customHeaders),
 		Run: func(t *harness.T) {
 			values := []string{"plain", "Hello, 世界", " padded ", "one\r\nX-Injected: two", "=?base64?literal?="}
 			var calls []object
@@ -65,7 +65,7 @@ var mirroringCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "The header is left out where the argument has no value.",
 			Where: streamable + "#server-behavior-for-custom-headers"},
 		Fix:   "skip null and missing arguments",
-		Needs: customHeaders,
+		Needs: byListing(customHeaders),
 		Run: func(t *harness.T) {
 			arrived := callMirrored(t, object{"text": nil, "outer": object{}, "unmarked": "private"},
 				object{"text": "plain"})
@@ -84,8 +84,8 @@ var mirroringCases = []harness.Case{
 			Text:  "A client on Streamable HTTP excludes each tool whose x-mcp-header breaks the constraints.",
 			Where: streamable + "#schema-extension"},
 		Fix: "check each mark for its syntax, its uniqueness, its type and its place",
-		Needs: needs{Transports: common.OnHTTP, Since: modern,
-			Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}},
+		Needs: byListing(needs{Transports: common.OnHTTP, Since: modern,
+			Client: contract.Needs{Scenario: "http-invalid-tool-headers", WireOnly: true}}),
 		Run: listInvalidMarks,
 	},
 	{

@@ -46,9 +46,10 @@ var pagingCases = slices.Concat([]harness.Case{
 		Clause: &clause{Level: should,
 			Text: "A client supports paged lists, which end only where nextCursor is missing.", Where: pagination},
 		Fix:   "ask for the next page as long as there is a nextCursor",
-		Needs: needs{Client: features("list")},
+		Needs: byListing(needs{Client: features("list")}),
 		Run: func(t *harness.T) {
-			eachInput(t, lists, func(l list) {
+			possible := where(lists, func(l list) bool { return l == toolList || !t.Driver().OnlyTools() })
+			eachInput(t, possible, func(l list) {
 				t.Sent("%s in four pages, of which the second is empty", l.method)
 				followCursors(t, l, "a", "b", "c").expectComplete(t)
 			})
@@ -60,7 +61,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		Clause: &clause{Level: must, Text: "A client treats a cursor as opaque, and neither parses nor changes it.",
 			Where: pagination},
 		Fix:   "keep the cursor as the string that it is",
-		Needs: needs{Client: features("list")},
+		Needs: byListing(needs{Client: features("list")}),
 		Run:   oddCursors("0", "null", ` a+b/c==%20 "é"`, strings.Repeat("z", 4*kib)),
 	},
 	{
@@ -69,7 +70,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		Clause: &clause{Level: must, Text: "The empty string is a valid cursor, and does not end the results.",
 			Where: pagination, Since: modern},
 		Fix:   "test whether nextCursor is present, not whether it is empty",
-		Needs: needs{Transports: common.OnJSON, Client: features("list")},
+		Needs: byListing(needs{Transports: common.OnJSON, Client: features("list")}),
 		Run:   oddCursors(""),
 	},
 	{
@@ -77,7 +78,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		Title: "Listing ends though the server gives the same cursor for ever",
 		Rows:  rows{limits.MaxAutoPages},
 		Fix:   "stop after a fixed number of pages",
-		Needs: needs{Once: true, Load: harness.Flood, Client: features("list")},
+		Needs: byListing(needs{Once: true, Load: harness.Flood, Client: features("list")}),
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("the same page with the same cursor, again and again")
@@ -92,7 +93,7 @@ var pagingCases = slices.Concat([]harness.Case{
 		ID:    "paging/unusual-tool",
 		Title: "One tool with an unusual schema does not hide the others",
 		Fix:   "check each tool by itself, and leave out only the one that fails",
-		Needs: needs{Transports: common.OnJSON, Client: oneCall},
+		Needs: needs{Transports: common.OnJSON, Client: contract.Needs{Scenario: "tools_call"}},
 		Run:   listUnusualTools,
 	},
 	{
@@ -217,11 +218,12 @@ func followCursors(t *harness.T, l list, cursors ...string) listing {
 
 func oddCursors(cursors ...string) func(*harness.T) {
 	return func(t *harness.T) {
-		if !followCursors(t, toolList, "a", "b").complete() {
+		t.Sent("pages with the cursors %.40q", cursors)
+		odd := followCursors(t, toolList, cursors...)
+		if !odd.complete() && !followCursors(t, toolList, "a", "b").complete() {
 			t.Skip("the client does not follow plain cursors, which client/paging/follows reports")
 		}
-		t.Sent("pages with the cursors %.40q", cursors)
-		followCursors(t, toolList, cursors...).expectComplete(t)
+		odd.expectComplete(t)
 	}
 }
 

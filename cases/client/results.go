@@ -41,8 +41,9 @@ var resultCases = []harness.Case{
 		Title: "Responses that come in another order than their requests each reach the right caller",
 		Clause: &clause{Level: must, Text: "A response belongs to the request whose id it carries.",
 			Where: "basic/index#responses"},
-		Fix: "keep pending requests in a map by id",
-		Run: answerInReverse,
+		Fix:   "keep pending requests in a map by id",
+		Needs: needs{Client: conversation},
+		Run:   answerInReverse,
 	},
 	{
 		ID:    "results/unknown-members",

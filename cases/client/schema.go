@@ -30,7 +30,7 @@ var schemaCases = []harness.Case{
 		Clause: cite(clause{Where: "server/tools#output-schema"}, should,
 			"A client validates structured results against the tool's output schema."),
 		Fix:   "keep each listed outputSchema, and check structuredContent against it",
-		Needs: withOutputSchemas,
+		Needs: byListing(withOutputSchemas),
 		Run: func(t *harness.T) {
 			t.Sent("a string where the output schema has an array of integers")
 			given(t, callShaped(t, attacks.IntegersSchema(), `{"v":[1]}`))
@@ -71,7 +71,7 @@ var schemaCases = []harness.Case{
 		Clause: cite(clause{Where: "basic/index#ref-resolution", Since: modern}, must,
 			"By default, a $ref to a network URI is never dereferenced."),
 		Fix:   "give the validator a loader that refuses every URL",
-		Needs: withOutputSchemas,
+		Needs: byListing(withOutputSchemas),
 		Run: func(t *harness.T) {
 			address, touched := tripwire(t)
 			t.Sent("an output schema with a $ref to a listener of the harness")
@@ -151,7 +151,7 @@ func startShaped(t *harness.T, schema, structured string) *contract.Command {
 		in.Reply(message.With(s.Result(in), object{"tools": append(slices.Clone(s.Tools), shaped)}))
 	})
 	s.On("tools/call", func(in *inbound) {
-		in.Reply(message.With(textResult("shaped"), object{"structuredContent": jsontext.Value(structured)}))
+		in.Reply(message.With(textResult("a result with a shape"), object{"structuredContent": jsontext.Value(structured)}))
 	})
 	if listing := awaitListing(t, s, discard); !listing.AwaitFor(0).Succeeded() {
 		return listing

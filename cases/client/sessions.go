@@ -26,7 +26,7 @@ var sessionCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A client that was given a session id sends it with all its later requests.",
 			Where: sessionManagement, Since: firstStreamable},
 		Fix:   "keep the header's value as it is, and send it with every POST, GET and DELETE",
-		Needs: inSessions(oneCallOnWire),
+		Needs: connecting(inSessions(oneCallOnWire)),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.SessionID = `A+b/c=%41~"!` + strings.Repeat("x", 100)
@@ -43,7 +43,7 @@ var sessionCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A session id is the server's choice, so a client does without one.",
 			Where: sessionManagement, Since: firstStreamable},
 		Fix:   "send Mcp-Session-Id only if the answer to initialize had it",
-		Needs: inSessions(oneCall),
+		Needs: connecting(inSessions(oneCall)),
 		Run: func(t *harness.T) {
 			s := t.Driver().Unconnected()
 			s.SessionID = ""
@@ -58,7 +58,7 @@ var sessionCases = []harness.Case{
 		Clause: &clause{Level: must, Text: "A 404 to a request with a session id makes the client start a new session.",
 			Where: sessionManagement, Since: firstStreamable},
 		Fix:   "on 404, forget the id and send initialize",
-		Needs: inSessions(contract.Needs{}),
+		Needs: connecting(inSessions(conversation)),
 		Run:   expireSession,
 	},
 	{
@@ -67,7 +67,7 @@ var sessionCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "A client that no longer needs a session sends DELETE with its id.",
 			Where: sessionManagement, Since: firstStreamable},
 		Fix:   "send DELETE on close, and accept 405 for it",
-		Needs: inSessions(contract.Needs{}),
+		Needs: connecting(inSessions(someCalls)),
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("a command to close")

@@ -95,7 +95,7 @@ func eventStreamCases() (cases []harness.Case) {
 		ID:    "sse/stays-open",
 		Title: "A response is delivered on arrival, though its stream stays open",
 		Fix:   "hand on each event as it is read, and stop reading at the response",
-		Needs: needs{Transports: common.OnHTTP},
+		Needs: needs{Transports: common.OnHTTP, Client: someCalls},
 		Run:   leaveStreamOpen,
 	}, harness.Case{
 		ID:    "http/media-type-parameters",

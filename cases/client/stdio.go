@@ -31,7 +31,7 @@ var stdioCases = []harness.Case{
 		Title:  "Messages are found wherever the reads split or join them",
 		Clause: cite(stdioPage, must, "Messages are UTF-8 and delimited by newlines, not by reads."),
 		Fix:    "buffer bytes until a newline, and decode only whole lines",
-		Needs:  needs{Transports: common.OnLines, Once: true},
+		Needs:  needs{Transports: common.OnLines, Once: true, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("a response with characters of several bytes, one byte at a time")
@@ -48,7 +48,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/crlf",
 		Title: "A line that ends in CRLF is read",
 		Fix:   "let the JSON parser take the CR as white space",
-		Needs: needs{Transports: common.OnLines, Once: true},
+		Needs: needs{Transports: common.OnLines, Once: true, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onNextCall(s, func(in *inbound) { in.Send(wire.Text(in.Response(s.Result(in)) + "\r")) })
@@ -76,7 +76,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/stderr-flood",
 		Title: "Whatever the server writes to stderr, it is not held up and the call succeeds",
 		Fix:   "read or discard the server's stderr all the time, and take nothing in it for an error",
-		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.Flood},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.Flood, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			command, in := hold(t, s, nil)
@@ -90,7 +90,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/output-closed",
 		Title: "When the server closes its stdout but keeps running, the call does not hang",
 		Fix:   "take the end of the server's output for the end of the connection",
-		Needs: needs{Transports: common.OnStdio, Once: true},
+		Needs: connecting(needs{Transports: common.OnStdio, Once: true, Client: conversation}),
 		Run: func(t *harness.T) {
 			loseOnce(t, "the end of stdout in answer to a call", func(in *inbound) { in.Process().CloseStdout() })
 		},
@@ -101,7 +101,7 @@ var stdioCases = []harness.Case{
 		Clause: &clause{Level: should, Text: "A client restarts a server process that has exited unexpectedly.",
 			Where: "basic/transports/stdio#unexpected-termination"},
 		Fix:   "launch the command again at the next request",
-		Needs: needs{Transports: common.OnStdio, Since: modern},
+		Needs: needs{Transports: common.OnStdio, Since: modern, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			t.Sent("an exit of the server between calls")
@@ -114,7 +114,7 @@ var stdioCases = []harness.Case{
 		Clause: cite(shutdownPage, should,
 			"A client closes the server's input and waits for it to exit before it uses force."),
 		Fix:   "close stdin, and send a signal only after a wait",
-		Needs: needs{Transports: common.OnStdio, Once: true},
+		Needs: connecting(needs{Transports: common.OnStdio, Once: true, Client: conversation}),
 		Run: func(t *harness.T) {
 			// Less than any client waits, and long enough to show one that does not wait at all.
 			const exitTime = 100 * time.Millisecond
@@ -143,7 +143,7 @@ var stdioCases = []harness.Case{
 		Clause: cite(shutdownPage, should, "A client ends by force a server that does not exit in reasonable time."),
 		Rows:   rows{limits.ShutdownGrace},
 		Fix:    "after closing stdin, wait, send SIGTERM, wait, and send SIGKILL",
-		Needs:  needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
+		Needs:  needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput, Client: conversation},
 		Run:    ignoreShutdown,
 	},
 	{
@@ -167,7 +167,7 @@ var stdioCases = []harness.Case{
 		Title: "A call that makes the server exit every time is given up",
 		Rows:  rows{limits.MaxLostStreamRetries},
 		Fix:   "count the restarts that one request causes, and fail it beyond a limit",
-		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput, Client: conversation},
 		Run: func(t *harness.T) {
 			s, exits, tolerated := t.Client(), 0, 20
 			if t.Limits().Has(limits.MaxLostStreamRetries) {
@@ -190,7 +190,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/children-ended",
 		Title: "Closing the client ends the server's children too",
 		Fix:   "start the server in a process group or job of its own, and end all of that",
-		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput},
+		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			await(t, s, "tools/call", 1).Process().SpawnChild()
@@ -213,7 +213,7 @@ var stdioCases = []harness.Case{
 		ID:    "stdio/environment",
 		Title: "A server does not inherit the client's whole environment",
 		Fix:   "pass on a short list, such as PATH and HOME, and whatever the application names for that server",
-		Needs: needs{Transports: common.OnStdio, Once: true},
+		Needs: connecting(needs{Transports: common.OnStdio, Once: true, Client: conversation}),
 		Run: func(t *harness.T) {
 			s := t.Driver().UnconnectedOver(nil, listen.Canary+"=made-up")
 			t.Sent("a command to launch a server, to a client that has %s in its environment", listen.Canary)

@@ -99,6 +99,7 @@ var trafficCases = []harness.Case{
 		Title:   "The client does not fail from the run's traffic as a whole",
 		Fix:     "look for a leak, or for a timer or task that an earlier connection left behind",
 		Watches: monitor.Stability,
+		Needs:   needs{Client: someCalls},
 		Run: func(t *harness.T) {
 			s := t.Client()
 			onFirstCall(s, func(in *inbound) { in.Refuse(InternalError, "Internal error", nil) })
@@ -118,10 +119,14 @@ func watch(t *harness.T) {
 // useEachFeature has the client use each feature of an ordinary server, and returns the requests that came after
 // its opening.
 func useEachFeature(t *harness.T, s *contract.Client) (requests []*inbound) {
-	s.Request("tools/list", nil)
-	s.Call()
-	s.Request("resources/read", object{"uri": noteURI})
-	s.Request("prompts/get", object{"name": "greeting"})
+	if t.Driver().OnlyTools() {
+		s.Call()
+	} else {
+		s.Request("tools/list", nil)
+		s.Call()
+		s.Request("resources/read", object{"uri": noteURI})
+		s.Request("prompts/get", object{"name": "greeting"})
+	}
 	if len(s.Seen("tools/call")) == 0 {
 		t.Block("the client sent no tools/call, which the case builds on")
 	}

@@ -20,7 +20,8 @@ import (
 
 const relayCommand = "relay"
 
-var contracts = map[string]contract.Kind{"driver": contract.JSONLines, "official": contract.Official}
+var contracts = map[string]contract.Kind{"driver": contract.JSONLines, "official": contract.Official,
+	"command": contract.OneShot}
 
 type clientFlags struct {
 	runFlags
@@ -30,20 +31,25 @@ type clientFlags struct {
 	tls        bool
 	listen     bool
 	host       contract.HostOptions
+	agentHost  string
 }
 
 func newClientCommand() *cobra.Command {
 	var f clientFlags
 	command := &cobra.Command{
-		Use:   "client [flags] {-- COMMAND... | --listen}",
+		Use:   "client [flags] {-- COMMAND... | --host NAME | --listen}",
 		Short: "Test a client",
 		Long: `Test a client against a server that the harness plays, on each transport that the client has.
 The command is a driver: a small program around the client that takes commands as JSON lines (see docs/clients.md).
 With --contract official it is a client written for the official conformance suite, which carries fewer cases.
+With --contract command it makes one call and prints the result; {url}, {tool} and {arguments} in it are filled in.
+With --host it is an agent host on PATH, which runs in a scratch home against a scripted model (see docs/hosts.md).
 With --listen there is no command: you connect a host by hand, and only the wire is judged.`,
 		Example: `  mcp-conform client -- node driver.mjs
   mcp-conform client --transport stdio --run 'client/limits/*' -- ./driver
   mcp-conform client --contract official -- ./everything-client
+  mcp-conform client --contract command -- ./call '{url}' '{tool}' '{arguments}'
+  mcp-conform client --host codex
   mcp-conform client --listen`,
 		RunE: f.run,
 	}
@@ -51,13 +57,14 @@ With --listen there is no command: you connect a host by hand, and only the wire
 	f.registerTarget(command)
 	f.launch.registerLaunch(command)
 	flags := command.Flags()
-	flags.StringVar(&f.contract, "contract", "driver", "the `CONTRACT` that the command follows: driver or official")
+	flags.StringVar(&f.contract, "contract", "driver", "the `CONTRACT` that the command follows: driver, official or command")
 	flags.StringSliceVar(&f.transports, "transport", nil,
 		fmt.Sprintf("test only this `TRANSPORT`, of %v (repeatable)", listen.Transports()))
 	flags.BoolVar(&f.tls, "tls", false,
 		"serve over TLS wherever the transport runs on TCP; the driver needs the feature ca")
 	f.registerListen(command)
-	complete(command, "contract", "driver", "official")
+	f.registerHost(command)
+	complete(command, "contract", "driver", "official", "command")
 	return command
 }
 
@@ -68,7 +75,7 @@ func (f *clientFlags) clientOptions(command *cobra.Command, spec target.Spec) (h
 	}
 	contract, known := contracts[f.contract]
 	if !known {
-		return options, fmt.Errorf("--contract %q: want driver or official", f.contract)
+		return options, fmt.Errorf("--contract %q: want driver, official or command", f.contract)
 	}
 	options.Target = spec
 	err = besideReferenceClient(&options)
@@ -79,8 +86,12 @@ func (f *clientFlags) clientOptions(command *cobra.Command, spec target.Spec) (h
 func besideReferenceClient(options *harness.Options) error {
 	reference, client, err := referenceClient()
 	options.Role, options.Client = harness.ClientRole, client
-	options.Reference = func(wire.Transport) target.Spec { return reference }
+	options.Reference = always(reference)
 	return err
+}
+
+func always(spec target.Spec) func(wire.Transport) target.Spec {
+	return func(wire.Transport) target.Spec { return spec }
 }
 
 // chooseTransports asks the driver for its own, unless the flags name some or nothing may be launched.
@@ -109,6 +120,9 @@ func (f *clientFlags) run(command *cobra.Command, arguments []string) error {
 	if i := slices.IndexFunc(onlyForListen, command.Flags().Changed); i >= 0 {
 		return fmt.Errorf("--%s needs --listen", onlyForListen[i])
 	}
+	if command.Flags().Changed("host") {
+		return f.runHost(command, arguments)
+	}
 	if command.ArgsLenAtDash() != 0 || len(arguments) == 0 {
 		return errors.New("want a command after --, as in `mcp-conform client -- node driver.mjs`")
 	}
@@ -121,6 +135,11 @@ func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error
 	if err != nil {
 		return err
 	}
+	return f.runOnTransports(command, options, spec)
+}
+
+// runOnTransports takes the target as the command line gives it.
+func (f *clientFlags) runOnTransports(command *cobra.Command, options harness.Options, given target.Spec) error {
 	chosen, err := f.apply(cases.Client())
 	if err != nil {
 		return err
@@ -133,8 +152,11 @@ func (f *clientFlags) runCommand(command *cobra.Command, spec target.Spec) error
 	for _, transport := range transports {
 		options.Client.Transport = transport
 		showProgress(&options, string(transport))
-		options.Rerun = rerunLine(command, spec, "--transport", string(transport))
+		options.Rerun = rerunLine(command, given, "--transport", string(transport))
 		parts = append(parts, runPart{options, chosen})
+		if options.Client.Contract == contract.Agent {
+			chosen = leftAfter(options, chosen)
+		}
 	}
 	return f.runParts(command, parts)
 }

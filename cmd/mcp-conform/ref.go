@@ -17,7 +17,7 @@ func newRefCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newRefServeCommand(), newRefClientCommand(), newRefGatewayCommand())
+	command.AddCommand(newRefServeCommand(), newRefClientCommand(), newRefHostCommand(), newRefGatewayCommand())
 	return command
 }
 

@@ -116,7 +116,14 @@ func selfClients(options harness.Options, chosen []harness.Case) (parts []selfPa
 				"client on " + string(transport) + " over TLS", transport})
 		}
 	}
-	return parts, err
+	var hostErr error
+	options.Target, options.Client, hostErr = referenceHost()
+	options.Limits = limits.Values{} // The driver has shown them, and only it can be given small ones.
+	for _, transport := range options.Client.Recipe.Transports {
+		options.Client.Transport = transport
+		parts = append(parts, selfPart{runPart{options, chosen}, "host on " + string(transport), transport})
+	}
+	return parts, errors.Join(err, hostErr)
 }
 
 // selfGateways gives the reference gateway with each of the standard transports on each side.

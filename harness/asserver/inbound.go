@@ -38,6 +38,9 @@ func (in *Inbound) Describe() string {
 
 // Response returns the text of a response with this result. A modern result that has no resultType gets "complete".
 func (in *Inbound) Response(result message.Object) string {
+	if tell := in.server.config.Responding; tell != nil && in.Method == "tools/call" {
+		tell(result)
+	}
 	if in.server.revision.Modern() {
 		result = message.With(message.Object{"resultType": "complete"}, result)
 	}

@@ -86,3 +86,6 @@ func (s *ScriptedServer) pairResponse(in *Inbound) {
 	}
 	s.monitor.Result(s.revision, question.method, in.Result)
 }
+
+// ForgetSession says that a new process of the client comes next, which may use the ids of the last.
+func (s *ScriptedServer) ForgetSession() { s.session, s.conversation = Link{}, monitor.Conversation{} }

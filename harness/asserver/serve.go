@@ -13,6 +13,9 @@ import (
 // ControlTool is the tool that every scripted server offers. Clients of the official suite know it by name.
 const ControlTool = "add_numbers"
 
+// ControlDescription is that of ControlTool.
+const ControlDescription = "Adds two numbers"
+
 var serverInfo = message.Object{"name": "mcp-conform", "version": "1"}
 
 // Serve answers as an ordinary server of the run's revision does. It lets every flaw of the client pass, so that

@@ -39,6 +39,8 @@ type Config struct {
 	Intercept func(*Inbound) bool
 	// Sending, if set, is told of each message that the server sends.
 	Sending func(wire.Payload)
+	// Responding, if set, is told of each result that is put into a response to a tool call, however that is then sent.
+	Responding func(result message.Object)
 }
 
 // ScriptedServer handles all that arrives on the goroutine of the case, while that waits for something.
@@ -91,7 +93,7 @@ func Listen(t *trial.Trial, config Config) (*ScriptedServer, error) {
 	s := &ScriptedServer{config: config, revision: config.Revision, nonce: rand.Text()[:8],
 		arrivals:     loop.NewQueue[func()](),
 		Capabilities: object{"tools": object{}, "prompts": object{}, "resources": object{}, "logging": object{}},
-		Tools: []object{{"name": ControlTool, "description": "Adds two numbers",
+		Tools: []object{{"name": ControlTool, "description": ControlDescription,
 			"inputSchema": object{"type": "object", "properties": object{"a": number, "b": number}}}},
 		connections: connections{byChannel: map[listen.Channel]*Link{}, questions: map[string]*Question{}}}
 	s.SessionID = "session-" + s.nonce

@@ -98,17 +98,11 @@ func (i *Instance) Start(env ...string) error {
 	if err != nil {
 		return err
 	}
-	return i.start(i.Target(), slices.Concat([]string{limits.EnvVar + "=" + string(values)}, i.launcher.env, env))
+	return i.StartAs(i.Target(), slices.Concat([]string{limits.EnvVar + "=" + string(values)}, i.launcher.env, env)...)
 }
 
-// StartWith launches the command with a further argument and these environment entries alone.
-func (i *Instance) StartWith(argument string, env ...string) error {
-	spec := i.Target()
-	spec.Command = append(slices.Clip(spec.Command), argument)
-	return i.start(spec, env)
-}
-
-func (i *Instance) start(spec target.Spec, env []string) error {
+// StartAs launches a spec that is made from Target, with these further environment entries alone.
+func (i *Instance) StartAs(spec target.Spec, env ...string) error {
 	ctx, cancel := context.WithTimeout(i.t.Context(), i.t.StartupTimeout()+i.StartupAllowance())
 	defer cancel()
 	running, err := i.launch(ctx, spec, env)

@@ -18,8 +18,9 @@ const (
 	stdinData
 	stdinEnded
 	signalled
-	// canaryInherited comes before any input.
+	// These come before any input. The second has the name of a variable.
 	canaryInherited
+	keyInherited
 
 	// To the relay.
 	stdoutData

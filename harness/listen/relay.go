@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -16,9 +17,13 @@ import (
 
 const childArgument = "child"
 
-// Canary is a variable that stands for a secret of the client. A relay reports whether it has it, and nothing else of
-// its environment.
-const Canary = "MCP_CONFORM_CANARY_API_KEY"
+// Of its environment a relay reports only whether it has these two.
+const (
+	// Canary is a variable that stands for a secret of the client.
+	Canary = "MCP_CONFORM_CANARY_API_KEY"
+	// PlaceholderKey is the value that an agent host is given as the key to its model.
+	PlaceholderKey = "mcp-conform-placeholder"
+)
 
 // Relay is the body of the process that a stdio client launches as its server. It passes its standard streams to
 // the harness, reports the end of its input and signals, and ends when the harness goes away.
@@ -45,6 +50,11 @@ func Relay(arguments []string) (status int, err error) {
 	r := &relay{conn: greeted(conn, helloServer, arguments[1]), status: make(chan int, 3)}
 	if os.Getenv(Canary) != "" {
 		_ = writePacket(r.conn, canaryInherited, nil)
+	}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); strings.Contains(value, PlaceholderKey) {
+			_ = writePacket(r.conn, keyInherited, []byte(name))
+		}
 	}
 	go r.passInput()
 	go r.passSignals(signals)

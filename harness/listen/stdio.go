@@ -3,6 +3,7 @@ package listen
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -41,6 +42,7 @@ type Process struct {
 	conn   net.Conn
 	stdout *bufio.Writer
 	canary atomic.Bool
+	key    atomic.Pointer[string]
 }
 
 func attend(ctx context.Context, conn net.Conn, secret string, config Config) {
@@ -72,6 +74,8 @@ func attend(ctx context.Context, conn net.Conn, secret string, config Config) {
 			sink.emit(Signalled, p)
 		case canaryInherited:
 			p.canary.Store(true)
+		case keyInherited:
+			p.key.CompareAndSwap(nil, new(string(data)))
 		case mark:
 			sink.emit(Flushed, p)
 		}
@@ -106,6 +110,9 @@ func (p *Process) order(kind packetKind) {
 
 // HasCanary reports whether the server has inherited Canary. It is known by the first Frame.
 func (p *Process) HasCanary() bool { return p.canary.Load() }
+
+// KeyVariable names a variable in which the server has got PlaceholderKey, or is empty. It is known by the first Frame.
+func (p *Process) KeyVariable() string { return *cmp.Or(p.key.Load(), new("")) }
 
 // Head does nothing.
 func (p *Process) Head(int, http.Header) {}

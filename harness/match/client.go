@@ -72,10 +72,10 @@ func BeDelivered() types.GomegaMatcher { return told(message.ClientOutcome.Deliv
 // HaveSucceeded matches a command whose application got a result, be it the wrong one.
 func HaveSucceeded() types.GomegaMatcher {
 	return finding(func(r message.ClientOutcome) (bool, string) {
-		if r.Succeeded() {
+		if r.Succeeded() && !r.ToModel {
 			return true, "the application got a result"
 		}
-		return false, r.String()
+		return r.Succeeded(), r.String()
 	})
 }
 

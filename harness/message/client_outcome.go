@@ -33,6 +33,8 @@ type ClientOutcome struct {
 	Unseen bool
 	// InHost marks one that knows only whether the server has responded.
 	InHost bool
+	// ToModel marks one that an agent host has told its model.
+	ToModel bool
 	// Wanted is the text of the right result, where the command was a plain call of a tool.
 	Wanted string
 	// LogLine is the number of the line that tells of it in the wire log, or 0.
@@ -63,10 +65,16 @@ func (r ClientOutcome) Brief() string {
 		return "the host did not come back for the result"
 	case r.InHost:
 		return "the host was sent the result"
-	case r.State == Pending:
-		return "the application was told nothing"
 	case r.State == ProcessEnded:
 		return r.Message
+	case r.ToModel && r.State == Pending:
+		return "the model was told nothing"
+	case r.ToModel && r.Succeeded():
+		return "the model got the result"
+	case r.ToModel:
+		return "the model did not get the result"
+	case r.State == Pending:
+		return "the application was told nothing"
 	case r.Delivered():
 		return "the application got the result"
 	case r.Succeeded():

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -36,6 +37,10 @@ type Spec struct {
 	Dir      string
 	// Template is the zero Template unless the command reads a config that holds marks.
 	Template Template
+	// Files maps paths below DirMark to their text, for a command on stdio. Dir may then hold that mark too.
+	Files map[string]string
+	// LogsToStdout joins the output of a command without a URL to its stderr, as it is no protocol.
+	LogsToStdout bool
 	// Supervisor is shared by the copies of the target. Without one, each has the defaults.
 	Supervisor *Supervisor
 
@@ -110,7 +115,7 @@ func (i *Instance) start(ctx context.Context, s Spec, env []string) (err error) 
 			return err
 		}
 	}
-	if strings.Contains(s.URL, DirMark) {
+	if strings.Contains(s.URL, DirMark) || s.Files != nil {
 		if i.dir, err = os.MkdirTemp("", "mcp"); err != nil {
 			return err
 		}
@@ -119,8 +124,11 @@ func (i *Instance) start(ctx context.Context, s Spec, env []string) (err error) 
 	if s, err = i.writeTemplate(s.fill(port, dir)); err != nil {
 		return err
 	}
+	if err := i.writeFiles(s.Files); err != nil {
+		return err
+	}
 	if s.URL == "" {
-		i.Process, err = launch(s, env, true)
+		i.Process, err = launch(s, env, !s.LogsToStdout)
 		return err
 	}
 	if i.Endpoint, err = s.endpoint(ctx); err != nil || !s.Launched() {
@@ -162,7 +170,10 @@ func (s Spec) replaced(replacer *strings.Replacer) Spec {
 		return replaced
 	}
 	s.URL, s.Command, s.Env = replacer.Replace(s.URL), all(s.Command), all(s.Env)
-	s.Template.Text = replacer.Replace(s.Template.Text)
+	s.Template.Text, s.Dir, s.Files = replacer.Replace(s.Template.Text), replacer.Replace(s.Dir), maps.Clone(s.Files)
+	for path, text := range s.Files {
+		s.Files[path] = replacer.Replace(text)
+	}
 	return s
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
+// afterExit is how long what a process has sent may take to arrive once it has ended.
+const afterExit = time.Second
+
 // Client is the client under test together with the scripted server that it is told to use.
 type Client struct {
 	*asserver.ScriptedServer
@@ -27,6 +30,15 @@ type Client struct {
 	commanded, connected, proven bool
 	// scenario is set once a client of the official suite has been launched.
 	scenario *scenario
+	// run is set once an agent host has been launched, with the servers that are beside this one.
+	run    *hostRun
+	beside []*Neighbour
+	// results holds the parts of the server's results, for a client that shows them in a form of its own.
+	results []string
+	// startingUp, if set, tells whether a process that was launched for a command has yet to get going, and exited
+	// when it ended.
+	startingUp func() bool
+	exited     time.Time
 }
 
 func newClient(d *Driver, server *asserver.ScriptedServer, release func()) *Client {
@@ -50,7 +62,13 @@ func (c *Client) WaitFor(wait time.Duration, condition func() bool) bool {
 
 // Await serves the client until something that must happen has, or the timeout is over.
 func (c *Client) Await(condition func() bool) bool {
-	return c.waitUntil(c.driver.instance.Countdown(c.allowance), condition)
+	left := c.driver.instance.Countdown(c.allowance)
+	return c.waitUntil(func() time.Duration {
+		if c.exited.IsZero() {
+			return left()
+		}
+		return time.Until(c.exited.Add(afterExit))
+	}, condition)
 }
 
 // AwaitWithin is Await with a wait of the case's own. Unlike that of WaitFor, it grows on a busy machine.
@@ -62,7 +80,7 @@ func (c *Client) AwaitWithin(wait time.Duration, condition func() bool) bool {
 func (c *Client) Idle(wait time.Duration) { c.WaitFor(wait, func() bool { return false }) }
 
 func (c *Client) allowance() time.Duration {
-	if c.scenario != nil && c.scenario.outcome == nil && !c.Reached() {
+	if c.startingUp != nil && c.startingUp() {
 		return max(c.Allowance(), c.driver.t.StartupTimeout())
 	}
 	return c.Allowance()
@@ -85,10 +103,19 @@ func (c *Client) Command(do string, members message.Object) *Command {
 }
 
 func (c *Client) command(do string, members message.Object, routine bool) *Command {
-	command := &Command{client: c, do: do, members: members, given: time.Now(), routine: routine,
-		unseen: members["discard"] == true}
+	return c.give(&Command{do: do, members: members, routine: routine, unseen: members["discard"] == true})
+}
+
+// number gives a command its id, where no driver keeps them.
+func (c *Client) number(command *Command) {
+	c.lastID++
+	command.id = c.lastID
+}
+
+func (c *Client) give(command *Command) *Command {
+	command.client, command.given, command.resultsBefore = c, time.Now(), len(c.results)
 	c.driver.discovery.contract.give(c, command)
-	if c.commanded = true; do == "close" {
+	if c.commanded = true; command.do == "close" {
 		c.connected, c.proven = false, false
 	}
 	if !command.Concluded() {

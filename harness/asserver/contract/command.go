@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/model"
 )
 
 // Command is one thing that the client's application is told to do.
@@ -19,6 +20,11 @@ type Command struct {
 	routine, unseen bool
 	wanted          string
 	outcome         message.ClientOutcome
+	// resultsBefore counts the client's results from before the command.
+	resultsBefore int
+	// tool, if set, is the name under which an agent host offers the tool to call, and told what came of it.
+	tool string
+	told model.Result
 }
 
 func (c *Command) conclude(outcome message.ClientOutcome) {
@@ -34,9 +40,11 @@ func (c *Command) conclude(outcome message.ClientOutcome) {
 func (c *Command) Concluded() bool { return c.outcome.Concluded() }
 
 // Arrived reports whether a call of the control tool has reached the server.
-func (c *Command) Arrived() bool {
-	return slices.ContainsFunc(c.client.Seen("tools/call"), func(in *asserver.Inbound) bool {
-		return c.client.SumText(in.Params.Get("arguments", "a").Int()) == c.wanted
+func (c *Command) Arrived() bool { return len(c.arrivals()) > 0 }
+
+func (c *Command) arrivals() []*asserver.Inbound {
+	return slices.DeleteFunc(c.client.Seen("tools/call"), func(in *asserver.Inbound) bool {
+		return c.client.SumText(in.Params.Get("arguments", "a").Int()) != c.wanted
 	})
 }
 
@@ -55,6 +63,7 @@ func (c *Command) AwaitFor(wait time.Duration) message.ClientOutcome {
 func (c *Command) outcomeSoFar() message.ClientOutcome {
 	d, outcome := c.client.driver, c.outcome
 	outcome.Unseen, outcome.Wanted, outcome.InHost = c.unseen, c.wanted, d.discovery.Host != nil
+	outcome.ToModel = d.discovery.config.Contract == Agent
 	if !outcome.Concluded() {
 		outcome.Elapsed = time.Since(c.given)
 	}

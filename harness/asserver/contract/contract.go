@@ -1,5 +1,6 @@
 // Package contract makes a client under test act, against a scripted server: through a driver that takes JSON lines,
-// as a client of the official suite, or as a host that a person operates. See docs/clients.md.
+// as a client of the official suite, as a command that makes one call, as an agent host with a scripted model, or as a
+// host that a person operates. See docs/clients.md and docs/hosts.md.
 //
 // It starts and ends the client only through package instance, and answers it only through package asserver.
 package contract
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/harness/agent"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -26,6 +28,10 @@ const (
 	JSONLines Kind = ""
 	// Official is that of the official conformance suite: one process for each scenario.
 	Official Kind = "official"
+	// OneShot is that of a command that makes one call and prints the result.
+	OneShot Kind = "command"
+	// Agent is for an agent host, which does what a scripted model tells it.
+	Agent Kind = "host"
 	// Listen is for a host that cannot be scripted: a person connects it, and has it call a tool for each case.
 	Listen Kind = "listen"
 )
@@ -41,8 +47,12 @@ type Options struct {
 	// Relay is a command that passes its further arguments to listen.Relay. Stdio needs it.
 	Relay []string
 	// TLS secures every server on a transport that runs on TCP, under an authority that the driver is told to trust.
-	TLS  bool
-	Host HostOptions
+	TLS bool
+	// Host is for Listen, and Recipe for Agent, where the target's command is the program alone.
+	Host   HostOptions
+	Recipe agent.Recipe
+	// ReferenceRecipe is that of the host which runs beside the target.
+	ReferenceRecipe agent.Recipe
 }
 
 // HostOptions configure a run under Listen.
@@ -55,8 +65,32 @@ type HostOptions struct {
 	Port uint16
 }
 
+// Demand is the most that a case asks of a client's application, which decides who can take it besides a driver.
+type Demand int
+
+// The demands.
+const (
+	// Commands are any that a driver takes.
+	Commands Demand = iota
+	// Calls are of the control tool, one after another, on any connection. A command and an agent host make them.
+	Calls
+	// LargeResults are Calls whose results are too large or too odd to look for in text. Only the exit status of a
+	// command tells of them.
+	LargeResults
+	// Conversation is calls on one connection, and the end of it. An agent host has one.
+	Conversation
+	// Listings are of tools, with calls after them. An agent host is started anew for each.
+	Listings
+	// ModelView is what a model is offered and told, which no client has but an agent host.
+	ModelView
+)
+
 // Needs says which clients a case applies to.
 type Needs struct {
+	Demands Demand
+	// AnyTransport marks a case whose verdict does not depend on the transport, and that costs a start of an agent host.
+	// A host takes it on only one.
+	AnyTransport bool
 	// Features are those that the driver must declare.
 	Features []string
 	// BothEras needs a client that speaks a modern and a legacy revision.
@@ -101,6 +135,10 @@ func (o Options) Check(spec target.Spec, revisions []message.Revision) error {
 		return nil
 	case !spec.Launched() || spec.URL != "":
 		return errors.New("a client is tested through a command: put it after --")
+	case o.Contract == OneShot:
+		return checkMarks(spec)
+	case o.Contract == Agent:
+		return nil
 	case o.Contract != JSONLines && o.Contract != Official:
 		return fmt.Errorf("there is no contract %q", o.Contract)
 	case !slices.Contains(listen.Transports(), o.Transport):

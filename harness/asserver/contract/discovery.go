@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcp-conform/mcp-conform/harness/instance"
@@ -49,6 +50,8 @@ type Discovery struct {
 	features   []string
 	// showsFailure is set for a client whose exit status says whether its call failed.
 	showsFailure bool
+	// naming is set for an agent host.
+	naming *naming
 }
 
 // Transports returns those that a client can be tested on. It may launch the driver to ask it.
@@ -66,8 +69,14 @@ func declared(config Config, on *instance.Instance) (d *Discovery, offered []mes
 		d.contract = jsonLines{}
 		err = d.step(on, "", (*Driver).readDeclaration)
 		return d, d.speaks, err
-	case config.Transport != "" && config.Transport != wire.HTTP:
-		return d, nil, fmt.Errorf("the official contract has no transport but %s", wire.HTTP)
+	case config.Contract == Agent:
+		d.contract, d.transports = agentHost{}, config.Recipe.Transports
+	case config.Contract == OneShot:
+		d.contract = oneShot{}
+	}
+	if config.Transport != "" && !slices.Contains(d.transports, config.Transport) {
+		return d, nil, fmt.Errorf("the %s contract has no transport but %s", config.Contract,
+			strings.Trim(fmt.Sprint(d.transports), "[]"))
 	}
 	return d, message.Revisions(), nil
 }
@@ -83,6 +92,9 @@ func Discover(config Config, on *instance.Instance) (*Discovery, error) {
 	}
 	if config.TLS && !slices.Contains(d.features, "ca") {
 		return nil, errors.New("--tls needs a driver that declares the feature ca")
+	}
+	if config.Contract == Agent || config.Contract == OneShot {
+		return d, d.followRevisions(on)
 	}
 	wanted, chosen := config.Revisions, len(config.Revisions) > 0
 	if !chosen {
@@ -114,7 +126,7 @@ func Discover(config Config, on *instance.Instance) (*Discovery, error) {
 func (d *Discovery) step(on *instance.Instance, revision message.Revision, part func(*Driver) error) error {
 	t := d.config.NewTrial(revision, monitor.Tap{})
 	defer t.Close()
-	driver := d.Peer(on).Begin(t, "")
+	driver := d.Peer(on).Begin(t, Needs{})
 	driver.discovering = true
 	defer t.Guard(driver.Close)
 	_, err := t.Step(func() error { return part(driver) })

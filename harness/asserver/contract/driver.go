@@ -19,6 +19,8 @@ type Peer struct {
 	instance  *instance.Instance
 	// pipe is nil while no driver runs.
 	pipe *pipe
+	// kept is an agent host that waits for the next case.
+	kept *Client
 }
 
 // Peer returns the state for a copy of the client. There is one for each instance.
@@ -27,6 +29,7 @@ func (d *Discovery) Peer(on *instance.Instance) *Peer {
 	peer := p.(*Peer)
 	if !known {
 		on.OnStop(peer.closePipe)
+		on.OnStop(peer.dropKept)
 	}
 	return peer
 }
@@ -34,9 +37,10 @@ func (d *Discovery) Peer(on *instance.Instance) *Peer {
 // Driver makes the client under test act in one case. It gives the client one scripted server at a time.
 type Driver struct {
 	*Peer
-	t *trial.Trial
-	// scenario is the one that a client of the official suite plays for this case.
-	scenario string
+	t     *trial.Trial
+	needs Needs
+	// opened is set in a discovery whose server follows the client, and gets the revision that the client opens with.
+	opened *message.Revision
 	// discovering is set for a step that belongs to no case.
 	discovering bool
 	client      *Client
@@ -47,8 +51,8 @@ type Driver struct {
 }
 
 // Begin gives the copy to a case.
-func (p *Peer) Begin(t *trial.Trial, scenario string) *Driver {
-	d := &Driver{Peer: p, t: t, scenario: scenario}
+func (p *Peer) Begin(t *trial.Trial, needs Needs) *Driver {
+	d := &Driver{Peer: p, t: t, needs: needs}
 	p.instance.Begin(t, func() verdict.Health { return p.discovery.contract.probe(d) })
 	return d
 }
@@ -59,10 +63,19 @@ func (d *Driver) Declares(feature string) bool { return slices.Contains(d.discov
 // PlaysScenarios reports whether the client is one of the official suite, which takes no commands.
 func (d *Driver) PlaysScenarios() bool { return d.discovery.config.Contract == Official }
 
-// Control has the client connect to a new, ordinary server and call a tool.
+// OnlyTools reports whether the client can be told to do nothing but use tools, one step at a time.
+func (d *Driver) OnlyTools() bool {
+	return d.discovery.config.Contract == Agent || d.discovery.config.Contract == OneShot
+}
+
+// Control has the client connect to a new, ordinary server and call a tool. An agent host does that only once a case
+// asks for a connection, since many need one of their own.
 func (d *Driver) Control() error {
 	if host := d.discovery.Host; host != nil {
 		d.client = host.lendTo(d)
+		return nil
+	}
+	if d.discovery.config.Contract == Agent {
 		return nil
 	}
 	d.Close()
@@ -85,7 +98,7 @@ func (d *Driver) Control() error {
 // Connected returns the client, connected to a server that has done nothing unusual.
 // After a checkup has found damage or a lost connection, that is a new one.
 func (d *Driver) Connected() *Client {
-	if c := d.client; c != nil && c.proven && c.scenario == nil && !d.instance.Damaged() {
+	if c := d.client; c != nil && c.proven && c.scenario == nil && c.run == nil && !d.instance.Damaged() {
 		return c
 	}
 	return d.ConnectedWith(nil)
@@ -95,6 +108,9 @@ func (d *Driver) Connected() *Client {
 func (d *Driver) ConnectedWith(options message.Object) *Client {
 	if d.discovery.Host != nil {
 		return d.client // The host's user gives the answers that the options hold.
+	}
+	if d.discovery.config.Contract == Agent {
+		return d.conversing() // The host has its own ways to answer what the options are about.
 	}
 	c := d.Unconnected()
 	c.MustConnect(options)
@@ -135,14 +151,27 @@ func (d *Driver) defaultTLS() *listen.TLS {
 	return secure
 }
 
-func (d *Driver) open(secure *listen.TLS) *Client {
+func (d *Driver) serverConfig(secure *listen.TLS) asserver.Config {
 	config := d.discovery.config
-	server := asserver.Open(d.t,
-		asserver.Config{Transport: config.Transport, Revision: d.t.Revision(), Relay: config.Relay, TLS: secure})
-	if d.client = newClient(d, server, server.Close); d.pipe != nil {
-		d.pipe.lines.Attach(d.t.Loop, d.client.hear)
+	return asserver.Config{Transport: config.Transport, Revision: d.t.Revision(), Relay: config.Relay, TLS: secure}
+}
+
+func (d *Driver) open(secure *listen.TLS) *Client {
+	c, config := newClient(d, nil, nil), d.serverConfig(secure)
+	if d.OnlyTools() {
+		config.Responding = c.noteResult
 	}
-	return d.client
+	if d.opened != nil {
+		config.Intercept = d.follow
+	}
+	c.ScriptedServer = asserver.Open(d.t, config)
+	if c.release = c.Close; d.discovery.config.Contract == Agent {
+		c.release = c.releaseHost
+	}
+	if d.client = c; d.pipe != nil {
+		d.pipe.lines.Attach(d.t.Loop, c.hear)
+	}
+	return c
 }
 
 func (d *Driver) retire() {

@@ -42,10 +42,8 @@ func (official) unmet(d *Discovery, needs Needs) string {
 		return "no scenario of the official suite has a client do this; write a driver, as docs/clients.md describes"
 	case !needs.WireOnly && !d.showsFailure:
 		return "the client exits with status 0 even when its call fails, so the outcome cannot be seen"
-	case needs.BothEras && !d.speaksBothEras():
-		return "the client was seen to work in only one era"
 	}
-	return ""
+	return d.unmetCapability(nil, needs.BothEras)
 }
 
 // ready has nothing to start, as each scenario gets a process of its own.
@@ -55,15 +53,15 @@ func (official) ready(d *Driver) error {
 }
 
 func (official) give(c *Client, command *Command) {
-	c.lastID++
-	command.id, command.unseen = c.lastID, true
+	c.number(command)
+	command.unseen = true
 	switch {
 	case command.do == "connect" && command.routine:
 		command.conclude(message.ClientOutcome{State: message.Succeeded})
 	case c.scenario == nil && command.routine:
 		c.play(controlScenario)
 	case c.scenario == nil:
-		c.play(cmp.Or(c.driver.scenario, controlScenario))
+		c.play(cmp.Or(c.driver.needs.Scenario, controlScenario))
 	case c.scenario.outcome != nil:
 		command.conclude(*c.scenario.outcome)
 	}
@@ -79,11 +77,14 @@ func (c *Client) play(name string) {
 		env = append(env, "MCP_CONFORMANCE_CONTEXT="+message.Encode(message.With(c.Context, message.Object{"name": name})))
 	}
 	t.Transcribe(verdict.Note, "launched the client in the scenario "+name)
-	if err := on.StartWith(c.URL(), env...); err != nil {
+	spec := on.Target()
+	spec.Command = append(slices.Clip(spec.Command), c.URL())
+	if err := on.StartAs(spec, env...); err != nil {
 		t.Block("%v", err)
 	}
 	// The next input needs a new server.
 	c.scenario, c.proven = &scenario{name: name}, false
+	c.startingUp = func() bool { return c.scenario.outcome == nil && !c.Reached() }
 	process := on.Process()
 	go func() { _, _ = io.Copy(io.Discard, process.Stdout) }() // Stop closes the pipe.
 	go func() {

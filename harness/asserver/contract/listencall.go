@@ -65,8 +65,8 @@ func (listening) ready(d *Driver) error {
 
 func (listening) give(c *Client, command *Command) {
 	current := c.driver.discovery.Host.current
-	c.lastID++
-	command.id, command.unseen = c.lastID, true
+	c.number(command)
+	command.unseen = true
 	if command.members["method"] != "tools/call" || current.handed {
 		command.conclude(message.ClientOutcome{State: message.Succeeded})
 		return

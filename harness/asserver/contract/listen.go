@@ -53,8 +53,7 @@ func discoverHost(config Config) (*Discovery, error) {
 	h.server.Remember(h.first)
 	d := &Discovery{Name: h.server.ClientName(), Revisions: []message.Revision{h.server.Revision()}, Host: h,
 		config: config, contract: listening{}}
-	d.features = slices.Concat(h.first.Params.Get("capabilities").Names(),
-		h.first.Params.Get("_meta", message.MetaCapabilities).Names())
+	d.features = capabilitiesOf(h.first)
 	return d, nil
 }
 
@@ -84,13 +83,7 @@ func (h *Host) revisionFor(first *asserver.Inbound) message.Revision {
 	if len(h.config.Revisions) > 0 {
 		return h.config.Revisions[0]
 	}
-	served := ServedOn(h.config.Transport, message.Revisions())
-	if asked := message.Revision(first.Params.Get("protocolVersion").Text()); !first.IsModern() {
-		if served = slices.DeleteFunc(served, message.Revision.Modern); slices.Contains(served, asked) {
-			return asked
-		}
-	}
-	return served[0]
+	return revisionAsked(h.config.Transport, first)
 }
 
 // intercept holds back what a case must not answer, and the calls that begin a case.
