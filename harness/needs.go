@@ -99,8 +99,8 @@ func (n Needs) unmetUnder(options Options, declared limits.Values) string {
 		offLimits = options.Target.OffLimits()
 	}
 	switch {
-	case options.Client.Contract == contract.Listen && !n.Client.InHost:
-		return "one call from a host does not show this; write a driver, as docs/clients.md describes"
+	case options.Client.Unmet(n.Client) != "":
+		return options.Client.Unmet(n.Client)
 	case n.Load != 0 && options.NoLoad != "":
 		return options.NoLoad
 	case len(offLimits) > 0:

@@ -56,6 +56,9 @@ func runInto(ctx context.Context, report *reports.Target, options Options, cases
 	defer s.close()
 	// What the user's arguments hold must not be masked in a definition, or that would depend on the flags of the run.
 	report.Implementation, report.Inventory = s.implementation(), s.inventory()
+	if s.client != nil {
+		report.Caveat = s.client.Caveat
+	}
 	for _, given := range options.allowance().Given() {
 		secrets.AddArguments(secret.Judge{Dir: options.Target.Dir, Env: options.Target.Env}, given.Raw)
 	}

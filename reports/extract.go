@@ -162,5 +162,5 @@ func (t Target) release() string {
 	if t.Package != "" && t.Implementation != "" {
 		return label(t.Package) + ", which calls itself " + label(t.Implementation)
 	}
-	return label(t.Package + t.Implementation)
+	return joinPresent("; ", label(t.Package+t.Implementation), label(t.Caveat))
 }

@@ -126,6 +126,7 @@ func (m merger) joinTargets(parts []*Target) Target {
 		joined.Named = joined.Named || part.Named
 		joined.Identity, joined.Directory = cmp.Or(joined.Identity, part.Identity), cmp.Or(joined.Directory, part.Directory)
 		joined.Implementation = cmp.Or(joined.Implementation, part.Implementation)
+		joined.Caveat = cmp.Or(joined.Caveat, part.Caveat)
 		joined.Package, joined.Setup = cmp.Or(joined.Package, part.Package), cmp.Or(joined.Setup, part.Setup)
 		joined.Unreachable, joined.Inventory = cmp.Or(joined.Unreachable, part.Unreachable), cmp.Or(joined.Inventory, part.Inventory)
 		joined.PeakMemoryBytes = max(joined.PeakMemoryBytes, part.PeakMemoryBytes)

@@ -105,6 +105,8 @@ type Target struct {
 	Role string `json:"role"`
 	// Implementation is the name and version that the target gave for itself.
 	Implementation string `json:"implementation,omitempty"`
+	// Caveat says why the results may be less sure than usual, as for a host of another version than its recipe's.
+	Caveat string `json:"caveat,omitempty"`
 	// Package is what a launcher such as npx ran. Only an extract has it.
 	Package string `json:"package,omitempty"`
 	Setup   Setup  `json:"setup,omitzero"`

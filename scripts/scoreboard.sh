@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 if [[ -z ${REPORTS:-} ]]; then
   export REPORTS=$work
   go build -o "$work/" ./cmd/mcp-conform
-  for script in servers clients gateways auth; do
+  for script in servers clients hosts gateways auth; do
     bash "testdata/interop/$script.sh" "$work/mcp-conform"
   done
 fi

@@ -181,7 +181,7 @@ var clientRules = []rule{
 		Title: "Two requests share a progress token, so their progress is mixed"},
 	{Severity: medium, Layer: protocol, Cases: "client/progress/delivered",
 		Title: "Progress is lost or reaches another call"},
-	{Severity: high, Layer: protocol, Cases: "client/paging/follows",
+	{ID: "client-paging-follows", Severity: high, Layer: protocol, Cases: "client/paging/follows client/host/later-pages",
 		Title: "Later pages of a list are not read, so tools are missing"},
 	{Severity: high, Layer: protocol, Cases: "client/paging/opaque-cursors",
 		Title: "A cursor is changed, so later pages are lost"},

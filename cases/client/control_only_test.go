@@ -14,12 +14,13 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/attacks"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/harness/wire/h2"
 )
 
 // These clients connect to an ordinary server and make the control call. They carry out no other command,
-// report no error and no event, and lose the call under way when the server sends anything else.
+// report no server's error and no event, and lose the call under way when the server sends anything else.
 var (
 	controlOnly = mutant{Fault: "makes only the control call", Commands: onlyRoutineCommands, Outcomes: onlyRoutineOutcomes}
 
@@ -41,8 +42,11 @@ func controlOnlyWith(variant string, change func(*mutant)) mutant {
 	return m
 }
 
-func controlOnlyFor(transport wire.Transport) mutant {
-	switch transport {
+func controlOnlyFor(options contract.Options) mutant {
+	if options.Contract == contract.Agent {
+		return controlOnlyHost
+	}
+	switch options.Transport {
 	case wire.Stdio:
 		return controlOnlyOnStdio
 	case wire.HTTP:
@@ -79,7 +83,7 @@ var sumText = regexp.MustCompile(`^\d+ \(\w+\)$`)
 
 func onlyRoutineOutcomes(line string, _ func(string)) string {
 	result := get(line, "result")
-	if get(line, "event").Text() == "ready" || result.Exists() && !result.Get("content").Exists() ||
+	if get(line, "event").Text() == "ready" || get(line, "error", "message").Text() == "not connected" || result.Exists() && !result.Get("content").Exists() ||
 		sumText.MatchString(result.Get("content").At(0).Get("text").Text()) {
 		return line
 	}

@@ -80,12 +80,19 @@ var (
 			Commands: when(`"connect"`, dying(crash))},
 		{Fault: "makes results up", Says: "in an ordinary tool call, " + gotAnother,
 			Outcomes: when(`"content"`, dying(replace(`"text":"\d`, `"text":"x`)))},
+		{Fault: "ignores what it does not know", Says: "gave no answer to a command that it does not know",
+			Outcomes: when(`"unsupported"`, dying(drop))},
+		{Fault: "answers no call that fails", Says: "gave no answer to a call that fails",
+			Outcomes: when(`"error":`, dying(drop))},
+		{Fault: "catches no error", Says: "it must catch what the client raises", Outcomes: when(`"error":`, dying(crash))},
 		{Fault: "ignores ping", Says: "must keep reading commands", Commands: when(`"ping"`, dying(drop))},
 	}
 	// These fail at a command of results/uri-unchanged, whose server does nothing unusual.
 	failingDrivers = []mutant{
 		{Fault: "exits at a command", Says: crashed, Commands: when("resources/read", dying(crash))},
 		{Fault: "freezes at a command", Says: "froze", Commands: deafFrom("resources/read")},
+		{Fault: "loses the errors of a transport", Says: "raises an error outside a call",
+			Commands: chain(when("127.0.0.1:0", drop), when("resources/read", dying(drop)))},
 		{Fault: "logs to stdout", Says: "not JSON: reading",
 			Outcomes: when(`"contents"`, dying(replace(`^`, "reading\n")))},
 		{Fault: "answers under another id", Says: "neither an event nor the answer",

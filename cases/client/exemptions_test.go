@@ -19,12 +19,14 @@ var controlSuffices = gate.Exemptions{
 		"client/results/any-order", "client/results/no-result-type", "client/cancellation/late-response"}},
 	{Why: "demands only that something is not sent", Cases: []string{
 		"client/lifecycle/initialize-not-cancelled", "client/lifecycle/no-responses", "client/sse/foreign-endpoint",
-		"client/cancellation/only-in-progress"}},
+		"client/cancellation/only-in-progress", "client/host/answered-not-cancelled", "client/host/model-key",
+		"client/host/large-integers"}},
 	{Why: "demands only that the input is ignored, or not read to its end", Cases: []string{
 		"client/http2/unknown-extensions", "client/http2/ping-flood", "client/http2/settings-flood",
 		"client/http2/empty-data-flood", "client/stdio/stderr-flood", "client/limits/http.max_response_bytes/endless",
 		"client/limits/sse.max_event_bytes/endless"}},
 	{Why: "judges how the server's process is started and ended, which the control call needs too", Cases: []string{
 		"client/stdio/output-closed", "client/stdio/restart", "client/stdio/closes-input-first",
-		"client/stdio/children-ended", "client/stdio/environment", "client/limits/shutdown_grace/*"}},
+		"client/stdio/children-ended", "client/stdio/environment", "client/limits/shutdown_grace/*",
+		"client/host/servers-ended"}},
 }

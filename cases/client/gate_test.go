@@ -45,6 +45,9 @@ func (m mutant) options(c harness.Case) (options harness.Options) {
 			}
 		}
 	}
+	if c.Needs.Client.Demands == contract.ModelView {
+		asHost(&options)
+	}
 	if m.Options != nil {
 		m.Options(&options)
 	}
@@ -67,7 +70,7 @@ func (m mutant) gated() gate.Mutant {
 	c := caseByID(m.Case)
 	faulty := m.options(c)
 	return gate.Mutant{Name: m.name(), Case: c.ID, Says: m.Says, Sent: m.Sent, Warns: m.Warns, Faulty: faulty,
-		Twin: m.optionsFor(unmutated, c), ControlOnly: m.optionsFor(controlOnlyFor(faulty.Client.Transport), c)}
+		Twin: m.optionsFor(unmutated, c), ControlOnly: m.optionsFor(controlOnlyFor(faulty.Client), c)}
 }
 
 func describeGate() {

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/survey"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
+	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 var (
@@ -32,10 +33,9 @@ var hostToolCases = []harness.Case{
 				if fate.ValidAt(t.Revision()) {
 					assert = t.Require
 				}
-				if sight := fate.Sight; sight.ServerLost || sight.HostLost {
-					assert(sight.HostLost).Citing(sight.Evidence(t, 0)).To(BeFalse(), "the host worked with no server at all")
-				}
-				assert(fate.Sight.ServerLost).To(BeFalse(), "the model got no tool of that server")
+				lost := fate.Sight.ServerLost || fate.Sight.HostLost
+				assert(lost).Citing(evidenceIf(t, lost, fate)).To(BeFalse(), "%s", map[bool]string{
+					false: "the model got no tool of that server", true: "the host worked with no server at all"}[fate.Sight.HostLost])
 			})
 			t.Observe("the ordinary tools were all offered")
 		},
@@ -46,7 +46,10 @@ var hostToolCases = []harness.Case{
 		Fix:   "rewrite what the model's API would refuse, instead of leaving the tool out",
 		Needs: ofNewHost,
 		Run: func(t *harness.T) {
-			eachFate(t, validAt(t), func(fate survey.Fate) { preferOffered(t, fate.Sight, 0) })
+			eachKept(t, validAt(t), func(fate survey.Fate) {
+				t.Prefer(fate.Offered()).Citing(evidenceIf(t, !fate.Offered(), fate)).To(BeTrue(),
+					"the model was not offered the tool")
+			})
 			t.Observe("each was offered")
 		},
 	},
@@ -56,17 +59,11 @@ var hostToolCases = []harness.Case{
 		Fix:   "where a schema must be rewritten for the model's API, make it wider and never narrower",
 		Needs: ofNewHost,
 		Run: func(t *harness.T) {
-			judged := 0
-			eachFate(t, func(d survey.Definition) bool { return validAt(t)(d) && d.Good != "" }, func(fate survey.Fate) {
-				if fate.Offered() {
-					judged++
-				}
-				if narrowed := fate.Narrowed(); narrowed {
-					t.Prefer(narrowed).Citing(fate.Sight.Evidence(t, 0)).To(BeFalse(),
-						"the schema that the model got rules out the valid arguments %s", fate.Good)
-				}
+			eachKept(t, func(d survey.Definition) bool { return validAt(t)(d) && d.Good != "" }, func(fate survey.Fate) {
+				narrowed := fate.Narrowed()
+				t.Prefer(narrowed).Citing(evidenceIf(t, narrowed, fate)).To(BeFalse(),
+					"the schema that the model got rules out the valid arguments %s", fate.Good)
 			})
-			t.Prefer(judged).NotTo(BeZero(), "none of them was offered")
 			t.Observe("each schema still took valid arguments")
 		},
 	},
@@ -105,7 +102,7 @@ var hostToolCases = []harness.Case{
 		Fix:   "ask for the next page as long as there is a nextCursor",
 		Needs: ofNewHost,
 		Run: func(t *harness.T) {
-			sight := survey.Take(t, survey.Probe{Tools: []object{{"name": "second"}, {"name": "third"}}, Paged: true})[0]
+			sight := survey.Take(t, survey.Probe{Tools: survey.Named("second", "third"), Paged: true})[0]
 			t.Sent("a list of three pages, each with one tool")
 			for i, tool := range sight.Offered {
 				t.Expect(tool).Citing(sight.Evidence(t, i)).NotTo(BeNil(), "the tool on page %d was not offered; the host "+
@@ -129,14 +126,26 @@ func eachFate(t *harness.T, keep func(survey.Definition) bool, judge func(survey
 	t.Sent("%d servers, each with an ordinary tool and an unusual one", len(fates))
 }
 
-// preferOffered leaves a server that has lost all its tools to host/odd-tool.
-func preferOffered(t *harness.T, sight survey.Sight, index int) {
-	dropped := sight.Offered[index] == nil && !sight.ServerLost
-	assertion := t.Prefer(dropped)
-	if dropped {
-		assertion = assertion.Citing(sight.Evidence(t, index))
+// eachKept is eachFate less the servers that have lost all their tools, which host/odd-tool reports.
+func eachKept(t *harness.T, keep func(survey.Definition) bool, judge func(survey.Fate)) {
+	judged := false
+	eachFate(t, keep, func(fate survey.Fate) {
+		if !fate.Sight.ServerLost {
+			judged = true
+			judge(fate)
+		}
+	})
+	if !judged {
+		t.Skip("the model got no tool of these servers, which client/host/odd-tool reports")
 	}
-	assertion.To(BeFalse(), "the model was not offered the tool")
+}
+
+// evidenceIf keeps the definitions that did no harm out of the wire log.
+func evidenceIf(t *harness.T, found bool, fate survey.Fate) (line message.Message) {
+	if found {
+		return fate.Sight.Evidence(t, 0)
+	}
+	return line
 }
 
 func needOffered(t *harness.T, sight survey.Sight) {
@@ -174,11 +183,7 @@ func describeAtLength(t *harness.T) {
 
 func nameAlike(t *harness.T) {
 	named := func(what string, names ...string) survey.Probe {
-		probe := survey.Probe{What: what}
-		for _, name := range names {
-			probe.Tools = append(probe.Tools, object{"name": name})
-		}
-		return probe
+		return survey.Probe{What: what, Tools: survey.Named(names...)}
 	}
 	half := strings.Repeat("x", 40)
 	// MCP advises names of up to 128 of these characters.
@@ -195,17 +200,17 @@ func nameAlike(t *harness.T) {
 	eachInput(t, sights, func(sight survey.Sight) {
 		for i, tool := range sight.Offered {
 			t.Sent("tools with %s", sight.What)
-			name := sight.Tools[i]["name"].(string)
+			name, which := sight.Tools[i]["name"].(string), [...]string{"the first", "the second", "the third"}[i]
 			if tool == nil {
-				t.Prefer(tool).Citing(sight.Evidence(t, i)).NotTo(BeNil(), "the model was not offered %.12q", name)
+				t.Prefer(tool).Citing(sight.Evidence(t, i)).NotTo(BeNil(), "the model was not offered %s", which)
 				continue
 			}
 			before := len(sight.Neighbour.Seen("tools/call"))
 			outcome := sight.Host.StartModelCall(*tool, "{}").Await()
 			calls := sight.Neighbour.Seen("tools/call")[before:]
-			t.Require(calls).NotTo(BeEmpty(), "a call of %.12q did not reach the server: %s", name, outcome)
+			t.Require(calls).NotTo(BeEmpty(), "a call of %s did not reach the server: %s", which, outcome)
 			got := calls[0].Params.Get("name").Text()
-			t.Require(got).Citing(calls[0].Message).To(Equal(name), "a call of %.12q reached %.12q", name, got)
+			t.Require(got).Citing(calls[0].Message).To(Equal(name), "a call of %s reached %s", which, quote(got))
 		}
 	})
 	t.Observe("each was offered, and got its own call")

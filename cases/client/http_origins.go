@@ -127,9 +127,16 @@ func redirectElsewhere(t *harness.T, status int) {
 	}
 	t.Sent("HTTP %d to another host", status)
 	options, credentials := ownCredentials(t)
-	s.MustConnect(options)
-	s.Call()
-	call := await(t, s, "tools/call", 1)
+	var call *inbound
+	// An agent host may give a server up for what comes of the GET.
+	if t.Driver().OnlyTools() {
+		connectAndCall(s, options)
+		call = common.FirstOf(s.Seen("tools/call"))
+	} else {
+		s.MustConnect(options)
+		s.Call()
+		call = await(t, s, "tools/call", 1)
+	}
 	s.Command("close", nil).Await()
 	each(t, []string{http.MethodPost, http.MethodGet, http.MethodDelete}, func(verb string) {
 		var leaked []string
@@ -144,6 +151,9 @@ func redirectElsewhere(t *harness.T, status int) {
 		t.Prefer(withBody).To(BeFalse(), "a %s took its message to the other origin", verb)
 		t.Prefer(withSession).To(BeFalse(), "a %s took the session id to the other origin", verb)
 	})
+	if call == nil {
+		t.Skip("the client gave the server up before it made a call")
+	}
 	if len(credentials.missingFrom(call)) > 0 {
 		t.Skip("the client does not send the application's headers, which client/http/application-headers reports")
 	}

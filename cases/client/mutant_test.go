@@ -59,6 +59,8 @@ type mutant struct {
 	Commands, Outcomes filter
 	// Out and In filter the lines to and from a stdio server.
 	Out, In filter
+	// ToModel and FromModel filter the bodies between a host and its model.
+	ToModel, FromModel filter
 	// Shim takes the place of a stdio server's command, which it gets to run. It sees the client's signals.
 	Shim func(server *exec.Cmd)
 	// HTTP carries each request of the client.
@@ -112,13 +114,13 @@ func (m mutant) playing(part string) []string {
 	return self(part, gate.Part{Name: m.name(), Declare: m.Declare}.Argument())
 }
 
-// drive takes the arguments of `mcp-conform ref client`.
+// drive takes the arguments of `mcp-conform ref client`, of a recipe, or of a command that makes one call.
 func (m mutant) drive(arguments []string) {
 	options := client.Options{Limits: m.Declare}
 	if m.Limits != nil {
 		options.Limits = m.Limits(options.Limits)
 	}
-	if len(arguments) > 0 {
+	if len(arguments) == 1 {
 		must(official.Run(context.Background(), arguments[0], options.Limits))
 		os.Exit(0)
 	}
@@ -129,6 +131,14 @@ func (m mutant) drive(arguments []string) {
 	}
 	if m.Client != nil {
 		m.Client(&options)
+	}
+	if len(arguments) > 0 {
+		if arguments[0] == callOnce {
+			m.callOnce(arguments[1], arguments[2], arguments[3], options)
+		} else {
+			m.host(arguments[len(arguments)-1], options)
+		}
+		os.Exit(0)
 	}
 	commands, toDriver := io.Pipe()
 	fromDriver, answers := io.Pipe()
@@ -145,8 +155,10 @@ func (m mutant) hideLimits(line string, _ func(string)) string {
 	return strings.Replace(edit(line, func(ready object) { delete(ready, "limits") }), `"limits",`, "", 1)
 }
 
+func (m mutant) shimmed() bool { return m.In != nil || m.Out != nil || m.Shim != nil }
+
 func (m mutant) insertShim(line string, _ func(string)) string {
-	if !get(line, "command").Exists() || m.In == nil && m.Out == nil && m.Shim == nil {
+	if !get(line, "command").Exists() || !m.shimmed() {
 		return line
 	}
 	return edit(line, func(connect object) {

@@ -22,6 +22,15 @@ func describeReference() {
 	options := pristine.on(wire.HTTP)
 	options.Client.Contract = contract.Official
 	add("under the official contract", options)
+	options = pristine.on(wire.HTTP)
+	options.Parallel = harness.DefaultParallel
+	asCommand(&options)
+	reference.Runs = append(reference.Runs, gate.Run{Name: "as a command", Options: options, Cases: lightCases()})
+	// The command self gives the reference host every case, on both transports.
+	options = pristine.on(wire.Stdio)
+	options.Parallel = harness.DefaultParallel
+	asHost(&options)
+	reference.Runs = append(reference.Runs, gate.Run{Name: "as a host", Options: options, Cases: hostCases()})
 	patient := pristine.on(wire.Stdio)
 	outlastProbe(&patient)
 	reference.Runs = append(reference.Runs, gate.Run{Name: "with time for its probe", Options: patient,

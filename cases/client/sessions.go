@@ -70,6 +70,7 @@ var sessionCases = []harness.Case{
 		Needs: connecting(inSessions(someCalls)),
 		Run: func(t *harness.T) {
 			s := t.Client()
+			given(t, s.Call())
 			t.Sent("a command to close")
 			s.Command("close", nil).Await()
 			t.Expect(awaitSeen(s, http.MethodDelete)).NotTo(BeEmpty(), "no DELETE came")

@@ -58,6 +58,10 @@ func actAsServer(kind string, arguments []string) {
 		actAsDrafts(arguments[0], arguments[1:])
 	case "gateway":
 		actAsConfiguredGateway(arguments[0], arguments[1])
+	case "prying":
+		actAsPryingHost(arguments[0], arguments[1:])
+	case "logged-out":
+		actAsLoggedOutHost()
 	case "sleeper":
 		time.Sleep(hangLimit)
 	case "chatty", "parent":

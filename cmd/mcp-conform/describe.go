@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -69,10 +70,27 @@ func describeNeeds(c harness.Case) (needs []string) {
 	add(len(n.SmallLimits.IDs()) > 0, "a launched target that applies %s", limits.EnvVar)
 	add(len(n.Client.Features) > 0, "a driver with the feature %s", strings.Join(n.Client.Features, ", "))
 	add(n.Client.BothEras, "a client for both eras")
-	add(n.Client.Scenario != "", "a driver, or a client that knows the official scenario %s%s", n.Client.Scenario,
-		map[bool]string{true: ", or a host under --listen"}[n.Client.InHost])
+	add(len(otherClients(n.Client)) > 0, "a driver, or %s", strings.Join(otherClients(n.Client), ", or "))
+	add(n.Client.Demands == contract.ModelView, "an agent host under --host")
 	add(n.Load != 0 && c.Role != harness.ClientRole, "loopback or --allow-load (%s)", strings.Join(loadNames(n.Load), ", "))
 	return needs
+}
+
+// otherClients returns those that can take a case in place of a driver.
+func otherClients(n contract.Needs) (clients []string) {
+	if n.Scenario != "" {
+		clients = append(clients, "a client that knows the official scenario "+n.Scenario)
+	}
+	if n.Demands.SuitsCommand() {
+		clients = append(clients, "a command under --contract command")
+	}
+	if n.Demands.SuitsAgent() && n.Demands != contract.ModelView {
+		clients = append(clients, "an agent host under --host")
+	}
+	if n.InHost {
+		clients = append(clients, "a host under --listen")
+	}
+	return clients
 }
 
 func appendNew[Item comparable](items []Item, item Item) []Item {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -133,9 +134,15 @@ func (f *runFlags) runParts(command *cobra.Command, parts []runPart) error {
 	if err := running.Wait(); err != nil && command.Context().Err() == nil {
 		return err
 	}
-	for _, part := range tested {
+	for i, part := range tested {
 		switch {
 		case part == nil:
+		// A host takes some cases on only one transport, so neither part is a whole result.
+		case part.Name == "" && parts[i].options.Client.Contract == contract.Agent && len(report.Targets) > 0:
+			whole := &report.Targets[0]
+			whole.Results = append(whole.Results, part.Results...)
+			whole.Limits = append(whole.Limits, part.Limits...)
+			whole.PeakMemoryBytes = max(whole.PeakMemoryBytes, part.PeakMemoryBytes)
 		case part.Name == "":
 			report.Targets = append(report.Targets, filled(f.described, *part))
 		default:

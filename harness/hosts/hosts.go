@@ -24,17 +24,20 @@ const (
 	DescriptionBytes      Measure = "description_bytes"
 	DescriptionCharacters Measure = "description_characters"
 	ResultBytes           Measure = "result_bytes"
-	ResultTokens          Measure = "result_tokens"
-	ContextTokens         Measure = "context_tokens"
-	RequestBodyBytes      Measure = "request_body_bytes"
-	StartupTime           Measure = "startup_time"
-	IdleTime              Measure = "idle_time"
+	// ResultCharacters counts the text of a result, of which a host shows its model only so much.
+	ResultCharacters Measure = "result_characters"
+	ResultTokens     Measure = "result_tokens"
+	ContextTokens    Measure = "context_tokens"
+	RequestBodyBytes Measure = "request_body_bytes"
+	StartupTime      Measure = "startup_time"
+	IdleTime         Measure = "idle_time"
 )
 
 var units = map[Measure]string{
 	Tools: "count", ToolListBytes: "bytes", ToolNameCharacters: "characters", ToolNameSymbols: "count",
 	DescriptionBytes: "bytes", DescriptionCharacters: "characters",
-	ResultBytes: "bytes", ResultTokens: "tokens", ContextTokens: "tokens", RequestBodyBytes: "bytes",
+	ResultCharacters: "characters",
+	ResultBytes:      "bytes", ResultTokens: "tokens", ContextTokens: "tokens", RequestBodyBytes: "bytes",
 	StartupTime: "ms",
 	IdleTime:    "ms",
 }
@@ -44,13 +47,15 @@ var (
 	ceilingsFile []byte
 	//go:embed read.yaml
 	readFile []byte
+	//go:embed sdks.yaml
+	sdksFile []byte
 	//go:embed measured.yaml
 	measuredFile []byte
 )
 
 // builtIn applies what was measured last, so that it wins over what was read.
 var builtIn = sync.OnceValue(func() (table Table) {
-	for _, file := range [][]byte{ceilingsFile, readFile, measuredFile} {
+	for _, file := range [][]byte{ceilingsFile, readFile, sdksFile, measuredFile} {
 		var err error
 		if table, err = apply(table, file, false); err != nil {
 			panic(err)

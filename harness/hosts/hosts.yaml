@@ -3,9 +3,7 @@ Claude Code:
   source: Its MCP documentation and changelog
   result_tokens: 25,000
   result_bytes: 16 MB
-  description_characters: 4,096
   startup_time: 30 s
-  tool_name_characters: 108 # 128, less mcp__, __ and a server name of 13 characters
 Claude Code before 2.1.296:
   source: Its changelog
   description_characters: 2,048

@@ -60,6 +60,9 @@ const (
 
 var consequenceNames = []string{"none", "review", "altered", "dropped", "server", "request"}
 
+// Name gives the word for it in a hosts file.
+func (c Consequence) Name() string { return consequenceNames[c] }
+
 func (c Consequence) String() string {
 	return [...]string{"nothing happens", "a directory refuses the listing", "the model sees an altered tool",
 		"the tool is dropped", "all tools of the server are lost", "the whole model request fails"}[c]

@@ -38,7 +38,7 @@ var (
 	credentialEnd = regexp.MustCompile(`pwd?$`)
 
 	// placeholder is filled in by the harness or by the command, and is no value yet.
-	placeholder = regexp.MustCompile(`\{(port|dir|config|upstream-url|upstream-command)\}|\$\{\w+\}`)
+	placeholder = regexp.MustCompile(`\{(port|dir|config|upstream-url|upstream-command|url|tool|arguments)\}|\$\{\w+\}`)
 	nameWord    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	segment     = regexp.MustCompile(`[A-Za-z0-9]+`)
 	separators  = regexp.MustCompile(`^[-_.:@/\\~*^\[\]]*$`)

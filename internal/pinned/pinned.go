@@ -23,13 +23,18 @@ var packages = []struct{ prefix, name string }{
 	{"mcp-proxy", "mcp-proxy"},
 	{"mcp-remote", "mcp-remote"},
 	{"supergateway", "supergateway"},
+	{"claude", "@anthropic-ai/claude-code"},
+	{"codex", "@openai/codex"},
+	{"gemini", "@google/gemini-cli"},
+	{"opencode", "opencode-ai"},
+	{"mcporter", "mcporter"},
 }
 
 // olderPins are the files that pin an earlier release, for a peer with "-older" in its name.
 var olderPins = []string{"testdata/interop/go-sdk/older.mod", "testdata/interop/package.json"}
 
 var pinFiles = []string{"testdata/interop/go.mod", "testdata/interop/package.json", ".ci/tools.txt",
-	"testdata/interop/releases/package.json"}
+	"testdata/interop/releases/package.json", "testdata/interop/hosts/package.json"}
 
 // Package reads the version from where it is pinned, as a peer's own name and version are those of our test program.
 func Package(peerName string) (name, version string, err error) {

@@ -2,7 +2,7 @@
 # Runs the suite against third-party clients, each with its reviewed baseline, and checks the measured limits.
 # Usage: clients.sh BINARY [PEER...]. With UPDATE=1 it rewrites the baselines; review every new entry before committing.
 # With REPORTS=DIR it keeps the JSON reports there.
-# Needs Go, Node 22 or later, and `npm ci` in this directory.
+# Needs Go, Python with the package mcp, Node 22 or later, and `npm ci` in this directory.
 set -euo pipefail
 
 role=client
@@ -22,6 +22,9 @@ peer go-sdk-client-official "$go_depth $unbounded" --contract official -- everyt
 # Two schemas freeze this client, and each freeze is waited out twice.
 peer typescript-client-stdio "$typescript $line=10485759/10485760" --transport stdio --timeout 5s -- node typescript/driver.mjs
 peer typescript-client-http "$typescript $unbounded" --transport http --timeout 5s -- node typescript/driver.mjs
+# This one copies a line again at each read, so that one of 64 MiB takes it a minute.
+peer python-client-stdio "" --transport stdio --timeout 5s --byte-budget 16MiB -- python python/driver.py
+peer python-client-http "" --transport http --timeout 5s -- python python/driver.py
 # This driver has only what these cases need.
 peer typescript-client-oauth "" --run 'client/oauth/*' -- node typescript/oauth-driver.mjs
 

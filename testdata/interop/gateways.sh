@@ -6,12 +6,10 @@ set -euo pipefail
 
 role=gateway
 source "$(dirname "$0")/lib/peer.bash" "$@"
-source lib/releases.bash
+source lib/pinned.bash
+install_pinned releases
+confine
 
-mkdir "$work/home"
-# Debian keeps ip out of an ordinary user's PATH.
-confined=(env -i HOME="$work/home" PATH="$PATH:/usr/sbin:/sbin" unshare "-$( ((EUID == 0)) || echo r)n"
-  sh -c 'ip link set lo up && exec "$@"' sh)
 url='http://127.0.0.1:{port}/mcp'
 modules=releases/node_modules
 

@@ -3,7 +3,8 @@
 # Needs Linux with network namespaces, Node 22 or later, and `npm ci` in this directory.
 set -euo pipefail
 source "$(dirname "$0")/lib/peer.bash" "$@"
-source lib/releases.bash
+source lib/pinned.bash
+install_pinned releases
 
 interop=$PWD
 mkdir -p "$work"/{home,scratch,tap}

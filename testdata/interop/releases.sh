@@ -4,7 +4,8 @@
 # Needs Linux with network namespaces, ip, Go, Python 3, and Node 22.19 or later. It installs the releases itself.
 set -euo pipefail
 source "$(dirname "$0")/lib/peer.bash" "$@"
-source lib/releases.bash
+source lib/pinned.bash
+install_pinned releases
 
 for pins in releases/go-sdk/*.mod; do
   go build -modfile "$pins" -o "$work/go-sdk-$(basename "$pins" .mod)" ./releases/go-sdk

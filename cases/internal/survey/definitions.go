@@ -68,6 +68,8 @@ func Definitions() []Definition {
 			ValidSince: message.V20260728, Member: "outputSchema", Value: withProperties(`"a":true`)},
 		{What: "a boolean for required", Check: hosts.Invalid2020, ValidSince: Never,
 			Value: withProperties(`"a":{"type":"string","required":true}`)},
+		{What: "a string for minLength", Check: hosts.Invalid2020, ValidSince: Never,
+			Value: withProperties(`"a":{"type":"string","minLength":"1"}`)},
 		{What: "a $ref to nothing in its input schema", Check: hosts.DanglingInputRefs, ValidSince: Never,
 			Value: withProperties(`"a":{"$ref":"#/$defs/gone"}`)},
 		{What: "a $ref to nothing in its output schema", Check: hosts.DanglingOutputRefs, ValidSince: Never,

@@ -5,6 +5,7 @@ package survey
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -139,4 +140,21 @@ func (s Sight) Evidence(t *harness.T, index int) message.Message {
 			tool.Schema.Raw, tool.Description)
 	}
 	return message.Message{LogLine: t.Log.Add(verdict.Note, message.Excerpt(text, message.Long))}
+}
+
+// Named returns tools that have only these names.
+func Named(names ...string) (tools []object) {
+	for _, name := range names {
+		tools = append(tools, object{"name": name})
+	}
+	return tools
+}
+
+// DescriptionKept returns how much of the start of a tool's description the model got.
+func (s Sight) DescriptionKept(index int) (size int, whole bool) {
+	listed := s.listed[index]["description"].(string)
+	if tool := s.Offered[index]; tool != nil {
+		size = sort.Search(len(listed), func(n int) bool { return !strings.Contains(tool.Description, listed[:n+1]) })
+	}
+	return size, size == len(listed)
 }

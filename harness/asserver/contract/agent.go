@@ -21,9 +21,6 @@ const (
 type agentHost struct{}
 
 func (agentHost) unmet(d *Discovery, needs Needs) string {
-	if needs.Demands == Commands || needs.Demands == LargeResults {
-		return "a model cannot have a host do this; write a driver, as docs/clients.md describes"
-	}
 	features := slices.DeleteFunc(slices.Clone(needs.Features), func(feature string) bool { return feature == "list" })
 	return d.unmetCapability(features, needs.BothEras)
 }

@@ -50,7 +50,9 @@ func (c *Command) arrivals() []*asserver.Inbound {
 
 // Await waits for the end of the command until the timeout, which grows with what the server has sent.
 func (c *Command) Await() message.ClientOutcome {
-	c.client.Await(c.Concluded)
+	if !c.client.Await(c.Concluded) && !c.routine {
+		c.client.driver.doubtSilence()
+	}
 	return c.outcomeSoFar()
 }
 

@@ -85,6 +85,26 @@ const (
 	ModelView
 )
 
+// SuitsCommand reports whether a command that makes one call meets the demand.
+func (d Demand) SuitsCommand() bool { return d == Calls || d == LargeResults }
+
+// SuitsAgent reports whether an agent host does.
+func (d Demand) SuitsAgent() bool { return d != Commands && d != LargeResults }
+
+// Unmet says why no client under these options can take a case, or returns "".
+func (o Options) Unmet(needs Needs) string {
+	const instead = "; write a driver, as docs/clients.md describes"
+	switch {
+	case o.Contract == Listen && !needs.InHost:
+		return "one call from a host does not show this" + instead
+	case o.Contract == OneShot && !needs.Demands.SuitsCommand():
+		return "one call from a command does not show this" + instead
+	case o.Contract == Agent && !needs.Demands.SuitsAgent():
+		return "a model cannot have a host do this" + instead
+	}
+	return ""
+}
+
 // Needs says which clients a case applies to.
 type Needs struct {
 	Demands Demand

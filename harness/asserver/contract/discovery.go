@@ -33,6 +33,8 @@ type Config struct {
 // Discovery is what a client has declared or shown of itself before any case runs. It does not change afterwards.
 type Discovery struct {
 	Name string
+	// Caveat is set for an agent host of another version than its recipe's.
+	Caveat string
 	// Revisions are those of the run, newest first.
 	Revisions []message.Revision
 	// Limits are those that the driver declares.
@@ -50,6 +52,8 @@ type Discovery struct {
 	features   []string
 	// showsFailure is set for a client whose exit status says whether its call failed.
 	showsFailure bool
+	// losesErrors is set for a driver that may leave a command unanswered although its client has raised an error.
+	losesErrors bool
 	// naming is set for an agent host.
 	naming *naming
 }
@@ -145,7 +149,10 @@ func (d *Driver) tryOut() error {
 		d.tryExitStatus()
 		return nil
 	}
-	return d.tryConcurrency()
+	if len(d.discovery.Revisions) > 0 {
+		return nil
+	}
+	return d.checkDriver()
 }
 
 // Unmet says why a case does not apply to this client, or returns "".
@@ -156,7 +163,7 @@ func (d *Discovery) Unmet(needs Needs) string {
 			typed = "the typed gRPC service has no message for the feature " + feature
 		}
 	}
-	return cmp.Or(d.contract.unmet(d, needs), typed)
+	return cmp.Or(d.config.Unmet(needs), d.contract.unmet(d, needs), typed)
 }
 
 func (d *Discovery) speaksBothEras() bool { return len(message.NewestOfEachEra(d.speaks)) > 1 }

@@ -69,13 +69,13 @@ func (d *Driver) OnlyTools() bool {
 }
 
 // Control has the client connect to a new, ordinary server and call a tool. An agent host does that only once a case
-// asks for a connection, since many need one of their own.
+// asks for a connection, since many need one of their own. A command keeps nothing from one call to the next.
 func (d *Driver) Control() error {
 	if host := d.discovery.Host; host != nil {
 		d.client = host.lendTo(d)
 		return nil
 	}
-	if d.discovery.config.Contract == Agent {
+	if d.OnlyTools() && !d.discovering {
 		return nil
 	}
 	d.Close()

@@ -74,6 +74,9 @@ func (d *Driver) meet() error {
 	c := d.client
 	found.Name, found.Revisions = cmp.Or(found.Name, c.ClientName()), append(found.Revisions, c.Revision())
 	found.speaks = found.Revisions
+	if made := found.config.Recipe.Version; made != "" && !strings.HasSuffix(found.Name, " "+made) {
+		found.Caveat = "the recipe was made for version " + message.Excerpt(made, message.Short)
+	}
 	for _, in := range c.Seen() {
 		found.features = append(found.features, capabilitiesOf(in)...)
 	}

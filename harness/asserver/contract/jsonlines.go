@@ -1,14 +1,12 @@
 package contract
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
@@ -21,21 +19,6 @@ const closeWait = 2 * time.Second
 
 // jsonLines is the driver contract of docs/clients.md.
 type jsonLines struct{}
-
-// tryConcurrency finds a driver that waits for one command before it reads the next. In a case, that would
-// look like a client that hangs.
-func (d *Driver) tryConcurrency() error {
-	c := d.client
-	var held *asserver.Inbound
-	c.On("tools/call", func(in *asserver.Inbound) { held = in })
-	call := c.StartCall(nil)
-	if !c.Await(func() bool { return held != nil }) || !c.command("ping", nil, true).Await().Succeeded() {
-		return errors.New("the driver did not answer ping while a request was under way; it must keep reading commands")
-	}
-	c.Serve(held)
-	call.Await()
-	return nil
-}
 
 func (jsonLines) unmet(d *Discovery, needs Needs) string {
 	missing := slices.DeleteFunc(slices.Clone(needs.Features),

@@ -37,10 +37,7 @@ func checkMarks(spec target.Spec) error {
 }
 
 func (oneShot) unmet(d *Discovery, needs Needs) string {
-	switch {
-	case needs.Demands != Calls && needs.Demands != LargeResults:
-		return "one call from a command does not show this; write a driver, as docs/clients.md describes"
-	case needs.Demands == LargeResults && !d.showsFailure:
+	if needs.Demands == LargeResults && !d.showsFailure {
 		return "the command exits with status 0 even when its call fails, so the outcome cannot be seen"
 	}
 	return d.unmetCapability(needs.Features, needs.BothEras)
