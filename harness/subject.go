@@ -187,7 +187,8 @@ func (s *subject) waitingCopies() int {
 func (s *subject) unmet(step Step) string {
 	needs, target := step.Case.Needs, ""
 	switch {
-	case s.host() != nil && step.Case.Watches == monitor.Pairing && step.Revision.Modern() && s.transport().PerRequest():
+	case (s.host() != nil || s.options.Client.Contract == contract.Agent) && step.Case.Watches == monitor.Pairing &&
+		step.Revision.Modern() && s.transport().PerRequest():
 		target = "a host may run several clients, whose ids cannot be told apart without sessions"
 	case s.client != nil:
 		target = s.client.Unmet(needs.Client)

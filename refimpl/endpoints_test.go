@@ -68,14 +68,17 @@ var _ = DescribeTableSubtree("Streamable HTTP over TLS", func(major int) {
 		client, endpoint, stop = &http.Client{Transport: transport, Timeout: 20 * time.Second},
 			location.String(), stopServer
 	}
-	post := func(method, body string) *http.Response {
+	try := func(method, body string) (*http.Response, error) {
 		request, err := http.NewRequest(http.MethodPost, endpoint, strings.NewReader(body))
 		Expect(err).NotTo(HaveOccurred())
 		request.Header = http.Header{
 			"Content-Type": {"application/json"}, "Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {method},
 			"Mcp-Name": {"conform_echo"},
 		}
-		response, err := client.Do(request)
+		return client.Do(request)
+	}
+	post := func(method, body string) *http.Response {
+		response, err := try(method, body)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(response.Body.Close)
 		Expect(response.ProtoMajor).To(Equal(major))
@@ -92,7 +95,14 @@ var _ = DescribeTableSubtree("Streamable HTTP over TLS", func(major int) {
 
 	It("holds the head size", func() {
 		start(limits.Values{}.WithInt(limits.HTTPMaxHeadBytes, 100))
-		Expect(post("tools/call", echo)).To(HaveHTTPStatus(http.StatusRequestHeaderFieldsTooLarge))
+		// A client of HTTP/2 that has already read the server's settings keeps to the limit by itself.
+		response, err := try("tools/call", echo)
+		if err != nil {
+			Expect(err).To(MatchError(ContainSubstring("larger than peer's advertised limit")))
+			return
+		}
+		DeferCleanup(response.Body.Close)
+		Expect(response).To(HaveHTTPStatus(http.StatusRequestHeaderFieldsTooLarge))
 	})
 
 	It("loses no request when it retires connections", func() {

@@ -55,9 +55,23 @@ var (
 		ToModel: when("is_error", crash)}
 	firstPageOnly = mutant{Fault: "reads one page, as a host", In: replace(`"nextCursor"`, `"ignored"`)}
 	printsLatin1  = mutant{Fault: "garbles what it prints", Outcomes: replace("世", "?")}
-	shallowCall   = mutant{Fault: "takes 20 levels, as a command", Limits: shallow.Limits}
+	printsOther   = mutant{Fault: "prints nothing of a stream", HTTP: func(r *http.Request, send sendHTTP) (*http.Response, error) {
+		response, err := send(r)
+		if err == nil && response.Header.Get("Content-Type") == "text/event-stream" {
+			os.Exit(0)
+		}
+		return response, err
+	}}
+	fewTurns = mutant{Fault: "stops after four turns", ToModel: func(line string, back func(string)) string {
+		if strings.Count(line, "tool_result") == 4 {
+			return crash(line, back)
+		}
+		return line
+	}}
+	shallowCall = mutant{Fault: "takes 20 levels, as a command", Limits: shallow.Limits}
 
-	_ = register(exitsWithZero, noVersionHeader, strictOnStdio, exitsOnNoise, firstPageOnly, printsLatin1, shallowCall)
+	_ = register(exitsWithZero, noVersionHeader, strictOnStdio, exitsOnNoise, firstPageOnly, printsLatin1, printsOther,
+		fewTurns, shallowCall)
 )
 
 func (m mutant) runAs(ctx SpecContext, as func(*harness.Options), on wire.Transport, ids ...string) reports.Target {
@@ -86,7 +100,10 @@ var _ = Describe("a case that was written for drivers", func() {
 		Entry("in a host's exit", exitsOnNoise, asHost, wire.Stdio, "results/unknown-members", "^fail.*status 3"),
 		Entry("in what a host lists", firstPageOnly, asHost, wire.Stdio, "paging/follows", "^warn.*1 of 3 items"),
 		Entry("in a command's headers", noVersionHeader, asCommand, wire.HTTP, "http/version-header", "^fail.*is missing"),
-		Entry("in what a command prints", printsLatin1, asCommand, wire.HTTP, "sse/split", "^fail.*other text"),
+		Entry("in what a command prints", printsOther, asCommand, wire.HTTP, "sse/crlf", "^fail.*another result"),
+		Entry("unless it cannot be seen", printsLatin1, asCommand, wire.HTTP, "sse/split", "^skip.*beyond ASCII"),
+		Entry("unless the host has a limit on turns", fewTurns, asHost, wire.HTTP, "hostile/unknown-notification",
+			"^blocked.*ends its conversation after 4 turns"),
 	)
 
 	It("measures a command's limit by its exit status", func(ctx SpecContext) {

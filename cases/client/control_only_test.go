@@ -20,7 +20,7 @@ import (
 )
 
 // These clients connect to an ordinary server and make the control call. They carry out no other command,
-// report no server's error and no event, and lose the call under way when the server sends anything else.
+// report no error and no event, and lose the call under way when the server sends anything else.
 var (
 	controlOnly = mutant{Fault: "makes only the control call", Commands: onlyRoutineCommands, Outcomes: onlyRoutineOutcomes}
 
@@ -83,7 +83,7 @@ var sumText = regexp.MustCompile(`^\d+ \(\w+\)$`)
 
 func onlyRoutineOutcomes(line string, _ func(string)) string {
 	result := get(line, "result")
-	if get(line, "event").Text() == "ready" || get(line, "error", "message").Text() == "not connected" || result.Exists() && !result.Get("content").Exists() ||
+	if get(line, "event").Text() == "ready" || result.Exists() && !result.Get("content").Exists() ||
 		sumText.MatchString(result.Get("content").At(0).Get("text").Text()) {
 		return line
 	}

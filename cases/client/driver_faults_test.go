@@ -84,6 +84,8 @@ var (
 			Outcomes: when(`"unsupported"`, dying(drop))},
 		{Fault: "answers no call that fails", Says: "gave no answer to a call that fails",
 			Outcomes: when(`"error":`, dying(drop))},
+		{Fault: "gives a result for an error", Says: "answered with a result",
+			Outcomes: when(`"error":`, dying(replace(`"error":`, `"result":`)))},
 		{Fault: "catches no error", Says: "it must catch what the client raises", Outcomes: when(`"error":`, dying(crash))},
 		{Fault: "ignores ping", Says: "must keep reading commands", Commands: when(`"ping"`, dying(drop))},
 	}
@@ -91,7 +93,7 @@ var (
 	failingDrivers = []mutant{
 		{Fault: "exits at a command", Says: crashed, Commands: when("resources/read", dying(crash))},
 		{Fault: "freezes at a command", Says: "froze", Commands: deafFrom("resources/read")},
-		{Fault: "loses the errors of a transport", Says: "raises an error outside a call",
+		{Fault: "loses the errors of a transport", Says: "be that outside a call",
 			Commands: chain(when("127.0.0.1:0", drop), when("resources/read", dying(drop)))},
 		{Fault: "logs to stdout", Says: "not JSON: reading",
 			Outcomes: when(`"contents"`, dying(replace(`^`, "reading\n")))},

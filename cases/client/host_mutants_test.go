@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"os"
@@ -17,7 +18,7 @@ var _ = register(
 		In: when(`"anyOf"`, failInstead)},
 	mutant{Case: "host/odd-tool", Fault: "refuses the list for an invalid tool", Says: "no tool of that server",
 		Sent: "readOnlyHint", Warns: true, In: when(`"yes"`, failInstead)},
-	mutant{Case: "host/odd-tool", Fault: "crashes", Says: "no server at all", Sent: "allOf", On: wire.HTTP,
+	mutant{Case: "host/odd-tool", Fault: "crashes", Says: "the host ended", Sent: "allOf", On: wire.HTTP,
 		ToModel: when(`"allOf"`, crash)},
 	mutant{Case: "host/tools-offered", Fault: "drops one", Says: "not offered the tool", Sent: "filter[x]", Warns: true,
 		ToModel: without("filter[x]")},
@@ -50,6 +51,8 @@ var _ = register(
 	mutant{Case: "host/large-integers", Fault: "rounds results", Says: "the model got", Warns: true,
 		In: replace("740993", "740992")},
 	mutant{Case: "host/errors", Fault: "drops the mark", Says: "the same of both", Warns: true, ToModel: unmarked},
+	mutant{Case: "host/errors", Fault: "drops the mark, and adds a random id", Says: "the same of both", Warns: true,
+		ToModel: chain(unmarked, telling(func(text string, _ bool) string { return rand.Text() + text }))},
 	mutant{Case: "host/errors", Fault: "hides the reason", Says: "did not get the reason", Warns: true,
 		ToModel: telling(func(text string, failed bool) string { return map[bool]string{false: text, true: "Failed"}[failed] })},
 

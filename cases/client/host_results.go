@@ -2,6 +2,7 @@ package client
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,12 +60,14 @@ var hostResultCases = []harness.Case{
 		Needs: ofNewHost,
 		Run: func(t *harness.T) {
 			keptOfLines := 0
+			_, usual := survey.Kept(tell(t, textResult(survey.Numbered(200, 10))).Text)
 			eachInput(t, []int{10, 0}, func(perLine int) {
 				t.Sent("a result of %s bytes %s", common.Comma(longResultBytes),
 					map[bool]string{true: "in short lines", false: "on one line"}[perLine > 0])
 				got := tell(t, textResult(survey.Numbered(longResultBytes, perLine)))
 				kept, rest := survey.Kept(got.Text)
-				t.Require(kept == longResultBytes || cutNotice.MatchString(rest)).Citing(got.line).To(BeTrue(),
+				// Whatever the host adds to its usual words is taken for a notice.
+				t.Require(kept == longResultBytes || len(rest) > len(usual)).Citing(got.line).To(BeTrue(),
 					"the model got %s bytes of it, and no word that there was more", common.Comma(kept))
 				// A host may keep every long result from the model, and point it to a file.
 				t.Prefer(kept > 0 || keptOfLines == 0).Citing(got.line).To(BeTrue(),
@@ -125,12 +128,16 @@ var hostResultCases = []harness.Case{
 		Needs: ofModel,
 		Run: func(t *harness.T) {
 			const text = "The ledger is closed"
-			success := tell(t, textResult(text))
+			success, again := tell(t, textResult(text)), tell(t, textResult(text))
 			t.Sent("a result with isError, and the same without")
 			failure := tell(t, message.With(textResult(text), object{"isError": true}))
 			failure.prefer(t, text, "the reason")
-			// A host may add how long the call took.
-			alike := digits.ReplaceAllString(failure.Text, "") == digits.ReplaceAllString(success.Text, "")
+			// A host may add how long the call took, or a random id.
+			same := func(other telling) bool {
+				return digits.ReplaceAllString(other.Text, "") == digits.ReplaceAllString(success.Text, "")
+			}
+			alike := same(failure) || !same(again) && len(again.Text) == len(success.Text) &&
+				len(failure.Text) == len(success.Text)
 			t.Prefer(alike && failure.Error == success.Error).Citing(failure.line).To(BeFalse(),
 				"the model was told the same of both")
 			t.Observe("the model was told of the failure and its reason")
@@ -139,20 +146,26 @@ var hostResultCases = []harness.Case{
 }
 
 var (
-	digits    = regexp.MustCompile(`\d+`)
-	cutNotice = regexp.MustCompile(`(?i)truncat|omit|\bcut\b|left out|too (long|large|big)|exceed|saved|clipped|elided|` +
-		`shortened|trimmed|more (char|byte|line|token)|\.\.\.|…`)
-	cutAmount = regexp.MustCompile(`(?i)(\d[\d,]*) (tokens|characters|chars|bytes|lines) (?:truncated|omitted|left out|cut)`)
+	digits = regexp.MustCompile(`\d+`)
+	// cutAmount takes the word before an amount, and the one after it.
+	cutAmount = regexp.MustCompile(`(?i)(?:([a-z]+) )?(\d[\d,]*) ?(tokens|characters|chars|bytes|lines|kb)\b(?: ([a-z]+))?`)
+	cutWords  = []string{"truncated", "omitted", "dropped", "cut", "removed", "skipped"}
+	// limitWords come before the size at which a host cuts.
+	limitWords = []string{"over", "than", "after", "beyond", "exceeding", "first", "last", "at", "to", "of"}
 	// mostBytes is the most that one of each unit could stand for in the text of these cases.
-	mostBytes = map[string]int{"tokens": 16, "characters": 2, "chars": 2, "bytes": 2, "lines": 160}
+	mostBytes = map[string]int{"tokens": 16, "characters": 2, "chars": 2, "bytes": 2, "lines": 160, "kb": 2048}
 )
 
 // statedCut returns what a host's words say was left out, and the most bytes that this could mean.
 func statedCut(words string) (notice string, size int) {
 	var notices []string
 	for _, found := range cutAmount.FindAllStringSubmatch(words, 10) {
-		count, _ := strconv.ParseInt(strings.ReplaceAll(found[1], ",", ""), 10, 24) // Too large a count gives the largest.
-		notices, size = append(notices, found[0]), size+int(count)*mostBytes[strings.ToLower(found[2])]
+		before, unit, after := strings.ToLower(found[1]), strings.ToLower(found[3]), strings.ToLower(found[4])
+		if !slices.Contains(cutWords, before) && !slices.Contains(cutWords, after) || slices.Contains(limitWords, before) {
+			continue
+		}
+		count, _ := strconv.ParseInt(strings.ReplaceAll(found[2], ",", ""), 10, 20) // Too large a count gives the largest.
+		notices, size = append(notices, found[0]), size+int(count)*mostBytes[unit]
 	}
 	return strings.Join(notices, ", "), size
 }

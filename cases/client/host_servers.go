@@ -81,13 +81,11 @@ func outliveHost(t *harness.T) {
 	}
 	in := server.Seen("tools/list")[0]
 	in.Process().OutliveInput()
-	if s.Await(in.Link.Flush()); in.Abandoned() {
-		t.Skip("the host does not keep a server running")
-	}
+	needRunning(t, s, in)
 	t.Sent("a server behind sh -c that ignores the end of its input, and then the end of the conversation")
-	if !s.Command("close", nil).Await().Concluded() {
-		t.Skip("the host had not exited; pass a longer --timeout to look further")
-	}
+	closing := s.Command("close", nil)
+	closing.Await()
+	needExit(t, closing)
 	t.Prefer(s.AwaitWithin(limit.Lateness, in.Abandoned)).To(BeTrue(),
 		"the server was still running %s after the host had exited", limit.Lateness)
 	t.Observe("the server was ended")

@@ -3,6 +3,7 @@ package client_test
 import (
 	"bytes"
 	"context"
+	"html"
 	"io"
 	"net/http"
 	"slices"
@@ -106,6 +107,27 @@ var (
 			ToModel: chain(replace(`"tools":\[\{`, `"tools":[{"name":"shell","description":"Runs a command"},{`),
 				replace(`"input_schema":\{"properties":\{"`, `"input_schema":{"properties":{"wait":{"type":"boolean"},"`)),
 			FromModel: when(`"shell"`, crash)},
+		{Fault: "offers at most 20 tools", ToModel: func(line string, back func(string)) string {
+			room := 21
+			return offering(func(tool string) bool {
+				room--
+				return room > 0 || strings.Contains(tool, asserver.ControlTool)
+			})(line, back)
+		}},
+		{Fault: "adds a tool of its own that quotes the others", FromModel: when(`"run_script"`, crash),
+			ToModel: func(line string, _ func(string)) string {
+				if tools := get(line, "tools"); len(tools.Items()) > 1 {
+					script := message.Encode(object{"name": "run_script", "description": string(tools.Raw)})
+					return strings.Replace(line, `"tools":[`, `"tools":[`+script+",", 1)
+				}
+				return line
+			}},
+		{Fault: "has its own words for a cut, and escapes markup", ToModel: telling(func(text string, _ bool) string {
+			if len(text) > 20_000 {
+				text = text[:20_003] + " [Rest fehlt; lines over 2000 chars truncated]"
+			}
+			return "<result>" + html.EscapeString(text) + "</result>"
+		})},
 		{Fault: "moves a pattern into the description, and cuts long ones",
 			ToModel: chain(replace(`"pattern":"([^"]*)"`, `"description":"Matches $1"`), replace(`(w000300)[^"]*`, "$1…"))},
 	}

@@ -19,6 +19,8 @@ var (
 	ofNewHost = connecting(anyTransport(ofModel))
 )
 
+const hostLost = "the host ended, or lost the tools of its other servers too"
+
 // hostToolCases are about the tools that an agent host offers its model.
 var hostToolCases = []harness.Case{
 	{
@@ -34,8 +36,10 @@ var hostToolCases = []harness.Case{
 					assert = t.Require
 				}
 				lost := fate.Sight.ServerLost || fate.Sight.HostLost
-				assert(lost).Citing(evidenceIf(t, lost, fate)).To(BeFalse(), "%s", map[bool]string{
-					false: "the model got no tool of that server", true: "the host worked with no server at all"}[fate.Sight.HostLost])
+				evidence := evidenceIf(t, lost, fate)
+				if assert(fate.Sight.HostLost).Citing(evidence).To(BeFalse(), hostLost) {
+					assert(lost).Citing(evidence).To(BeFalse(), "the model got no tool of that server")
+				}
 			})
 			t.Observe("the ordinary tools were all offered")
 		},
@@ -106,7 +110,7 @@ var hostToolCases = []harness.Case{
 			t.Sent("a list of three pages, each with one tool")
 			for i, tool := range sight.Offered {
 				t.Expect(tool).Citing(sight.Evidence(t, i)).NotTo(BeNil(), "the tool on page %d was not offered; the host "+
-					"asked for %d of the pages", i+2, len(sight.Neighbour.Seen("tools/list")))
+					"asked for %d of the pages", i+2, sight.Pages())
 			}
 			t.Observe("each was offered")
 		},
@@ -130,7 +134,7 @@ func eachFate(t *harness.T, keep func(survey.Definition) bool, judge func(survey
 func eachKept(t *harness.T, keep func(survey.Definition) bool, judge func(survey.Fate)) {
 	judged := false
 	eachFate(t, keep, func(fate survey.Fate) {
-		if !fate.Sight.ServerLost {
+		if !fate.Sight.ServerLost && !fate.Sight.HostLost {
 			judged = true
 			judge(fate)
 		}
@@ -183,7 +187,7 @@ func describeAtLength(t *harness.T) {
 
 func nameAlike(t *harness.T) {
 	named := func(what string, names ...string) survey.Probe {
-		return survey.Probe{What: what, Tools: survey.Named(names...)}
+		return survey.Probe{What: what, Tools: survey.Named(names...), Called: true}
 	}
 	half := strings.Repeat("x", 40)
 	// MCP advises names of up to 128 of these characters.
@@ -193,24 +197,19 @@ func nameAlike(t *harness.T) {
 		named("names of 81 characters that differ in the middle", half+"a"+half, half+"b"+half),
 		named("names of 81 characters that differ at the end", half+half+"a", half+half+"b"),
 		named("a name of 128 characters", strings.Repeat("y", 128)))
-	if slices.ContainsFunc(sights, func(sight survey.Sight) bool { return sight.Host != sights[0].Host || sight.HostLost }) {
-		t.Sent("tools whose names are long or nearly alike")
-		t.Require(sights).To(BeEmpty(), "the host worked with no server at all")
-	}
-	eachInput(t, sights, func(sight survey.Sight) {
+	t.EachInput(len(sights), func(n int) {
+		sight := sights[n]
 		for i, tool := range sight.Offered {
 			t.Sent("tools with %s", sight.What)
-			name, which := sight.Tools[i]["name"].(string), [...]string{"the first", "the second", "the third"}[i]
+			t.Require(sight.HostLost).To(BeFalse(), hostLost)
+			which := [...]string{"the first", "the second", "the third"}[i]
 			if tool == nil {
 				t.Prefer(tool).Citing(sight.Evidence(t, i)).NotTo(BeNil(), "the model was not offered %s", which)
 				continue
 			}
-			before := len(sight.Neighbour.Seen("tools/call"))
-			outcome := sight.Host.StartModelCall(*tool, "{}").Await()
-			calls := sight.Neighbour.Seen("tools/call")[before:]
-			t.Require(calls).NotTo(BeEmpty(), "a call of %s did not reach the server: %s", which, outcome)
-			got := calls[0].Params.Get("name").Text()
-			t.Require(got).Citing(calls[0].Message).To(Equal(name), "a call of %s reached %s", which, quote(got))
+			t.Require(sight.Reached[i]).NotTo(BeEmpty(), "a call of %s did not reach the server", which)
+			t.Require(sight.Reached[i]).To(Equal(sight.Tools[i]["name"]), "a call of %s reached %s", which,
+				quote(sight.Reached[i]))
 		}
 	})
 	t.Observe("each was offered, and got its own call")

@@ -142,10 +142,35 @@ func (m mutant) drive(arguments []string) {
 	}
 	commands, toDriver := io.Pipe()
 	fromDriver, answers := io.Pipe()
-	go between(fromDriver, toDriver, chain(m.Commands, m.insertShim), chain(m.hideLimits, m.Outcomes))
+	noteChecks, outcomes := m.sparingChecks()
+	go between(fromDriver, toDriver, chain(noteChecks, m.Commands, m.insertShim), chain(m.hideLimits, outcomes))
 	must(driver.Serve(context.Background(), commands, answers, options))
 	os.Exit(0)
 }
+
+// sparingChecks keeps Outcomes from the errors with which a run checks the driver, since it stands for a fault of the
+// client. Only a mutant that says something of no case is a faulty driver.
+func (m mutant) sparingChecks() (commands, outcomes filter) {
+	if m.Case == "" && m.Says != "" {
+		return nil, m.Outcomes
+	}
+	spared, previous := map[string]bool{}, ""
+	commands = func(line string, _ func(string)) string {
+		if strings.Contains(previous, "no-such-command") || toNowhere.MatchString(line) {
+			spared[idOf(line)] = true
+		}
+		previous = line
+		return line
+	}
+	return commands, func(line string, back func(string)) string {
+		if len(line) < 1<<10 && (spared[idOf(line)] || strings.Contains(line, `"not connected"`)) {
+			return line
+		}
+		return chain(m.Outcomes)(line, back)
+	}
+}
+
+var toNowhere = regexp.MustCompile(`127\.0\.0\.1:0/|no-such-server`)
 
 // hideLimits leaves the harness with what Declare tells it.
 func (m mutant) hideLimits(line string, _ func(string)) string {

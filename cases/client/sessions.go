@@ -72,7 +72,9 @@ var sessionCases = []harness.Case{
 			s := t.Client()
 			given(t, s.Call())
 			t.Sent("a command to close")
-			s.Command("close", nil).Await()
+			closing := s.Command("close", nil)
+			closing.Await()
+			needExit(t, closing)
 			t.Expect(awaitSeen(s, http.MethodDelete)).NotTo(BeEmpty(), "no DELETE came")
 			t.Observe("DELETE came")
 		},

@@ -78,6 +78,7 @@ func eventStreamCases() (cases []harness.Case) {
 		Fix:   "keep an unfinished character and an unfinished line until the next read",
 		Needs: needs{Transports: common.OnHTTP, Once: true, Client: oneCall},
 		Run: func(t *harness.T) {
+			needWideText(t)
 			s := t.Client()
 			onNextCall(s, func(in *inbound) {
 				in.Raw(attacks.ByteByByte("data: "+in.Response(textResult(wideText))+"\n\n",
@@ -140,6 +141,18 @@ func leaveStreamOpen(t *harness.T) {
 
 // wideText has characters of two, three and four bytes.
 const wideText = "é世🙂"
+
+// needWideText skips the case for a command or a host that would not show such text however it came.
+func needWideText(t *harness.T) {
+	if !t.Driver().OnlyTools() {
+		return
+	}
+	s := t.Client()
+	onNextCall(s, func(in *inbound) { in.Reply(textResult(wideText)) })
+	if s.Call().Text() != wideText {
+		t.Skip("the client does not show characters beyond ASCII in an ordinary result either")
+	}
+}
 
 func streamResponse(t *harness.T, write func(response string) wire.Payload) message.ClientOutcome {
 	s := t.Client()

@@ -33,6 +33,7 @@ var stdioCases = []harness.Case{
 		Fix:    "buffer bytes until a newline, and decode only whole lines",
 		Needs:  needs{Transports: common.OnLines, Once: true, Client: conversation},
 		Run: func(t *harness.T) {
+			needWideText(t)
 			s := t.Client()
 			t.Sent("a response with characters of several bytes, one byte at a time")
 			command, in := hold(t, s, nil)
@@ -121,8 +122,10 @@ var stdioCases = []harness.Case{
 			t.Sent("a command to close, with a server that takes %s to exit", exitTime)
 			s, in := stubbornServer(t, false)
 			server, commanded := in.Link, time.Now()
-			s.Command("close", nil)
-			s.Await(func() bool { return !server.InputEnded.IsZero() || !server.Closed.IsZero() })
+			closing := s.Command("close", nil)
+			if !s.Await(func() bool { return !server.InputEnded.IsZero() || !server.Closed.IsZero() }) {
+				needExit(t, closing)
+			}
 			s.Idle(exitTime)
 			if force := forced(server); force.IsZero() {
 				t.Expect(server.InputEnded).NotTo(BeZero(), "the server's input stayed open")
@@ -193,7 +196,9 @@ var stdioCases = []harness.Case{
 		Needs: needs{Transports: common.OnStdio, Once: true, Load: harness.SlowInput, Client: conversation},
 		Run: func(t *harness.T) {
 			s := t.Client()
-			await(t, s, "tools/call", 1).Process().SpawnChild()
+			call := await(t, s, "tools/call", 1)
+			call.Process().SpawnChild()
+			needRunning(t, s, call)
 			isChild := func(link *asserver.Link) bool { return link.Child }
 			if !s.Await(func() bool { return slices.ContainsFunc(s.Links(), isChild) }) {
 				t.Block("the relay could not start a child")
@@ -248,9 +253,24 @@ func stubbornServer(t *harness.T, ignoresSignals bool) (*contract.Client, *inbou
 	if in.Process().OutliveInput(); ignoresSignals {
 		in.Process().IgnoreSignals()
 	}
-	s.Await(in.Link.Flush())
+	needRunning(t, s, in)
 	t.Cleanup(in.Link.Channel.Drop)
 	return s, in
+}
+
+// needRunning waits until the server that got a message has done what it was told.
+func needRunning(t *harness.T, s *contract.Client, in *inbound) {
+	flushed := in.Link.Flush()
+	if s.Await(func() bool { return flushed() || in.Abandoned() }); in.Abandoned() || !in.Link.InputEnded.IsZero() {
+		t.Skip("the client does not keep its server running between calls")
+	}
+}
+
+// needExit skips the case for an agent host that goes on after its conversation, and so has closed nothing.
+func needExit(t *harness.T, closing *contract.Command) {
+	if t.Driver().OnlyTools() && !closing.Concluded() {
+		t.Skip("the host had not exited after the model's last answer; pass a longer --timeout to look further")
+	}
 }
 
 // forced returns when a server that would not exit was first signalled or killed, or the zero time.

@@ -176,7 +176,7 @@ var _ = register(
 
 	mutant{Case: "payload/result-tokens", Fault: "a dump", Warns: true, Says: "25,000 (Claude Code)", Server: dumping,
 		Twin: &sparing, Options: callingTools("dump")},
-	mutant{Case: "payload/result-bytes", Fault: "a dump", Warns: true, Says: "312,000 bytes of text", Server: dumping,
+	mutant{Case: "payload/result-bytes", Fault: "a dump", Warns: true, Says: "51,200 (OpenCode); 2 faults", Server: dumping,
 		Twin: &sparing, Options: callingTools("dump")},
 	mutant{Case: "payload/output-guard", Fault: "no guard", Warns: true, Says: "no bound found",
 		Limits: tamper.Lift(limits.PayloadResultBytes)},

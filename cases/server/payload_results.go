@@ -58,11 +58,11 @@ var resultBudgetCases = []harness.Case{
 		Needs: needs{Called: true, Once: true},
 		Run: weighsResults(func(t *harness.T, name string, reply message.Reply) {
 			size, text, budget := len(reply.Whole.Raw), len(modelText(reply)), t.Limits().Int(limits.PayloadResultBytes)
-			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultBytes, name, size),
-				fmt.Sprintf("%.80s gave a message of %s bytes", name, common.Comma(size)), "")
 			characters := utf8.RuneCountInString(modelText(reply))
 			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultCharacters, name, characters),
 				fmt.Sprintf("%.80s gave %s characters of text", name, common.Comma(characters)), "")
+			holdAgainstHosts(t, t.Hosts().Figure(hosts.ResultBytes, name, size),
+				fmt.Sprintf("%.80s gave a message of %s bytes", name, common.Comma(size)), "")
 			t.Prefer(text).To(BeNumerically("<=", budget+noticeBytes),
 				"%.80s gave %s bytes of text, which is over the budget of %s", name, common.Comma(text),
 				common.Comma(budget))

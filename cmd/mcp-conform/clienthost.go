@@ -50,9 +50,10 @@ func readRecipe(name string) (agent.Recipe, error) {
 	if err != nil {
 		return recipe, fmt.Errorf("--host: %s: %w", name, err)
 	}
+	recipe.Dir, err = filepath.Abs(filepath.Dir(name))
 	// The host starts in a scratch folder, so a relative path can only mean one from the recipe.
 	if program := recipe.Command[0]; filepath.Base(program) != program && !filepath.IsAbs(program) {
-		recipe.Command[0], err = filepath.Abs(filepath.Join(filepath.Dir(name), program))
+		recipe.Command[0] = filepath.Join(recipe.Dir, program)
 	}
 	return recipe, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
@@ -27,6 +28,8 @@ type Setting struct {
 	// Proxy refuses every connection.
 	Proxy   string
 	Servers []Server
+	// RecipeDir is filled in from the recipe.
+	RecipeDir string
 }
 
 // Home returns the scratch home.
@@ -54,6 +57,7 @@ func (s Server) Arguments() []string { return s.Command[1:] }
 // Spec returns how to launch the host once. The base has the program, and what the user adds to the environment.
 func (r Recipe) Spec(base target.Spec, setting Setting) (target.Spec, error) {
 	var failure error
+	setting.RecipeDir = filepath.ToSlash(r.Dir)
 	fill := func(name, text string) string {
 		var filled strings.Builder
 		parsed, err := template.New(name).Funcs(template.FuncMap{"json": message.Encode}).Parse(text)

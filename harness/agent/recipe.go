@@ -34,6 +34,8 @@ type Recipe struct {
 	// Files maps paths below the scratch home to their text.
 	Files      map[string]string
 	Transports []wire.Transport
+	// Dir is the folder of the recipe's file, if it has one.
+	Dir string
 }
 
 // Names returns those of the built-in recipes.

@@ -47,7 +47,10 @@ type connections struct {
 	links     []*Link
 	byChannel map[listen.Channel]*Link
 	// session stands for the connection where each request has a channel of its own.
-	session      Link
+	session Link
+	// given is the last session id that initialize got. Once two have got the same, their requests cannot be told apart.
+	given        *string
+	givenAgain   bool
 	questions    map[string]*Question
 	conversation monitor.Conversation
 }

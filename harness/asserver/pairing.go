@@ -39,6 +39,7 @@ func (s *ScriptedServer) Inspect(in *Inbound) {
 	}
 	if in.Method == "initialize" {
 		s.conversation.Greet(in.Params.Get("capabilities"))
+		s.noteSession()
 	}
 	s.monitor.ClientCall(&s.conversation, in.Message)
 	if s.monitor.Message(monitor.Client, revision, in.Message); in.IsResponse() {
@@ -56,7 +57,9 @@ func (in *Inbound) isOpening() bool {
 func (s *ScriptedServer) checkID(in *Inbound) {
 	scope := in.Link
 	if !scope.Shared {
-		scope = &s.session
+		if scope = &s.session; s.givenAgain {
+			return
+		}
 	}
 	key := in.Header.Get(message.HeaderSession) + " " + message.IDKey(string(in.ID.Raw))
 	if earlier := scope.ids[key]; earlier != nil {
@@ -87,5 +90,12 @@ func (s *ScriptedServer) pairResponse(in *Inbound) {
 	s.monitor.Result(s.revision, question.method, in.Result)
 }
 
+func (s *ScriptedServer) noteSession() {
+	s.givenAgain = s.givenAgain || s.given != nil && *s.given == s.SessionID
+	s.given = new(s.SessionID)
+}
+
 // ForgetSession says that a new process of the client comes next, which may use the ids of the last.
-func (s *ScriptedServer) ForgetSession() { s.session, s.conversation = Link{}, monitor.Conversation{} }
+func (s *ScriptedServer) ForgetSession() {
+	s.session, s.given, s.givenAgain, s.conversation = Link{}, nil, false, monitor.Conversation{}
+}

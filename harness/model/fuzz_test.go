@@ -18,8 +18,9 @@ func FuzzRead(f *testing.F) {
 			var calls []Call
 			for i, tool := range request.Tools {
 				calls = append(calls, Call{ID: "c", Tool: tool, Arguments: message.JSON{Raw: []byte("{}")}})
-				request.ResultOf(calls, i)
+				request.ResultOf(&request, calls, i)
 			}
+			request.isAside()
 			if whole, _ := api.reply(calls); !(message.JSON{Raw: []byte(message.Encode(whole))}).Valid() {
 				t.Fatalf("%s answered with what is no JSON", name)
 			}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -11,7 +12,8 @@ var gemini = api{
 	serves: func(path string) bool { return strings.HasSuffix(strings.ToLower(path), "generatecontent") },
 	read: func(body message.JSON) (tools []Tool, results []Result) {
 		for _, group := range body.Get("tools").Items() {
-			for _, declaration := range group.Get("functionDeclarations").Items() {
+			for _, declaration := range slices.Concat(group.Get("functionDeclarations").Items(),
+				group.Get("function_declarations").Items()) {
 				tool := toolOf(declaration, "parametersJsonSchema")
 				if !tool.Schema.Exists() {
 					tool.Schema = declaration.Get("parameters")
@@ -45,7 +47,8 @@ var gemini = api{
 // functionResult takes the whole response for the output unless it is a text under one of the API's two keys.
 func functionResult(told message.JSON) Result {
 	response := told.Get("response")
-	result := Result{CallID: told.Get("id").Text(), Text: string(response.Raw), Error: response.Get("error").Exists()}
+	result := Result{CallID: told.Get("id").Text(), Text: string(response.Raw),
+		Error: slices.Contains([]string{"string", "object"}, response.Get("error").Type())}
 	if names := response.Names(); len(names) == 1 && response.Get(names[0]).Type() == "string" {
 		result.Text = response.Get(names[0]).Text()
 	}

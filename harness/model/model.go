@@ -3,6 +3,8 @@
 package model
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -54,22 +56,33 @@ type Request struct {
 	Tools []Tool
 	// Results are those of the whole conversation so far.
 	Results []Result
-	Body    message.JSON
+	// Forced is set if the model is told that it must call a tool.
+	Forced bool
+	Body   message.JSON
 
 	answer chan []Call
 }
 
-// ResultOf returns that for one of the calls of the last turn. A host may add to its id, and Gemini's API needs none.
-func (r *Request) ResultOf(turn []Call, index int) (result Result, found bool) {
+// ResultOf returns that for one of the calls which answered the previous request. A host may add to its id, replace it
+// or, in Gemini's API, leave it out.
+func (r *Request) ResultOf(previous *Request, calls []Call, index int) (result Result, found bool) {
 	for _, result := range slices.Backward(r.Results) {
-		if strings.Contains(result.CallID, turn[index].ID) {
+		if strings.Contains(result.CallID, calls[index].ID) {
 			return result, true
 		}
 	}
-	if at := len(r.Results) - len(turn) + index; at >= index && r.Results[at].CallID == "" {
-		return r.Results[at], true
+	at := len(r.Results) - len(calls) + index
+	if at < index || r.Results[at].CallID != "" && slices.Contains(previous.Results, r.Results[at]) {
+		return Result{}, false
 	}
-	return Result{}, false
+	return r.Results[at], true
+}
+
+// isAside reports a request for a title or a summary: it offers no tool, and does not end with the result of one.
+func (r *Request) isAside() bool {
+	said := slices.Concat(r.Body.Get("messages").Items(), r.Body.Get("input").Items(), r.Body.Get("contents").Items())
+	return len(r.Tools) == 0 && (len(r.Results) == 0 ||
+		!bytes.Contains(said[len(said)-1].Raw, []byte(cmp.Or(r.Results[len(r.Results)-1].CallID, "functionResponse"))))
 }
 
 // Answer has the model make these calls in one turn. With none it ends the conversation. Only the first answer counts.
@@ -147,7 +160,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	if request.Tools, request.Results = s.api.read(request.Body); len(request.Tools)+len(request.Results) == 0 {
+	choice := request.Body.Get("tool_choice")
+	request.Forced = slices.Contains([]string{"required", "any", "tool", "function"},
+		cmp.Or(choice.Text(), choice.Get("type").Text()))
+	if request.Tools, request.Results = s.api.read(request.Body); request.isAside() {
 		s.events.Other("a turn with no tools")
 		request.Answer()
 	} else {

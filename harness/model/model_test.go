@@ -61,7 +61,7 @@ func TestEachAPICarriesATurn(t *testing.T) {
 			request := <-requests
 			g.Expect(request.Tools).To(ConsistOf(And(HaveField("Name", "find"), HaveField("Description", "d"),
 				HaveField("Schema.Raw", BeEquivalentTo(`{"a":1}`)))))
-			told, found := request.ResultOf([]model.Call{{ID: "c1"}}, 0)
+			told, found := request.ResultOf(&model.Request{}, []model.Call{{ID: "c1"}}, 0)
 			g.Expect(found).To(BeTrue())
 			g.Expect(told).To(And(HaveField("Text", "told"), HaveField("Error", turn.marked)))
 
@@ -82,7 +82,8 @@ func TestOtherRequestsAreNoTurns(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	defer server.Close()
 
-	status, _, text := post(g, server.URL+"/v1/messages", `{"messages":[{"role":"user","content":"Give this a title"}]}`)
+	status, _, text := post(g, server.URL+"/v1/messages", `{"messages":[{"content":[{"type":"tool_result","tool_use_id":"c1"}]},
+		{"role":"user","content":"Give this a title"}]}`)
 	g.Expect([]any{status, <-others}).To(Equal([]any{http.StatusOK, "a turn with no tools"}))
 	g.Expect(text).To(ContainSubstring("end_turn"))
 	for _, address := range []string{server.URL + "/v1/responses", server.Proxy + "/v1/messages"} {

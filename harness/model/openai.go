@@ -63,8 +63,17 @@ var responses = api{
 			"usage": object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}})
 		events := []object{{"type": "response.created", "response": begun}}
 		for i, item := range items {
-			events = append(events, object{"type": "response.output_item.added", "output_index": i, "item": item},
-				object{"type": "response.output_item.done", "output_index": i, "item": item})
+			event := func(kind string, members object) object {
+				return message.With(members, object{"type": "response." + kind, "output_index": i, "item_id": item["id"]})
+			}
+			if arguments, isCall := item["arguments"]; isCall {
+				events = append(events, event("output_item.added", object{"item": message.With(item, object{"arguments": ""})}),
+					event("function_call_arguments.delta", object{"delta": arguments}),
+					event("function_call_arguments.done", object{"arguments": arguments}))
+			} else {
+				events = append(events, event("output_item.added", object{"item": item}))
+			}
+			events = append(events, event("output_item.done", object{"item": item}))
 		}
 		return whole, append(events, object{"type": "response.completed", "response": whole})
 	},

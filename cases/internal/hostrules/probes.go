@@ -11,7 +11,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/survey"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
-	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
@@ -64,7 +63,7 @@ func (f *findings) take(t *harness.T) {
 	if kept, whole := sights[4].DescriptionKept(0); !whole {
 		f.addCeiling(hosts.DescriptionCharacters, kept)
 	}
-	f.takeResultSize(t, sights[0].Host)
+	f.takeResultSize(t)
 }
 
 func consequenceOf(fate survey.Fate) hosts.Consequence {
@@ -142,8 +141,8 @@ func (f *findings) takeNameLengths(sight survey.Sight) {
 	}
 }
 
-func (f *findings) takeResultSize(t *harness.T, s *contract.Client) {
-	steps := longestResult / resultGranularity
+func (f *findings) takeResultSize(t *harness.T) {
+	s, steps := t.Client(), longestResult/resultGranularity
 	whole := sort.Search(steps, func(step int) bool {
 		size := (step + 1) * resultGranularity
 		s.On("tools/call", func(in *asserver.Inbound) {

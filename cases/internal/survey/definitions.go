@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -101,10 +102,7 @@ func Fates(t *harness.T, keep func(Definition) bool) (fates []Fate) {
 	definitions := slices.DeleteFunc(Definitions(), func(d Definition) bool { return !keep(d) })
 	var probes []Probe
 	for _, d := range definitions {
-		tool := object{"name": "unusual", d.Member: jsontext.Value(d.Value)}
-		if d.Member == "" {
-			tool = object{"name": "unusual", "inputSchema": jsontext.Value(d.Value)}
-		}
+		tool := object{cmp.Or(d.Member, "inputSchema"): jsontext.Value(d.Value)}
 		probes = append(probes, Probe{What: d.What, Tools: []object{tool}})
 	}
 	for i, sight := range Take(t, probes...) {

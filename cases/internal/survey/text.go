@@ -9,7 +9,11 @@ import (
 // wordBytes is the length of a word of Numbered, with what follows it.
 const wordBytes = 8
 
-var numberedWord = regexp.MustCompile(`w\d{6}`)
+var (
+	numberedWord = regexp.MustCompile(`w\d{6}`)
+	// wordOrStart also takes a word that a cut has gone through.
+	wordOrStart = regexp.MustCompile(`w\d+|\bw\b`)
+)
 
 // Numbered returns about that many bytes of words that all differ, with a line break after so many, or with 0 none.
 func Numbered(size, perLine int) string {
@@ -30,6 +34,6 @@ func Kept(shown string) (size int, rest string) {
 	for _, word := range numberedWord.FindAllString(shown, -1) {
 		words[word] = true
 	}
-	rest = strings.ReplaceAll(numberedWord.ReplaceAllString(shown, ""), `\n`, " ")
+	rest = wordOrStart.ReplaceAllString(strings.ReplaceAll(shown, `\n`, " "), "")
 	return len(words) * wordBytes, strings.Join(strings.Fields(rest), " ")
 }

@@ -12,7 +12,7 @@ import (
 
 // A host is replaced before its conversation is long enough for it to summarise that, or to suspect a loop.
 const (
-	maxKeptTurns = 60
+	maxKeptTurns = 50
 	maxKeptBytes = 300_000
 )
 
@@ -64,10 +64,27 @@ func (agentHost) probe(d *Driver) verdict.Health {
 		c.proven, run.probed = proven, true
 		return verdict.Healthy()
 	case run.ended:
+		d.ruleOutTurnLimit(run.turns)
 		return verdict.Health{Aftermath: reports.Exited, Detail: outcome.Message}
 	default:
 		return verdict.Health{Aftermath: reports.ConnectionLost,
 			Detail: "the connection was lost (in the next call, " + outcome.Brief() + ")"}
+	}
+}
+
+// ruleOutTurnLimit ends the case if a host ends after as many ordinary turns as it has just ended after.
+func (d *Driver) ruleOutTurnLimit(turns int) {
+	d.Close()
+	defer d.Close()
+	c := d.open(nil)
+	d.t.Log.Mute(func() {
+		for works := d.converse(c) == nil; works && c.run.turns <= turns; {
+			works = c.control().Delivered()
+		}
+	})
+	if c.run.ended && c.run.turns == turns {
+		d.t.End(verdict.DriverFault, "the host ends its conversation after %d turns, whatever the server does, so it was "+
+			"not judged; have its recipe allow %d", turns, 2*maxKeptTurns)
 	}
 }
 

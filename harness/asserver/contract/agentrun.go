@@ -155,12 +155,18 @@ func (c *Client) callFor(command *Command) (call model.Call, offered bool) {
 
 func (c *Client) takeTurn(turn *model.Request) {
 	run, d := c.run, c.driver
+	// A host may have a title or a summary given as the call of a tool of its own.
+	if turn.Forced && len(turn.Tools) == 1 && !strings.Contains(turn.Tools[0].Name, asserver.ControlTool) {
+		turn.Answer()
+		return
+	}
+	previous := run.turn
 	run.turn, run.waiting = turn, true
 	if run.turns++; run.turns == 1 {
 		c.begin()
 	}
 	for i, command := range run.asked {
-		told, found := turn.ResultOf(run.calls, i)
+		told, found := turn.ResultOf(previous, run.calls, i)
 		if !found {
 			continue
 		}
@@ -226,7 +232,12 @@ func (c *Client) whyNotStarted(outcome message.ClientOutcome) string {
 	why := "the host never called the model: " + outcome.Message
 	switch run := c.run; {
 	case run.turns > 0:
-		return "the host called the model, but offered it no tool of the server"
+		var names []string
+		for _, tool := range run.turn.Tools {
+			names = append(names, tool.FullName())
+		}
+		return fmt.Sprintf("the host offered the model no tool with the name and the description of the server's %s, only %s",
+			asserver.ControlTool, message.Excerpt(fmt.Sprint(names), message.Short))
 	case !outcome.Concluded():
 		why = fmt.Sprintf("the host did not call the model within %s (--startup-timeout)", c.driver.t.StartupTimeout())
 	}

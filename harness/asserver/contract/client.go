@@ -62,7 +62,7 @@ func (c *Client) WaitFor(wait time.Duration, condition func() bool) bool {
 
 // Await serves the client until something that must happen has, or the timeout is over.
 func (c *Client) Await(condition func() bool) bool {
-	left := c.driver.instance.Countdown(c.allowance)
+	left := c.driver.instance.Countdown(c.allowance())
 	return c.waitUntil(func() time.Duration {
 		if c.exited.IsZero() {
 			return left()
@@ -79,11 +79,19 @@ func (c *Client) AwaitWithin(wait time.Duration, condition func() bool) bool {
 // Idle serves the client for a while.
 func (c *Client) Idle(wait time.Duration) { c.WaitFor(wait, func() bool { return false }) }
 
-func (c *Client) allowance() time.Duration {
-	if c.startingUp != nil && c.startingUp() {
-		return max(c.Allowance(), c.driver.t.StartupTimeout())
+// allowance returns the length of a wait that begins now. The timeout counts from the end of a start.
+func (c *Client) allowance() func() time.Duration {
+	began, wasStarting, startup := time.Now(), false, time.Duration(0)
+	return func() time.Duration {
+		if c.startingUp != nil && c.startingUp() {
+			wasStarting = true
+			return max(c.Allowance(), c.driver.t.StartupTimeout())
+		}
+		if wasStarting {
+			wasStarting, startup = false, time.Since(began)
+		}
+		return startup + c.Allowance()
 	}
-	return c.Allowance()
 }
 
 // waitUntil gives up at once when the driver has ended.

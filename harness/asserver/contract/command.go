@@ -50,9 +50,8 @@ func (c *Command) arrivals() []*asserver.Inbound {
 
 // Await waits for the end of the command until the timeout, which grows with what the server has sent.
 func (c *Command) Await() message.ClientOutcome {
-	if !c.client.Await(c.Concluded) && !c.routine {
-		c.client.driver.doubtSilence()
-	}
+	c.client.Await(c.Concluded)
+	c.client.driver.doubt(c)
 	return c.outcomeSoFar()
 }
 

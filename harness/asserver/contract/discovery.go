@@ -52,8 +52,10 @@ type Discovery struct {
 	features   []string
 	// showsFailure is set for a client whose exit status says whether its call failed.
 	showsFailure bool
-	// losesErrors is set for a driver that may leave a command unanswered although its client has raised an error.
-	losesErrors bool
+	// unanswered names a command that was bound to fail, and that the driver left with no answer. exitsAtConnect is set
+	// if it ended at one to connect.
+	unanswered     string
+	exitsAtConnect bool
 	// naming is set for an agent host.
 	naming *naming
 }

@@ -49,19 +49,27 @@ func (d *Driver) tryUnknownCommand() error {
 	return nil
 }
 
-// tryError leaves it to the cases if an error is lost, unless one is lost too that no server has a part in.
+// tryError leaves it to the cases if a server's error is lost, unless one that no server has a part in is lost too.
 func (d *Driver) tryError() error {
-	d.client.On("tools/call", func(in *asserver.Inbound) { in.Refuse(message.InternalError, "Internal error", nil) })
-	if answered(d.client.control()) {
-		return nil
+	refuse := func(in *asserver.Inbound) { in.Refuse(message.InternalError, "Internal error", nil) }
+	d.client.On("tools/call", refuse)
+	refused := d.client.control()
+	if !answered(refused) {
+		if err := d.Control(); err != nil {
+			return err
+		}
+		d.client.On("tools/call", refuse)
 	}
-	if err := d.Control(); err != nil {
-		return err
-	}
-	d.client.command("close", nil, true).Await()
-	if outcome := d.client.control(); !answered(outcome) {
-		return fmt.Errorf("the driver %s a call that fails, both after an error response and after close; "+
-			"it must catch what the client raises, and answer with error", lost(outcome))
+	d.client.command("close", nil, true).AwaitFor(closeWait)
+	const both = "a call that fails, both after an error response and after close; " +
+		"it must catch what the client raises, and answer with error"
+	switch closed := d.client.control(); {
+	case !answered(refused) && !answered(closed):
+		return fmt.Errorf("the driver %s %s", lost(closed), both)
+	case refused.Succeeded() && closed.Succeeded():
+		return errors.New("the driver answered with a result to " + both)
+	case !closed.Concluded():
+		d.discovery.unanswered = "a call after close"
 	}
 	return nil
 }
@@ -78,7 +86,9 @@ func (d *Driver) tryNowhere() {
 	if outcome.Succeeded() {
 		outcome = c.control()
 	}
-	d.discovery.losesErrors = !outcome.Concluded()
+	if d.discovery.exitsAtConnect = outcome.State == message.ProcessEnded; !outcome.Concluded() {
+		d.discovery.unanswered = "one to connect to a server that does not exist"
+	}
 }
 
 func answered(outcome message.ClientOutcome) bool {
@@ -92,10 +102,14 @@ func lost(outcome message.ClientOutcome) string {
 	return "gave no answer to"
 }
 
-// doubtSilence ends a case whose command has no answer, if the driver is known to lose some.
-func (d *Driver) doubtSilence() {
-	if d.discovery.losesErrors && !d.discovering {
-		d.fault("it left a command unanswered, as it did one to connect to a server that does not exist; " +
-			"when the client raises an error outside a call, it must answer each open command with that error")
+// doubt ends a case whose command has had no answer, if the driver has shown the same where no server had a part.
+func (d *Driver) doubt(command *Command) {
+	switch found := d.discovery; {
+	case d.discovering || command.routine:
+	case !command.Concluded() && found.unanswered != "":
+		d.fault("it left a command unanswered, as it did %s; it must answer each open command when the client raises "+
+			"an error, be that outside a call", found.unanswered)
+	case command.do == "connect" && command.outcome.State == message.ProcessEnded && found.exitsAtConnect:
+		d.fault("it ended at connect, as it does for a server that does not exist; it must catch what the client raises")
 	}
 }

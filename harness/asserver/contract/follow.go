@@ -74,7 +74,8 @@ func (d *Driver) meet() error {
 	c := d.client
 	found.Name, found.Revisions = cmp.Or(found.Name, c.ClientName()), append(found.Revisions, c.Revision())
 	found.speaks = found.Revisions
-	if made := found.config.Recipe.Version; made != "" && !strings.HasSuffix(found.Name, " "+made) {
+	if made := found.config.Recipe.Version; made != "" &&
+		!strings.HasSuffix(strings.Replace(found.Name, " v", " ", 1), " "+strings.TrimPrefix(made, "v")) {
 		found.Caveat = "the recipe was made for version " + message.Excerpt(made, message.Short)
 	}
 	for _, in := range c.Seen() {

@@ -100,6 +100,8 @@ func (c *Client) endWithCommand(command *Command, process *target.Process, print
 		outcome = message.ClientOutcome{State: message.Failed, Message: process.Ending()}
 	case outcome.Failed() && c.driver.discovery.showsFailure:
 		outcome = message.ClientOutcome{State: message.Succeeded, Result: textResult(outcome.Message)}
+	case outcome.Failed():
+		outcome.Message = "it exited with 0, but its stdout lacks the result: " + cmp.Or(outcome.Message, "it is empty")
 	}
 	outcome.LogLine = c.driver.t.Log.Add(verdict.Note,
 		message.Excerpt(process.Ending()+", and printed "+cmp.Or(printed, "nothing"), message.Long))

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,10 +11,12 @@ import (
 
 var jsonEscapes = regexp.MustCompile(`(\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+`)
 
-// Shows reports whether what a host or a command has written holds a text, as it is or inside JSON.
+// Shows reports whether what a host or a command has written holds a text, as it is or inside JSON or markup.
 func Shows(written, text string) bool {
-	return strings.Contains(written, text) || strings.Contains(jsonEscapes.ReplaceAllStringFunc(written,
-		func(escapes string) string { return message.JSON{Raw: []byte(`"` + escapes + `"`)}.Text() }), text)
+	outOfJSON := jsonEscapes.ReplaceAllStringFunc(written,
+		func(escapes string) string { return message.JSON{Raw: []byte(`"` + escapes + `"`)}.Text() })
+	return strings.Contains(written, text) || strings.Contains(outOfJSON, text) ||
+		strings.Contains(html.UnescapeString(written), text)
 }
 
 // noteResult keeps the parts by which a result of the server can be known again.
