@@ -100,7 +100,7 @@ var _ = Describe("a case that was written for drivers", func() {
 		Entry("in a host's exit", exitsOnNoise, asHost, wire.Stdio, "results/unknown-members", "^fail.*status 3"),
 		Entry("in what a host lists", firstPageOnly, asHost, wire.Stdio, "paging/follows", "^warn.*1 of 3 items"),
 		Entry("in a command's headers", noVersionHeader, asCommand, wire.HTTP, "http/version-header", "^fail.*is missing"),
-		Entry("in what a command prints", printsOther, asCommand, wire.HTTP, "sse/crlf", "^fail.*another result"),
+		Entry("in what a command prints", printsOther, asCommand, wire.HTTP, "sse/plain", "^fail.*another result"),
 		Entry("unless it cannot be seen", printsLatin1, asCommand, wire.HTTP, "sse/split", "^skip.*beyond ASCII"),
 		Entry("unless the host has a limit on turns", fewTurns, asHost, wire.HTTP, "hostile/unknown-notification",
 			"^blocked.*ends its conversation after 4 turns"),

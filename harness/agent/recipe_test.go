@@ -53,7 +53,7 @@ func TestMistakesInARecipeAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                                 "it is empty",
 		"- a":                                              "line 1: want fields",
-		plain + "enviroment: {}":                           `line 4: "enviroment" is not one of`,
+		plain + "variables: {}":                            `line 4: "variables" is not one of`,
 		plain + "Name: Other":                              "line 4: name is given twice",
 		plain + "env:\n  KEY: {{.Key}}":                    "line 4: env: want",
 		plain + "env: {KEY: '{{.Secret}}'}":                "can't evaluate field Secret",

@@ -19,12 +19,11 @@ typescript='json_max_depth=1000000/none mrtr_max_rounds_client=10/11 max_auto_pa
 peer go-sdk-client-stdio "$go $line=16777216/16777217" --transport stdio -- go-driver
 peer go-sdk-client-http "$go $unbounded" --transport http -- go-driver
 peer go-sdk-client-official "$go_depth $unbounded" --contract official -- everything-client
-# Two schemas freeze this client, and each freeze is waited out twice.
+# Two schemas freeze these clients, and each freeze is waited out twice.
 peer typescript-client-stdio "$typescript $line=10485759/10485760" --transport stdio --timeout 5s -- node typescript/driver.mjs
 peer typescript-client-http "$typescript $unbounded" --transport http --timeout 5s -- node typescript/driver.mjs
-# This one copies a line again at each read, so that one of 64 MiB takes it a minute.
-peer python-client-stdio "" --transport stdio --timeout 5s --byte-budget 16MiB -- python python/driver.py
-peer python-client-http "" --transport http --timeout 5s -- python python/driver.py
+peer python-client-stdio json_max_depth=200/201 --transport stdio --timeout 5s -- python python/driver.py
+peer python-client-http "json_max_depth=200/201 $unbounded" --transport http --timeout 5s -- python python/driver.py
 # This driver has only what these cases need.
 peer typescript-client-oauth "" --run 'client/oauth/*' -- node typescript/oauth-driver.mjs
 

@@ -26,7 +26,7 @@ type Probe struct {
 }
 
 // Named returns tools that have only these names.
-func Named(names ...string) (tools []object) {
+func Named(names ...string) (tools []message.Object) {
 	for _, name := range names {
 		tools = append(tools, object{"name": name})
 	}

@@ -93,6 +93,7 @@ func (c *Client) releaseCalls() (released bool) {
 	answered := false
 	for _, command := range c.run.asked {
 		if tries := command.arrivals(); len(tries) > 0 && !c.driver.t.Transport().PerRequest() {
+			c.driver.t.Log.Add(verdict.Note, "the wait is over, and the right response is to let the host go on")
 			c.Serve(tries[len(tries)-1])
 			answered = true
 		}

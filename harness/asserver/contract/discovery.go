@@ -70,14 +70,14 @@ func Transports(config Config, on *instance.Instance) ([]wire.Transport, error) 
 // declared returns what the client says of itself, and the revisions that may be tried.
 func declared(config Config, on *instance.Instance) (d *Discovery, offered []message.Revision, err error) {
 	d = &Discovery{config: config, contract: official{}, transports: []wire.Transport{wire.HTTP}}
-	switch {
-	case config.Contract == JSONLines:
+	switch config.Contract {
+	case JSONLines:
 		d.contract = jsonLines{}
 		err = d.step(on, "", (*Driver).readDeclaration)
 		return d, d.speaks, err
-	case config.Contract == Agent:
+	case Agent:
 		d.contract, d.transports = agentHost{}, config.Recipe.Transports
-	case config.Contract == OneShot:
+	case OneShot:
 		d.contract = oneShot{}
 	}
 	if config.Transport != "" && !slices.Contains(d.transports, config.Transport) {

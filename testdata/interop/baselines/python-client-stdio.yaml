@@ -1,0 +1,19 @@
+# Findings of mcp-conform that are known and accepted, each with its reason.
+format: 1
+known:
+  - case: client/results/uri-unchanged
+    aftermath: healthy
+    observed:
+      - 'for a command to read https://example.test: the server was asked for "https://example.test/"'
+      - 'for a command to read HTTP://Example.TEST:80/a/../%7euser?: the server was asked for "http://example.test/%7euser?"'
+    reason: read_resource passes the URI through pydantic's AnyUrl, which adds a slash and changes the case, the port and the path.
+  - case: client/schema/unknown-dialect
+    aftermath: healthy
+    observed: 'the application got a result'
+    reason: jsonschema validates with its default dialect when it does not know $schema, so no error is raised.
+  - case: client/schema/doubling
+    aftermath: unresponsive
+    reason: The output schema is validated on the event loop with no bound on the work, so the whole process freezes.
+  - case: client/limits/schema.linear_regex/backtracking
+    aftermath: unresponsive
+    reason: A pattern of the output schema runs on Python's backtracking engine, so the whole process freezes.
