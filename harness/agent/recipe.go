@@ -64,7 +64,8 @@ func Parse(text []byte) (r Recipe, err error) {
 	case errors.Is(err, io.EOF):
 		return r, errors.New("it is empty")
 	case err != nil:
-		return r, fmt.Errorf("%w; look for a tab as indent, or a value that starts with {{ and lacks quotes", err)
+		return r, fmt.Errorf("%w; look for a tab as indent, a no-break space, a ``` fence, or a value that starts with {{ "+
+			"and lacks quotes", err)
 	case document.Content[0].Kind != yaml.MappingNode:
 		return r, fmt.Errorf("line %d: want fields such as name, api and command", document.Content[0].Line)
 	case decoder.Decode(&further) == nil && further.Content[0].Tag != "!!null":
