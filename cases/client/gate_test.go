@@ -34,7 +34,9 @@ func (m mutant) on(transport wire.Transport) harness.Options {
 // options aims a run at the mutant, on the first part of the matrix that suits both it and its case.
 func (m mutant) options(c harness.Case) (options harness.Options) {
 	on := m.On
-	if on == "" && (m.HTTP != nil || m.Official) {
+	// On stdio, a case about a host's tools would start a process for each of its many servers.
+	ofHost := c.Needs.Client.Demands == contract.ModelView
+	if on == "" && (m.HTTP != nil || m.Official || ofHost && !m.shimmed()) {
 		on = wire.HTTP
 	}
 	for _, transport := range slices.Backward(listen.Transports()) {
@@ -45,7 +47,7 @@ func (m mutant) options(c harness.Case) (options harness.Options) {
 			}
 		}
 	}
-	if c.Needs.Client.Demands == contract.ModelView {
+	if ofHost {
 		asHost(&options)
 	}
 	if m.Options != nil {

@@ -15,10 +15,10 @@ import (
 
 var _ = register(
 	mutant{Case: "host/odd-tool", Fault: "refuses the list for a valid tool", Says: "no tool of that server", Sent: "anyOf",
-		In: when(`"anyOf"`, failInstead)},
+		ToModel: losingServerOf(`"anyOf"`)},
 	mutant{Case: "host/odd-tool", Fault: "refuses the list for an invalid tool", Says: "no tool of that server",
-		Sent: "readOnlyHint", Warns: true, In: when(`"yes"`, failInstead)},
-	mutant{Case: "host/odd-tool", Fault: "crashes", Says: "the host ended", Sent: "allOf", On: wire.HTTP,
+		Sent: "minLength", Warns: true, ToModel: losingServerOf(`"minLength":"1"`)},
+	mutant{Case: "host/odd-tool", Fault: "crashes", Says: "the host ended", Sent: "allOf",
 		ToModel: when(`"allOf"`, crash)},
 	mutant{Case: "host/tools-offered", Fault: "drops one", Says: "not offered the tool", Sent: "filter[x]", Warns: true,
 		ToModel: without("filter[x]")},
@@ -71,9 +71,21 @@ var _ = register(
 			r.Header.Set("X-Api-Key", os.Getenv(refhost.KeyVariable))
 			return send(r)
 		}},
-	mutant{Case: "host/servers-ended", Fault: "exits at once", Says: "still running", Warns: true,
+	mutant{Case: "host/servers-ended", Fault: "exits at once", Says: "still running", Warns: true, On: wire.Stdio,
 		FromModel: when("end_turn", func(string, func(string)) string {
 			os.Exit(0)
 			return ""
 		})},
 )
+
+// losingServerOf offers no tool of the server that lists one with this text.
+func losingServerOf(text string) filter {
+	return func(line string, back func(string)) string {
+		for _, tool := range get(line, "tools").Items() {
+			if server, _, _ := strings.Cut(tool.Get("name").Text(), "__"); strings.Contains(string(tool.Raw), text) {
+				return without(server+"__")(line, back)
+			}
+		}
+		return line
+	}
+}

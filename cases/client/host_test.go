@@ -143,7 +143,7 @@ var _ = Describe("an agent host", func() {
 	for _, m := range legalHosts {
 		It("gets no finding if it "+m.Fault, func(ctx SpecContext) {
 			options := m.on(wire.HTTP)
-			options.Revisions, options.Parallel = []message.Revision{legacy}, harness.DefaultParallel
+			options.Revisions, options.Parallel = []message.Revision{legacy}, 2
 			asHost(&options)
 			tested, err := harness.Run(ctx, options, hostCases())
 			Expect(err).NotTo(HaveOccurred())

@@ -27,10 +27,14 @@ func describeReference() {
 	asCommand(&options)
 	reference.Runs = append(reference.Runs, gate.Run{Name: "as a command", Options: options, Cases: lightCases()})
 	// The command self gives the reference host every case, on both transports.
-	options = pristine.on(wire.Stdio)
-	options.Parallel = harness.DefaultParallel
-	asHost(&options)
-	reference.Runs = append(reference.Runs, gate.Run{Name: "as a host", Options: options, Cases: hostCases()})
+	for transport, cases := range map[wire.Transport][]harness.Case{
+		wire.HTTP: hostCases(), wire.Stdio: {caseByID("host/servers-ended")},
+	} {
+		options = pristine.on(transport)
+		asHost(&options)
+		reference.Runs = append(reference.Runs, gate.Run{Name: "as a host on " + string(transport), Options: options,
+			Cases: cases})
+	}
 	patient := pristine.on(wire.Stdio)
 	outlastProbe(&patient)
 	reference.Runs = append(reference.Runs, gate.Run{Name: "with time for its probe", Options: patient,

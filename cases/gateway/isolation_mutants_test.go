@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -38,7 +39,13 @@ func toLatest(method string) filter {
 	var copying atomic.Bool
 	return func(message string) string {
 		if r := latest.Load(); r != nil && strings.Contains(message, method) && copying.CompareAndSwap(false, true) {
-			go func() { _ = r.Send([]byte(message)) }()
+			// The copy goes first, or the case could end the newest call before it.
+			sent := make(chan error, 1)
+			go func() { sent <- r.Send([]byte(message)) }()
+			select {
+			case <-sent:
+			case <-time.After(time.Second):
+			}
 		}
 		return message
 	}

@@ -34,7 +34,7 @@ func lossy(in io.Reader, out io.Writer) (io.Reader, io.Writer) {
 
 var _ = register(
 	mutant{Case: "flood/requests", Fault: "loses one", Says: "no response", Sent: "1,000 at a time",
-		In: dropOn(nth(500, calls("server/discover")))},
+		In: dropOn(nth(500, calls("server/discover"))), Options: withLongPatience},
 	mutant{Case: "flood/requests", Fault: "loses two", Says: "2 in all got no answer",
 		In: dropOn(func(line string) bool { return idOf(line) == "40" || idOf(line) == "50" })},
 	mutant{Case: "flood/notifications", Fault: "runs out of room", Says: crashed,

@@ -71,5 +71,6 @@ var _ = register(
 				recorded.Code, recorded.Body = http.StatusOK, bytes.NewBufferString(response(body, anyResult))
 			}
 		})},
-	mutant{Case: "sessions/flood", Fault: "keeps them all", Says: "no bound found", Warns: true, HTTP: keepsEverySession},
+	mutant{Case: "sessions/flood", Fault: "keeps them all", Says: "no bound found", Warns: true, HTTP: keepsEverySession,
+		Options: withLongPatience},
 )
