@@ -145,7 +145,7 @@ func servesSplitRequest(t *harness.T) {
 	s := t.Open()
 	r := s.Control().Set("id", `"é€🙂"`)
 	r.Suspect = true
-	t.Expect(s.Do(r.Replace(attacks.ByteByByte(r.JSON(), splitPause)))).To(And(BeServed(), EchoID()))
+	t.Expect(s.DoSlowly(r.Replace(attacks.ByteByByte(r.JSON(), splitPause)))).To(And(BeServed(), EchoID()))
 }
 
 func exitsOnEndOfInput(t *harness.T, s *asclient.Session, before string) {

@@ -23,6 +23,14 @@ func (s *Session) Tool(name string, arguments message.Object) *Request {
 // Do sends a message that must be answered, and waits for the answer until the timeout.
 func (s *Session) Do(r *Request) message.Reply { return s.ask(r, (*Exchange).Await) }
 
+// DoSlowly is Do for a message with pauses in it, which on a busy machine can outlast the timeout by themselves.
+func (s *Session) DoSlowly(r *Request) message.Reply {
+	return s.ask(r, func(x *Exchange) message.Reply {
+		s.waitFor(s.t.Effort(), func() bool { return x.concluded() || !x.written.IsZero() })
+		return x.Await()
+	})
+}
+
 // Try sends suspect input, and waits only as long as it takes to tell an answer from silence.
 func (s *Session) Try(r *Request) message.Reply {
 	r.Suspect = true

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Has the official Go and TypeScript clients list and call the reference server's tools, on stdio and HTTP.
-# Needs Go and Node 22 or later on PATH, and `npm ci` in this directory.
+# It also tries the Python driver. Needs Go, Python with the package mcp and Node 22 or later on PATH, and `npm ci` in this directory.
 set -euo pipefail
 
 binary=${1:?usage: sdk-clients.sh BINARY}
@@ -39,3 +39,8 @@ on_both() {
 on_both Go "$work/go-client"
 on_both TypeScript node "$here/typescript/client.mjs" legacy
 on_both TypeScript node "$here/typescript/client.mjs" auto
+
+# The Python driver passes the checks of a driver, and answers a call whose connection is lost.
+"$binary" client --run 'client/results/error,client/streams/connection-lost' --strict -- python "$here/python/driver.py" \
+  >"$work/client.log" 2>&1 || fail "the Python driver failed" "$work/client.log"
+echo "Python: $(tail -n 1 "$work/client.log")"
