@@ -16,7 +16,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, padding uint16) {
 		input := strings.Repeat("x", int(padding)) + text
 		var got, want []string
-		(&conn{in: io.NopCloser(strings.NewReader(input)), sink: func(event wire.Event) {
+		(&conn{ctx: t.Context(), in: io.NopCloser(strings.NewReader(input)), sink: func(event wire.Event) {
 			if event.Kind == wire.Data {
 				got = append(got, string(event.Data))
 			}

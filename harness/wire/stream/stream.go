@@ -65,6 +65,10 @@ func (c *conn) read() {
 			line = append(line, part...)
 		}
 		complete := !errors.Is(err, bufio.ErrBufferFull)
+		// A line that our own Close has cut short is no fault of the peer.
+		if complete && err != nil && c.ctx.Err() != nil {
+			line = nil
+		}
 		if tooLong := len(line) > wire.MaxFrameBytes; len(line) > 0 && (complete || tooLong) {
 			c.sink(wire.Event{Kind: wire.Data, Data: bytes.TrimSuffix(line, []byte("\n")), Truncated: tooLong})
 			line, discarding = nil, true
