@@ -168,4 +168,9 @@ func (d *Discovery) Unmet(needs Needs) string {
 	return cmp.Or(d.config.Unmet(needs), d.contract.unmet(d, needs), typed)
 }
 
+// lacks returns those of the features that the client does not have.
+func (d *Discovery) lacks(features []string) []string {
+	return slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return slices.Contains(d.features, feature) })
+}
+
 func (d *Discovery) speaksBothEras() bool { return len(message.NewestOfEachEra(d.speaks)) > 1 }

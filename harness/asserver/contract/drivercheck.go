@@ -51,7 +51,6 @@ func (d *Driver) tryUnknownCommand() error {
 
 // tryError leaves it to the cases if a server's error is lost, unless one that no server has a part in is lost too.
 func (d *Driver) tryError() error {
-	refuse := func(in *asserver.Inbound) { in.Refuse(message.InternalError, "Internal error", nil) }
 	d.client.On("tools/call", refuse)
 	refused := d.client.control()
 	if !answered(refused) {
@@ -90,6 +89,8 @@ func (d *Driver) tryNowhere() {
 		d.discovery.unanswered = "one to connect to a server that does not exist"
 	}
 }
+
+func refuse(in *asserver.Inbound) { in.Refuse(message.InternalError, "Internal error", nil) }
 
 func answered(outcome message.ClientOutcome) bool {
 	return outcome.Concluded() && outcome.State != message.ProcessEnded

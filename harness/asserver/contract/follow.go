@@ -82,7 +82,7 @@ func (d *Driver) meet() error {
 		found.features = append(found.features, capabilitiesOf(in)...)
 	}
 	if found.config.Contract == OneShot {
-		c.On("tools/call", func(in *asserver.Inbound) { in.Refuse(message.InternalError, "Internal error", nil) })
+		c.On("tools/call", refuse)
 		c.Call()
 		found.showsFailure = d.instance.Process().ExitCode() > 0
 	}
@@ -95,9 +95,7 @@ func capabilitiesOf(in *asserver.Inbound) []string {
 
 // unmetCapability is for a client whose features are the capabilities that it has declared to the server.
 func (d *Discovery) unmetCapability(features []string, bothEras bool) string {
-	missing := slices.DeleteFunc(slices.Clone(features),
-		func(feature string) bool { return slices.Contains(d.features, feature) })
-	switch {
+	switch missing := d.lacks(features); {
 	case len(missing) > 0:
 		return "the client does not declare the capability " + strings.Join(missing, ", ")
 	case bothEras && !d.speaksBothEras():

@@ -21,9 +21,7 @@ const closeWait = 2 * time.Second
 type jsonLines struct{}
 
 func (jsonLines) unmet(d *Discovery, needs Needs) string {
-	missing := slices.DeleteFunc(slices.Clone(needs.Features),
-		func(feature string) bool { return slices.Contains(d.features, feature) })
-	switch {
+	switch missing := d.lacks(needs.Features); {
 	case len(missing) > 0:
 		return fmt.Sprintf("the driver does not declare the feature %s; see docs/clients.md", strings.Join(missing, ", "))
 	case needs.BothEras && !d.speaksBothEras():

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
@@ -32,7 +31,7 @@ func (d *Driver) tryExitStatus() {
 	found := d.discovery
 	found.Name, found.speaks = cmp.Or(found.Name, d.client.ClientName()), append(found.speaks, d.t.Revision())
 	c := d.Unconnected()
-	c.On("tools/call", func(in *asserver.Inbound) { in.Refuse(message.InternalError, "Internal error", nil) })
+	c.On("tools/call", refuse)
 	found.showsFailure = c.Call().Failed()
 }
 
