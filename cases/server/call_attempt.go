@@ -98,12 +98,12 @@ func isPutOff(reply message.Reply) bool {
 func isUp(t *harness.T) bool { return !t.Instance().Damaged() || t.Instance().Restartable() }
 
 // shrink returns the simplest input that it finds, within so many calls, for which the fault recurs.
-func (a allowedTool) shrink(t *harness.T, failed toolAttempt, calls *int, recurs func(toolAttempt) bool) toolAttempt {
+func (a allowedTool) shrink(t *harness.T, failed toolAttempt, calls *int, recurs func(*toolAttempt) bool) toolAttempt {
 	inputs, deadline := a.inputs(t), time.Now().Add(t.Effort())
 	for smaller := inputs.Smaller(failed.input); len(smaller) > 0 && *calls > 0 && isUp(t) && time.Now().Before(deadline); {
 		*calls--
 		switch next, _ := a.attempt(t, smaller[0]); {
-		case recurs(next):
+		case recurs(&next):
 			failed, smaller = next, inputs.Smaller(next.input)
 		case next.outcome == message.Silent:
 			return failed

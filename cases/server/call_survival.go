@@ -118,7 +118,7 @@ func (tool *triedTool) confirmCrash(t *harness.T, index int, trials *int) (crash
 		return tool.attempts[index], false
 	}
 	if crash, confirmed = tool.endsNewProcess(t, tool.attempts[index:index+1], trials); confirmed {
-		return tool.shrink(t, crash, trials, func(next toolAttempt) bool {
+		return tool.shrink(t, crash, trials, func(next *toolAttempt) bool {
 			// Without the wait, a late exit would be blamed on the next input.
 			next.settle(t)
 			return next.exited()

@@ -114,7 +114,7 @@ func (tool *triedTool) eachFaulty(t *harness.T, calls *int, kinds []resultFault,
 		assert("")
 	}
 	each(t, found, func(a toolAttempt) {
-		a = tool.shrink(t, a, calls, func(next toolAttempt) bool { return next.fault(kinds) != "" && !next.health.Damaged() })
+		a = tool.shrink(t, a, calls, func(next *toolAttempt) bool { return next.fault(kinds) != "" && !next.health.Damaged() })
 		a.recall(t)
 		assert(a.subject() + ": " + a.fault(kinds))
 	})
