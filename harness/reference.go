@@ -87,7 +87,7 @@ func (s *subject) referenceOptions() Options {
 		// A host cannot be given small limits, and the reference's own would be waited out.
 		options.Client.Recipe, options.Limits = given.Client.ReferenceRecipe, limits.Values{}
 	}
-	if s.usesTokens() {
+	if s.usesTokens() || given.Access.ActAsIssuer != "" {
 		options.Access = auth.Access{ActAsIssuer: "http://127.0.0.1:0"}
 	}
 	return options

@@ -44,11 +44,17 @@ func (c Config) withAuthDefaults() (Config, error) {
 	if c.IssuerURL == "" && len(c.URLs) > 0 {
 		c.TrustIssuer = cmp.Or(c.TrustIssuer, os.Getenv(issuerEnvVar))
 	}
+	if c.IssuerURL != "" {
+		c.TrustProvider = cmp.Or(c.TrustProvider, os.Getenv(issuerEnvVar))
+	}
 	if len(c.URLs) == 0 && (c.Auth || c.TrustIssuer != "") {
 		c.URLs = []string{"http://127.0.0.1:0/mcp"}
 	}
 	if c.Auth && c.TrustIssuer == "" {
 		c.IssuerURL = cmp.Or(c.IssuerURL, "http://127.0.0.1:0")
+	}
+	if c.TrustProvider != "" && c.IssuerURL == "" {
+		return c, errors.New("only the test issuer can trust an identity provider")
 	}
 	return c, nil
 }
@@ -73,6 +79,12 @@ func (c Config) newAuthority(
 	location, err := url.Parse(c.IssuerURL)
 	if err != nil || location.Scheme != "http" && location.Scheme != "https" {
 		return authority{}, fmt.Errorf("the issuer %q is not a URL such as http://127.0.0.1:9000", c.IssuerURL)
+	}
+	if c.TrustProvider != "" {
+		options.Provider = &issuer.Provider{Name: c.TrustProvider}
+		if options.Provider.Keys, err = bearer.PublishedKeys(c.TrustProvider); err != nil {
+			return authority{}, err
+		}
 	}
 	options.Key = issuer.NewKey()
 	host := cmp.Or(location.Hostname(), "127.0.0.1")

@@ -50,6 +50,9 @@ type Config struct {
 	IssuerURL string
 	// TrustIssuer puts the endpoints behind the tokens of that issuer instead. It defaults to MCP_CONFORM_ISSUER.
 	TrustIssuer string
+	// TrustProvider has the test issuer take that identity provider's assertions about users and workloads.
+	// With an IssuerURL, it defaults to MCP_CONFORM_ISSUER.
+	TrustProvider string
 }
 
 // Serve runs the reference server until ctx is done or, on stdio, the input ends. Both return nil.

@@ -82,11 +82,11 @@ var issuerAuthenticationCases = []harness.Case{
 func keepsCredentialsGrantConfidential(t *harness.T) {
 	request := fields{"grant_type": credentialsGrant, "scope": t.Server().Auth().Access().Scope}
 	expectNoToken(t, clientWith(t, publicClient).token("client credentials with no secret", request))
-	public, registration := tryRegistering(t, oauthClient{method: publicClient, actsForItself: true})
+	public, registration := tryRegistering(t, oauthClient{method: publicClient, onlyGrant: credentialsGrant})
 	if public.id != "" && public.method == publicClient {
 		expectNoToken(t, public.token("client credentials of a public client that is registered for them", request))
 	}
-	confidential, reply := tryRegistering(t, oauthClient{method: secretMethod(t), actsForItself: true})
+	confidential, reply := tryRegistering(t, oauthClient{method: secretMethod(t), onlyGrant: credentialsGrant})
 	if confidential.id != "" {
 		reply = confidential.token("client credentials with a secret", request)
 	}

@@ -2,9 +2,9 @@ package authserver
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/go-jose/go-jose/v4"
-	"github.com/go-jose/go-jose/v4/jwt"
 	"github.com/go-json-experiment/json"
 	. "github.com/onsi/gomega"
 	"golang.org/x/oauth2"
@@ -156,18 +156,18 @@ func restrictsAudience(t *harness.T) {
 	if !given {
 		c.resource = loopbackURL(t) + "/mcp"
 	}
-	var claims jwt.Claims
-	token, err := jwt.ParseSigned(c.granted(c.approved()).Result.Get("access_token").Text(), publicKeyAlgorithms)
-	if err != nil || token.UnsafeClaimsWithoutVerification(&claims) != nil {
-		t.Skip("the access token is not a JWT that is signed with a public key")
+	tokens := c.granted(c.approved())
+	if !claimsOf(tokens).Exists() {
+		t.Skip("the access token is not a signed JWT")
 	}
+	audience := audienceOf(tokens)
 	t.Sent("an authorization request and a token request that name a resource")
-	t.Expect(claims.Audience).NotTo(BeEmpty(), "the token has no audience")
-	if !given && !claims.Audience.Contains(c.audience()) {
+	t.Expect(audience).NotTo(BeEmpty(), "the token has no audience")
+	if !given && !slices.Contains(audience, c.audience()) {
 		t.Skip("the server put another audience in place of a made-up resource; pass --resource with one that it knows")
 	}
-	t.Prefer(claims.Audience).To(ContainElement(c.audience()),
-		"the audience is %.100q, which is right only if the MCP server goes by that name", claims.Audience)
+	t.Prefer(audience).To(ContainElement(c.audience()),
+		"the audience is %.100q, which is right only if the MCP server goes by that name", audience)
 	t.Observe("that resource as the audience")
 }
 

@@ -37,11 +37,15 @@ func reform(endpoint string, change func(url.Values)) tamper.Middleware {
 func relent(text string) tamper.Middleware {
 	return tamper.Corrupt(func(_ *http.Request, body string, response *httptest.ResponseRecorder) {
 		if response.Code >= http.StatusBadRequest && strings.Contains(body+response.Body.String(), text) {
-			response.Code = http.StatusOK
-			response.Body.Reset()
-			response.Body.WriteString(`{"access_token":"undeserved","token_type":"Bearer"}`)
+			grantUndeserved(response)
 		}
 	})
+}
+
+func grantUndeserved(response *httptest.ResponseRecorder) {
+	response.Code = http.StatusOK
+	response.Body.Reset()
+	response.Body.WriteString(`{"access_token":"undeserved","token_type":"Bearer"}`)
 }
 
 func relocate(pattern, replacement string) tamper.Middleware {

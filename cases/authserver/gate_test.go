@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/authserver"
 	"github.com/mcp-conform/mcp-conform/cases/internal/gate"
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/auth"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/target"
@@ -20,9 +21,11 @@ import (
 
 const gateTimeout = 3 * time.Second
 
+var asProvider = auth.Access{ActAsIssuer: "http://127.0.0.1:0"}
+
 var controlSuffices = gate.Exemptions{
 	{Why: "judges only the metadata, which is the discovery of authorization", Cases: []string{
-		"auth-server/metadata*", "auth-server/https-endpoints", "auth-server/pkce-advertised"}},
+		"auth-server/metadata*", "auth-server/https-endpoints", "auth-server/pkce-advertised", "auth-server/dpop/metadata"}},
 }
 
 func (m mutant) spec() target.Spec {
@@ -40,7 +43,8 @@ func (m mutant) optionsFor(issuer mutant, c harness.Case) harness.Options {
 	newest := slices.IndexFunc(revisions, func(r message.Revision) bool { return c.Needs.Admits(wire.HTTP, r) })
 	issuer.Declare = m.Declare
 	options := harness.Options{Role: harness.AuthServerRole, Target: issuer.spec(), Limits: m.Declare,
-		Revisions: []message.Revision{revisions[newest]}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout}
+		Revisions: []message.Revision{revisions[newest]}, Parallel: 1, Timeout: gateTimeout, Patience: gateTimeout,
+		Access: asProvider}
 	if m.Options != nil {
 		m.Options(&options)
 	}
@@ -61,7 +65,8 @@ func describeGate() {
 
 func describeReference() {
 	all := authserver.Cases()
-	options := harness.Options{Role: harness.AuthServerRole, Target: pristine.spec(), Limits: limits.Reference()}
+	options := harness.Options{Role: harness.AuthServerRole, Target: pristine.spec(), Limits: limits.Reference(),
+		Access: asProvider}
 	gate.Reference{Cases: all,
 		Runs: []gate.Run{{Name: "as an authorization server", Options: options, Cases: all}}}.Describe()
 }

@@ -35,8 +35,15 @@ var (
 	codesOnly = mutant{Fault: "none, with no client credentials", HTTP: reform("/token", func(form url.Values) {
 		form.Set("grant_type", strings.Replace(form.Get("grant_type"), "client_credentials", "unknown", 1))
 	})}
+	withNonces        = mutant{Fault: "none, demanding a nonce", HTTP: demandingNonce}
+	ignoringProofs    = mutant{Fault: "none, binding no token", HTTP: tamper.Repair(func(r *http.Request) { r.Header.Del("DPoP") })}
+	withoutExtensions = mutant{Fault: "none, with no extensions", HTTP: func(next http.Handler) http.Handler {
+		return tamper.RewriteAt("well-known", "dpop_", "x_")(tamper.RewriteAt("well-known", "id-jag", "x")(
+			tamper.RewriteAt("well-known", "jwt-bearer", "x")(next)))
+	}}
 
-	legalIssuers = []mutant{onLocalhost, offLoopback, onlyOpenID, loginFirst, codesOnly}
+	legalIssuers = []mutant{onLocalhost, offLoopback, onlyOpenID, loginFirst, codesOnly, withNonces, ignoringProofs,
+		withoutExtensions}
 )
 
 var _ = DescribeTable("a legal variant of the issuer is neither accused nor passed unseen", Label(gate.Long),
@@ -49,4 +56,10 @@ var _ = DescribeTable("a legal variant of the issuer is neither accused nor pass
 	Entry("with a client that is not on loopback", offLoopback, "redirect-exact", reports.Skip, "near misses"),
 	Entry("with a login page", loginFirst, "unknown-client", reports.Skip, "as a login does"),
 	Entry("without the grant", codesOnly, "public-credentials", reports.Skip, "no token that way either"),
+	Entry("with nonces", withNonces, "dpop/refresh-binding", reports.Pass, "HTTP 400"),
+	Entry("with nonces in place of times", withNonces, "dpop/stale-proof", reports.Skip, "nonces"),
+	Entry("with bearer tokens for proofs", ignoringProofs, "dpop/bound-token", reports.Skip, "which it may"),
+	Entry("without DPoP", withoutExtensions, "dpop/code-binding", reports.Skip, "does not declare"),
+	Entry("without enterprise grants", withoutExtensions, "enterprise/client", reports.Skip, "does not declare"),
+	Entry("without workloads", withoutExtensions, "workload/replay", reports.Skip, "does not declare"),
 )

@@ -17,6 +17,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/tamper"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/refimpl/auth/bearer"
 	"github.com/mcp-conform/mcp-conform/refimpl/auth/issuer"
 	"github.com/mcp-conform/mcp-conform/refimpl/transport/streamhttp"
 )
@@ -48,7 +49,7 @@ func (m mutant) name() string { return m.Case + ": " + m.Fault }
 
 var (
 	// mutants must each be caught by their case.
-	mutants  = slices.Concat(flowMutants, limitMutants)
+	mutants  = slices.Concat(flowMutants, extensionMutants, limitMutants)
 	pristine = mutant{Fault: "none"}
 	// controlOnly meets all else with 202, which is how HTTP stays silent.
 	controlOnly = mutant{Fault: "serves only the metadata", HTTP: tamper.Intercept(func(r *http.Request) bool {
@@ -72,7 +73,11 @@ func serveMutant(argument, address string) error {
 	}
 	all := slices.Concat([]mutant{pristine, controlOnly}, mutants, legalIssuers)
 	m := all[slices.IndexFunc(all, func(m mutant) bool { return m.name() == part.Name })]
-	handler := m.handler(location, part.Declare.Merge(asked))
+	provider := &issuer.Provider{Name: os.Getenv("MCP_CONFORM_ISSUER")}
+	if provider.Keys, err = bearer.PublishedKeys(provider.Name); err != nil {
+		return err
+	}
+	handler := m.handler(location, provider, part.Declare.Merge(asked))
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
@@ -84,11 +89,12 @@ func serveMutant(argument, address string) error {
 }
 
 // handler confirms the small limits that it was asked for, whatever it applies.
-func (m mutant) handler(location *url.URL, values limits.Values) http.Handler {
+func (m mutant) handler(location *url.URL, provider *issuer.Provider, values limits.Values) http.Handler {
 	if m.Limits != nil {
 		values = m.Limits(values)
 	}
-	var handler http.Handler = issuer.New(issuer.Options{URL: location, Key: issuer.NewKey(), Limits: values})
+	var handler http.Handler = issuer.New(issuer.Options{URL: location, Key: issuer.NewKey(), Limits: values,
+		Provider: provider})
 	if values.Int(limits.AuthMaxCodes) != fixedCodes {
 		handler = tamper.RewriteAt("well-known", "{", `{"`+limits.Capability+`":`+os.Getenv(limits.EnvVar)+",")(handler)
 	}

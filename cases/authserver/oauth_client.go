@@ -41,8 +41,11 @@ type oauthClient struct {
 	key jose.JSONWebKey
 	// resource replaces that of --resource.
 	resource string
-	// actsForItself registers it for client credentials, in place of the code flow.
-	actsForItself bool
+	// onlyGrant registers it for that grant type, in place of the code flow.
+	onlyGrant string
+	// alwaysDPoP registers it as one that always sends proofs, and thumbprint is the key that it asks for codes with.
+	alwaysDPoP bool
+	thumbprint string
 	// own is set for a client that the case has registered.
 	own bool
 }
@@ -103,8 +106,11 @@ func tryRegistering(t *harness.T, c oauthClient) (oauthClient, message.Reply) {
 	}
 	metadata := object{"client_name": "mcp-conform", "application_type": "native", "redirect_uris": []string{c.redirectURI},
 		"grant_types": grants, "response_types": []string{"code"}, "token_endpoint_auth_method": c.method}
-	if c.actsForItself {
-		metadata["grant_types"], metadata["response_types"] = []string{credentialsGrant}, []string{}
+	if c.onlyGrant != "" {
+		metadata["grant_types"], metadata["response_types"] = []string{c.onlyGrant}, []string{}
+	}
+	if c.alwaysDPoP {
+		metadata["dpop_bound_access_tokens"] = true
 	}
 	if c.method == keyClient {
 		metadata["jwks"] = jose.JSONWebKeySet{Keys: []jose.JSONWebKey{c.key.Public()}}
@@ -146,12 +152,16 @@ func givenClient(t *harness.T) oauthClient {
 	return c
 }
 
-// newClient registers a public client if it can, as that is what MCP hosts are.
-func newClient(t *harness.T) oauthClient {
+// someMethod prefers a public client, as that is what MCP hosts are.
+func someMethod(t *harness.T) string {
 	if offersMethod(t, publicClient) {
-		return registerClient(t, oauthClient{method: publicClient})
+		return publicClient
 	}
-	return registerClient(t, oauthClient{method: secretMethod(t)})
+	return secretMethod(t)
+}
+
+func newClient(t *harness.T) oauthClient {
+	return registerClient(t, oauthClient{method: someMethod(t)})
 }
 
 func someClient(t *harness.T) oauthClient {
@@ -218,7 +228,7 @@ func (c oauthClient) authorize(what string, changes fields) authorization {
 		separator = "&"
 	}
 	address += separator + fields{"response_type": "code", "client_id": c.id, "redirect_uri": c.redirectURI,
-		"state": a.state,
+		"state": a.state, "dpop_jkt": c.thumbprint,
 		"scope": t.Server().Auth().Access().Scope, "resource": c.audience(), "code_challenge_method": "S256",
 		"code_challenge": oauth2.S256ChallengeFromVerifier(a.verifier)}.encode(changes)
 	back, _, _ := strings.Cut(cmp.Or(changes["redirect_uri"], c.redirectURI), "?")

@@ -35,7 +35,7 @@ type rule struct {
 
 var rules = sync.OnceValue(func() []rule {
 	return slices.Concat(symptomRules, ownBugRules, protocolRules, transportRules, featureRules, extensionRules, authRules,
-		clientRules, clientBindingRules, clientAuthRules, hostRules, gatewayRules, limitRules)
+		authExtensionRules, clientRules, clientBindingRules, clientAuthRules, hostRules, gatewayRules, limitRules)
 })
 
 func (r rule) fits(result *reports.Result) bool {

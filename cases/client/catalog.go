@@ -42,7 +42,7 @@ func Cases() []harness.Case {
 		payloadCases,
 		messageLimitCases(),
 		webSocketCases, webSocketLimitCases(),
-		grpcCases, http2Cases, grpcLimitCases(),
+		grpcCases, http2Cases, http2FloodCases, grpcLimitCases(),
 		tlsCases, tlsLimitCases(),
 		iconCases, iconLimitCases(),
 		schemaCases, schemaLimitCases(),

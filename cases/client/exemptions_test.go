@@ -23,7 +23,7 @@ var controlSuffices = gate.Exemptions{
 		"client/host/large-integers"}},
 	{Why: "demands only that the input is ignored, or not read to its end", Cases: []string{
 		"client/http2/unknown-extensions", "client/http2/ping-flood", "client/http2/settings-flood",
-		"client/http2/empty-data-flood", "client/stdio/stderr-flood", "client/limits/http.max_response_bytes/endless",
+		"client/http2/empty-data-flood", "client/http2/reset-flood", "client/stdio/stderr-flood", "client/limits/http.max_response_bytes/endless",
 		"client/limits/sse.max_event_bytes/endless"}},
 	{Why: "judges how the server's process is started and ended, which the control call needs too", Cases: []string{
 		"client/stdio/output-closed", "client/stdio/restart", "client/stdio/closes-input-first",

@@ -2,9 +2,7 @@ package client
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/net/http2"
@@ -15,7 +13,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/harness/asserver"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/listen"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
@@ -68,11 +65,11 @@ var grpcCases = []harness.Case{
 					replyData(c.inbound, "\x00\xff\xff\xff\xff"+message)
 				},
 				"HTTP 502 with no gRPC status": func(c heldCall, _ string) {
-					c.Frames(h2.Headers(c.Call().Stream,
+					c.Frames(h2.Headers(c.Stream().ID,
 						listen.Block(hpack.HeaderField{Name: ":status", Value: "502"}), true)...)
 				},
 				"RST_STREAM INTERNAL_ERROR": func(c heldCall, _ string) {
-					c.Frames(h2.Reset(c.Call().Stream, http2.ErrCodeInternal))
+					c.Frames(h2.Reset(c.Stream().ID, http2.ErrCodeInternal))
 				},
 			}, func(what string, reply func(heldCall, string)) {
 				c := holdCall(t, nil)
@@ -106,7 +103,7 @@ var grpcCases = []harness.Case{
 				t.Block("the call had no authorization field, which the case builds on")
 			}
 			// RFC 7541 offers this form, and does not require it.
-			t.Prefer(in.Call().Conn.Indexable("authorization")).To(BeFalse(), "the field may be indexed")
+			t.Prefer(in.Stream().Conn.Indexable("authorization")).To(BeFalse(), "the field may be indexed")
 			t.Observe("the field was never indexed")
 		},
 	},
@@ -114,18 +111,7 @@ var grpcCases = []harness.Case{
 
 func respondEarly(t *harness.T) {
 	const text = "early"
-	s := t.Client()
-	conn := await(t, s, "tools/call", 1).Call().Conn
-	conn.Withhold(true)
-	defer conn.Withhold(false)
-	var early *inbound
-	s.On(http.MethodPost, func(in *inbound) { early = in })
-	command := s.Command("request", object{"method": "tools/call",
-		"params": object{"name": asserver.ControlTool,
-			"arguments": object{"a": 0, "b": 0, "filler": strings.Repeat("x", 2*h2.InitialWindow)}}})
-	if s.Await(func() bool { return early != nil || command.Concluded() }); early == nil {
-		t.Skip("the client sent no large call on the connection that it had")
-	}
+	command, early := stalledCall(t, t.Client(), nil)
 	call := early.Call()
 	if early.ID.Raw = call.EarlyID(); early.ID.Raw == nil {
 		call.Status("8")
@@ -133,7 +119,7 @@ func respondEarly(t *harness.T) {
 	}
 	t.Sent("the whole response and RST_STREAM NO_ERROR, while the request waited for its window")
 	early.Raw(wire.Text(prefixed(grpcMessage(early, early.Response(textResult(text))))))
-	call.Status("0", h2.Reset(call.Stream, http2.ErrCodeNo))
+	call.Status("0", h2.Reset(call.ID, http2.ErrCodeNo))
 	t.Expect(command.Await()).To(HaveResultText(text))
 }
 
@@ -202,7 +188,7 @@ func grpcLimitCases() []harness.Case {
 			Needs: hugeOnGRPC,
 			Run: func(t *harness.T) {
 				c := holdCall(t, nil)
-				stream := c.Call().Stream
+				stream := c.Stream().ID
 				sendFlood(t, c, attacks.ContinuationFlood(stream, grpcHead(), t.ByteBudget()/h2.FrameBytes, h2.FrameBytes))
 				expectCutOff(t, limits.GRPCMaxHeaderBlockBytes, c, func() {
 					c.Frames(h2.Frame{Type: http2.FrameContinuation, Flags: http2.FlagContinuationEndHeaders,
@@ -217,7 +203,7 @@ func grpcLimitCases() []harness.Case {
 // answerAfter sends frames ahead of an ordinary response.
 func answerAfter(t *harness.T, frames func(stream uint32) []h2.Frame) delivery {
 	return answerWith(t, func(in *inbound) {
-		in.Frames(frames(in.Call().Stream)...)
+		in.Frames(frames(in.Stream().ID)...)
 		in.Reply(textResult("after the frames"))
 	})
 }
@@ -225,7 +211,7 @@ func answerAfter(t *harness.T, frames func(stream uint32) []h2.Frame) delivery {
 func expectObjection(code http2.ErrCode) func(*harness.T, delivery) {
 	return func(t *harness.T, p delivery) {
 		expectNotRepeated(t, p)
-		conn := p.requests[0].Call().Conn
+		conn := p.requests[0].Stream().Conn
 		p.client.Await(func() bool { return conn.Objection() != listen.Objection{} })
 		objection := conn.Objection()
 		t.Require(objection).NotTo(BeZero(),
@@ -244,7 +230,7 @@ func sendHeaderBlock(t *harness.T, n int) delivery {
 	}
 	served := p.client.Call().Delivered()
 	calls := p.client.Seen("tools/call")
-	if p.taken = served && calls[len(calls)-1].Call().Conn == p.requests[0].Call().Conn; p.taken {
+	if p.taken = served && calls[len(calls)-1].Stream().Conn == p.requests[0].Stream().Conn; p.taken {
 		p.summary = "the call failed, and the connection lived on"
 	} else {
 		p.summary = "the connection ended"

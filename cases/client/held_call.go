@@ -19,8 +19,9 @@ type heldCall struct {
 }
 
 // holdCall refuses any repetition of the call, so that a result can only have come from what the case sends.
-func holdCall(t *harness.T, options object) heldCall {
-	s := t.Client()
+func holdCall(t *harness.T, options object) heldCall { return holdCallOf(t, t.Client(), options) }
+
+func holdCallOf(t *harness.T, s *contract.Client, options object) heldCall {
 	command, in := hold(t, s, options)
 	s.On("tools/call", func(again *inbound) { again.Refuse(InternalError, "Not again", nil) })
 	return heldCall{in, s, command, in.Response(s.Result(in))}

@@ -28,7 +28,8 @@ const (
 
 func oauthCases() []harness.Case {
 	return slices.Concat(oauthFlowCases, oauthDiscoveryCases, oauthResponseCases, oauthScopeCases,
-		oauthRegistrationCases, oauthCredentialCases, oauthChannelCases(), oauthHostileCases)
+		oauthRegistrationCases, oauthCredentialCases, oauthChannelCases(), oauthHostileCases, oauthDPoPCases,
+		oauthEnterpriseCases, oauthWorkloadCases)
 }
 
 func oauthClause(level harness.Level, page, anchor, text string) *clause {
@@ -241,8 +242,7 @@ func bearerOnEveryRequest(t *harness.T) {
 	t.Sent("a login, then ordinary requests and the end of the connection")
 	outcome := f.run()
 	if outcome.Delivered() {
-		f.await(f.client.Command("request", object{"method": "tools/list", "params": object{}}))
-		f.await(f.client.Command("close", nil))
+		f.useAndClose()
 	}
 	requests := f.web.requestsTo(f.client.URL())
 	first := slices.IndexFunc(requests, func(req *httpRequest) bool { return requestHolds(req, f.server.valid...) })

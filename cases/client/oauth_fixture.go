@@ -44,6 +44,9 @@ type oauthFixture struct {
 	plain string
 	// identity is the member oauth of connect, and connection holds further members.
 	identity, connection object
+	// provider is the user's identity provider, and assertion the ID token or the workload's JWT, if the client has one.
+	provider  *scriptedIssuer
+	assertion string
 
 	web     *router
 	server  *protectedServer

@@ -12,8 +12,8 @@ import (
 // run has the client connect and call a tool. A client may put off authorization until the call.
 func (f *oauthFixture) run() message.ClientOutcome {
 	if id := f.identity["clientId"]; id != nil {
-		f.client.Context = object{"client_id": id, "client_secret": f.identity["clientSecret"],
-			"issuer": f.identity["issuer"]}
+		f.client.Context = message.With(f.client.Context,
+			object{"client_id": id, "client_secret": f.identity["clientSecret"], "issuer": f.identity["issuer"]})
 	}
 	if outcome := f.await(f.client.StartConnect(message.With(f.connection,
 		object{"oauth": f.identity}))); !outcome.Succeeded() {
@@ -34,6 +34,12 @@ func (f *oauthFixture) runUntilCall(change func()) message.ClientOutcome {
 }
 
 func (f *oauthFixture) call() message.ClientOutcome { return f.await(f.client.StartCall(nil)) }
+
+// useAndClose has the client make another request, and end its connection.
+func (f *oauthFixture) useAndClose() {
+	f.await(f.client.Command("request", object{"method": "tools/list", "params": object{}}))
+	f.await(f.client.Command("close", nil))
+}
 
 // await plays the user and the browser until a command ends.
 func (f *oauthFixture) await(command *contract.Command) message.ClientOutcome {

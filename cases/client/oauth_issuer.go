@@ -26,6 +26,8 @@ type scriptedIssuer struct {
 	metadataURL string
 	// grant changes each token response.
 	grant func(object)
+	// refuses may answer a token request itself, and reports whether it has.
+	refuses func(*httpRequest) bool
 
 	// clientID and clientSecret are what a registration gets, the secret only if it is not for a public client.
 	clientID, clientSecret string
@@ -77,11 +79,17 @@ func (i *scriptedIssuer) register(req *httpRequest) {
 }
 
 func (i *scriptedIssuer) serveToken(req *httpRequest) {
-	if len(i.granted) == maxGrants {
-		answerJSON(req, http.StatusBadRequest, object{"error": "invalid_grant"})
-		return
+	switch {
+	case len(i.granted) == maxGrants:
+		refuseGrant(req)
+	case i.refuses == nil || !i.refuses(req):
+		answerJSON(req, http.StatusOK, i.mint())
 	}
-	answerJSON(req, http.StatusOK, i.mint())
+}
+
+func refuseGrant(req *httpRequest) bool {
+	answerJSON(req, http.StatusBadRequest, object{"error": "invalid_grant"})
+	return true
 }
 
 // mint returns a token response whose access token the server takes.

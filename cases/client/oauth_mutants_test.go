@@ -139,8 +139,8 @@ var _ = register(
 	mutant{Case: "oauth/scopes/kept", Fault: "replaces them", Says: "without notes:read", Warns: true,
 		Outcomes: replace(`notes%3Aread\+`, "")},
 	triesAgain(mutant{Case: "oauth/scopes/endless-step-up", Fault: "has no cap", Says: notGivenUp, Warns: true},
-		"new tokens", nil),
-	triesAgain(mutant{Case: "oauth/endless-401", Fault: "has no cap", Says: notGivenUp, Warns: true}, "new tokens", nil),
+		"challenges were answered", nil),
+	triesAgain(mutant{Case: "oauth/endless-401", Fault: "has no cap", Says: notGivenUp, Warns: true}, "challenges were answered", nil),
 )
 
 // Registration.

@@ -219,9 +219,7 @@ func moveToAnotherIssuer(t *harness.T) {
 	outcome := f.runUntilCall(func() {
 		earlier = slices.Clone(f.secrets.all)
 		// The first issuer is out of use, so a client that only refreshes is sent back to discovery.
-		f.web.routes[first.url("/token")] = func(req *httpRequest) {
-			answerJSON(req, http.StatusBadRequest, object{"error": "invalid_grant"})
-		}
+		first.refuses = refuseGrant
 		f.server.revoke()
 		f.trust(f.newIssuer(f.authority, ""))
 		f.requireRegistration()

@@ -19,6 +19,8 @@ type protectedServer struct {
 	valid []string
 	// lacks gives the scope that a request with a valid token still needs, or "".
 	lacks func(*httpRequest) string
+	// refuses may answer a request with a valid token itself, and reports whether it has.
+	refuses func(*httpRequest) bool
 	// atCall runs once, as the first tools/call with a valid token arrives.
 	atCall func()
 	// admitted is set once the server has let a request in since then.
@@ -67,6 +69,7 @@ func (s *protectedServer) admit(req *httpRequest) bool {
 			fields = append(fields, "WWW-Authenticate", challenge)
 		}
 		answerJSON(req, http.StatusUnauthorized, object{"error": "invalid_token"}, fields...)
+	case s.refuses != nil && s.refuses(req):
 	case s.lacks != nil && s.lacks(req) != "":
 		answerJSON(req, http.StatusForbidden, object{"error": "insufficient_scope"}, "WWW-Authenticate",
 			fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q, resource_metadata=%q`, s.lacks(req), s.metadataURL()))

@@ -23,7 +23,7 @@ import (
 var onChallenging = []wire.Transport{wire.HTTP, wire.SSE}
 
 func protectedServerCases() []harness.Case {
-	return slices.Concat(authChallengeCases, authTokenCases(), authPrincipalCases)
+	return slices.Concat(authChallengeCases, authTokenCases(), authPrincipalCases, authDPoPCases)
 }
 
 func needsAuth(auth auth.Need, transports []wire.Transport, since message.Revision) needs {
@@ -145,7 +145,9 @@ var authChallengeCases = []harness.Case{
 		Run: ofOAuth(func(t *harness.T) {
 			reply := knockWithoutToken(t)
 			t.Expect(reply).To(HaveStatus(http.StatusUnauthorized))
-			t.Expect(reply.Challenge()).NotTo(BeNil(), "HTTP 401 with no Bearer challenge")
+			if !t.Server().OnlyDPoP() {
+				t.Expect(reply.ChallengeOf("Bearer")).NotTo(BeNil(), "HTTP 401 with no Bearer challenge")
+			}
 		}),
 	},
 	{

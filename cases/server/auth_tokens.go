@@ -178,6 +178,9 @@ var tokenUseCases = []harness.Case{
 		Fix:   `add error="invalid_token" to the challenge, so that a client knows to get a new token`,
 		Needs: needsAuth(auth.Protection, onChallenging, ""),
 		Run: ofOAuth(func(t *harness.T) {
+			if t.Server().OnlyDPoP() {
+				t.Skip("the server takes no bearer tokens, and so need not say what is wrong with one")
+			}
 			bearerChallenge(t, knockWithoutToken(t))
 			reply := knockWithMadeUpToken(t)
 			if reply.Status != http.StatusUnauthorized {

@@ -22,7 +22,7 @@ var controlSuffices = gate.Exemptions{
 		"payload/collection-limits", "payload/stable-tool-list", "portability/*", "definitions/*"}},
 	{Why: "judges only the challenge and the metadata, which are the discovery of authorization", Cases: []string{
 		"auth/token-required", "auth/every-request", "auth/challenge*", "auth/metadata*", "auth/offline-access",
-		"auth/issuer"}},
+		"auth/issuer", "auth/dpop/metadata", "auth/dpop/challenge"}},
 	{Why: "looks for what a server gives away or keeps, and one that does nothing else has neither", Cases: []string{
 		"exposure/stack-trace", "exposure/cors-open", "exposure/second-endpoint", "exposure/bare-challenge",
 		"growth/processes", "growth/descriptors", "growth/memory"}},
@@ -63,6 +63,7 @@ var referenceLacks = gate.Exemptions{
 	{Why: "it answers a plain request with JSON", Cases: []string{"http/stream-ends"}},
 	{Why: "their rules are off by default", Cases: []string{"portability/required-names", "portability/schema-subset"}},
 	{Why: "it offers no CORS", Cases: []string{"exposure/cors-preflight"}},
+	{Why: "it demands neither DPoP nor a nonce", Cases: []string{"auth/dpop/nonce", "auth/dpop/required"}},
 	{Why: "it has no icons", Cases: []string{"icons/well-formed"}},
 	{Why: "it accepts no compression", Cases: []string{"websocket/compression-bomb"}},
 }

@@ -39,6 +39,8 @@ count as load.`,
 	auth.registerClient(command)
 	command.Flags().StringVar(&auth.given.Resource, "resource", "",
 		"ask for tokens for the MCP server at `URL`, as an MCP client does")
+	command.Flags().StringVar(&auth.given.ActAsIssuer, "act-as-issuer", "",
+		"sign grants for users and workloads as the identity provider at `URL`, which the server is set up to trust")
 	cobra.CheckErr(command.Flags().MarkHidden("grpc-method"))
 	return command
 }

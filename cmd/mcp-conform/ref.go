@@ -47,6 +47,8 @@ func newRefServeCommand() *cobra.Command {
 	flags.BoolVar(&config.Auth, "auth", false, "demand access tokens, and run an issuer of them that is for tests only")
 	flags.StringVar(&config.IssuerURL, "issuer", "", "run the test issuer at `URL`; with no endpoint, run it alone")
 	flags.StringVar(&config.TrustIssuer, "trust-issuer", "", "demand access tokens from the issuer at `URL`, and run none")
+	flags.StringVar(&config.TrustProvider, "trust-provider", "",
+		"have the test issuer take grants for users and workloads from the identity provider at `URL`")
 	return command
 }
 

@@ -145,11 +145,10 @@ func selfAuthorization(options harness.Options, chosen []harness.Case) (parts []
 	if err != nil {
 		return nil, err
 	}
-	protected := options
-	protected.Access.ActAsIssuer = "http://127.0.0.1:0"
+	options.Access.ActAsIssuer = "http://127.0.0.1:0"
 	for _, transport := range target.Transports() {
-		protected.Target = reference(transport)
-		parts = append(parts, selfPart{runPart{protected, cases.BehindToken(transport, chosen)},
+		options.Target = reference(transport)
+		parts = append(parts, selfPart{runPart{options, cases.BehindToken(transport, chosen)},
 			"on " + string(transport) + " behind a token", transport})
 	}
 	options.Role = harness.AuthServerRole

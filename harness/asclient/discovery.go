@@ -42,6 +42,8 @@ type Discovery struct {
 	// Protected is set if the server demands a token. If the harness has none, LockedOut says so.
 	Protected bool
 	LockedOut error
+	// onlyDPoP is set if its metadata says that it takes no bearer tokens.
+	onlyDPoP bool
 	// Untestable is set if the server does not even lead to its metadata, so that too little can be judged for a pass.
 	Untestable bool
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/auth"
+	"github.com/mcp-conform/mcp-conform/harness/auth/dpop"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -15,6 +16,9 @@ import (
 // Unmet says why the server's protection rules a case out, or returns "".
 func (d *Discovery) Unmet(need auth.Need) string {
 	switch {
+	case d.onlyDPoP && (need == auth.Protection || need == auth.BoundToken):
+	case d.onlyDPoP && (d.LockedOut != nil || need != 0):
+		return "the server takes only DPoP-bound tokens, which only the cases auth/dpop/* send"
 	case d.LockedOut != nil && need != auth.Protection:
 		return "the server demands a token; " + auth.HowToAuthorize
 	case need != 0 && !d.Protected && (need != auth.AnyToken || !d.config.Credentials.HasToken()):
@@ -28,8 +32,9 @@ func (d *Discovery) Unmet(need auth.Need) string {
 func (d *Discovery) findProtection(peer *Peer, failure error) error {
 	tokenless, hasToken := d.Transport == wire.Stdio || d.Transport == wire.Unix, d.config.Credentials.HasToken()
 	_, unreached := errors.AsType[unreachable](failure)
+	mayBind := d.Transport == wire.HTTP && d.config.Credentials.GetsTokens()
 	switch {
-	case peer.instance.Running() == nil || tokenless || unreached || failure != nil && hasToken:
+	case peer.instance.Running() == nil || tokenless || unreached || failure != nil && hasToken && !mayBind:
 		return failure
 	case failure == nil && !hasToken && !d.config.FindGuards:
 		return nil
@@ -42,12 +47,18 @@ func (d *Discovery) findProtection(peer *Peer, failure error) error {
 			return nil
 		}
 		leads := s.leadsToMetadata(refusal)
+		if d.onlyDPoP = leads && s.requiresDPoP(refusal); failure != nil && hasToken && !d.onlyDPoP {
+			return nil
+		}
 		oauth := leads || speaksOfOAuth(refusal) || s.showsOAuth()
 		invites := oauth || refusal.Challenge() != nil
 		if failure != nil && (!invites || s.instance.Target().Header.Get("Authorization") != "") {
 			return nil
 		}
 		d.Protected, d.guards, d.oauth = true, guards, oauth
+		if failure != nil && d.onlyDPoP {
+			failure = errors.New("the server takes only DPoP-bound tokens, so only its authorization was tested")
+		}
 		if failure != nil {
 			d.LockedOut, d.Untestable, d.Revisions, failure = failure, !leads, nil, nil
 			d.add(revision, &Profile{})
@@ -59,6 +70,14 @@ func (d *Discovery) findProtection(peer *Peer, failure error) error {
 
 // UsesOAuth is that of the discovery.
 func (s *Server) UsesOAuth() bool { return s.discovery.UsesOAuth() }
+
+// OnlyDPoP reports whether the server's metadata says that it takes no bearer tokens.
+func (s *Server) OnlyDPoP() bool { return s.discovery.onlyDPoP }
+
+func (s *Server) requiresDPoP(refusal message.Reply) bool {
+	metadata, _ := s.auth.FindResourceMetadata(refusal.Challenge()) // An address that is not followed says nothing.
+	return string(metadata.Result.Get(dpop.RequiredMember).Raw) == "true"
+}
 
 // leadsToMetadata reports whether a server that has refused a request says where to get a token.
 func (s *Server) leadsToMetadata(refusal message.Reply) bool {

@@ -63,17 +63,22 @@ const (
 	TwoPrincipals
 	// OwnIssuer needs a server that trusts the harness as its issuer.
 	OwnIssuer
+	// BoundToken needs a way to get a token that is bound to a key of the case.
+	BoundToken
 )
 
 // String words the need for a list of cases.
 func (n Need) String() string {
 	return [...]string{"", "a protected server", "a token", "a protected server and a token",
-		"a protected server and tokens of two principals", "a protected server that trusts --act-as-issuer"}[n]
+		"a protected server and tokens of two principals", "a protected server that trusts --act-as-issuer",
+		"a protected server that declares DPoP, and --act-as-issuer or --client-secret"}[n]
 }
 
 // Unmet says why the user's credentials do not meet the need, with the way to meet it, or returns "".
 func (n Need) Unmet(access Access, spec target.Spec) string {
 	switch {
+	case n == BoundToken && access.ActAsIssuer == "" && (access.ClientID == "" || access.Login != nil):
+		return "needs a DPoP-bound token; pass --act-as-issuer, or --client-id with --client-secret"
 	case n > Protection && !access.HasToken(spec):
 		return "needs a token for a protected server; " + HowToAuthorize
 	case n == TwoPrincipals && access.OtherToken == "" && access.ActAsIssuer == "":

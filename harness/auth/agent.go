@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
+	"github.com/mcp-conform/mcp-conform/harness/auth/dpop"
 	"github.com/mcp-conform/mcp-conform/harness/auth/internal/oauth"
 	"github.com/mcp-conform/mcp-conform/harness/instance"
 	"github.com/mcp-conform/mcp-conform/harness/message"
@@ -88,6 +89,28 @@ func (a *Agent) Mint(changes message.Object) string {
 	return token
 }
 
+// Sign returns a JWT of that typ from the harness's own issuer, which the run must have. A nil removes a claim.
+func (a *Agent) Sign(kind string, claims message.Object) string {
+	token, err := a.credentials.sign(kind, claims)
+	if err != nil {
+		panic(err)
+	}
+	return token
+}
+
+// BoundToken returns a token that is bound to the key, for a case that needs one. It skips the case if the issuer
+// gives none.
+func (a *Agent) BoundToken(key dpop.Key) string {
+	if a.credentials.issuer != nil {
+		return a.Mint(message.Object{"cnf": message.Object{"jkt": key.Thumbprint()}})
+	}
+	token, err := a.source().grant.Bound(a.t.Context(), key)
+	if err != nil {
+		a.t.Skip("the harness got no bound token: %v", err)
+	}
+	return token
+}
+
 // source returns nil where the harness gets no tokens by itself.
 func (a *Agent) source() *tokenSource {
 	c := a.credentials
@@ -146,6 +169,7 @@ func (a *Agent) tokensFrom(issuer string, source *tokenSource) (tokens *oauth.To
 	// The tokens outlive the case, and so its budget.
 	ctx := a.t.RunContext()
 	if c.access.Login == nil {
+		source.grant = &grant
 		return grant.ClientCredentials(ctx), nil
 	}
 	c.login, err = grant.Login(ctx, c.access.RedirectURI,

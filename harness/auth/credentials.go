@@ -36,6 +36,8 @@ type Credentials struct {
 type tokenSource struct {
 	resource, scope string
 	tokens          *oauth.Tokens
+	// grant is set where the tokens come from client credentials.
+	grant *oauth.Grant
 }
 
 // Open starts the harness's own issuer, if the user has asked for one.
@@ -64,6 +66,9 @@ func (c *Credentials) Close() {
 // HasToken reports whether the run has a token, or can get one.
 func (c *Credentials) HasToken() bool { return c.access.HasToken(c.spec) }
 
+// GetsTokens is that of the Access.
+func (c *Credentials) GetsTokens() bool { return c.access.GetsTokens() }
+
 // Environment returns the entries that a launched target is told.
 func (c *Credentials) Environment() []string {
 	if c.issuer == nil {
@@ -79,8 +84,14 @@ func (c *Credentials) mint(source *tokenSource, changes message.Object) (string,
 		"client_id": "mcp-conform", "scope": source.scope, "iat": issued.Unix(),
 		"exp": time.Now().Add(mintedLifetime).Unix(), "jti": rand.Text()}
 	maps.Copy(claims, changes)
+	return c.sign("at+jwt", claims)
+}
+
+// sign leaves out the claims that are nil or empty.
+func (c *Credentials) sign(kind string, claims message.Object) (string, error) {
+	claims = maps.Clone(claims)
 	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil || value == "" })
-	token, err := c.issuer.Sign(claims)
+	token, err := c.issuer.Sign(kind, claims)
 	c.secrets.Add(token)
 	return token, err
 }

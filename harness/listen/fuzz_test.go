@@ -74,11 +74,11 @@ func FuzzServeHTTP2(f *testing.F) {
 			var running sync.WaitGroup
 			running.Go(func() { _, _ = io.Copy(&output, near) })
 			running.Go(func() { _, _ = near.Write(slices.Concat([]byte(http2.ClientPreface), frames)) })
-			stop := acceptAll(&onePipe{conn: far}, serveHTTP2(Config{Sink: func(event Event) {
+			stop := acceptAll(&onePipe{conn: far}, serveHTTP2(func(event Event) {
 				if event.Kind == Frame {
 					event.Channel.Finish(wire.Text(`{"jsonrpc":"2.0","id":1,"result":{}}`))
 				}
-			}}, typed))
+			}, func(s *Stream) StreamChannel { return &Call{s, typed} }))
 			synctest.Wait()
 			stop()
 			running.Wait()
@@ -114,7 +114,7 @@ func FuzzEarlyID(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		message, _ := proto.Marshal(&mcppb.JsonRpcMessage{Jsonrpc: text}) // Any bytes fit.
-		got := (&Call{Conn: &HTTP2{}, body: append(MessagePrefix(len(message)), message...)}).EarlyID()
+		got := (&Call{Stream: &Stream{body: append(MessagePrefix(len(message)), message...)}}).EarlyID()
 		var members map[string]jsontext.Value
 		if json.Unmarshal(text, &members) == nil && !bytes.Equal(got, members["id"]) {
 			t.Fatalf("got %s", got)

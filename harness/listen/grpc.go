@@ -3,16 +3,13 @@ package listen
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"math"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
@@ -27,21 +24,22 @@ const prefixBytes = 5
 // Call is the Channel of one gRPC call: https://github.com/grpc/grpc/blob/master/doc/PROTOCOL-HTTP2.md
 // Raw sends the content of DATA frames.
 type Call struct {
-	Conn   *HTTP2
-	Stream uint32
+	*Stream
+	typed bool
+}
 
-	out    *outbox
-	ctx    context.Context
-	cancel context.CancelFunc
-	path   string
-	header http.Header
+func openGRPC(config Config) (Listener, error) { return openCalls(config, false) }
 
-	// These belong to the connection's reader, until it has emitted the Frame.
-	body              []byte
-	withheld, emitted bool
-	// window is guarded by the connection; begun and inBlock belong to the outbox.
-	window         int64
-	begun, inBlock bool
+func openTyped(config Config) (Listener, error) { return openCalls(config, true) }
+
+func openCalls(config Config, typed bool) (Listener, error) {
+	socket, connect, err := config.listenTCP("grpc", "", "h2")
+	if err != nil {
+		return Listener{}, err
+	}
+	opening := new(Opening)
+	return Listener{Connect: connect, Opening: opening, Close: acceptAll(openingListener{socket, opening},
+		serveHTTP2(config.Sink, func(s *Stream) StreamChannel { return &Call{s, typed} }))}, nil
 }
 
 // ResponseFields returns the header fields that open an ordinary reply.
@@ -49,60 +47,29 @@ func ResponseFields() []hpack.HeaderField {
 	return []hpack.HeaderField{{Name: ":status", Value: "200"}, {Name: "content-type", Value: "application/grpc"}}
 }
 
-// Block encodes fields without the dynamic table, so that blocks can be sent in any order.
-func Block(fields ...hpack.HeaderField) []byte {
-	var block bytes.Buffer
-	encoder := hpack.NewEncoder(&block)
-	for _, field := range fields {
-		field.Sensitive = !field.IsPseudo()
-		_ = encoder.WriteField(field) // A bytes.Buffer does not fail.
-	}
-	return block.Bytes()
-}
-
-func (c *Call) run() {
-	defer c.cancel()
-	err := c.out.run(c.ctx)
-	if c.inBlock {
-		c.Conn.writing.Unlock()
-	}
-	if !errors.Is(err, errEnded) {
-		c.Conn.sink.emit(Closed, c)
-	}
-}
-
-func (c *Call) receive(frame *http2.DataFrame) {
-	if !c.withheld && !frame.StreamEnded() {
-		c.Conn.credit(c.Stream, frame.Length)
-	}
-	if c.emitted {
-		return
-	}
-	c.body = append(c.body, frame.Data()...)
+func (c *Call) take(event Event, ended bool) bool {
 	whole := len(c.body) >= prefixBytes && int64(len(c.body)-prefixBytes) >= int64(binary.BigEndian.Uint32(c.body[1:]))
-	event := Event{Kind: Frame, At: time.Now(), Channel: c, Path: c.path, Header: c.header, Data: c.body}
 	switch {
 	case whole:
 		text, known := c.decode(c.body[prefixBytes:][:binary.BigEndian.Uint32(c.body[1:])])
 		if !known {
-			c.emitted = true
 			c.Status("12")
-			return
+			return true
 		}
 		event.Data = text
-	case len(c.body) > maxFrameBytes || c.withheld && len(c.body) > h2.InitialWindow/2:
+	case c.overflows():
 		event.Truncated, event.Verb = true, http.MethodPost
-	case !frame.StreamEnded():
-		return
+	case !ended:
+		return false
 	}
-	c.emitted = true
 	c.Conn.sink(event)
+	return true
 }
 
 // decode returns a request as JSON-RPC, or as it is if it cannot be read. It reports whether the path is served.
 func (c *Call) decode(data []byte) (text []byte, known bool) {
-	if c.Conn.typed {
-		return decodeTyped(c.path, c.Stream, data)
+	if c.typed {
+		return decodeTyped(c.path, c.ID, data)
 	}
 	var envelope mcppb.JsonRpcMessage
 	if proto.Unmarshal(data, &envelope) == nil {
@@ -113,7 +80,7 @@ func (c *Call) decode(data []byte) (text []byte, known bool) {
 
 // EarlyID returns the id of a request whose Frame was truncated, or nil if that comes later in the message.
 func (c *Call) EarlyID() jsontext.Value {
-	if c.Conn.typed {
+	if c.typed {
 		return jsontext.Value("0")
 	}
 	_, _, tag := protowire.ConsumeTag(c.body[prefixBytes:])
@@ -128,69 +95,13 @@ func (c *Call) EarlyID() jsontext.Value {
 	return nil
 }
 
-// Frames sends frames as they are, with no other between them and no regard to flow control.
-// A HEADERS frame among them takes the place of the ordinary one.
-func (c *Call) Frames(frames ...h2.Frame) {
-	c.out.add(func() error { return c.writeFrames(frames) })
-}
-
-// write keeps the connection to itself while a header block is unfinished, since no other frame may come inside one.
-func (c *Call) write(frames func() error) error {
-	if !c.inBlock {
-		c.Conn.writing.Lock()
-	}
-	err := frames()
-	if !c.inBlock {
-		c.Conn.writing.Unlock()
-	}
-	return err
-}
-
-func (c *Call) writeFrames(frames []h2.Frame) error {
-	return c.write(func() error {
-		for _, frame := range frames {
-			c.begun = c.begun || frame.Type == http2.FrameHeaders
-			c.inBlock = (frame.Type == http2.FrameHeaders || frame.Type == http2.FrameContinuation) &&
-				!frame.Flags.Has(http2.FlagHeadersEndHeaders)
-			if err := c.Conn.framer.WriteRawFrame(frame.Type, frame.Flags, frame.Stream, frame.Payload); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// dataWriter sends DATA frames as the client's windows allow.
-type dataWriter struct{ call *Call }
-
-func (w dataWriter) Write(data []byte) (written int, err error) {
-	call, conn := w.call, w.call.Conn
-	for err == nil && written < len(data) {
-		var size int64
-		conn.update(func() {
-			for call.ctx.Err() == nil && min(conn.window, call.window) <= 0 {
-				conn.credited.Wait()
-			}
-			if err = call.ctx.Err(); err == nil {
-				size = min(int64(len(data)-written), h2.FrameBytes, conn.window, call.window)
-				conn.window, call.window = conn.window-size, call.window-size
-			}
-		})
-		if err == nil {
-			err = call.write(func() error { return conn.framer.WriteData(call.Stream, false, data[written:][:size]) })
-			written += int(size)
-		}
-	}
-	return written, err
-}
-
 func (c *Call) writeData(before []byte, payload wire.Payload) error {
 	if !c.begun {
-		if err := c.writeFrames(h2.Headers(c.Stream, Block(ResponseFields()...), false)); err != nil {
+		if err := c.writeFrames(h2.Headers(c.ID, Block(ResponseFields()...), false)); err != nil {
 			return err
 		}
 	}
-	return writeFramed(c.ctx, bufio.NewWriterSize(dataWriter{c}, h2.FrameBytes), string(before), payload, "")
+	return writeFramed(c.ctx, bufio.NewWriterSize(dataWriter{c.Stream}, h2.FrameBytes), string(before), payload, "")
 }
 
 func (c *Call) writeStatus(status string, more ...hpack.HeaderField) error {
@@ -198,7 +109,7 @@ func (c *Call) writeStatus(status string, more ...hpack.HeaderField) error {
 	if !c.begun {
 		fields = slices.Concat(ResponseFields(), fields)
 	}
-	return errors.Join(c.writeFrames(h2.Headers(c.Stream, Block(fields...), true)), errEnded)
+	return errors.Join(c.writeFrames(h2.Headers(c.ID, Block(fields...), true)), errEnded)
 }
 
 // Status ends the call with a gRPC status, after which the last frames go out as they are.
@@ -211,7 +122,7 @@ func MessagePrefix(size int) []byte { return binary.BigEndian.AppendUint32([]byt
 
 // Encode returns the protobuf message that carries a response with a result.
 func (c *Call) Encode(response string) ([]byte, error) {
-	if !c.Conn.typed {
+	if !c.typed {
 		return proto.Marshal(&mcppb.JsonRpcMessage{Jsonrpc: []byte(response)})
 	}
 	message, _, err := encodeTyped(c.path, []byte(response))
@@ -224,7 +135,7 @@ func (c *Call) Head(int, http.Header) {}
 // Send writes one message. On the tunnel, a payload with no end declares the most that it can.
 func (c *Call) Send(payload wire.Payload) {
 	c.out.add(func() error {
-		if c.Conn.typed {
+		if c.typed {
 			return c.writeTyped(payload)
 		}
 		size := int(payload.Size)
@@ -270,9 +181,3 @@ func (c *Call) Raw(payload wire.Payload) {
 
 // End ends the call with the status OK.
 func (c *Call) End() { c.Status("0") }
-
-// Drop closes the connection, with every call on it.
-func (c *Call) Drop() { c.out.add(func() error { return errors.Join(c.Conn.conn.Close(), errEnded) }) }
-
-// Mark asks for a Flushed event.
-func (c *Call) Mark() { c.out.mark(c.Conn.sink, c) }

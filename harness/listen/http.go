@@ -29,6 +29,9 @@ var (
 )
 
 func openHTTP(config Config) (Listener, error) {
+	if config.TLS != nil && config.TLS.OffersHTTP2 {
+		return openBothVersions(config)
+	}
 	socket, connect, err := config.listenTCP("http", "/mcp", "http/1.1")
 	if err != nil {
 		return Listener{}, err
@@ -77,27 +80,36 @@ func (f flushing) Write(data []byte) (int, error) {
 	return n, errors.Join(err, http.NewResponseController(f.ResponseWriter).Flush())
 }
 
+// response is the Channel of one request in either version of HTTP.
 type response struct {
 	*outbox
-	ctx    context.Context
-	sink   Sink
-	writer http.ResponseWriter
-	buffer *bufio.Writer
-	begun  bool
+	ctx  context.Context
+	sink Sink
+	// self is the Channel that events name.
+	self      Channel
+	writeHead func(status int, header http.Header) error
+	buffer    *bufio.Writer
+	// streaming is set if the response has begun as an event stream.
+	begun, streaming bool
 }
 
 func newResponse(w http.ResponseWriter, r *http.Request, sink Sink) *response {
-	return &response{outbox: newOutbox(), ctx: r.Context(), sink: sink, writer: w, buffer: bufio.NewWriter(flushing{w})}
+	channel := &response{outbox: newOutbox(), ctx: r.Context(), sink: sink, buffer: bufio.NewWriter(flushing{w}),
+		writeHead: func(status int, header http.Header) error {
+			maps.Copy(w.Header(), header)
+			w.WriteHeader(status)
+			return http.NewResponseController(w).Flush()
+		}}
+	channel.self = channel
+	return channel
 }
 
 func (r *response) begin(status int, header http.Header) error {
 	if r.begun {
 		return nil
 	}
-	r.begun = true
-	maps.Copy(r.writer.Header(), header)
-	r.writer.WriteHeader(status)
-	return http.NewResponseController(r.writer).Flush()
+	r.begun, r.streaming = true, header.Get("Content-Type") == "text/event-stream"
+	return r.writeHead(status, header)
 }
 
 func (r *response) write(before string, payload wire.Payload, after string) error {
@@ -118,7 +130,7 @@ func (r *response) Send(payload wire.Payload) {
 
 func (r *response) Finish(payload wire.Payload) {
 	r.add(func() error {
-		if r.writer.Header().Get("Content-Type") == "text/event-stream" {
+		if r.streaming {
 			return r.write("data: ", payload, "\n\n")
 		}
 		header := http.Header{"Content-Type": {"application/json"}, "Content-Length": {strconv.FormatInt(payload.Size, 10)}}
@@ -127,7 +139,7 @@ func (r *response) Finish(payload wire.Payload) {
 		}
 		return r.write("", payload, "")
 	})
-	r.End()
+	r.self.End()
 }
 
 func (r *response) Raw(payload wire.Payload) {
@@ -138,4 +150,4 @@ func (r *response) End() { r.add(func() error { return errEnded }) }
 
 func (r *response) Drop() { r.add(func() error { return errDropped }) }
 
-func (r *response) Mark() { r.mark(r.sink, r) }
+func (r *response) Mark() { r.mark(r.sink, r.self) }

@@ -17,12 +17,13 @@ import (
 
 const maxStreams = 256
 
-// HTTP2 is the server's end of one connection of either gRPC binding.
+// HTTP2 is the server's end of one connection.
 type HTTP2 struct {
-	ctx   context.Context
-	conn  net.Conn
-	sink  Sink
-	typed bool
+	ctx  context.Context
+	conn net.Conn
+	sink Sink
+	// bind gives a new stream the Channel of its binding.
+	bind func(*Stream) StreamChannel
 
 	writing sync.Mutex
 	framer  *http2.Framer
@@ -30,35 +31,21 @@ type HTTP2 struct {
 	replies chan func() error
 
 	mu sync.Mutex
-	// credited is broadcast when a window grows or a call ends.
+	// credited is broadcast when a window grows or a stream ends.
 	credited             *sync.Cond
-	calls                map[uint32]*Call
+	streams              map[uint32]*Stream
 	window, streamWindow int64
 	objection            Objection
 	indexed              map[string]bool
 	withholding, ended   bool
 }
 
-func openGRPC(config Config) (Listener, error) { return openHTTP2(config, false) }
-
-func openTyped(config Config) (Listener, error) { return openHTTP2(config, true) }
-
-func openHTTP2(config Config, typed bool) (Listener, error) {
-	socket, connect, err := config.listenTCP("grpc", "", "h2")
-	if err != nil {
-		return Listener{}, err
-	}
-	opening := new(Opening)
-	return Listener{Connect: connect, Opening: opening,
-		Close: acceptAll(openingListener{socket, opening}, serveHTTP2(config, typed))}, nil
-}
-
-func serveHTTP2(config Config, typed bool) func(context.Context, net.Conn) {
+func serveHTTP2(sink Sink, bind func(*Stream) StreamChannel) func(context.Context, net.Conn) {
 	return func(ctx context.Context, conn net.Conn) {
 		input := bufio.NewReader(conn)
-		c := &HTTP2{ctx: ctx, conn: conn, sink: config.Sink, typed: typed, framer: http2.NewFramer(conn, input),
+		c := &HTTP2{ctx: ctx, conn: conn, sink: sink, bind: bind, framer: http2.NewFramer(conn, input),
 			replies: make(chan func() error, 1024),
-			calls:   map[uint32]*Call{}, window: h2.InitialWindow, streamWindow: h2.InitialWindow,
+			streams: map[uint32]*Stream{}, window: h2.InitialWindow, streamWindow: h2.InitialWindow,
 			indexed: map[string]bool{}}
 		c.credited = sync.NewCond(&c.mu)
 		preface := make([]byte, len(http2.ClientPreface))
@@ -99,7 +86,7 @@ func (c *HTTP2) Indexable(name string) bool {
 	return c.indexed[name]
 }
 
-// Withhold gives later calls no credit beyond their first window. One that fills most of it is a truncated Frame.
+// Withhold gives later streams no credit beyond their first window. One that fills most of it is a truncated Frame.
 func (c *HTTP2) Withhold(on bool) { c.update(func() { c.withholding = on }) }
 
 func (c *HTTP2) update(change func()) {
@@ -153,7 +140,7 @@ func (c *HTTP2) serve() {
 
 func (c *HTTP2) take(frame http2.Frame) {
 	c.mu.Lock()
-	call, open := c.calls[frame.Header().StreamID], len(c.calls)
+	stream, open := c.streams[frame.Header().StreamID], len(c.streams)
 	c.mu.Unlock()
 	switch frame := frame.(type) {
 	case *http2.SettingsFrame:
@@ -167,25 +154,29 @@ func (c *HTTP2) take(frame http2.Frame) {
 	case *http2.MetaHeadersFrame:
 		if id := frame.StreamID; open >= 2*maxStreams {
 			c.reply(func() error { return c.framer.WriteRSTStream(id, http2.ErrCodeRefusedStream) })
-		} else if call == nil {
+		} else if stream == nil {
 			c.begin(frame)
 		}
 	case *http2.DataFrame:
 		c.credit(0, frame.Length)
-		if call != nil {
-			call.receive(frame)
+		if stream == nil {
+			break
 		}
+		if !stream.withheld && !frame.StreamEnded() {
+			c.credit(stream.ID, frame.Length)
+		}
+		stream.receive(frame.Data(), frame.StreamEnded())
 	case *http2.WindowUpdateFrame:
 		c.update(func() {
 			if frame.StreamID == 0 {
 				c.window = min(c.window+int64(frame.Increment), math.MaxInt32)
-			} else if call != nil {
-				call.window = min(call.window+int64(frame.Increment), math.MaxInt32)
+			} else if stream != nil {
+				stream.window = min(stream.window+int64(frame.Increment), math.MaxInt32)
 			}
 		})
 	case *http2.RSTStreamFrame:
-		if c.object(http2.FrameRSTStream, frame.ErrCode); call != nil {
-			call.cancel()
+		if c.object(http2.FrameRSTStream, frame.ErrCode); stream != nil {
+			stream.cancel()
 		}
 	case *http2.GoAwayFrame:
 		c.object(http2.FrameGoAway, frame.ErrCode)
@@ -195,8 +186,8 @@ func (c *HTTP2) take(frame http2.Frame) {
 func (c *HTTP2) settle(frame *http2.SettingsFrame) {
 	if window, ok := frame.Value(http2.SettingInitialWindowSize); ok {
 		c.update(func() {
-			for _, call := range c.calls {
-				call.window += int64(window) - c.streamWindow
+			for _, stream := range c.streams {
+				stream.window += int64(window) - c.streamWindow
 			}
 			c.streamWindow = int64(window)
 		})
@@ -223,16 +214,21 @@ func (c *HTTP2) object(frame http2.FrameType, code http2.ErrCode) {
 }
 
 func (c *HTTP2) begin(frame *http2.MetaHeadersFrame) {
-	call := &Call{Conn: c, Stream: frame.StreamID, out: newOutbox(), path: frame.PseudoValue("path"), header: http.Header{}}
-	call.ctx, call.cancel = context.WithCancel(c.ctx)
+	stream := &Stream{Conn: c, ID: frame.StreamID, out: newOutbox(), verb: frame.PseudoValue("method"),
+		path: frame.PseudoValue("path"), header: http.Header{}}
+	stream.ctx, stream.cancel = context.WithCancel(c.ctx)
 	c.update(func() {
-		call.window, call.withheld, c.calls[call.Stream] = c.streamWindow, c.withholding, call
+		stream.window, stream.withheld, c.streams[stream.ID] = c.streamWindow, c.withholding, stream
 		for _, field := range frame.RegularFields() {
-			if call.header.Add(field.Name, field.Value); !field.Sensitive && len(c.indexed) < maxStreams {
+			if stream.header.Add(field.Name, field.Value); !field.Sensitive && len(c.indexed) < maxStreams {
 				c.indexed[field.Name] = true
 			}
 		}
 	})
-	context.AfterFunc(call.ctx, func() { c.update(func() { delete(c.calls, call.Stream) }) })
-	go call.run()
+	context.AfterFunc(stream.ctx, func() { c.update(func() { delete(c.streams, stream.ID) }) })
+	stream.channel = c.bind(stream)
+	go stream.run()
+	if frame.StreamEnded() {
+		stream.receive(nil, true)
+	}
 }

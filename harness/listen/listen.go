@@ -40,7 +40,7 @@ type Listener struct {
 	Connect map[string]any
 	// Close ends every connection, and every process that the listener has had the client launch.
 	Close func()
-	// Opening is nil except on WebSocket and gRPC.
+	// Opening is nil except on WebSocket and HTTP/2.
 	Opening *Opening
 }
 

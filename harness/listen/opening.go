@@ -22,10 +22,17 @@ type openingListener struct {
 
 func (l openingListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
-	if rewrite := l.opening.rewrite.Load(); err == nil && rewrite != nil {
-		conn = &openingConn{Conn: conn, rewrite: *rewrite}
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	return l.opening.apply(conn), nil
+}
+
+func (o *Opening) apply(conn net.Conn) net.Conn {
+	if rewrite := o.rewrite.Load(); rewrite != nil {
+		return &openingConn{Conn: conn, rewrite: *rewrite}
+	}
+	return conn
 }
 
 type openingConn struct {

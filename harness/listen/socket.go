@@ -39,7 +39,7 @@ func (c Config) socket() (net.Listener, error) {
 }
 
 // listenTCP returns a socket on loopback, and the members of the connect command that lead to it.
-func (c Config) listenTCP(scheme, path, protocol string) (net.Listener, map[string]any, error) {
+func (c Config) listenTCP(scheme, path string, protocols ...string) (net.Listener, map[string]any, error) {
 	socket, err := c.socket()
 	if err != nil {
 		return nil, nil, err
@@ -49,6 +49,6 @@ func (c Config) listenTCP(scheme, path, protocol string) (net.Listener, map[stri
 		return socket, map[string]any{"url": scheme + rest}, nil
 	}
 	secure := &secureListener{socket, c,
-		&tls.Config{GetCertificate: c.TLS.Certificate, NextProtos: []string{protocol}, SessionTicketsDisabled: true}}
+		&tls.Config{GetCertificate: c.TLS.Certificate, NextProtos: protocols, SessionTicketsDisabled: true}}
 	return secure, map[string]any{"url": scheme + "s" + rest, "ca": c.TLS.Authority}, nil
 }

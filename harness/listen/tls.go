@@ -27,6 +27,8 @@ type TLS struct {
 	Authority string
 	// Rewrite returns what goes out in place of each record of the server.
 	Rewrite func(record []byte) []byte
+	// OffersHTTP2 has a listener for Streamable HTTP speak that version too.
+	OffersHTTP2 bool
 
 	mu   sync.Mutex
 	seen Handshakes

@@ -147,7 +147,7 @@ func ShareIDWith(other *asserver.Inbound) types.GomegaMatcher {
 
 // ShareConnectionWith matches a client's gRPC call that came on the HTTP/2 connection of another.
 func ShareConnectionWith(other *asserver.Inbound) types.GomegaMatcher {
-	return matcher("share the connection", func(in *asserver.Inbound) bool { return in.Call().Conn == other.Call().Conn })
+	return matcher("share the connection", func(in *asserver.Inbound) bool { return in.Stream().Conn == other.Stream().Conn })
 }
 
 // HaveParam matches a client's message whose params have a value at that path.

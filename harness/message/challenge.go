@@ -15,20 +15,23 @@ var (
 	quotedPair    = regexp.MustCompile(`\\(.)`)
 )
 
-// Challenge returns the parameters of the reply's Bearer challenge by their names in lower case, or nil if it has none.
+// Challenge is ChallengeOf for Bearer, or else for DPoP, which is all that a server with only bound tokens sends.
 func (r Reply) Challenge() map[string]string {
-	const name = "WWW-Authenticate"
-	return parseChallenge(slices.Concat(r.Header.Values(name), r.Trailer.Values(name)))
+	if parameters := r.ChallengeOf("Bearer"); parameters != nil {
+		return parameters
+	}
+	return r.ChallengeOf("DPoP")
 }
 
-// parseChallenge returns the parameters of the Bearer challenge in WWW-Authenticate lines, or nil if there is none.
-// Their names are in lower case.
-func parseChallenge(lines []string) (parameters map[string]string) {
+// ChallengeOf returns the parameters of a scheme's challenge by their names in lower case, or nil if there is none.
+func (r Reply) ChallengeOf(scheme string) (parameters map[string]string) {
+	const field = "WWW-Authenticate"
+	lines := slices.Concat(r.Header.Values(field), r.Trailer.Values(field))
 	for _, part := range challengePart.FindAllStringSubmatch(strings.Join(lines, ", "), -1) {
 		switch name, isScheme := strings.ToLower(part[1]), part[0] == part[1]; {
 		case isScheme && parameters != nil:
 			return parameters
-		case isScheme && name == "bearer":
+		case isScheme && strings.EqualFold(name, scheme):
 			parameters = map[string]string{}
 		case parameters != nil:
 			parameters[name] = quotedPair.ReplaceAllString(part[2], "$1") + part[3]

@@ -2,6 +2,7 @@ package message
 
 import (
 	"maps"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ func FuzzChallenge(f *testing.F) {
 	f.Add(`\"`, `Negotiate YQ==, Basic scope=a`)
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 	f.Fuzz(func(t *testing.T, scope, other string) {
-		if got := parseChallenge([]string{other}); got != nil && !strings.Contains(strings.ToLower(other), "bearer") {
+		if got := bearerIn([]string{other}); got != nil && !strings.Contains(strings.ToLower(other), "bearer") {
 			t.Fatalf("found %q", got)
 		}
 		if !httpguts.ValidHeaderFieldValue(scope + other) {
@@ -24,7 +25,7 @@ func FuzzChallenge(f *testing.F) {
 		}
 		lines := []string{`Basic realm="` + quote(other) + `"`,
 			`Bearer realm="` + quote(other) + `", Scope="` + quote(scope) + `", DPoP scope=other`}
-		if got := parseChallenge(lines); !maps.Equal(got, map[string]string{"realm": other, "scope": scope}) {
+		if got := bearerIn(lines); !maps.Equal(got, map[string]string{"realm": other, "scope": scope}) {
 			t.Fatalf("%q gave %q", lines, got)
 		}
 	})
@@ -39,6 +40,10 @@ func TestChallengeFindsTheBearerParameters(t *testing.T) {
 		`Bearer resource_metadata=https://a/b?c`:           {"resource_metadata": "https://a/b?c"},
 		`Negotiate YQ==, Bearer scope="a", DPoP scope="b"`: {"scope": "a"},
 	} {
-		NewWithT(t).Expect(parseChallenge([]string{line})).To(Equal(want), line)
+		NewWithT(t).Expect(bearerIn([]string{line})).To(Equal(want), line)
 	}
+}
+
+func bearerIn(lines []string) map[string]string {
+	return Reply{Header: http.Header{"Www-Authenticate": lines}}.ChallengeOf("Bearer")
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"net/http"
+	"strings"
 
 	"google.golang.org/grpc/codes"
 
@@ -19,8 +20,8 @@ import (
 // maxChallenges is how many challenges one request may answer.
 const maxChallenges = 3
 
-// OAuth says how a client gets its access tokens. With Authorize it acts for a user, and otherwise for itself, by the
-// client credentials grant.
+// OAuth says how a client gets its access tokens. With Authorize or Provider it acts for a user. Otherwise it acts for
+// itself, as a Workload or by the client credentials grant.
 type OAuth struct {
 	// Authorize takes the user to a page, and returns the URL under RedirectURI at which the browser arrives.
 	Authorize func(ctx context.Context, page string) (arrival string, err error)
@@ -37,18 +38,35 @@ type OAuth struct {
 	// MetadataURL is that of the client's ID metadata document. Without a ClientID it goes before dynamic registration.
 	MetadataURL string
 
+	// Provider gives the grants, by enterprise-managed authorization. The client needs a ClientID.
+	Provider *IdentityProvider
+	// Workload returns the JWT that the client's platform has given it. It goes only to an issuer in its audience.
+	Workload func(context.Context) (string, error)
+	// DPoP binds each token to a key of this client, and refuses an issuer that will not. gRPC cannot carry it.
+	DPoP bool
+
 	// RootCAs, if set, is all that is trusted for metadata, registration and tokens. By default Options.TLS decides.
 	RootCAs *x509.CertPool
 	// AllowLoopbackHTTP admits plain http for metadata and endpoints on a loopback host.
 	AllowLoopbackHTTP bool
 }
 
+// IdentityProvider is where a company's user has signed in.
+type IdentityProvider = oauth.IdentityProvider
+
+// FixedToken is a source of a token that never changes.
+func FixedToken(token string) func(context.Context) (string, error) {
+	return func(context.Context) (string, error) { return token, nil }
+}
+
 // startOAuth makes an authorizer the source of the client's tokens.
-func (c *Client) startOAuth() error {
+func (c *Client) startOAuth() (err error) {
 	options := &c.options
 	config := oauth.Config(*options.OAuth)
 	if options.Token != nil || c.endpoint == nil || c.endpoint.Scheme == "unix" {
 		return because(ErrInvalidRequest, "OAuth is for a server on the network, and takes the place of Token")
+	} else if config.DPoP && strings.HasPrefix(c.endpoint.Scheme, "grpc") {
+		return because(ErrInvalidRequest, "gRPC cannot carry DPoP")
 	} else if err := config.Check(); err != nil {
 		return because(ErrInvalidRequest, "%w", err)
 	}
@@ -62,8 +80,10 @@ func (c *Client) startOAuth() error {
 	}
 	server := oauth.Server{URL: c.endpoint, OwnIssuer: options.Version == protocol.Version20250326,
 		ClientName: options.Info.Name, Logger: options.Logger}
-	c.authorizer = oauth.New(config, server, wrapped, options.Limits.Duration(limits.RequestTimeout))
-	options.Token = c.authorizer.Token
+	if c.authorizer, err = oauth.New(config, server, wrapped, options.Limits.Duration(limits.RequestTimeout)); err != nil {
+		return err
+	}
+	options.Token, c.prover = c.authorizer.Token, c.authorizer.Prover()
 	return nil
 }
 
@@ -71,11 +91,11 @@ func (c *Client) startOAuth() error {
 func (c *Client) authorized(ctx context.Context, token *string, try func() error) error {
 	for answered := 0; ; answered++ {
 		refusal := try()
-		challenge, challenged := challengeIn(refusal)
+		challenge, challenged := challengeIn(refusal, c.prover != nil)
 		if c.authorizer == nil || !challenged {
 			return refusal
 		} else if answered == maxChallenges {
-			return because(ErrAuthorization, "the server refused %d new tokens: %w", answered, refusal)
+			return because(ErrAuthorization, "the server still refused after %d challenges were answered: %w", answered, refusal)
 		}
 		err := c.authorizer.Answer(ctx, challenge, *token, answered == 0)
 		if err != nil && ctx.Err() != nil {
@@ -89,12 +109,12 @@ func (c *Client) authorized(ctx context.Context, token *string, try func() error
 	}
 }
 
-func challengeIn(err error) (oauth.Challenge, bool) {
+func challengeIn(err error, bound bool) (oauth.Challenge, bool) {
 	refusal, ok := errors.AsType[*StatusError](err)
 	if !ok || errors.Is(err, ErrAuthorization) {
 		return oauth.Challenge{}, false
 	}
-	challenge, status := oauth.ParseChallenge(refusal.Header), codes.Code(refusal.GRPC)
+	challenge, status := oauth.ParseChallenge(refusal.Header, bound), codes.Code(refusal.GRPC)
 	forbidden := refusal.HTTP == http.StatusForbidden || status == codes.PermissionDenied
 	return challenge, refusal.HTTP == http.StatusUnauthorized || status == codes.Unauthenticated ||
 		forbidden && challenge.StepUp

@@ -22,6 +22,7 @@ type Client struct {
 	open     opener
 	// authorizer is nil without Options.OAuth.
 	authorizer *oauth.Authorizer
+	prover     *oauth.Prover
 
 	ctx  context.Context
 	stop context.CancelCauseFunc

@@ -41,12 +41,18 @@ func (c *Client) dialTCP(ctx context.Context, address string, secure bool) (net.
 }
 
 func (c *Client) dialTLS(ctx context.Context, trust *tls.Config, address, alpn string) (net.Conn, error) {
+	conn, _, err := c.offerTLS(ctx, trust, address, alpn)
+	return conn, err
+}
+
+// offerTLS also returns the version of HTTP that the server has chosen.
+func (c *Client) offerTLS(ctx context.Context, trust *tls.Config, address string, alpn ...string) (net.Conn, string, error) {
 	// net/http lets a dial outlive its request.
 	ctx, cancel := c.within(ctx, limits.MaxTotalTimeout)
 	defer cancel()
 	socket, err := c.dialTCP(ctx, address, true)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	host, _, _ := net.SplitHostPort(address)
 	return tlsguard.Client(ctx, socket, trust, host, alpn, c.options.Limits)

@@ -154,13 +154,13 @@ var _ = Describe("TLS", func() {
 
 	It("moves to a new connection before a key wears out", func(ctx SpecContext) {
 		var dials atomic.Int32
-		options := with(limits.TLSMaxRecordsPerKey, 4)
+		options := with(limits.TLSMaxRecordsPerKey, 64)
 		options.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 			dials.Add(1)
 			return new(net.Dialer).DialContext(ctx, network, address)
 		}
 		c := reach(ctx, "https", options)
-		for range 6 {
+		for range 64 {
 			must(c.CallTool(ctx, "test_simple_text", nil))
 		}
 		Expect(dials.Load()).To(BeNumerically(">=", 3))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -32,13 +33,11 @@ const messagePrefixBytes = 5
 // grpcLink makes one call for each request, on the tunnel or on the typed service.
 type grpcLink struct {
 	session *session
-	// dialing is a lock on conn whose wait a context can end.
-	dialing chan struct{}
-	conn    *h2call.Conn
+	*sharedConn
 }
 
 func openGRPC(_ context.Context, s *session) (link, error) {
-	return &grpcLink{session: s, dialing: make(chan struct{}, 1)}, nil
+	return &grpcLink{s, newSharedConn(s.client, func(ctx context.Context) (net.Conn, error) { return s.client.dial(ctx, "h2") })}, nil
 }
 
 // typedCapabilities stands in for server/discover, which the typed service lacks.
@@ -48,36 +47,6 @@ func typedCapabilities() protocol.ServerCapabilities {
 }
 
 func (g *grpcLink) traits() traits { return traits{perRequest: true, modernOnly: true} }
-
-func (g *grpcLink) close() {
-	g.dialing <- struct{}{}
-	defer func() { <-g.dialing }()
-	if g.conn != nil {
-		g.conn.Close()
-	}
-}
-
-func (g *grpcLink) connection(ctx context.Context) (*h2call.Conn, error) {
-	ctx, cancel := g.session.client.timed(ctx, 0)
-	defer cancel()
-	select {
-	case g.dialing <- struct{}{}:
-		defer func() { <-g.dialing }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	if g.session.ctx.Err() != nil {
-		return nil, context.Cause(g.session.ctx)
-	}
-	if c := g.session.client; g.conn == nil || !g.conn.Usable() {
-		socket, err := c.dial(ctx, "h2")
-		if err != nil {
-			return nil, lost(ctx, err)
-		}
-		g.conn = h2call.New(socket, c.options.Limits)
-	}
-	return g.conn, nil
-}
 
 func (g *grpcLink) send(ctx context.Context, out outgoing) error {
 	if out.call == nil {
@@ -138,7 +107,7 @@ func (g *grpcLink) call(
 	target := &url.URL{Scheme: map[bool]string{true: "https", false: "http"}[c.secure()], Host: c.endpoint.Host, Path: path}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream := conn.Post(ctx, target, g.metadata(ctx, out), body)
+	stream := conn.Start(ctx, http.MethodPost, target, g.metadata(ctx, out), body)
 	defer stream.Close()
 	head, err := stream.Head()
 	if err != nil {

@@ -30,7 +30,7 @@ const (
 // web makes a session's HTTP requests.
 type web struct {
 	session   *session
-	transport *http.Transport
+	transport *eitherVersion
 	client    *http.Client
 }
 
@@ -51,7 +51,7 @@ func (c *Client) newTransport(trust *tls.Config) *http.Transport {
 
 func newWeb(s *session) web {
 	c := s.client
-	w := web{session: s, transport: c.newTransport(c.options.TLS)}
+	w := web{session: s, transport: newEitherVersion(c)}
 	w.client = &http.Client{Transport: w.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		// Another origin must not see the credentials, and a POST that turns into a GET loses its message.
 		if !sameOrigin(next.URL, c.endpoint) || next.Method != via[0].Method ||
@@ -63,6 +63,7 @@ func newWeb(s *session) web {
 	if c.options.WrapHTTP != nil {
 		w.client.Transport = c.options.WrapHTTP(w.transport)
 	}
+	w.client.Transport = c.prover.Wrap(w.client.Transport)
 	return w
 }
 

@@ -76,4 +76,4 @@ func (t *oldSSE) send(ctx context.Context, out outgoing) error {
 	return err
 }
 
-func (t *oldSSE) close() { t.transport.CloseIdleConnections() }
+func (t *oldSSE) close() { t.transport.close() }

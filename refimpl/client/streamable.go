@@ -191,7 +191,7 @@ func (t *streamable) awaitStandalone(ctx context.Context) {
 }
 
 func (t *streamable) close() {
-	defer t.transport.CloseIdleConnections()
+	defer t.transport.close()
 	if t.sessionID.Load() == nil {
 		return
 	}

@@ -28,6 +28,12 @@ func openWebSocket(ctx context.Context, s *session) (link, error) {
 	if err != nil {
 		return nil, err
 	}
+	header := c.options.head(token, nil)
+	if token != "" {
+		if err := c.prover.Prove(http.MethodGet, c.endpoint, header); err != nil {
+			return nil, err
+		}
+	}
 	socket, err := c.dial(ctx, "http/1.1")
 	if err != nil {
 		return nil, lost(ctx, err)
@@ -36,7 +42,10 @@ func openWebSocket(ctx context.Context, s *session) (link, error) {
 	guard := &frameGuard{Conn: socket, input: bufio.NewReader(socket), headLeft: maxResponseHeadBytes, client: c}
 	connected := func(context.Context, string, string) (net.Conn, error) { return guard, nil }
 	dialer := websocket.Dialer{NetDialContext: connected, NetDialTLSContext: connected, Subprotocols: []string{subprotocol}}
-	conn, response, err := dialer.Dial(c.endpoint.String(), c.options.head(token, nil))
+	conn, response, err := dialer.Dial(c.endpoint.String(), header)
+	if response != nil {
+		c.prover.Learn(c.endpoint, response.Header)
+	}
 	switch {
 	case response != nil && response.StatusCode != http.StatusSwitchingProtocols:
 		err = &StatusError{HTTP: response.StatusCode, Header: response.Header}

@@ -1,5 +1,5 @@
 // Package bearer puts an MCP endpoint behind OAuth access tokens in the JWT form of RFC 9068,
-// and serves its protected resource metadata (RFC 9728).
+// bearer tokens or DPoP-bound ones (RFC 9449), and serves its protected resource metadata (RFC 9728).
 package bearer
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"google.golang.org/grpc/codes"
 
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/dpop"
 	"github.com/mcp-conform/mcp-conform/refimpl/server"
 )
 
@@ -54,6 +55,9 @@ type claims struct {
 	jwt.Claims
 	ClientID string `json:"client_id"`
 	Scope    string `json:"scope"`
+	Binding  *struct {
+		Thumbprint string `json:"jkt"`
+	} `json:"cnf"`
 }
 
 func (g Guard) admitted(ctx context.Context, token claims) context.Context {
@@ -74,10 +78,10 @@ func (g Guard) WebSocket(next http.Handler) http.Handler {
 	})
 }
 
-// GRPC guards every call to next, before its message is read. It serves no metadata.
+// GRPC guards every call to next, before its message is read. It serves no metadata, and takes no DPoP.
 func (g Guard) GRPC(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, refused := g.check(r)
+		token, refused := g.check(r, nil)
 		if refused == nil {
 			next.ServeHTTP(w, r.WithContext(g.admitted(r.Context(), token)))
 			return
@@ -85,13 +89,14 @@ func (g Guard) GRPC(next http.Handler) http.Handler {
 		w.Header().Set("Content-Type", "application/grpc+proto")
 		w.Header().Set(http.TrailerPrefix+"Grpc-Status", strconv.Itoa(int(refused.grpc)))
 		w.Header().Set(http.TrailerPrefix+"Grpc-Message", refused.description)
-		w.Header().Set("WWW-Authenticate", g.challenge(refused))
+		w.Header().Set("WWW-Authenticate", g.challenge(`Bearer realm="mcp"`, refused))
 	})
 }
 
 func (g Guard) guard(next func(http.ResponseWriter, *http.Request, time.Time)) http.Handler {
 	metadata := url.URL{Scheme: g.Resource.Scheme, Host: g.Resource.Host,
 		Path: metadataPath + strings.TrimSuffix(g.Resource.Path, "/")}
+	proofs := new(dpop.Seen)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == metadata.Path && r.Method == http.MethodGet:
@@ -101,7 +106,7 @@ func (g Guard) guard(next func(http.ResponseWriter, *http.Request, time.Time)) h
 			http.NotFound(w, r)
 			return
 		}
-		token, refused := g.check(r)
+		token, refused := g.check(r, proofs)
 		if refused == nil {
 			next(w, r.WithContext(g.admitted(r.Context(), token)), token.Expiry.Time())
 			return
@@ -109,7 +114,14 @@ func (g Guard) guard(next func(http.ResponseWriter, *http.Request, time.Time)) h
 		if r.ProtoMajor == 1 && r.ContentLength != 0 {
 			w.Header().Set("Connection", "close") // Otherwise net/http waits for the body before it answers.
 		}
-		w.Header().Set("WWW-Authenticate", g.challenge(refused)+`, resource_metadata="`+metadata.String()+`"`)
+		// The error stands in the challenge of the scheme that the client has used.
+		asBearer, asBound := refused, new(refusal)
+		if scheme, _, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, dpop.Name) {
+			asBearer, asBound = asBound, asBearer
+		}
+		where := `, resource_metadata="` + metadata.String() + `"`
+		w.Header().Add("WWW-Authenticate", g.challenge(`Bearer realm="mcp"`, asBearer)+where)
+		w.Header().Add("WWW-Authenticate", g.challenge(dpopChallenge(), asBound)+where)
 		writeJSON(w, refused.status, struct {
 			Error       string `json:"error,omitempty"`
 			Description string `json:"error_description"`
@@ -119,11 +131,12 @@ func (g Guard) guard(next func(http.ResponseWriter, *http.Request, time.Time)) h
 
 func (g Guard) serveMetadata(w http.ResponseWriter) {
 	writeJSON(w, http.StatusOK, struct {
-		Resource string   `json:"resource"`
-		Issuers  []string `json:"authorization_servers"`
-		Scopes   []string `json:"scopes_supported,omitempty"`
-		Methods  []string `json:"bearer_methods_supported"`
-	}{g.Resource.String(), []string{g.Issuer}, g.Scopes, []string{"header"}})
+		Resource string                    `json:"resource"`
+		Issuers  []string                  `json:"authorization_servers"`
+		Scopes   []string                  `json:"scopes_supported,omitempty"`
+		Methods  []string                  `json:"bearer_methods_supported"`
+		Proofs   []jose.SignatureAlgorithm `json:"dpop_signing_alg_values_supported"`
+	}{g.Resource.String(), []string{g.Issuer}, g.Scopes, []string{"header"}, dpop.Algorithms})
 }
 
 func writeJSON[Body any](w http.ResponseWriter, status int, body Body) {
@@ -132,8 +145,7 @@ func writeJSON[Body any](w http.ResponseWriter, status int, body Body) {
 	_ = json.MarshalWrite(w, body) // Nobody is left to tell of a failure.
 }
 
-func (g Guard) challenge(refused *refusal) string {
-	challenge := `Bearer realm="mcp"`
+func (g Guard) challenge(challenge string, refused *refusal) string {
 	if refused.code != "" {
 		challenge += `, error="` + refused.code + `", error_description="` + refused.description + `"`
 	}
@@ -143,15 +155,17 @@ func (g Guard) challenge(refused *refusal) string {
 	return challenge
 }
 
-func (g Guard) check(r *http.Request) (claims, *refusal) {
+// check takes a DPoP-bound token only if it has somewhere to record the proof.
+func (g Guard) check(r *http.Request, proofs *dpop.Seen) (claims, *refusal) {
 	const required = "A bearer token is required"
 	given := r.Header.Values("Authorization")
 	if len(given) == 0 {
 		return claims{}, &refusal{http.StatusUnauthorized, codes.Unauthenticated, "", required}
 	}
 	scheme, text, _ := strings.Cut(given[0], " ")
+	bound := proofs != nil && strings.EqualFold(scheme, dpop.Name)
 	switch text = strings.TrimLeft(text, " "); {
-	case !strings.EqualFold(scheme, "Bearer"):
+	case !bound && !strings.EqualFold(scheme, "Bearer"):
 		return claims{}, &refusal{http.StatusUnauthorized, codes.InvalidArgument, "", required}
 	case len(given) > 1 || text == "":
 		return claims{}, &refusal{http.StatusBadRequest, codes.InvalidArgument, "invalid_request", "Send exactly one token"}
@@ -172,7 +186,14 @@ func (g Guard) check(r *http.Request) (claims, *refusal) {
 		return claims{}, invalid("The token is not valid yet")
 	case token.Subject == "":
 		return claims{}, invalid("The token has no subject")
-	case slices.ContainsFunc(g.Scopes, func(scope string) bool { return !slices.Contains(granted, scope) }):
+	case bound != (token.Binding != nil):
+		return claims{}, invalid("The token is not of this scheme")
+	case bound:
+		if refused := g.checkProof(r, text, token.Binding.Thumbprint, proofs); refused != nil {
+			return claims{}, refused
+		}
+	}
+	if slices.ContainsFunc(g.Scopes, func(scope string) bool { return !slices.Contains(granted, scope) }) {
 		return claims{}, &refusal{http.StatusForbidden, codes.PermissionDenied, "insufficient_scope",
 			"The token lacks a scope"}
 	}

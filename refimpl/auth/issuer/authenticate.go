@@ -44,6 +44,8 @@ func (i *Issuer) authenticate(r *http.Request, form map[string]string) (client, 
 			return client{}, unknownClient
 		}
 		id = name
+	case id == "" && secret == "" && form["grant_type"] == assertionGrant:
+		return client{GrantTypes: []string{assertionGrant}}, nil // A workload is no registered client.
 	}
 	asker, known := i.findClient(r.Context(), id)
 	if known && (asker.AuthMethod == noAuth && secret == "" || asker.hasSecret() && asker.secret == digestOf(secret)) {
@@ -61,18 +63,9 @@ func (i *Issuer) authenticateAssertion(r *http.Request, form map[string]string) 
 		return client{}, unknownClient
 	}
 	asker, known := i.findClient(r.Context(), cmp.Or(form["client_id"], claims.Subject))
-	expected := jwt.Expected{Issuer: asker.ID, Subject: asker.ID, AnyAudience: jwt.Audience{i.name, i.endpoint("token")}}
 	if !known || asker.AuthMethod != assertionAuth ||
 		!slices.ContainsFunc(asker.Keys.Keys, func(key jose.JSONWebKey) bool { return signed.Claims(key) == nil }) ||
-		claims.ID == "" || claims.Expiry == nil || time.Until(claims.Expiry.Time()) > maxAssertionLifetime+clockSkew ||
-		claims.ValidateWithLeeway(expected, clockSkew) != nil {
-		return client{}, unknownClient
-	}
-	key := digestOf(asker.ID + " " + claims.ID)
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	// An assertion that cannot be recorded could be replayed, so it counts as a replay.
-	if _, seen := i.assertions.get(key); seen || !i.assertions.put(key, struct{}{}, claims.Expiry.Time().Add(clockSkew)) {
+		claims.Subject != asker.ID || !i.isCurrent(claims, asker.ID) || !i.spend(claims) {
 		return client{}, unknownClient
 	}
 	return asker, nil

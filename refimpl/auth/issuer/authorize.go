@@ -26,6 +26,8 @@ type grant struct {
 	clientID, subject, audience string
 	scopes                      []string
 	redirectURI, challenge      string
+	// thumbprint is that of the DPoP key that the grant is bound to, if any.
+	thumbprint string
 }
 
 func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {
@@ -78,17 +80,14 @@ func (i *Issuer) approve(asker client, redirectURI string, form map[string]strin
 		return "", bad("unauthorized_client", "The client is not registered for the code flow")
 	case form["code_challenge_method"] != "S256" || !pkceText.MatchString(form["code_challenge"]):
 		return "", bad(invalidRequest, "PKCE with S256 is required")
-	case len(form["login_hint"]) > maxSubjectBytes:
-		return "", bad(invalidRequest, "The login_hint is too long")
+	case max(len(form["login_hint"]), len(form["dpop_jkt"])) > maxSubjectBytes:
+		return "", bad(invalidRequest, "The login_hint or the dpop_jkt is too long")
 	}
-	approved := grant{clientID: asker.ID, subject: cmp.Or(form["login_hint"], "test-user"), redirectURI: redirectURI,
-		challenge: form["code_challenge"]}
-	if approved.scopes, refused = i.scopes(form["scope"], i.options.Scopes); refused != nil {
+	approved, refused := i.grantTo(asker.ID, cmp.Or(form["login_hint"], "test-user"), form["scope"], form["resource"])
+	if refused != nil {
 		return "", refused
 	}
-	if approved.audience, refused = i.audience(form["resource"]); refused != nil {
-		return "", refused
-	}
+	approved.redirectURI, approved.challenge, approved.thumbprint = redirectURI, form["code_challenge"], form["dpop_jkt"]
 	code = rand.Text()
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -96,4 +95,17 @@ func (i *Issuer) approve(asker client, redirectURI string, form map[string]strin
 		return "", full("codes")
 	}
 	return code, nil
+}
+
+func (i *Issuer) grantTo(clientID, subject, scope, resource string) (granted grant, refused *fault) {
+	granted = grant{clientID: clientID, subject: subject}
+	if granted.scopes, refused = i.scopes(scope, i.options.Scopes); refused == nil {
+		granted.audience, refused = i.audience(resource)
+	}
+	return granted, refused
+}
+
+// admits reports whether a request with a proof by that key, or with none, may use the grant.
+func (g grant) admits(thumbprint string) bool {
+	return g.thumbprint == "" || g.thumbprint == thumbprint
 }

@@ -28,6 +28,7 @@ type client struct {
 	GrantTypes   []string           `json:"grant_types"`
 	AuthMethod   string             `json:"token_endpoint_auth_method"`
 	Keys         jose.JSONWebKeySet `json:"jwks,omitzero"`
+	AlwaysDPoP   bool               `json:"dpop_bound_access_tokens,omitzero"`
 	secret       digest
 }
 

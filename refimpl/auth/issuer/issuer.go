@@ -8,6 +8,7 @@ import (
 	"crypto/rsa"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/dpop"
 )
 
 const keyBits = 2048
@@ -29,7 +31,9 @@ type Options struct {
 	Resources []string
 	// Scopes are advertised, and granted to a request that names none. Any other scope is granted on request.
 	Scopes []string
-	Limits limits.Values
+	// Provider, if set, adds the grants of enterprise-managed authorization and of workload identity.
+	Provider *Provider
+	Limits   limits.Values
 	// ConfirmLimits lists Limits in the metadata, under limits.Capability.
 	ConfirmLimits bool
 }
@@ -39,6 +43,7 @@ type Issuer struct {
 	options   Options
 	name      string
 	documents *documents
+	proofs    dpop.Seen
 
 	// mu makes each step on the stores, such as spending a code, happen at most once.
 	mu         sync.Mutex
@@ -114,6 +119,12 @@ func (i *Issuer) serveMetadata(w http.ResponseWriter, _ *http.Request) {
 	if i.options.ConfirmLimits {
 		confirmed = &i.options.Limits
 	}
+	grants, profiles := grantTypes, []string(nil)
+	if i.options.Provider == nil {
+		grants = slices.DeleteFunc(slices.Clone(grants), func(kind string) bool { return kind == assertionGrant })
+	} else {
+		profiles = []string{identityGrantProfile}
+	}
 	writeJSON(w, http.StatusOK, struct {
 		Issuer        string                    `json:"issuer"`
 		Authorization string                    `json:"authorization_endpoint"`
@@ -129,11 +140,13 @@ func (i *Issuer) serveMetadata(w http.ResponseWriter, _ *http.Request) {
 		PKCE          []string                  `json:"code_challenge_methods_supported"`
 		SendsIss      bool                      `json:"authorization_response_iss_parameter_supported"`
 		Documents     bool                      `json:"client_id_metadata_document_supported"`
+		Proofs        []jose.SignatureAlgorithm `json:"dpop_signing_alg_values_supported"`
+		Profiles      []string                  `json:"authorization_grant_profiles_supported,omitempty"`
 		Limits        *limits.Values            `json:"mcp-conform/limits,omitzero"`
 	}{
 		i.name, i.endpoint("authorize"), i.endpoint("token"), i.endpoint("register"), i.endpoint("jwks"), i.options.Scopes,
-		[]string{"code"}, []string{"query"}, grantTypes, authMethods, assertionAlgorithms, []string{"S256"}, true,
-		true, confirmed,
+		[]string{"code"}, []string{"query"}, grants, authMethods, assertionAlgorithms, []string{"S256"}, true,
+		true, dpop.Algorithms, profiles, confirmed,
 	})
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 	"golang.org/x/oauth2"
+
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/dpop"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 	familyLifetime = 30 * 24 * time.Hour
 )
 
-var grantTypes = []string{codeGrant, refreshGrant, credentialsGrant}
+var grantTypes = []string{codeGrant, refreshGrant, credentialsGrant, assertionGrant}
 
 // family is the line of refresh tokens that stems from one code, and is stored under that code's digest.
 // Each token begins with that digest, so the reuse of a code or of any earlier token needs no record of its own.
@@ -55,7 +57,11 @@ func (i *Issuer) token(w http.ResponseWriter, r *http.Request) {
 		(&fault{http.StatusInternalServerError, "server_error", "The token could not be signed"}).write(w)
 		return
 	}
-	writeJSON(w, http.StatusOK, tokenResponse{accessToken, "Bearer", int(accessLifetime.Seconds()),
+	kind := "Bearer"
+	if granted.thumbprint != "" {
+		kind = dpop.Name
+	}
+	writeJSON(w, http.StatusOK, tokenResponse{accessToken, kind, int(accessLifetime.Seconds()),
 		strings.Join(granted.scopes, " "), refreshToken})
 }
 
@@ -68,33 +74,52 @@ func (i *Issuer) exchange(w http.ResponseWriter, r *http.Request) (granted grant
 	if refused != nil {
 		return grant{}, "", refused
 	}
+	thumbprint, refused := i.provenKey(r, asker)
 	switch kind := form["grant_type"]; {
+	case refused != nil:
 	case kind == "":
-		return grant{}, "", bad(invalidRequest, "The grant_type is missing")
-	case !slices.Contains(grantTypes, kind):
-		return grant{}, "", bad("unsupported_grant_type", "The grant type is not supported")
+		refused = bad(invalidRequest, "The grant_type is missing")
+	case !slices.Contains(grantTypes, kind), kind == assertionGrant && i.options.Provider == nil:
+		refused = bad("unsupported_grant_type", "The grant type is not supported")
 	case !slices.Contains(asker.GrantTypes, kind):
-		return grant{}, "", bad("unauthorized_client", "The client is not registered for this grant type")
+		refused = bad("unauthorized_client", "The client is not registered for this grant type")
 	case kind == codeGrant:
-		return i.redeem(asker, form)
+		granted, refreshToken, refused = i.redeem(asker, form, thumbprint)
 	case kind == refreshGrant:
-		return i.refresh(asker, form)
+		granted, refreshToken, refused = i.refresh(asker, form, thumbprint)
+	case kind == assertionGrant:
+		granted, refused = i.redeemAssertion(r.Context(), asker, form)
+	default:
+		granted, refused = i.grantTo(asker.ID, asker.ID, form["scope"], form["resource"])
 	}
-	granted = grant{clientID: asker.ID, subject: asker.ID}
-	if granted.scopes, refused = i.scopes(form["scope"], i.options.Scopes); refused == nil {
-		granted.audience, refused = i.audience(form["resource"])
-	}
-	return granted, "", refused
+	granted.thumbprint = thumbprint
+	return granted, refreshToken, refused
 }
 
-func (i *Issuer) redeem(asker client, form map[string]string) (grant, string, *fault) {
+// provenKey returns the thumbprint of the key in the request's DPoP proof, or "" if it has none and needs none.
+func (i *Issuer) provenKey(r *http.Request, asker client) (string, *fault) {
+	fields := r.Header.Values(dpop.Name)
+	if len(fields) == 0 && !asker.AlwaysDPoP {
+		return "", nil
+	}
+	proof, err := dpop.Verify(fields, dpop.Request{Method: r.Method, URL: i.options.URL.JoinPath("token")})
+	if err == nil {
+		err = i.proofs.Spend(proof)
+	}
+	if err != nil {
+		return "", bad("invalid_dpop_proof", err.Error())
+	}
+	return proof.Thumbprint, nil
+}
+
+func (i *Issuer) redeem(asker client, form map[string]string, thumbprint string) (grant, string, *fault) {
 	if form["code"] == "" {
 		return grant{}, "", bad(invalidRequest, "The code is missing")
 	}
 	key, verifier := digestOf(form["code"]), form["code_verifier"]
 	matches := func(g grant) bool {
 		return g.clientID == asker.ID && cmp.Or(form["redirect_uri"], g.redirectURI) == g.redirectURI &&
-			pkceText.MatchString(verifier) && oauth2.S256ChallengeFromVerifier(verifier) == g.challenge
+			pkceText.MatchString(verifier) && oauth2.S256ChallengeFromVerifier(verifier) == g.challenge && g.admits(thumbprint)
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -109,6 +134,10 @@ func (i *Issuer) redeem(asker client, form map[string]string) (grant, string, *f
 	if refused := i.checkResource(form, granted); refused != nil {
 		return grant{}, "", refused
 	}
+	// The refresh token of a confidential client is bound by its credentials, and so outlasts a change of key.
+	if granted.thumbprint = ""; asker.AuthMethod == noAuth {
+		granted.thumbprint = thumbprint
+	}
 	var refreshToken string
 	if slices.Contains(asker.GrantTypes, refreshGrant) {
 		if refreshToken, ok = i.rotate(key, family{grant: granted, expiry: time.Now().Add(familyLifetime)}); !ok {
@@ -119,7 +148,7 @@ func (i *Issuer) redeem(asker client, form map[string]string) (grant, string, *f
 	return granted, refreshToken, nil
 }
 
-func (i *Issuer) refresh(asker client, form map[string]string) (grant, string, *fault) {
+func (i *Issuer) refresh(asker client, form map[string]string, thumbprint string) (grant, string, *fault) {
 	presented := form["refresh_token"]
 	if presented == "" {
 		return grant{}, "", bad(invalidRequest, "The refresh_token is missing")
@@ -131,7 +160,7 @@ func (i *Issuer) refresh(asker client, form map[string]string) (grant, string, *
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	line, ok := i.families.get(key)
-	if !ok || line.clientID != asker.ID {
+	if !ok || line.clientID != asker.ID || !line.admits(thumbprint) {
 		return grant{}, "", bad(invalidGrant, "The refresh token is not valid for this client")
 	}
 	if line.current != digestOf(presented) {
@@ -173,13 +202,21 @@ func (i *Issuer) sign(granted grant) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	type binding struct {
+		Thumbprint string `json:"jkt"`
+	}
+	var bound *binding
+	if granted.thumbprint != "" {
+		bound = &binding{granted.thumbprint}
+	}
 	now := time.Now()
 	return jwt.Signed(signer).Claims(struct {
 		jwt.Claims
-		ClientID string `json:"client_id"`
-		Scope    string `json:"scope,omitempty"`
+		ClientID string   `json:"client_id"`
+		Scope    string   `json:"scope,omitempty"`
+		Binding  *binding `json:"cnf,omitempty"`
 	}{jwt.Claims{
 		Issuer: i.name, Subject: granted.subject, Audience: jwt.Audience{granted.audience},
 		IssuedAt: jwt.NewNumericDate(now), Expiry: jwt.NewNumericDate(now.Add(accessLifetime)), ID: rand.Text(),
-	}, granted.clientID, strings.Join(granted.scopes, " ")}).Serialize()
+	}, granted.clientID, strings.Join(granted.scopes, " "), bound}).Serialize()
 }

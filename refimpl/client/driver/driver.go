@@ -23,7 +23,7 @@ var (
 		"skills", "ca",
 		"icons-strict", "tls-options", "hosts", "proxy", "proxy-environment",
 		"oauth", "oauth-registration", "oauth-credentials", "oauth-metadata-url", "oauth-client-credentials",
-		"oauth-private-key"}
+		"oauth-private-key", "oauth-dpop", "oauth-enterprise", "oauth-workload"}
 
 	errUnsupported = errors.New("the driver has no such command")
 )

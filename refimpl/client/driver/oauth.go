@@ -20,6 +20,13 @@ type authorization struct {
 	PrivateKey  string `json:"privateKey"`
 	Issuer      string `json:"issuer"`
 	MetadataURL string `json:"metadataUrl"`
+	DPoP        bool   `json:"dpop"`
+	Workload    string `json:"workloadToken"`
+	Provider    *struct {
+		TokenEndpoint string `json:"tokenEndpoint"`
+		ClientID      string `json:"clientId"`
+		IDToken       string `json:"idToken"`
+	} `json:"identityProvider"`
 }
 
 func (d *driver) authorize(options *client.Options, given *authorization) error {
@@ -28,7 +35,14 @@ func (d *driver) authorize(options *client.Options, given *authorization) error 
 	}
 	key, err := pemkey.Parse(given.PrivateKey)
 	options.Token, options.OAuth = nil, &client.OAuth{RedirectURI: given.RedirectURI, MetadataURL: given.MetadataURL,
-		ClientID: given.ClientID, Secret: given.Secret, Key: key, Issuer: given.Issuer}
+		ClientID: given.ClientID, Secret: given.Secret, Key: key, Issuer: given.Issuer, DPoP: given.DPoP}
+	if given.Workload != "" {
+		options.OAuth.Workload = client.FixedToken(given.Workload)
+	}
+	if provider := given.Provider; provider != nil {
+		options.OAuth.Provider = &client.IdentityProvider{TokenEndpoint: provider.TokenEndpoint,
+			ClientID: provider.ClientID, IDToken: client.FixedToken(provider.IDToken)}
+	}
 	if given.RedirectURI != "" {
 		options.OAuth.Authorize = d.browse
 	}

@@ -25,18 +25,28 @@ const (
 
 func oauthFor(scenario string) (*client.OAuth, error) {
 	var told struct {
-		ClientID string `json:"client_id"`
-		Secret   string `json:"client_secret"`
-		Key      string `json:"private_key_pem"`
-		Issuer   string `json:"issuer"`
+		ClientID         string `json:"client_id"`
+		Secret           string `json:"client_secret"`
+		Key              string `json:"private_key_pem"`
+		Issuer           string `json:"issuer"`
+		Workload         string `json:"valid_jwt"`
+		ProviderEndpoint string `json:"idp_token_endpoint"`
+		ProviderClientID string `json:"idp_client_id"`
+		IDToken          string `json:"idp_id_token"`
 	}
 	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(contextVariable), "{}")), &told); err != nil {
 		return nil, fmt.Errorf("%s: %w", contextVariable, err)
 	}
 	key, err := pemkey.Parse(told.Key)
 	config := &client.OAuth{ClientID: told.ClientID, Secret: told.Secret, Key: key, Issuer: told.Issuer,
-		AllowLoopbackHTTP: true}
-	if !strings.HasPrefix(scenario, "auth/client-credentials-") {
+		AllowLoopbackHTTP: true, DPoP: strings.HasPrefix(scenario, "auth/dpop")}
+	switch {
+	case told.Workload != "":
+		config.Workload = client.FixedToken(told.Workload)
+	case told.IDToken != "":
+		config.Provider = &client.IdentityProvider{TokenEndpoint: told.ProviderEndpoint, ClientID: told.ProviderClientID,
+			IDToken: client.FixedToken(told.IDToken)}
+	case !strings.HasPrefix(scenario, "auth/client-credentials-"):
 		config.Authorize, config.RedirectURI, config.MetadataURL = consent, redirectURI, metadataURL
 	}
 	return config, err

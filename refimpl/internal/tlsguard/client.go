@@ -40,17 +40,18 @@ func CheckClientOptions(config *tls.Config) error {
 	return nil
 }
 
-// Client shakes hands with host in TLS 1.3, offering one version of HTTP by its ALPN name. It closes socket if it fails.
+// Client shakes hands with host in TLS 1.3, offering versions of HTTP by their ALPN names.
+// It closes socket if it fails.
 func Client(
-	ctx context.Context, socket net.Conn, base *tls.Config, host, protocol string, values limits.Values,
-) (net.Conn, error) {
+	ctx context.Context, socket net.Conn, base *tls.Config, host string, protocols []string, values limits.Values,
+) (_ net.Conn, chosen string, _ error) {
 	config := cmp.Or(base, new(tls.Config)).Clone()
 	config.ServerName = cmp.Or(config.ServerName, host)
 	config.MinVersion = tls.VersionTLS13
 	config.DynamicRecordSizingDisabled = true
 	others := slices.DeleteFunc(slices.Clone(config.NextProtos),
 		func(name string) bool { return name == "h2" || name == "http/1.1" })
-	config.NextProtos = append([]string{protocol}, others...)
+	config.NextProtos = slices.Concat(protocols, others)
 
 	guard := &cookieGuard{recordGuard: newRecordGuard(socket, values), maxCookieBytes: values.Int(limits.TLSMaxCookieBytes)}
 	guard.maxMessageBytes = min(guard.maxMessageBytes, math.MaxInt-certificateAllowance) + certificateAllowance
@@ -62,13 +63,14 @@ func Client(
 		}
 		return err
 	}
-	secured := &conn{Conn: tls.Client(guard, config), recordsLeft: values.Amount(limits.TLSMaxRecordsPerKey)}
+	records := values.Amount(limits.TLSMaxRecordsPerKey)
+	secured := &conn{Conn: tls.Client(guard, config), recordsLeft: records, reserve: records / 4}
 	secured.retiring, secured.retire = context.WithCancel(context.Background())
 	if err := secured.HandshakeContext(ctx); err != nil {
 		_ = socket.Close()
-		return nil, err
+		return nil, "", err
 	}
-	return secured, nil
+	return secured, secured.ConnectionState().NegotiatedProtocol, nil
 }
 
 // checkCertificateMessage works the length out from the contents, as crypto/tls shows no encrypted message.

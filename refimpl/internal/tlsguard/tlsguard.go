@@ -85,6 +85,14 @@ type localAddr struct {
 // LocalAddr returns the address that UntilRetiring takes.
 func (c *conn) LocalAddr() net.Addr { return localAddr{c.Conn.LocalAddr(), c.retiring} }
 
+// Retiring returns a context that ends when the connection has a quarter of its key's records left.
+func Retiring(socket net.Conn) context.Context {
+	if guarded, ok := socket.(*conn); ok {
+		return guarded.retiring
+	}
+	return context.Background()
+}
+
 // UntilRetiring returns a context that also ends when the connection with this local address has a quarter of its
 // key's records left, so that its protocol can close in its own way. Without TLS that never happens.
 func UntilRetiring(ctx context.Context, local net.Addr) (context.Context, context.CancelFunc) {

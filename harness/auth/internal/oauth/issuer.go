@@ -86,10 +86,10 @@ func serveIssuer(name *url.URL) http.HandlerFunc {
 // Close stops listening.
 func (i *Issuer) Close() { _ = i.server.Close() }
 
-// Sign returns an access token with these claims.
-func (i *Issuer) Sign(claims map[string]any) (string, error) {
+// Sign returns a JWT of that typ.
+func (i *Issuer) Sign(kind string, claims map[string]any) (string, error) {
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: signingKey()},
-		new(jose.SignerOptions).WithType("at+jwt"))
+		new(jose.SignerOptions).WithType(jose.ContentType(kind)))
 	if err != nil {
 		return "", err
 	}

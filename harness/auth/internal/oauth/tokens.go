@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/mcp-conform/mcp-conform/harness/auth/dpop"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
@@ -119,11 +120,32 @@ func (g Grant) request(ctx context.Context, parameters url.Values) (*oauth2.Toke
 
 // ClientCredentials returns tokens for the client itself.
 func (g Grant) ClientCredentials(ctx context.Context) *Tokens {
-	return NewTokens(func() (*oauth2.Token, error) {
-		parameters := url.Values{}
-		if g.Scope != "" {
-			parameters.Set("scope", g.Scope)
-		}
-		return g.request(ctx, parameters)
-	})
+	return NewTokens(func() (*oauth2.Token, error) { return g.ownToken(ctx) })
+}
+
+func (g Grant) ownToken(ctx context.Context) (*oauth2.Token, error) {
+	parameters := url.Values{}
+	if g.Scope != "" {
+		parameters.Set("scope", g.Scope)
+	}
+	return g.request(ctx, parameters)
+}
+
+// Bound returns one token for the client itself that is bound to the key.
+func (g Grant) Bound(ctx context.Context, key dpop.Key) (string, error) {
+	address, _, _ := strings.Cut(g.Issuer.Token, "?")
+	ask := func(nonce string) (*oauth2.Token, error) {
+		g.Web.proof = key.Proof(http.MethodPost, address, "", nonce).Sign()
+		return g.ownToken(ctx)
+	}
+	token, err := ask("")
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == dpop.WantsNonce {
+		token, err = ask(refusal.Response.Header.Get(dpop.NonceField))
+	}
+	if err != nil {
+		return "", err
+	} else if !headerSafe.MatchString(token.AccessToken) || !strings.EqualFold(token.Type(), dpop.Name) {
+		return "", errors.New("the issuer gave something other than a token of the type DPoP")
+	}
+	return token.AccessToken, nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mcp-conform/mcp-conform/harness/auth/dpop"
 	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -44,6 +45,8 @@ type Web struct {
 	Allowed []string
 	Timeout time.Duration
 	Secrets *secret.Set
+	// proof, if set, is the DPoP field of the next request.
+	proof string
 }
 
 // offLimits is the reason that a URL is not followed.
@@ -80,6 +83,9 @@ func (w Web) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), w.Timeout)
 	defer cancel()
 	request = request.Clone(ctx)
+	if w.proof != "" {
+		request.Header.Set(dpop.Name, w.proof)
+	}
 	for _, field := range w.Spec.Header {
 		if wire.Origin(request.URL) == wire.Origin(w.Home) && !strings.EqualFold(field.Name, "Authorization") {
 			request.Header.Add(field.Name, field.Value)

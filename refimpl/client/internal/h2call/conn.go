@@ -91,6 +91,9 @@ func (c *Conn) Usable() bool {
 	return !c.draining
 }
 
+// Drain takes no more streams, and closes the connection when the open ones have ended.
+func (c *Conn) Drain() { c.onGoAway(maxStreamID) }
+
 // Close fails every open stream.
 func (c *Conn) Close() {
 	c.goAway(http2.ErrCodeNo, errGoingAway)

@@ -3,6 +3,7 @@ package h2call
 import (
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"testing"
 	"testing/synctest"
@@ -23,7 +24,7 @@ func FuzzResponse(f *testing.F) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := net.Pipe()
 			conn := New(near, limits.Values{})
-			stream := conn.Post(t.Context(), &url.URL{Scheme: "http", Host: "a", Path: "/"}, nil, []byte("request"))
+			stream := conn.Start(t.Context(), http.MethodPost, &url.URL{Scheme: "http", Host: "a", Path: "/"}, nil, []byte("request"))
 			defer stream.Close()
 			go func() { _, _ = io.Copy(io.Discard, far) }()
 			_, _ = io.WriteString(far, "\x00\x00\x00\x04\x00\x00\x00\x00\x00")

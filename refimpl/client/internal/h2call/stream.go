@@ -36,15 +36,15 @@ type Stream struct {
 
 func (s *Stream) fail(err error) { s.err = cmp.Or(s.err, err) }
 
-// Post starts a request, which ends with ctx. It is sent while the response is read. The caller closes the stream.
-func (c *Conn) Post(ctx context.Context, target *url.URL, header http.Header, body []byte) *Stream {
+// Start starts a request, which ends with ctx. It is sent while the response is read. The caller closes the stream.
+func (c *Conn) Start(ctx context.Context, method string, target *url.URL, header http.Header, body []byte) *Stream {
 	s := &Stream{conn: c, uploaded: make(chan struct{})}
 	s.detach = context.AfterFunc(ctx, func() { c.update(func() { s.fail(context.Cause(ctx)) }) })
 	fields := []hpack.HeaderField{
-		{Name: ":method", Value: http.MethodPost},
+		{Name: ":method", Value: method},
 		{Name: ":scheme", Value: target.Scheme},
 		{Name: ":authority", Value: target.Host},
-		{Name: ":path", Value: target.Path},
+		{Name: ":path", Value: target.RequestURI()},
 	}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		for _, value := range header[name] {
@@ -55,7 +55,7 @@ func (c *Conn) Post(ctx context.Context, target *url.URL, header http.Header, bo
 	go func() {
 		defer close(s.uploaded)
 		if s.admit() {
-			c.write(func() error { return s.writeHead(fields) })
+			c.write(func() error { return s.writeHead(fields, len(body) == 0) })
 			s.writeBody(body)
 		}
 	}()
@@ -81,13 +81,13 @@ func (s *Stream) admit() (admitted bool) {
 }
 
 // writeHead takes an id under the write lock, since ids must reach the server in order.
-func (s *Stream) writeHead(fields []hpack.HeaderField) error {
+func (s *Stream) writeHead(fields []hpack.HeaderField, last bool) error {
 	c := s.conn
 	c.update(func() {
 		if c.draining {
 			s.fail(cmp.Or(c.err, errGoingAway))
 		} else {
-			s.id, s.window, c.streams[c.nextID] = c.nextID, c.streamWindow, s
+			s.id, s.window, s.sentAll, c.streams[c.nextID] = c.nextID, c.streamWindow, last, s
 			c.nextID += 2
 			c.draining = c.nextID > maxStreamID
 		}
@@ -101,7 +101,7 @@ func (s *Stream) writeHead(fields []hpack.HeaderField) error {
 	}
 	first := c.encoded.Next(dataFrameBytes)
 	err := c.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: s.id, BlockFragment: first,
-		EndHeaders: c.encoded.Len() == 0})
+		EndHeaders: c.encoded.Len() == 0, EndStream: last})
 	for err == nil && c.encoded.Len() > 0 {
 		fragment := c.encoded.Next(dataFrameBytes)
 		err = c.framer.WriteContinuation(s.id, c.encoded.Len() == 0, fragment)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/dpop"
 )
 
 const (
@@ -25,6 +27,8 @@ type Authorizer struct {
 	config Config
 	server Server
 	web    *http.Client
+	// toServer and toIssuer are nil without DPoP. They have one key, and each the nonce of its party.
+	toServer, toIssuer *Prover
 
 	// busy is a lock on the fields below whose wait a context can end. Only current may be read without it.
 	busy    chan struct{}
@@ -57,14 +61,24 @@ type grant struct {
 }
 
 // New returns an authorizer with no token. Each request through the transport has that much time.
-func New(config Config, server Server, transport http.RoundTripper, timeout time.Duration) *Authorizer {
+func New(config Config, server Server, transport http.RoundTripper, timeout time.Duration) (*Authorizer, error) {
 	// A redirect could lead credentials to another host, or any request to plain http.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	a := &Authorizer{config: config, server: server, busy: make(chan struct{}, 1),
 		web: &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: stay}}
 	a.current.Store(new(grant))
-	return a
+	if config.DPoP {
+		key, err := dpop.NewKey()
+		if err != nil {
+			return nil, err
+		}
+		a.toServer, a.toIssuer = &Prover{key: key}, &Prover{key: key}
+	}
+	return a, nil
 }
+
+// Prover returns that of the requests to the server.
+func (a *Authorizer) Prover() *Prover { return a.toServer }
 
 // Token returns the access token, or "" before the first challenge. It renews one that is about to expire if that
 // needs no user, and otherwise leaves it to the server to refuse.
@@ -99,8 +113,8 @@ func (a *Authorizer) Answer(ctx context.Context, challenge Challenge, refused st
 		return context.Cause(ctx)
 	}
 	held := a.current.Load()
-	if held.access != refused {
-		return nil // Another call has replaced it.
+	if held.access != refused || challenge.Nonce && refused != "" {
+		return nil // Another call has replaced the token, or the next proof has the nonce.
 	}
 	found, err := a.discover(ctx, challenge.MetadataURL)
 	if err != nil {
@@ -133,6 +147,9 @@ func (a *Authorizer) Answer(ctx context.Context, challenge Challenge, refused st
 func (a *Authorizer) obtain(ctx context.Context, next grant) (err error) {
 	if a.config.Authorize != nil && !slices.Contains(next.ChallengeMethods, "S256") {
 		return errors.New("the issuer does not declare PKCE with S256")
+	}
+	if a.config.DPoP && !slices.Contains(next.ProofAlgorithms, "ES256") {
+		return errors.New("the issuer does not declare DPoP with ES256")
 	}
 	if next.client, err = a.identify(ctx, next.metadata); err != nil {
 		return err

@@ -22,6 +22,9 @@ type Config struct {
 	Key               crypto.Signer
 	Issuer            string
 	MetadataURL       string
+	Provider          *IdentityProvider
+	Workload          func(context.Context) (string, error)
+	DPoP              bool
 	RootCAs           *x509.CertPool
 	AllowLoopbackHTTP bool
 }
@@ -31,8 +34,17 @@ func (c Config) Check() error {
 	switch confidential := c.Secret != "" || c.Key != nil; {
 	case c.ClientID == "" && confidential:
 		return errors.New("the OAuth credentials have no client id")
-	case c.Authorize == nil && !confidential:
-		return errors.New("OAuth needs Authorize, or a client id with a secret or a key")
+	case c.Authorize != nil && (c.Provider != nil || c.Workload != nil), c.Provider != nil && c.Workload != nil:
+		return errors.New("OAuth takes only one of Authorize, Provider and Workload")
+	case c.Provider != nil:
+		if _, err := safeURL(c.Provider.TokenEndpoint, c.AllowLoopbackHTTP); err != nil {
+			return fmt.Errorf("the identity provider's token endpoint %w", err)
+		} else if c.Provider.IDToken == nil || c.ClientID == "" {
+			return errors.New("an identity provider's grant needs an ID token, and a client id for the issuer")
+		}
+		return nil
+	case c.Authorize == nil && c.Workload == nil && !confidential:
+		return errors.New("OAuth needs Authorize, Provider, Workload, or a client id with a secret or a key")
 	case c.Authorize == nil:
 		return nil
 	}

@@ -29,6 +29,7 @@ type metadata struct {
 	AuthMethods           []string `json:"token_endpoint_auth_methods_supported"`
 	SendsIss              bool     `json:"authorization_response_iss_parameter_supported"`
 	ReadsClientDocuments  bool     `json:"client_id_metadata_document_supported"`
+	ProofAlgorithms       []string `json:"dpop_signing_alg_values_supported"`
 }
 
 // authority is an issuer, with what the server's own metadata says to ask it for.
@@ -58,6 +59,7 @@ func (a *Authorizer) discover(ctx context.Context, named string) (found authorit
 		Resource string   `json:"resource"`
 		Issuers  []string `json:"authorization_servers"`
 		Scopes   []string `json:"scopes_supported"`
+		OnlyDPoP bool     `json:"dpop_bound_access_tokens_required"`
 	}](ctx, a, places)
 	switch {
 	case errors.Is(err, errAbsent) && a.server.OwnIssuer:
@@ -68,6 +70,8 @@ func (a *Authorizer) discover(ctx context.Context, named string) (found authorit
 		return found, errors.New("the resource metadata is for another resource")
 	case len(described.Issuers) == 0:
 		return found, errors.New("the resource metadata names no issuer")
+	case described.OnlyDPoP && !a.config.DPoP:
+		return found, errors.New("the server takes only DPoP-bound tokens")
 	}
 	issuer := described.Issuers[0]
 	if known := cmp.Or(a.config.Issuer, a.current.Load().Issuer); slices.Contains(described.Issuers, known) {

@@ -54,7 +54,9 @@ func TestResourceMetadataMustNameTheServer(t *testing.T) {
 		if c.taken {
 			wanted = Succeed()
 		}
-		_, err := New(Config{}, server, web, time.Minute).discover(t.Context(), named)
+		authorizer, err := New(Config{}, server, web, time.Minute)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		_, err = authorizer.discover(t.Context(), named)
 		NewWithT(t).Expect(err).To(wanted, "%+v", c)
 	}
 }

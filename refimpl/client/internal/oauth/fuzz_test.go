@@ -15,7 +15,7 @@ func FuzzParseChallenge(f *testing.F) {
 	f.Add(`\"`, `Negotiate YQ==, Basic scope=a`)
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 	f.Fuzz(func(t *testing.T, address, other string) {
-		parse := func(line string) Challenge { return ParseChallenge(http.Header{"Www-Authenticate": {line}}) }
+		parse := func(line string) Challenge { return ParseChallenge(http.Header{"Www-Authenticate": {line}}, false) }
 		if got := parse(other); !strings.Contains(strings.ToLower(other), "bearer") &&
 			(got.MetadataURL != "" || len(got.Scopes) > 0 || got.StepUp) {
 			t.Fatalf("found %+v", got)

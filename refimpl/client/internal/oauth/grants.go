@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/mcp-conform/mcp-conform/refimpl/internal/dpop"
 )
 
 // login has the user authorize the client, and returns the form that redeems the code.
@@ -26,8 +28,11 @@ func (a *Authorizer) login(ctx context.Context, g grant) (url.Values, error) {
 		request.Scopes = union(g.scopes, []string{"offline_access"})
 	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	arrival, err := a.config.Authorize(ctx, request.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier),
-		oauth2.SetAuthURLParam("resource", g.resource)))
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.resource)}
+	if a.config.DPoP {
+		options = append(options, oauth2.SetAuthURLParam("dpop_jkt", a.toIssuer.key.Thumbprint))
+	}
+	arrival, err := a.config.Authorize(ctx, request.AuthCodeURL(state, options...))
 	if err != nil {
 		return nil, err
 	}
@@ -60,15 +65,48 @@ func (a *Authorizer) renew(ctx context.Context, g grant) error {
 		return a.redeem(ctx, g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.refresh}})
 	}
 	form := url.Values{"grant_type": {"client_credentials"}}
+	if assert := a.assertionSource(); assert != nil {
+		assertion, err := assert(ctx, g)
+		if err != nil {
+			return err
+		}
+		form = url.Values{"grant_type": {"urn:ietf:params:oauth:grant-type:jwt-bearer"}, "assertion": {assertion}}
+	}
 	if len(g.scopes) > 0 {
 		form.Set("scope", strings.Join(g.scopes, " "))
 	}
 	return a.redeem(ctx, g, form)
 }
 
-// redeem makes a token request and keeps the token. Every grant goes through clientcredentials, which lets
-// grant_type be replaced: oauth2.Config cannot add the resource or an assertion to a refresh.
+// redeem makes a token request, once more if the issuer asks for a nonce, and keeps the token.
 func (a *Authorizer) redeem(ctx context.Context, g grant, form url.Values) error {
+	token, err := a.requestToken(ctx, g, form)
+	if a.config.DPoP && refusedWith(err, wantsNonce) {
+		token, err = a.requestToken(ctx, g, form)
+	}
+	if refusedWith(err, "invalid_client") {
+		a.registered = identity{}
+	}
+	kind := "Bearer"
+	if a.config.DPoP {
+		kind = dpop.Name
+	}
+	if err != nil {
+		return tokenFailure(err)
+	} else if !strings.EqualFold(token.Type(), kind) || !IsToken68(token.AccessToken) {
+		return fmt.Errorf("the issuer's token is not a %s token that a header can carry", kind)
+	}
+	g.access, g.refresh, g.renewAt = token.AccessToken, token.RefreshToken, time.Time{}
+	if !token.Expiry.IsZero() && (g.refresh != "" || a.config.Authorize == nil) {
+		g.renewAt = token.Expiry.Add(-min(renewalMargin, time.Until(token.Expiry)/2))
+	}
+	a.current.Store(&g)
+	return nil
+}
+
+// requestToken sends every grant through clientcredentials, which lets grant_type be replaced: oauth2.Config cannot
+// add the resource or an assertion to a refresh.
+func (a *Authorizer) requestToken(ctx context.Context, g grant, form url.Values) (*oauth2.Token, error) {
 	form.Set("resource", g.resource)
 	request := clientcredentials.Config{ClientID: g.client.ID, TokenURL: g.TokenEndpoint, EndpointParams: form,
 		AuthStyle: oauth2.AuthStyleInParams}
@@ -80,32 +118,31 @@ func (a *Authorizer) redeem(ctx context.Context, g grant, form url.Values) error
 	case methodJWT:
 		signed, err := assertion(a.config.Key, g.client.ID, g.Issuer)
 		if err != nil {
-			return fmt.Errorf("signing the client's assertion: %w", err)
+			return nil, fmt.Errorf("%w: %w", errUnsigned, err)
 		}
 		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
 		form.Set("client_assertion", signed)
 	}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, a.web))
-	if err != nil {
-		return a.tokenFailure(err)
+	web := *a.web
+	if a.config.DPoP {
+		web.Transport = a.toIssuer.proving(web.Transport)
 	}
-	if token.Type() != "Bearer" || !IsToken68(token.AccessToken) {
-		return errors.New("the issuer's token is not a bearer token that a header can carry")
-	}
-	g.access, g.refresh, g.renewAt = token.AccessToken, token.RefreshToken, time.Time{}
-	if !token.Expiry.IsZero() && (g.refresh != "" || a.config.Authorize == nil) {
-		g.renewAt = token.Expiry.Add(-min(renewalMargin, time.Until(token.Expiry)/2))
-	}
-	a.current.Store(&g)
-	return nil
+	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, &web))
+}
+
+var errUnsigned = errors.New("the client's assertion cannot be signed")
+
+func refusedWith(err error, code string) bool {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	return ok && refusal.ErrorCode == code
 }
 
 // tokenFailure leaves out the text of the response, which may repeat the client's secrets.
-func (a *Authorizer) tokenFailure(err error) error {
+func tokenFailure(err error) error {
+	if errors.Is(err, errUnsigned) {
+		return err
+	}
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		if refusal.ErrorCode == "invalid_client" {
-			a.registered = identity{}
-		}
 		return fmt.Errorf("the token request got HTTP status %d%s", refusal.Response.StatusCode,
 			errorCode(refusal.ErrorCode))
 	}
@@ -115,13 +152,13 @@ func (a *Authorizer) tokenFailure(err error) error {
 	return errors.New("the token response is malformed or too large")
 }
 
-// errorCode returns an error code to add to a message, if it is one that RFC 6749, 7591 or 8707 defines.
+// errorCode returns an error code to add to a message, if it is one that RFC 6749, 7591, 8707 or 9449 defines.
 func errorCode(code string) string {
 	const defined = "access_denied invalid_client invalid_client_metadata invalid_grant invalid_redirect_uri " +
 		"invalid_request " +
 		"invalid_scope invalid_software_statement invalid_target server_error temporarily_unavailable " +
 		"unapproved_software_statement " +
-		"unauthorized_client unsupported_grant_type unsupported_response_type"
+		"unauthorized_client unsupported_grant_type unsupported_response_type invalid_dpop_proof use_dpop_nonce"
 	if slices.Contains(strings.Fields(defined), code) {
 		return " (" + code + ")"
 	}

@@ -42,7 +42,7 @@ type identity struct {
 func (a *Authorizer) identify(ctx context.Context, issuer metadata) (identity, error) {
 	config := &a.config
 	switch {
-	case config.ClientID != "":
+	case config.ClientID != "" || config.Workload != nil:
 		if config.Issuer = cmp.Or(config.Issuer, issuer.Issuer); config.Issuer != issuer.Issuer {
 			return identity{}, errors.New("the server names an issuer other than that of the client's credentials")
 		}
