@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -19,6 +20,9 @@ import (
 
 // issuerEnvVar is how the harness tells a target that it launches which issuer to trust.
 const issuerEnvVar = "MCP_CONFORM_ISSUER"
+
+// authorityEnvVar holds the PEM of the authority under which the harness serves client ID metadata documents.
+const authorityEnvVar = "MCP_CONFORM_CA"
 
 var requiredScopes = []string{"mcp"}
 
@@ -85,6 +89,9 @@ func (c Config) newAuthority(
 		if options.Provider.Keys, err = bearer.PublishedKeys(c.TrustProvider); err != nil {
 			return authority{}, err
 		}
+	}
+	if pool := x509.NewCertPool(); pool.AppendCertsFromPEM([]byte(os.Getenv(authorityEnvVar))) {
+		options.DocumentAuthority = pool
 	}
 	options.Key = issuer.NewKey()
 	host := cmp.Or(location.Hostname(), "127.0.0.1")

@@ -110,6 +110,7 @@ func newServer(values limits.Values, stderr io.Writer) (*server.Server, error) {
 		Limits:       values,
 		Cache:        protocol.CacheHints{Scope: protocol.CachePublic},
 		Tasks:        true,
+		CoreTasks:    true,
 		Logger:       slog.New(slog.NewTextHandler(stderr, nil)),
 	}
 	if text := os.Getenv(limits.EnvVar); text != "" {

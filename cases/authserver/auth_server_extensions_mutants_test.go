@@ -2,6 +2,7 @@ package authserver_test
 
 import (
 	"encoding/base64"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -81,6 +82,14 @@ var extensionMutants = []mutant{
 	{Case: "auth-server/dpop/required-by-client", Fault: "only stores it", Says: gaveToken, Sent: "no proof",
 		HTTP: relent("invalid_dpop_proof")},
 
+	{Case: "auth-server/documents/checked", Fault: "believes the client_id in the document", Says: "has another client_id",
+		HTTP: reform("/authorize", func(form url.Values) {
+			form.Set("client_id", strings.Replace(form.Get("client_id"), "has-another-client_id", "valid", 1))
+		})},
+	{Case: "auth-server/documents/redirect", Fault: "takes any URI on the document's host", Says: "that the document lacks",
+		HTTP: redirectErrors(func(uri string) bool { return strings.HasSuffix(uri, "/elsewhere") })},
+	{Case: "auth-server/redirect-https", Fault: "registers any URI", Says: "in the clear", HTTP: takesPlainRedirects},
+
 	{Case: "auth-server/enterprise/assertion-checks", Fault: "ignores aud", Says: gaveToken, Sent: "another audience",
 		HTTP: relentToGrant(1, "aud", endsIn("/elsewhere"))},
 	{Case: "auth-server/enterprise/client", Fault: "ignores client_id", Says: gaveToken, Sent: "another client",
@@ -109,4 +118,12 @@ func repeatsLastToken() tamper.Middleware {
 			last = response.Body.String()
 		}
 	})
+}
+
+// takesPlainRedirects shows the issuer https where a client has http on another host.
+func takesPlainRedirects(next http.Handler) http.Handler {
+	disguise := strings.NewReplacer("http://mcp-conform", "https://mcp-conform", "http%3A%2F%2Fmcp-", "https%3A%2F%2Fmcp-")
+	return tamper.Repair(func(r *http.Request) {
+		r.URL.RawQuery, r.Body = disguise.Replace(r.URL.RawQuery), io.NopCloser(strings.NewReader(disguise.Replace(tamper.Peek(r))))
+	})(relocate("^https://mcp-conform", "http://mcp-conform")(next))
 }

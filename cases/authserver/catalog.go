@@ -16,7 +16,7 @@ import (
 // Cases returns them in the order of the report.
 func Cases() []harness.Case {
 	all := slices.Concat(issuerMetadataCases, issuerAuthorizationCases, issuerGrantCases, issuerAuthenticationCases,
-		issuerDPoPCases, issuerEnterpriseCases, issuerWorkloadCases, issuerLimitCases())
+		issuerDocumentCases, issuerDPoPCases, issuerEnterpriseCases, issuerWorkloadCases, issuerLimitCases())
 	for i := range all {
 		all[i].Role, all[i].Needs.Transports, all[i].Needs.Once = harness.AuthServerRole, common.OnHTTP, true
 		// MCP has made demands of a separate authorization server since this revision.

@@ -35,6 +35,9 @@ var (
 	codesOnly = mutant{Fault: "none, with no client credentials", HTTP: reform("/token", func(form url.Values) {
 		form.Set("grant_type", strings.Replace(form.Get("grant_type"), "client_credentials", "unknown", 1))
 	})}
+	onlyPublicDocuments = mutant{Fault: "none, fetching no document from loopback", HTTP: tamper.Intercept(func(r *http.Request) bool {
+		return strings.HasPrefix(r.URL.Query().Get("client_id"), "https:")
+	}, http.StatusBadRequest)}
 	withNonces        = mutant{Fault: "none, demanding a nonce", HTTP: demandingNonce}
 	ignoringProofs    = mutant{Fault: "none, binding no token", HTTP: tamper.Repair(func(r *http.Request) { r.Header.Del("DPoP") })}
 	withoutExtensions = mutant{Fault: "none, with no extensions", HTTP: func(next http.Handler) http.Handler {
@@ -43,7 +46,7 @@ var (
 	}}
 
 	legalIssuers = []mutant{onLocalhost, offLoopback, onlyOpenID, loginFirst, codesOnly, withNonces, ignoringProofs,
-		withoutExtensions}
+		withoutExtensions, onlyPublicDocuments}
 )
 
 var _ = DescribeTable("a legal variant of the issuer is neither accused nor passed unseen", Label(gate.Long),
@@ -56,6 +59,7 @@ var _ = DescribeTable("a legal variant of the issuer is neither accused nor pass
 	Entry("with a client that is not on loopback", offLoopback, "redirect-exact", reports.Skip, "near misses"),
 	Entry("with a login page", loginFirst, "unknown-client", reports.Skip, "as a login does"),
 	Entry("without the grant", codesOnly, "public-credentials", reports.Skip, "no token that way either"),
+	Entry("with public documents only", onlyPublicDocuments, "documents/checked", reports.Skip, "MCP_CONFORM_CA"),
 	Entry("with nonces", withNonces, "dpop/refresh-binding", reports.Pass, "HTTP 400"),
 	Entry("with nonces in place of times", withNonces, "dpop/stale-proof", reports.Skip, "nonces"),
 	Entry("with bearer tokens for proofs", ignoringProofs, "dpop/bound-token", reports.Skip, "which it may"),

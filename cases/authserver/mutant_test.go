@@ -2,6 +2,7 @@ package authserver_test
 
 import (
 	"context"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/url"
@@ -93,8 +94,10 @@ func (m mutant) handler(location *url.URL, provider *issuer.Provider, values lim
 	if m.Limits != nil {
 		values = m.Limits(values)
 	}
+	authority := x509.NewCertPool()
+	authority.AppendCertsFromPEM([]byte(os.Getenv("MCP_CONFORM_CA")))
 	var handler http.Handler = issuer.New(issuer.Options{URL: location, Key: issuer.NewKey(), Limits: values,
-		Provider: provider})
+		Provider: provider, DocumentAuthority: authority})
 	if values.Int(limits.AuthMaxCodes) != fixedCodes {
 		handler = tamper.RewriteAt("well-known", "{", `{"`+limits.Capability+`":`+os.Getenv(limits.EnvVar)+",")(handler)
 	}

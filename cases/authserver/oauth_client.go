@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/base64"
-	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -18,7 +17,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
-	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
 const (
@@ -41,6 +39,8 @@ type oauthClient struct {
 	key jose.JSONWebKey
 	// resource replaces that of --resource.
 	resource string
+	// kind replaces native as its application_type.
+	kind string
 	// onlyGrant registers it for that grant type, in place of the code flow.
 	onlyGrant string
 	// alwaysDPoP registers it as one that always sends proofs, and thumbprint is the key that it asks for codes with.
@@ -52,14 +52,7 @@ type oauthClient struct {
 
 // loopbackURL returns an address of the harness that answers 404 to everything.
 func loopbackURL(t *harness.T) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	server := &http.Server{Handler: http.NotFoundHandler(), ReadTimeout: t.Timeout(), WriteTimeout: t.Timeout()}
-	go func() { _ = server.Serve(wire.Watched(listener)) }()
-	t.Cleanup(func() { _ = server.Close() })
-	return "http://" + listener.Addr().String()
+	return "http://" + serveOnLoopback(t, nil, http.NotFoundHandler())
 }
 
 // issuerEndpoint skips the case if the metadata lacks the endpoint.
@@ -90,7 +83,6 @@ func secretMethod(t *harness.T) string {
 	return postClient
 }
 
-// tryRegistering asks for a native client.
 func tryRegistering(t *harness.T, c oauthClient) (oauthClient, message.Reply) {
 	address := t.AuthServer().Metadata().Result.Get("registration_endpoint").Text()
 	if address == "" {
@@ -104,8 +96,8 @@ func tryRegistering(t *harness.T, c oauthClient) (oauthClient, message.Reply) {
 	if issuerOffers(t, "grant_types_supported", "refresh_token") {
 		grants = append(grants, "refresh_token")
 	}
-	metadata := object{"client_name": "mcp-conform", "application_type": "native", "redirect_uris": []string{c.redirectURI},
-		"grant_types": grants, "response_types": []string{"code"}, "token_endpoint_auth_method": c.method}
+	metadata := object{"client_name": "mcp-conform", "application_type": cmp.Or(c.kind, "native"),
+		"redirect_uris": []string{c.redirectURI}, "grant_types": grants, "response_types": []string{"code"}, "token_endpoint_auth_method": c.method}
 	if c.onlyGrant != "" {
 		metadata["grant_types"], metadata["response_types"] = []string{c.onlyGrant}, []string{}
 	}

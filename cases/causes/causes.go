@@ -35,7 +35,8 @@ type rule struct {
 
 var rules = sync.OnceValue(func() []rule {
 	return slices.Concat(symptomRules, ownBugRules, protocolRules, transportRules, featureRules, extensionRules, authRules,
-		authExtensionRules, clientRules, clientBindingRules, clientAuthRules, hostRules, gatewayRules, limitRules)
+		authExtensionRules, clientRules, clientBindingRules, clientAuthRules, clientTaskRules,
+		hostRules, gatewayRules, limitRules)
 })
 
 func (r rule) fits(result *reports.Result) bool {

@@ -56,6 +56,8 @@ var clientAuthRules = []rule{
 		Title: "The user is sent to log in without end when every token is refused"},
 	{Severity: high, Layer: protocol, Cases: "client/oauth/registration/dynamic",
 		Title: "The registered id or redirect URI is not used, so the login fails"},
+	{Severity: medium, Layer: protocol, Cases: "client/oauth/registration/auth-method",
+		Title: "The client authenticates in another way than it was registered for, which some issuers refuse"},
 	{Severity: low, Layer: protocol, Cases: "client/oauth/registration/application-type",
 		Title: "A registration lacks the right application_type, which some issuers refuse"},
 	{Severity: low, Layer: protocol, Cases: "client/oauth/registration/refresh-grant",
@@ -114,4 +116,6 @@ var clientAuthRules = []rule{
 		Title: "A host that no_proxy lists goes to the proxy"},
 	{Severity: medium, Layer: protocol, Cases: "client/proxy/environment/cgi",
 		Title: "Under CGI, a request's Proxy header can choose the proxy"},
+	{Severity: low, Layer: protocol, Cases: "client/oauth/registration/metadata-url",
+		Title: "A malformed URL is used as the client's id, so issuers refuse the login"},
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
@@ -122,6 +123,15 @@ var cachingCases = []harness.Case{
 			needCache(t, s, "private")
 		},
 	},
+	{
+		ID:    "caching/polling",
+		Title: "A client that fetches a list again by itself backs off when that fails",
+		Clause: &clause{Level: must, Where: "server/utilities/caching#freshness-calculation",
+			Text: "A client should not take ttlMs for an interval to poll at. One that does adds jitter, and backs off."},
+		Fix:   "fetch a stale list only when it is needed; if you poll, vary the pause, and lengthen it after each error",
+		Needs: needs{Since: modern, Transports: onStandard},
+		Run:   pollsGently,
+	},
 }
 
 // resource has other content at each read.
@@ -163,4 +173,23 @@ func needCache(t *harness.T, s *contract.Client, scope string) {
 		t.Skip("the client caches no %s result of resources/read", scope)
 	}
 	t.Observe("the client asked the server each time")
+}
+
+func pollsGently(t *harness.T) {
+	const ttl, manyPolls = 50 * time.Millisecond, 6
+	s := t.Client()
+	s.On("tools/list", func(in *inbound) { in.Reply(message.With(s.Result(in), object{"ttlMs": ttl.Milliseconds()})) })
+	given(t, listTools(t, s))
+	before := len(s.Seen("tools/list"))
+	s.On("tools/list", func(in *inbound) { in.Refuse(InternalError, "Overloaded", nil) })
+	t.Sent("a list with ttlMs %d, and then an error for each further request for it", ttl.Milliseconds())
+	s.WaitFor(12*ttl, func() bool { return len(s.Seen("tools/list")) >= before+manyPolls })
+	polls := s.Seen("tools/list")[before:]
+	t.Prefer(polls).To(BeEmpty(), "the client asked for the list again by itself")
+	if len(polls) >= manyPolls {
+		// Even slow growth makes the last two pauses longer than the first two.
+		first, last := polls[2].At.Sub(polls[0].At), polls[manyPolls-1].At.Sub(polls[manyPolls-3].At)
+		t.Expect(last).To(BeNumerically(">", max(first*5/4, ttl)), "the client polled %d times at the same pace, though each poll failed", manyPolls)
+	}
+	t.Observe("the client did not poll")
 }

@@ -35,3 +35,17 @@ var _ = register(
 	cachesBy(wholeURI, mutant{Case: "caching/not-after-input", Fault: "caches the last round"}),
 	cachesBy(wholeURI, mutant{Case: "caching/private", Fault: "ignores the token"}),
 )
+
+var _ = register(
+	mutant{Case: "caching/polling", Fault: "polls once", Says: "by itself", Warns: true,
+		In: when(`"ttlMs":50`, func(line string, back func(string)) string {
+			back(`{"jsonrpc":"2.0","id":"own","method":"tools/list","params":{}}`)
+			return line
+		})},
+	mutant{Case: "caching/polling", Fault: "never backs off", Says: "at the same pace",
+		In: when(`"ttlMs":50`, func(line string, back func(string)) string {
+			// These come in one write, so that no load on the machine can make a pause between them.
+			back(strings.Repeat(`{"jsonrpc":"2.0","id":"own","method":"tools/list","params":{}}`+"\n", 7) + `{"jsonrpc":"2.0","method":"end"}`)
+			return line
+		})},
+)

@@ -10,7 +10,8 @@ var controlSuffices = gate.Exemptions{
 	{Why: "judges whatever traffic there is", Cases: []string{
 		"client/traffic/*", "client/meta/version", "client/meta/client-info", "client/meta/key-syntax", "client/http/post",
 		"client/http/accept", "client/http/content-type", "client/http/*version*",
-		"client/http/method-and-name-headers", "client/sessions/id-sent", "client/http/url-as-given"}},
+		"client/http/method-and-name-headers", "client/sessions/id-sent", "client/http/url-as-given",
+		"client/meta/trace-context"}},
 	{Why: "judges only connecting", Cases: []string{
 		"client/lifecycle/handshake", "client/era/modern-server", "client/era/fallback-on-http-refusal",
 		"client/era/fallback-on-exit", "client/era/fallback-on-silence", "client/sessions/optional",
@@ -20,7 +21,7 @@ var controlSuffices = gate.Exemptions{
 	{Why: "demands only that something is not sent", Cases: []string{
 		"client/lifecycle/initialize-not-cancelled", "client/lifecycle/no-responses", "client/sse/foreign-endpoint",
 		"client/cancellation/only-in-progress", "client/host/answered-not-cancelled", "client/host/model-key",
-		"client/host/large-integers"}},
+		"client/host/large-integers", "client/negotiation/server-capabilities", "client/negotiation/extension-lacking"}},
 	{Why: "demands only that the input is ignored, or not read to its end", Cases: []string{
 		"client/http2/unknown-extensions", "client/http2/ping-flood", "client/http2/settings-flood",
 		"client/http2/empty-data-flood", "client/http2/reset-flood", "client/stdio/stderr-flood", "client/limits/http.max_response_bytes/endless",

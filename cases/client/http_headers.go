@@ -175,6 +175,28 @@ var headerCases = []harness.Case{
 			t.Observe("it did not reach the server")
 		},
 	},
+	{
+		ID:    "http/header-case",
+		Title: "The names of a response's headers are read in any letter case",
+		Clause: since(modern, &clause{Level: must, Text: "A client compares the names of headers without regard to case.",
+			Where: streamable + "#case-sensitivity"}),
+		Fix:   "look headers up through the HTTP library, not in a map by one spelling",
+		Needs: needs{Transports: common.OnHTTP, Client: oneCall},
+		Run: func(t *harness.T) {
+			eachInput(t, []string{"content-type", "CONTENT-TYPE"}, func(name string) {
+				s := t.Client()
+				onFirstCall(s, func(in *inbound) {
+					s.LogPeer("the next response has the header " + name)
+					// A name with no value keeps net/http from adding its own spelling.
+					in.Link.Channel.Head(http.StatusOK, http.Header{name: {mediaEvents}, "Content-Type": nil})
+					in.Send(wire.Text(in.Response(s.Result(in))))
+					in.End()
+				})
+				t.Sent("an event stream whose type is under the name %s", name)
+				t.Expect(s.Call()).To(BeDelivered())
+			})
+		},
+	},
 }
 
 // opening reports whether a request opens a connection. Towards a legacy server, any modern request is a probe.

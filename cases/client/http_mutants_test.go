@@ -203,3 +203,8 @@ var _ = register(
 	mutant{Case: "http/negotiated-version", Fault: "sends its own, at 2025-06-18", Says: `the header is "2025-06-18"`,
 		At: message.V20250618, Warns: true, HTTP: editHeader("Mcp-Protocol-Version", ".+", "2025-06-18")},
 )
+
+var _ = register(
+	mutant{Case: "http/header-case", Fault: "knows two spellings", Says: gotError, Sent: "CONTENT-TYPE",
+		Client: reads("CONTENT-TYPE", "UNKNOWN-NAME")},
+)

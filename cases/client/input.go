@@ -53,8 +53,7 @@ func ask(t *harness.T, s *contract.Client, method string, params object) (a answ
 		outcome := command.Await()
 		a.outcome, a.ended = outcome.String(), outcome.Concluded()
 	} else {
-		// An earlier connection may only have been a probe.
-		a.capabilities = await(t, s, "initialize", max(1, len(s.Seen("initialize")))).Params.Get("capabilities")
+		a.capabilities = declaredBy(t, s)
 		response := answerTo(s, in.Ask(fmt.Sprintf(`"q%d"`, len(s.Seen())), method, params))
 		a.result, a.errorCode = response.Result, response.Error.Get("code")
 		a.outcome, a.ended = describeAnswer(response), response.Whole.Exists()
@@ -63,6 +62,11 @@ func ask(t *harness.T, s *contract.Client, method string, params object) (a answ
 	}
 	a.asked, a.unseen = len(s.Events("input")) > before, command.AwaitFor(0).Unseen
 	return a
+}
+
+// declaredBy returns the capabilities of a legacy client's last handshake. An earlier one may only have been a probe.
+func declaredBy(t *harness.T, s *contract.Client) message.JSON {
+	return await(t, s, "initialize", max(1, len(s.Seen("initialize")))).Params.Get("capabilities")
 }
 
 // needAsked skips the case for a client that keeps even this valid question from its application.

@@ -13,3 +13,8 @@ var _ = register(
 		Commands: replace(`io.modelcontextprotocol/protocolVersion`, "com.example/version"),
 		Out:      when("com.example/version", replace("2026-07-28", "2099-01-01"))},
 )
+
+var _ = register(
+	mutant{Case: "meta/trace-context", Fault: "writes its ids in capitals", Says: "traceparent is", Out: replace("4bf92f", "4BF92F")},
+	mutant{Case: "meta/trace-context", Fault: "decodes the baggage", Says: "baggage is", Out: replace("a%20b", "a b")},
+)

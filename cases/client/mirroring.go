@@ -143,6 +143,25 @@ var mirroringCases = []harness.Case{
 			}, func() *contract.Command { return s.StartCall(nil) })
 		},
 	},
+	{
+		ID:     "mirroring/unsafe-integer",
+		Title:  "An integer that a double cannot hold exactly is not mirrored",
+		Clause: &clause{Level: must, Text: "A mirrored integer is within 2^53-1 of zero.", Where: streamable + "#schema-extension"},
+		Fix:    "refuse a call whose marked integer is out of that range",
+		Needs:  needs{Transports: common.OnHTTP, Since: modern},
+		Run: func(t *harness.T) {
+			needMirroring(t, callMirrored(t, object{"text": "plain"})[0])
+			s := t.Client()
+			t.Sent("a command to call a tool with 2^60 as a marked integer")
+			outcome := s.Request("tools/call", object{"name": mirroredTool, "arguments": object{"count": int64(1 << 60)}})
+			each(t, s.Seen("tools/call"), func(in *inbound) {
+				t.Prefer(in).NotTo(HaveHeader("Mcp-Param-Count"),
+					"Mcp-Param-Count is %s; this is no fail, as the application chose the value", quote(in.Header.Get("Mcp-Param-Count")))
+			})
+			t.Prefer(outcome).To(HaveConcluded())
+			t.Observe("no such header")
+		},
+	},
 }
 
 func mirrorText() types.GomegaMatcher { return MirrorParam("Mcp-Param-Text", "arguments", "text") }

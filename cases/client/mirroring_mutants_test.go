@@ -27,3 +27,13 @@ var _ = register(
 	mutant{Case: "mirroring/endless-mismatch", Fault: "retries for ever", Says: "no bound found", Warns: true,
 		HTTP: repeatWhile(200, hasStatus(http.StatusBadRequest))},
 )
+
+var _ = register(
+	mutant{Case: "mirroring/unsafe-integer", Fault: "rounds it", Says: "Mcp-Param-Count is", Warns: true,
+		Commands: replace("1152921504606846976", "1"), HTTP: sendsTo("", func(r *http.Request, body string) string {
+			if r.Header.Get("Mcp-Param-Count") != "" {
+				r.Header.Set("Mcp-Param-Count", "1152921504606847000")
+			}
+			return body
+		})},
+)

@@ -31,6 +31,8 @@ type scriptedIssuer struct {
 
 	// clientID and clientSecret are what a registration gets, the secret only if it is not for a public client.
 	clientID, clientSecret string
+	// authMethod, if set, is what a registration gets, whichever it has asked for.
+	authMethod string
 	// granted holds each token response.
 	granted []object
 }
@@ -71,6 +73,9 @@ func (i *scriptedIssuer) register(req *httpRequest) {
 	if json.Unmarshal(req.Body, &registered) != nil || registered == nil {
 		answerJSON(req, http.StatusBadRequest, object{"error": "invalid_client_metadata"})
 		return
+	}
+	if i.authMethod != "" {
+		registered["token_endpoint_auth_method"] = i.authMethod
 	}
 	if registered["client_id"] = i.clientID; registered["token_endpoint_auth_method"] != "none" {
 		registered["client_secret"], registered["client_secret_expires_at"] = i.clientSecret, 0

@@ -147,6 +147,13 @@ var _ = register(
 var _ = register(
 	mutant{Case: "oauth/registration/dynamic", Fault: "registers another URI", Says: "not among those registered",
 		HTTP: registersWith(func(client object) { client["redirect_uris"] = []string{"http://127.0.0.1/callback"} })},
+	mutant{Case: "oauth/registration/auth-method", Fault: "always uses Basic", Says: "used client_secret_basic", Warns: true,
+		Sent: "client_secret_post", HTTP: sendsForm(func(r *http.Request, form url.Values) {
+			if form.Has("client_secret") {
+				r.SetBasicAuth(form.Get("client_id"), form.Get("client_secret"))
+				form.Del("client_secret")
+			}
+		})},
 	mutant{Case: "oauth/registration/application-type", Fault: "omits it", Says: "application_type",
 		HTTP: registersWith(func(client object) { delete(client, "application_type") })},
 	mutant{Case: "oauth/registration/refresh-grant", Fault: "omits it", Says: "refreshed its token", Warns: true,
@@ -282,3 +289,8 @@ func fallsBackToSystemRoots(r *http.Request, send sendHTTP) (*http.Response, err
 		return &tls.Config{RootCAs: pool}
 	})(r, send)
 }
+
+var _ = register(
+	mutant{Case: "oauth/registration/metadata-url", Fault: "takes plain http", Says: "logged in with it", Warns: true,
+		Commands: replace(`"metadataUrl":"http:`, `"metadataUrl":"https:`), Outcomes: replace(`client_id=https%3A%2F%2F0\.`, "client_id=http%3A%2F%2F0.")},
+)

@@ -65,6 +65,24 @@ var oauthRegistrationCases = []harness.Case{
 		},
 	},
 	{
+		ID:    "oauth/registration/auth-method",
+		Title: "The client authenticates at the token endpoint in the way that its registration got",
+		Fix:   "read token_endpoint_auth_method from the answer to the registration",
+		Needs: inOneLogin(oauthNeeds("oauth-registration")),
+		Run: func(t *harness.T) {
+			eachInput(t, []string{"client_secret_basic", "client_secret_post", "none"}, func(method string) {
+				f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
+				f.issuer.authMethod, f.issuer.metadata["token_endpoint_auth_methods_supported"] = method, []string{method}
+				t.Sent("an issuer that has only %s, and registers the client for that", method)
+				if f.run(); t.Prefer(f.issuer.tokenRequests("")).NotTo(BeEmpty(), "the client asked for no token") {
+					used := authMethodOf(f.lastTokenRequest("authorization_code"))
+					t.Prefer(used).To(Equal(method), "the token request used %s", used)
+				}
+			})
+			t.Observe("each time in the registered way")
+		},
+	},
+	{
 		ID:    "oauth/registration/refresh-grant",
 		Title: "A client that uses refresh tokens registers that grant type",
 		Clause: since(modern, oauthClause(should, authorizationPage, "refresh-tokens",
@@ -149,6 +167,28 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:    fixBindCredentials,
 		Needs:  inEachEra(machineNeeds()),
 		Run:    keepsCredentialsToIssuer((*oauthFixture).withoutUser),
+	},
+	{
+		ID:    "oauth/registration/metadata-url",
+		Title: "A URL that is not https or has no path is not used as the client's id",
+		Clause: oauthClause(must, registrationPage, "implementation-requirements",
+			"A client id that names a metadata document is an https URL with a path."),
+		Fix:   "check the URL of the document when the application gives it",
+		Needs: oauthSince(legacy, "oauth-metadata-url"),
+		Run: func(t *harness.T) {
+			eachNamedInput(t, map[string]func(*oauthFixture) string{
+				"is plain http": func(f *oauthFixture) string { return onFarHost(f.plain) + "/client.json" },
+				"has no path":   func(f *oauthFixture) string { return f.client.Origin() },
+			}, func(flaw string, address func(*oauthFixture) string) {
+				f := newOAuthFixture(t)
+				f.identity = object{"redirectUri": f.identity["redirectUri"], "metadataUrl": address(f)}
+				t.Sent("an issuer that reads metadata documents, to a client whose document has a URL that %s", flaw)
+				f.run()
+				t.Prefer(f.user.lastRequest().Get("client_id")).NotTo(Equal(address(f)),
+					"the client logged in with it; this is no fail, as the application chose the URL")
+			})
+			proveRefusal(t, (*oauthFixture).offerMetadataURL)
+		},
 	},
 }
 
@@ -251,4 +291,14 @@ func (f *oauthFixture) expectKeptFromIssuer(clientID string, secrets []string) {
 				"the client id from one issuer was used to log in at another")
 		}
 	}
+}
+
+func authMethodOf(req *httpRequest) string {
+	switch {
+	case strings.HasPrefix(strings.ToLower(req.Header.Get("Authorization")), "basic "):
+		return "client_secret_basic"
+	case formIn(req).Get("client_secret") != "":
+		return "client_secret_post"
+	}
+	return "none"
 }

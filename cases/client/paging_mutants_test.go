@@ -13,6 +13,8 @@ var _ = register(
 		In: replace(`"nextCursor":"",`, "")},
 	mutant{Case: "paging/unusual-tool", Fault: "validates the list as a whole", Says: "an ordinary tool was lost",
 		In: when("anyOf", failInstead)},
+	mutant{Case: "schema/keywords-kept", Fault: "drops a keyword", Says: "additionalProperties is absent", Warns: true,
+		In: replace(`"additionalProperties"`, `"other"`)},
 	mutant{Case: "paging/large-page", Fault: "reports an empty list", Says: "got 0 tools and no error",
 		In: when(`"tool199"`, func(line string, _ func(string)) string {
 			before, _, _ := strings.Cut(line, `"tools"`)

@@ -3,6 +3,7 @@ package client
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/harness/monitor"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -73,6 +75,25 @@ var progressCases = []harness.Case{
 		Needs: needs{Once: true, Load: harness.Flood, Client: features("progress")},
 		Run:   floodProgress,
 	},
+	{
+		ID:    "progress/reported",
+		Title: "The client's own progress has the server's token as it was given, rises, and stops with the answer",
+		Clause: &clause{Level: must, Where: "basic/utilities/progress#behavior-requirements",
+			Text: "Progress names the token of a request that is still open, and its value rises with each report."},
+		Fix:      "copy the progressToken of the server's request, with its type, and report nothing without one or after the answer",
+		Needs:    needs{Until: legacy, Since: message.V20250618, Client: features("elicitation", "input-progress")},
+		Provokes: monitor.Progress,
+		Run: func(t *harness.T) {
+			eachInput(t, []any{"7", 0}, func(token any) {
+				s := t.Driver().ConnectedWith(message.With(confirming, object{"inputProgress": true}))
+				t.Sent("a form with the progress token %s", encode(token))
+				ask(t, s, elicitMethod, message.With(confirmation, object{"_meta": object{"progressToken": token}}))
+				s.Idle(t.Quiet() / 2)
+				expectReports(t, s, token)
+			})
+			t.Observe("each report had the token, and came before the answer")
+		},
+	},
 }
 
 func progressToken(t *harness.T, in *inbound) message.JSON {
@@ -125,4 +146,27 @@ func floodProgress(t *harness.T) {
 		t.NoBound("all were delivered")
 	}
 	t.Observe("the excess was dropped, and the application got the result")
+}
+
+// needProgress skips the case unless the client has reported progress.
+func needProgress(t *harness.T, s *contract.Client) []*inbound {
+	if s.WaitFor(t.Quiet(), func() bool { return len(s.Seen("notifications/progress")) > 0 }) {
+		return s.Seen("notifications/progress")
+	}
+	t.Skip("the client reported no progress, which is optional")
+	return nil
+}
+
+func expectReports(t *harness.T, s *contract.Client, token any) {
+	reports, all := needProgress(t, s), s.Seen()
+	answered := slices.IndexFunc(all, (*inbound).IsResponse)
+	for i, report := range reports {
+		t.Expect(report.Params.Get("progressToken")).To(BeJSON(token))
+		// Messages that each take a request of their own may overtake each other.
+		if report.Link.Shared {
+			t.Expect(answered < 0 || slices.Index(all, report) < answered).To(BeTrue(), "a report came after the answer")
+			t.Expect(i == 0 || report.Params.Get("progress").Number() > reports[i-1].Params.Get("progress").Number()).
+				To(BeTrue(), "%s, which is no more than in the report before", report.Params.Get("progress"))
+		}
+	}
 }

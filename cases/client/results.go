@@ -130,6 +130,15 @@ var resultCases = []harness.Case{
 			t.Observe("each URI arrived unchanged")
 		},
 	},
+	{
+		ID:    "results/legacy-error-codes",
+		Title: "An error with a code from -32000 to -32019 is treated as any other",
+		Clause: &clause{Level: must, Where: "basic/index#error-codes",
+			Text: "A receiver reads no meaning into the codes -32000 to -32019, other than -32002."},
+		Fix:   "tell the client's own timeouts and lost connections from a server's error by their type, not by a code",
+		Needs: needs{Since: modern, Transports: common.OnJSON},
+		Run:   treatsCodesAlike,
+	},
 }
 
 // response returns a response whose result is this JSON text, as it is.
@@ -160,4 +169,32 @@ func answerInReverse(t *harness.T) {
 	if len(held) < 2 {
 		t.Skip(oneAtATime)
 	}
+}
+
+func treatsCodesAlike(t *harness.T) {
+	s := t.Client()
+	// reaction words all that the client does about one code.
+	reaction := func(code int) string {
+		tries := 0
+		onNextCall(s, func(in *inbound) {
+			if tries++; tries > maxAttempts {
+				s.Serve(in)
+			} else {
+				in.Refuse(code, "Something went wrong", nil)
+			}
+		})
+		outcome := awaitRounds(s, s.StartCall(nil))
+		return fmt.Sprintf("%d tries, with the application %s", tries,
+			map[bool]string{true: "told of an error", false: "not told of an error"}[outcome.Failed()])
+	}
+	usual := reaction(-31000)
+	if !strings.HasSuffix(usual, "application told of an error") {
+		t.Block("an error with an ordinary code ended in %s; see client/results/error", usual)
+	}
+	eachInput(t, []int{-32000, -32001, -32003, -32004, -32019}, func(code int) {
+		t.Sent("the error %d in answer to a call", code)
+		got := reaction(code)
+		t.Expect(got).To(Equal(usual), "it ended in %s; another code ends in %s", got, usual)
+	})
+	t.Observe("each was reported as any other error is")
 }

@@ -45,3 +45,25 @@ func reusesID(m mutant) mutant {
 	m.In = func(line string, _ func(string)) string { return strings.Replace(line, `"id":7`, `"id":`+last, 1) }
 	return m
 }
+
+var _ = register(
+	triesAgainOnce(mutant{Case: "results/legacy-error-codes", Fault: "takes -32001 for a timeout", Says: "2 tries", Sent: "-32001"}),
+)
+
+// triesAgainOnce repeats the first call that gets -32001.
+func triesAgainOnce(m mutant) mutant {
+	last, repeated := "", false
+	m.Out = func(line string, _ func(string)) string {
+		last = line
+		return line
+	}
+	m.In = func(line string, back func(string)) string {
+		if repeated || !strings.Contains(line, "-32001") {
+			return line
+		}
+		repeated = true
+		back(last)
+		return ""
+	}
+	return m
+}

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/attacks"
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver/contract"
@@ -35,6 +36,34 @@ var schemaCases = []harness.Case{
 			t.Sent("a string where the output schema has an array of integers")
 			given(t, callShaped(t, attacks.IntegersSchema(), `{"v":[1]}`))
 			expectNoResult(t, callShaped(t, attacks.IntegersSchema(), `{"v":["1"]}`))
+		},
+	},
+	{
+		ID:    "schema/keywords-kept",
+		Title: "A tool's input schema reaches the application with each keyword of JSON Schema 2020-12",
+		Fix:   "keep the schema as the JSON that it is, not in a type with a fixed set of fields",
+		Needs: needs{Since: legacy, Transports: common.OnJSON, Once: true},
+		Run: func(t *harness.T) {
+			keywords := object{"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+				"$defs":      object{"place": object{"$anchor": "place", "type": "string"}},
+				"properties": object{"from": object{"$ref": "#/$defs/place"}, "to": object{"$ref": "#/$defs/place"}},
+				"allOf":      []object{{"anyOf": []object{{"required": []string{"from"}}, {"required": []string{"to"}}}}},
+				"if":         object{"required": []string{"to"}}, "then": object{"required": []string{"from"}},
+				"else": object{"maxProperties": 1}, "additionalProperties": false}
+			s := t.Client()
+			s.Tools = append([]object{{"name": "route", "inputSchema": keywords}}, s.Tools...)
+			t.Sent("a tool whose schema has definitions, composition and a condition")
+			outcome := listTools(t, s)
+			given(t, outcome)
+			got := outcome.Result.Get("tools").Items()
+			at := slices.Index(names(outcome.Result.Get("tools"), "name"), "route")
+			if at < 0 {
+				t.Block("the tool did not reach the application; see client/paging/unusual-tool")
+			}
+			for name, value := range inOrder(keywords) {
+				t.Prefer(got[at].Get("inputSchema", name)).To(BeJSON(value))
+			}
+			t.Observe("each keyword was kept")
 		},
 	},
 	{

@@ -73,12 +73,16 @@ func featureCases() []harness.Case {
 		listChangedCases,
 		streamCases,
 		samplingCases,
+		samplingToolCases,
 		elicitationCases,
+		urlElicitationCases,
 		rootsCases,
 		serverRequestIDCases,
+		serverRequestLifetimeCases,
 		httpResponseCases,
 		earlyRequestCases,
 		legacyTaskCases,
+		legacyTaskMessageCases,
 		batchCases,
 	)
 }
@@ -122,6 +126,7 @@ func http2AndTLSCases() []harness.Case {
 
 // ownBugCases need no fixture, and look for the faults of a server's author more than for those of its SDK.
 func ownBugCases() []harness.Case {
-	return slices.Concat(portabilityCases(), definitionCases, listedCases(), generatedCallCases(), isolationCases(), exposureCases(),
+	return slices.Concat(portabilityCases(), definitionCases, listedCases(), appCases,
+		generatedCallCases(), isolationCases(), exposureCases(),
 		growthCases())
 }

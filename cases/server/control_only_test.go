@@ -57,7 +57,7 @@ func controlOnlyWith(variant string, change func(*mutant)) mutant {
 // controlOnly returns the one that offers what the mutant's twin does, where that runs.
 func (m mutant) controlOnly(c harness.Case) mutant {
 	switch transport, _ := m.place(c); {
-	case m.Twin == &soundCoreTasks || m.Twin == &boundCoreTasks:
+	case m.Twin == &soundCoreTasks || m.Twin == &boundCoreTasks || m.CoreTasks:
 		return controlOnlyWithTasks
 	case m.Twin == &sparing:
 		return controlOnlyWithDump

@@ -19,7 +19,8 @@ var controlSuffices = gate.Exemptions{
 		"lists/*/served", "lists/*/paging", "lists/descriptions", "stateless/same-lists", "results/type", "meta/key-names",
 		"input-required/other-methods", "resources/uris", "tools/names", "tools/order", "tools/*-schemas",
 		"tools/schema-keywords-kept", "tools/header-annotations", "payload/tool-*", "payload/descriptions",
-		"payload/collection-limits", "payload/stable-tool-list", "portability/*", "definitions/*"}},
+		"payload/collection-limits", "payload/stable-tool-list", "portability/*", "definitions/*",
+		"apps/tool-metadata"}},
 	{Why: "judges only the challenge and the metadata, which are the discovery of authorization", Cases: []string{
 		"auth/token-required", "auth/every-request", "auth/challenge*", "auth/metadata*", "auth/offline-access",
 		"auth/issuer", "auth/dpop/metadata", "auth/dpop/challenge"}},
@@ -57,9 +58,8 @@ var controlSuffices = gate.Exemptions{
 }
 
 var referenceLacks = gate.Exemptions{
-	{Why: "it has no tasks of 2025-11-25", Cases: []string{"auth/legacy-task-binding", "legacy-tasks/cancel",
-		"legacy-tasks/created", "legacy-tasks/listed", "legacy-tasks/required", "legacy-tasks/result",
-		"legacy-tasks/unknown-id", "fairness/anonymous-legacy-tasks", "isolation/tasks"}},
+	{Why: "it has the tasks of 2025-11-25, lists none, and requires none", Cases: []string{"legacy-tasks/undeclared",
+		"legacy-tasks/listed", "legacy-tasks/required"}},
 	{Why: "it answers a plain request with JSON", Cases: []string{"http/stream-ends"}},
 	{Why: "their rules are off by default", Cases: []string{"portability/required-names", "portability/schema-subset"}},
 	{Why: "it offers no CORS", Cases: []string{"exposure/cors-preflight"}},

@@ -11,7 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-// Tasks are part of the core in 2025-11-25 alone. No fixture runs as one, so most of these cases take a tool of --call.
+// Tasks are part of the core in 2025-11-25 alone. Most of these cases take a tool of --call, such as conform_task.
 var legacyTaskCases = []harness.Case{
 	{
 		ID:    "legacy-tasks/undeclared",

@@ -8,7 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
-// withCoreTasks adds the tasks of 2025-11-25, which the reference lacks, in front of it.
+// withCoreTasks adds the tasks of 2025-11-25 in front of a server that lacks them.
 // A task works until its result is asked for. Each answer passes through flaw.
 func withCoreTasks(m mutant, flaw func(method, answer string) string) mutant {
 	statuses := map[string]string{}

@@ -59,6 +59,8 @@ type mutant struct {
 	Server func(*server.Server)
 	// Bare leaves all fixtures out, and ignores limits.EnvVar.
 	Bare bool
+	// CoreTasks gives the server the tasks of 2025-11-25 that the reference has. Others lack them, or bring their own.
+	CoreTasks bool
 	// In sees each stdio line and returns what the server gets; "" drops it. It may answer by itself.
 	In func(line string, answer func(string)) string
 	// Out sees each line that the stdio server writes, with the request that it answers; "" drops it.
@@ -137,7 +139,7 @@ func (m mutant) serve(ctx context.Context, urls []string) error {
 
 func (m mutant) newServer() *server.Server {
 	options := server.Options{Info: protocol.Implementation{Name: "mutant", Version: "1"}, Limits: m.Declare,
-		Cache: protocol.CacheHints{Scope: protocol.CachePublic}, Tasks: !m.Bare}
+		Cache: protocol.CacheHints{Scope: protocol.CachePublic}, Tasks: !m.Bare, CoreTasks: m.CoreTasks}
 	if !m.Bare {
 		var asked limits.Values
 		must(json.Unmarshal([]byte(os.Getenv(limits.EnvVar)), &asked))

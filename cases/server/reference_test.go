@@ -39,5 +39,15 @@ func describeReference() {
 	add("with tools that may be called",
 		harness.Options{Target: pristine.spec(wire.Stdio), Call: []string{"conform_echo", "conform_sleep"}},
 		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return !c.Needs.Called }))
+	add("with a tool that may be called as a task",
+		harness.Options{Target: pristine.spec(wire.HTTP), Call: []string{"conform_task"}},
+		slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return !usesLegacyTask(c) }))
+	add("with such a tool, behind a token",
+		harness.Options{Target: pristine.spec(wire.HTTP), Call: []string{"conform_task"}, Access: ownIssuer},
+		[]harness.Case{caseByID(legacyTaskBinding)})
 	reference.Describe()
+}
+
+func usesLegacyTask(c harness.Case) bool {
+	return c.Needs.Called && slices.Contains(c.Needs.Capability, "tasks")
 }

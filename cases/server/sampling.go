@@ -22,13 +22,7 @@ var samplingCases = []harness.Case{
 		Fix:   "leave tools and toolChoice out unless the client declares sampling.tools",
 		Needs: needs{Since: legacy, Transports: common.OnJSON, Tools: []string{samplingRequest.tool}},
 		Run: func(t *harness.T) {
-			asked, reply := samplingRequest.call(t, samplingRequest.declared(), samplingRequest.answer)
-			// From 2026-07-28 the request is inside the result.
-			inResult := reply.Result.Get("inputRequests")
-			for _, key := range inResult.Names() {
-				asked = append(asked, message.Message{Method: inResult.Get(key, "method").Text(),
-					Params: inResult.Get(key, "params")})
-			}
+			asked, _ := samplingRequest.call(t, samplingRequest.declared(), samplingRequest.answer)
 			each(t, samplingRequest.requireAsked(t, asked), func(request message.Message) {
 				t.Expect(request.Params.Get("tools").At(0)).NotTo(Exist())
 				t.Prefer(request.Params.Get("includeContext")).NotTo(BeJSON("thisServer", "allServers"),

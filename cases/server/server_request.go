@@ -46,15 +46,31 @@ func (q serverRequest) open(t *harness.T, capabilities object) *asclient.Session
 
 // call runs the fixture and returns what it asked. A nil answer is an error.
 func (q serverRequest) call(t *harness.T, capabilities, answer object) (asked []message.Message, reply message.Reply) {
+	return q.converse(t, capabilities, func(message.Message) object { return answer })
+}
+
+// converse is call with an answer for each question. From 2026-07-28 those are inside results.
+func (q serverRequest) converse(
+	t *harness.T, capabilities object, answer func(message.Message) object,
+) (asked []message.Message, reply message.Reply) {
 	s := q.open(t, capabilities)
 	s.Answer = func(request message.Message) object {
 		if request.Method != q.method {
 			return nil
 		}
-		return answer
+		return answer(request)
 	}
-	reply = s.Do(s.Tool(q.tool, q.arguments))
-	return keep(s.Received(), hasMethod(q.method)), reply
+	r := toolRound(s, q.tool, q.arguments)
+	asked = s.Received()
+	for rounds := 0; r.asks() && rounds < maxRounds; rounds++ {
+		answers := object{}
+		for _, key := range r.questions().Names() {
+			question := message.Message{Method: r.questions().Get(key, "method").Text(), Params: r.questions().Get(key, "params")}
+			asked, answers[key] = append(asked, question), s.Answer(question)
+		}
+		r = r.retry(object{"inputResponses": answers})
+	}
+	return keep(asked, hasMethod(q.method)), r.Reply
 }
 
 func (q serverRequest) requireAsked(t *harness.T, asked []message.Message) []message.Message {

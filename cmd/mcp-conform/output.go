@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mcp-conform/mcp-conform/cases/causes"
+	"github.com/mcp-conform/mcp-conform/cases/official"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -19,7 +20,7 @@ const stdoutPath = "-"
 // output holds the flags that say where results go.
 type output struct {
 	json, junit, html           string
-	markdown, sarif             string
+	markdown, sarif, scenarios  string
 	baselinePath, writeBaseline string
 	strict, verbose             bool
 	failOn                      string
@@ -37,6 +38,8 @@ func (o *output) register(command *cobra.Command) {
 	flags.StringVar(&o.html, "html", "", "write a self-contained web page to `FILE` (- is stdout)")
 	flags.StringVar(&o.markdown, "markdown", "", "write a Markdown summary to `FILE` (- is stdout)")
 	flags.StringVar(&o.sarif, "sarif", "", "write the findings as SARIF to `FILE` (- is stdout)")
+	flags.StringVar(&o.scenarios, "scenarios", "",
+		"write the results under the official suite's scenarios, as Markdown, to `FILE` (- is stdout)")
 	flags.StringVar(&o.baselinePath, "baseline", "", "accept the known failures in `FILE`")
 	flags.StringVar(&o.writeBaseline, "write-baseline", "", "write this run's failures to `FILE` as a baseline")
 	flags.BoolVar(&o.strict, "strict", false, "count a warning as a failure")
@@ -62,6 +65,9 @@ func (o *output) destinations() (wanted []destination) {
 		{"--html", o.html, judging(reports.WriteHTML)},
 		{"--markdown", o.markdown, judging(reports.WriteMarkdown)},
 		{"--sarif", o.sarif, judging(reports.WriteSARIF)},
+		{"--scenarios", o.scenarios, func(w io.Writer, r *reports.Report) error {
+			return reports.WriteScenarios(w, r, official.Suite, official.Scenarios)
+		}},
 		{"--write-baseline", o.writeBaseline, o.rewriteBaseline},
 		{"--write-lock", o.lock.writePath, o.lock.write},
 	} {

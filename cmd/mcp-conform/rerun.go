@@ -14,7 +14,7 @@ import (
 
 // notForRerun are the flags that choose cases, targets or outputs. Every other flag can change a result, so it is repeated.
 var notForRerun = []string{"run", "skip", "kind", "revision", "shard", "config",
-	"json", "junit", "html", "markdown", "sarif", "baseline", "write-baseline", "verbose", "fail-on", "lock", "write-lock"}
+	"json", "junit", "html", "markdown", "sarif", "scenarios", "baseline", "write-baseline", "verbose", "fail-on", "lock", "write-lock"}
 
 // rerunLine returns a harness.Options.Rerun for the command as it was given. The line ends with the further
 // arguments, whose flags replace those that were given, and then with the target.

@@ -11,7 +11,8 @@ const fixturesOfTestServer = 3
 
 // markedFixtures are the tools and prompts of docs/fixtures.md whose names no real feature is likely to have.
 // A mere prefix would not do: test_connection is a real tool.
-var markedFixtures = strings.Fields(`conform_artifact conform_ask conform_complete conform_echo conform_emit
+var markedFixtures = strings.Fields(`conform_app conform_artifact conform_ask conform_ask_twice conform_complete
+	conform_delegate conform_echo conform_emit conform_sample_tools conform_task conform_visit conform_visit_first
 	conform_headers conform_limited conform_log conform_progress conform_rate_counters conform_records
 	conform_register_skill conform_register_template conform_register_tool conform_repeat conform_runs conform_sleep
 	conform_status conform_touch conform_unregister test_audio_content test_elicitation test_elicitation_sep1034_defaults
@@ -28,7 +29,7 @@ func isMarkedFixture(name string) bool { return slices.Contains(markedFixtures, 
 
 func isFixtureURI(uri string) bool {
 	return strings.HasPrefix(uri, "test://") || strings.HasPrefix(uri, "conform://") ||
-		strings.HasPrefix(uri, "skill://conform-")
+		strings.HasPrefix(uri, "skill://conform-") || strings.HasPrefix(uri, "ui://conform/")
 }
 
 // IsTestServer reports whether the server was built to be tested, and so holds nothing that a case could harm.

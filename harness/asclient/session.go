@@ -24,6 +24,8 @@ type Session struct {
 	Capabilities message.Object
 	// Answer gives the result for a request from the target, or nil to refuse it. Pings are always answered.
 	Answer func(request message.Message) message.Object
+	// Ignores, if set, picks the requests from the target that get no response at all.
+	Ignores func(request message.Message) bool
 
 	transport wire.Transport
 	conn      wire.Conn
@@ -93,7 +95,7 @@ func (s *Session) handOver(server *Server) {
 	clear(s.exchanges)
 	s.server, s.t, s.unanswered, s.inbox, s.retained, s.provoked = server, server.t, nil, nil, 0, false
 	s.askedInAll, s.large, s.largeBytes, s.throttle = 0, nil, 0, throttle{}
-	s.Capabilities, s.Answer, s.conversation.Unsure = message.Object{}, nil, false
+	s.Capabilities, s.Answer, s.Ignores, s.conversation.Unsure = message.Object{}, nil, nil, false
 }
 
 // Sync makes a round trip, so that whatever the target sent before has arrived on a shared channel.
@@ -230,7 +232,7 @@ func (s *Session) waitWhileLeft(left func() time.Duration, condition func() bool
 
 // respond answers a request from the target.
 func (s *Session) respond(request message.Message) {
-	if s.left {
+	if s.left || s.Ignores != nil && s.Ignores(request) {
 		return
 	}
 	var result message.Object

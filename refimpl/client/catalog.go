@@ -2,6 +2,7 @@ package client
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -25,8 +26,9 @@ type catalog struct {
 type knownTool struct {
 	mirrored []mirror.Param
 	// output is nil without an output schema. It compiles on first use, so a listing costs nothing.
-	output func() (*schema.Schema, error)
-	bytes  int
+	output     func() (*schema.Schema, error)
+	runsAsTask bool
+	bytes      int
 }
 
 // find returns the tool that a request calls, or the zero tool.
@@ -60,7 +62,8 @@ func (c *Client) learnTool(item jsontext.Value) error {
 	if json.Unmarshal(item, &tool) != nil || member(item, "name").Kind() != '"' || tool.InputSchema.Kind() != '{' {
 		return errors.New("the definition is malformed")
 	}
-	known := knownTool{bytes: len(item) + bookkeepingBytes}
+	known := knownTool{bytes: len(item) + bookkeepingBytes,
+		runsAsTask: tool.Execution != nil && slices.Contains([]string{"optional", "required"}, tool.Execution.TaskSupport)}
 	if c.current.Load().mirrors() {
 		var err error
 		if known.mirrored, err = mirror.Params(tool.InputSchema); err != nil {

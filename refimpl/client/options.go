@@ -38,8 +38,11 @@ type Options struct {
 	SamplingTools bool
 	// Roots lists the file: URIs that the server may work in. See Client.RootsChanged.
 	Roots func(context.Context) ([]protocol.Root, error)
-	// Tasks lets a modern server run a tool call as a task, which the call then follows to its end.
+	// Tasks lets a server run a tool call as a task, which the call then follows to its end. In 2025-11-25 the client
+	// asks for one, for each listed tool that allows it.
 	Tasks bool
+	// InputTasks lets a server of 2025-11-25 have Elicit and Sample run as tasks.
+	InputTasks bool
 
 	// LogLevel asks the server for its log messages from that level up.
 	LogLevel protocol.LogLevel
@@ -125,6 +128,9 @@ func (o *Options) capabilities(version protocol.Version) *protocol.ClientCapabil
 	}
 	if o.Roots != nil {
 		offered.Roots = &protocol.ListCapability{ListChanged: version.Legacy()}
+	}
+	if o.InputTasks && version == protocol.Version20251125 {
+		offered.Tasks = inputTasksCapability(&offered)
 	}
 	if o.Tasks && !o.TypedGRPC && version.Modern() {
 		offered.Extensions = map[string]jsontext.Value{protocol.ExtensionTasks: jsontext.Value("{}")}

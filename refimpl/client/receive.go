@@ -221,8 +221,7 @@ func (s *session) answerFrame(ctx context.Context, question protocol.Message) []
 	case relay != nil:
 		answer, err = relay.Answer(ctx, question.Method, question.Params)
 	default:
-		answer, err = s.client.answer(ctx, s.version(),
-			protocol.EmbeddedRequest{Method: question.Method, Params: question.Params})
+		answer, err = s.answerRequest(ctx, question)
 	}
 	if err == nil {
 		if frame, err := protocol.EncodeResult(question.ID, answer); err == nil {

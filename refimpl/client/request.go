@@ -106,6 +106,13 @@ func (c *Client) Request(ctx context.Context, method string, params any, options
 	if r.token, err = c.options.token(ctx); err != nil {
 		return nil, err
 	}
+	if c.asCoreTask(r) {
+		raw, err := c.runCoreTask(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		return c.checkResult(r, raw)
+	}
 	slot := c.cache.slotFor(r)
 	if result, fresh := slot.get(); fresh {
 		return result, nil

@@ -59,7 +59,8 @@ type session struct {
 	closed chan struct{}
 
 	// answering holds a slot for each request from a legacy server that is being answered.
-	answering chan struct{}
+	answering  chan struct{}
+	inputTasks inputTasks
 	// farewells is read-locked while a cancellation is being sent, so that closing lets it out first.
 	farewells sync.RWMutex
 
@@ -169,7 +170,8 @@ func (s *session) exchange(ctx context.Context, r *request) (jsontext.Value, err
 // cancel tells the server that a request was given up, unless the closing of its stream has done so.
 func (s *session) cancel(abandoned *call) {
 	isHandshake := abandoned.method == "initialize" || abandoned.method == "server/discover" && s != s.client.current.Load()
-	if isHandshake || s.mirrors() || s.ctx.Err() != nil || !s.farewells.TryRLock() {
+	isTask := abandoned.params["task"] != nil && abandoned.forward == nil
+	if isHandshake || isTask || s.mirrors() || s.ctx.Err() != nil || !s.farewells.TryRLock() {
 		return
 	}
 	reason := "cancelled by the caller"

@@ -61,7 +61,7 @@ const (
 	RoleAssistant = "assistant"
 )
 
-// RoleMessage is one turn of a prompt or of a sampling request.
+// RoleMessage is one turn of a prompt.
 type RoleMessage struct {
 	Role    string  `json:"role"`
 	Content Content `json:"content"`

@@ -19,6 +19,8 @@ const (
 	CodeHeaderMismatch     = -32020
 	CodeMissingCapability  = -32021
 	CodeUnsupportedVersion = -32022
+	// CodeURLElicitationRequired is that of revision 2025-11-25 only.
+	CodeURLElicitationRequired = -32042
 
 	// CodeRateLimited is not part of MCP, and so lies outside the range that JSON-RPC reserves.
 	CodeRateLimited = -31429

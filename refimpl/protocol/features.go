@@ -16,8 +16,10 @@ type Tool struct {
 	InputSchema  jsontext.Value   `json:"inputSchema"`
 	OutputSchema jsontext.Value   `json:"outputSchema,omitzero"`
 	Annotations  *ToolAnnotations `json:"annotations,omitzero"`
-	Icons        []Icon           `json:"icons,omitzero"`
-	Meta         jsontext.Value   `json:"_meta,omitzero"`
+	// Execution is listed in revision 2025-11-25 only.
+	Execution *ToolExecution `json:"execution,omitzero"`
+	Icons     []Icon         `json:"icons,omitzero"`
+	Meta      jsontext.Value `json:"_meta,omitzero"`
 }
 
 // ToolAnnotations are hints about what a tool does.
@@ -81,10 +83,11 @@ type ResourceTemplateList struct {
 
 // ResourceContents holds either Text or Blob.
 type ResourceContents struct {
-	URI      string  `json:"uri"`
-	MIMEType string  `json:"mimeType,omitzero"`
-	Text     *string `json:"text,omitzero"`
-	Blob     []byte  `json:"blob,omitzero"`
+	URI      string         `json:"uri"`
+	MIMEType string         `json:"mimeType,omitzero"`
+	Text     *string        `json:"text,omitzero"`
+	Blob     []byte         `json:"blob,omitzero"`
+	Meta     jsontext.Value `json:"_meta,omitzero"`
 }
 
 // ResourceResult answers resources/read.

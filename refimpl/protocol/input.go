@@ -30,17 +30,25 @@ type ElicitResult struct {
 
 // SamplingParams asks the client's model for a message.
 type SamplingParams struct {
-	Messages         []RoleMessage  `json:"messages"`
-	MaxTokens        int            `json:"maxTokens"`
-	SystemPrompt     string         `json:"systemPrompt,omitzero"`
-	Temperature      *float64       `json:"temperature,omitzero"`
-	StopSequences    []string       `json:"stopSequences,omitzero"`
-	ModelPreferences jsontext.Value `json:"modelPreferences,omitzero"`
-	Tools            []Tool         `json:"tools,omitzero"`
+	Meta             RequestMeta       `json:"_meta,omitzero"`
+	Messages         []SamplingMessage `json:"messages"`
+	MaxTokens        int               `json:"maxTokens"`
+	SystemPrompt     string            `json:"systemPrompt,omitzero"`
+	Temperature      *float64          `json:"temperature,omitzero"`
+	StopSequences    []string          `json:"stopSequences,omitzero"`
+	ModelPreferences jsontext.Value    `json:"modelPreferences,omitzero"`
+	Tools            []Tool            `json:"tools,omitzero"`
 }
 
 // Method implements InputRequest.
 func (SamplingParams) Method() string { return "sampling/createMessage" }
+
+// SamplingMessage is one turn of a request for sampling.
+type SamplingMessage struct {
+	Role string `json:"role"`
+	// Content is one block or an array of blocks.
+	Content jsontext.Value `json:"content"`
+}
 
 // SamplingResult answers SamplingParams.
 type SamplingResult struct {

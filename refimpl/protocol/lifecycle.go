@@ -20,6 +20,7 @@ type ClientCapabilities struct {
 	Elicitation  *ElicitationCapability    `json:"elicitation,omitzero"`
 	Sampling     *SamplingCapability       `json:"sampling,omitzero"`
 	Roots        *ListCapability           `json:"roots,omitzero"`
+	Tasks        *CoreTasksCapability      `json:"tasks,omitzero"`
 	Extensions   map[string]jsontext.Value `json:"extensions,omitempty"`
 	Experimental map[string]jsontext.Value `json:"experimental,omitempty"`
 }
@@ -49,6 +50,7 @@ type ServerCapabilities struct {
 	Prompts      *ListCapability           `json:"prompts,omitzero"`
 	Completions  *Supported                `json:"completions,omitzero"`
 	Logging      *Supported                `json:"logging,omitzero"`
+	Tasks        *CoreTasksCapability      `json:"tasks,omitzero"`
 	Extensions   map[string]jsontext.Value `json:"extensions,omitempty"`
 	Experimental map[string]jsontext.Value `json:"experimental,omitempty"`
 }

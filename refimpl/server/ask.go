@@ -40,7 +40,7 @@ func (r *Request) Ask(ctx context.Context, questions Questions) (map[string]Answ
 		return nil, err
 	}
 	switch {
-	case r.task != nil:
+	case r.task != nil && r.version.Modern():
 		return r.task.ask(ctx, questions)
 	case r.version.Modern():
 		return r.askByRetry(questions)
@@ -115,7 +115,17 @@ func (r *Request) missingCapability(missing protocol.ClientCapabilities) error {
 }
 
 func (r *Request) askByRequest(ctx context.Context, question protocol.InputRequest) (jsontext.Value, error) {
-	response, err := r.conn.ask(ctx, r.send, r.exchange.Closing, question.Method(), question)
+	if r.task != nil {
+		return resultOf(r.askInCoreTask(ctx, question))
+	}
+	return r.request(ctx, question.Method(), question)
+}
+
+func (r *Request) request(ctx context.Context, method string, params any) (jsontext.Value, error) {
+	return resultOf(r.conn.ask(ctx, r.send, r.exchange.Closing, method, params))
+}
+
+func resultOf(response protocol.Message, err error) (jsontext.Value, error) {
 	if err == nil && response.Error != nil {
 		// Not wrapped: the client's code must not be taken for this request's.
 		err = fmt.Errorf("the client answered with error %d: %s", response.Error.Code, excerpt(response.Error.Message))

@@ -51,6 +51,13 @@ var methods = map[string]method{
 	"resources/directory/read": {run: readDirectory, era: modernOnly, offered: (*Server).hasSkills},
 }
 
+// coreTaskMethods take the place of those of the extension, in the revision that has them.
+var coreTaskMethods = map[string]method{
+	"tasks/get":    {run: getCoreTask},
+	"tasks/result": {run: awaitCoreTask},
+	"tasks/cancel": {run: cancelCoreTask},
+}
+
 func (c *Conn) beginRequest(ctx context.Context, frame *Frame, exchange Exchange) (Reply, func() Reply) {
 	r := &Request{server: c.server, conn: c, message: frame.message, meta: frame.meta, exchange: exchange}
 	id := frame.message.ID
@@ -60,6 +67,8 @@ func (c *Conn) beginRequest(ctx context.Context, frame *Frame, exchange Exchange
 	m, known := methods[r.message.Method]
 	if c.server.options.Relay != nil {
 		m, known = relayed(r.message.Method), true
+	} else if core, ok := coreTaskMethods[r.message.Method]; ok && c.server.hasCoreTasks(r.version) {
+		m, known = core, true
 	}
 	modern := r.version.Modern()
 	if !known || m.era == modernOnly && !modern || m.era == legacyOnly && modern ||

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -117,8 +118,12 @@ func (r *Request) Disconnect() {
 }
 
 func (r *Request) notifyLocked(method string, params any) {
-	message, err := protocol.EncodeRequest("", method, params)
-	if err != nil {
+	var err error
+	if r.task != nil {
+		params, err = protocol.RelatedTo(r.task.id, params)
+	}
+	message, encodeErr := protocol.EncodeRequest("", method, params)
+	if err = errors.Join(err, encodeErr); err != nil {
 		r.server.Logger().Error("notification cannot be encoded", "method", method, "error", err)
 		return
 	}

@@ -30,6 +30,8 @@ type Options struct {
 	Cache protocol.CacheHints
 	// Tasks offers the Tasks extension, which Request.RunAsTask needs.
 	Tasks bool
+	// CoreTasks lets a client of 2025-11-25 call a tool as a task, if its Execution says so.
+	CoreTasks bool
 	// Extensions and Experimental are added to the capabilities.
 	Extensions   map[string]jsontext.Value
 	Experimental map[string]jsontext.Value
@@ -121,6 +123,9 @@ func (s *Server) capabilities(version protocol.Version) protocol.ServerCapabilit
 	}
 	if version.Modern() && s.hasTasks() {
 		offered.Extensions[protocol.ExtensionTasks] = jsontext.Value(`{}`)
+	}
+	if s.hasCoreTasks(version) {
+		offered.Tasks = coreTasksCapability()
 	}
 	if version.Modern() && s.hasSkills() {
 		offered.Extensions[protocol.ExtensionSkills] = jsontext.Value(`{"directoryRead":true}`)

@@ -31,9 +31,21 @@ func (r *Request) RunAsTask(
 		r.RequireExtension(protocol.ExtensionTasks) != nil {
 		return work(ctx, r)
 	}
-	now := time.Now().UTC().Truncate(time.Millisecond)
-	t := &task{server: r.server, owner: r.owner(), state: protocol.Task{
-		TaskID: rand.Text(), Status: protocol.TaskWorking, CreatedAt: now, LastUpdatedAt: now,
+	created, err := r.startTask(ctx, work)
+	if err != nil {
+		return protocol.ToolResult{}, err
+	}
+	created.ResultType = protocol.ResultTask
+	return protocol.ToolResult{}, &earlyResult{&created}
+}
+
+// startTask returns the first state of a task in either era.
+func (r *Request) startTask(
+	ctx context.Context, work func(context.Context, *Request) (protocol.ToolResult, error),
+) (protocol.Task, error) {
+	now, id := time.Now().UTC().Truncate(time.Millisecond), rand.Text()
+	t := &task{id: id, server: r.server, owner: r.owner(), state: protocol.Task{
+		TaskID: id, Status: protocol.TaskWorking, CreatedAt: now, LastUpdatedAt: now,
 		TTLMs: new(taskTTL.Milliseconds()), PollIntervalMs: taskPollInterval.Milliseconds(),
 	}}
 	// Without a progress token or a log level, the detached request sends nothing.
@@ -42,17 +54,20 @@ func (r *Request) RunAsTask(
 		meta: protocol.RequestMeta{ClientInfo: r.meta.ClientInfo},
 	}
 	detached.ctx, t.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if t.done = detached.ctx.Done(); !r.version.Modern() {
+		t.questions = make(chan []byte)
+		detached.meta.ProgressToken, detached.exchange.Send = r.meta.ProgressToken, r.conn.notify
+	}
 	created := t.state
 	if !r.server.tasks.add(t, r.conn.Client(r.ctx), len(r.message.Params)) {
-		return protocol.ToolResult{}, protocol.Errorf(protocol.CodeInternalError, "Too many tasks")
+		return created, protocol.Errorf(protocol.CodeInternalError, "Too many tasks")
 	}
 	go func() {
 		t.end(contain(r.server, func() (*protocol.ToolResult, error) {
 			return detached.concludeTool(work(detached.ctx, detached))
 		}))
 	}()
-	created.ResultType = protocol.ResultTask
-	return protocol.ToolResult{}, &earlyResult{&created}
+	return created, nil
 }
 
 // What a task that has ended is worth when the store is full. One that runs is share.Firm.
@@ -62,10 +77,14 @@ const (
 )
 
 type task struct {
+	id     string
 	server *Server
 	owner  owner
 	cancel context.CancelFunc
-	worth  atomic.Int64
+	done   <-chan struct{}
+	// questions leads to a tasks/result that waits. It is nil for a task of the extension.
+	questions chan []byte
+	worth     atomic.Int64
 	// The store sets these before the work starts.
 	lease  *share.Lease
 	expiry *time.Timer
@@ -85,6 +104,13 @@ func (t *task) fetch() protocol.Task {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.worth.CompareAndSwap(unfetchedTask, fetchedTask)
+	return t.state
+}
+
+// peek is fetch for a request that does not get the outcome.
+func (t *task) peek() protocol.Task {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	return t.state
 }
 
@@ -132,7 +158,9 @@ func (t *task) change(edit func(*protocol.Task)) {
 func (t *task) end(outcome *protocol.ToolResult, err error) {
 	var encoded []byte
 	if err == nil {
-		outcome.ResultType = protocol.ResultComplete
+		if t.questions == nil {
+			outcome.ResultType = protocol.ResultComplete
+		}
 		encoded, err = json.Marshal(outcome)
 	}
 	if !t.lease.Resize(len(encoded)) {
@@ -154,9 +182,11 @@ func (t *task) fail(err error) {
 	t.cancel()
 }
 
-func (t *task) stop() {
-	t.change(func(state *protocol.Task) { state.Status = protocol.TaskCancelled })
+// stop reports whether the task was still running.
+func (t *task) stop() (stopped bool) {
+	t.change(func(state *protocol.Task) { state.Status, stopped = protocol.TaskCancelled, true })
 	t.cancel()
+	return stopped
 }
 
 func (t *task) ask(ctx context.Context, questions Questions) (map[string]Answer, error) {

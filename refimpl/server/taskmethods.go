@@ -10,7 +10,7 @@ func (r *Request) namedTask() (*task, error) {
 	var params struct {
 		TaskID *string `json:"taskId"`
 	}
-	if err := r.RequireExtension(protocol.ExtensionTasks); err != nil {
+	if err := r.RequireExtension(protocol.ExtensionTasks); err != nil && r.version.Modern() {
 		return nil, err
 	}
 	if err := r.decode(&params); err != nil {

@@ -28,7 +28,7 @@ func newTaskStore() *taskStore {
 
 // add must be called before anything else uses the task.
 func (s *taskStore) add(t *task, client share.Client, bytes int) bool {
-	id := t.state.TaskID
+	id := t.id
 	t.worth.Store(share.Firm)
 	s.mu.Lock()
 	s.byID[id] = t
@@ -62,12 +62,12 @@ func (s *taskStore) drop(id, reason string) {
 	}
 }
 
-// find returns nil for another's task, as it does for an unknown one.
+// find returns nil for another's task and for one of the other era, as it does for an unknown one.
 func (s *taskStore) find(id string, r *Request) *task {
 	s.mu.Lock()
 	t := s.byID[id]
 	s.mu.Unlock()
-	if t == nil || !t.owner.admits(r.owner()) {
+	if t == nil || !t.owner.admits(r.owner()) || r.version.Modern() != (t.questions == nil) {
 		return nil
 	}
 	return t

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,7 @@ func callTool(r *Request) (result, error) {
 	var params struct {
 		Name      *string       `json:"name"`
 		Arguments jsonspan.Span `json:"arguments"`
+		Task      jsonspan.Span `json:"task"`
 		roundParams
 	}
 	if err := r.decode(&params); err != nil {
@@ -39,6 +41,11 @@ func callTool(r *Request) (result, error) {
 	if err := r.checkParamHeaders(t.headers, arguments); err != nil {
 		return nil, err
 	}
+	asTask := r.server.hasCoreTasks(r.version) && params.Task.In(r.message.Params).Kind() == '{'
+	if support := cmp.Or(t.Execution, new(protocol.ToolExecution)).TaskSupport; r.server.hasCoreTasks(r.version) &&
+		support != "optional" && asTask != (support == "required") {
+		return nil, protocol.Errorf(protocol.CodeMethodNotFound, "The call does not fit the taskSupport of %s", t.Name)
+	}
 	if refusal := r.server.limiter.AdmitToolCall(r.caller(), t.Name, t.Rate); refusal != nil {
 		data := protocol.RateLimitedData{Reason: "rate_limited", RetryAfterMs: refusal.RetryAfterMs,
 			Limit: string(refusal.Limit)}
@@ -49,12 +56,14 @@ func callTool(r *Request) (result, error) {
 	}
 	if err := t.input.Validate(arguments); err != nil {
 		// Revision 2025-11-25 made this the model's to correct; before, it was an error of the protocol.
-		if r.version < protocol.Version20251125 {
+		if r.version < protocol.Version20251125 || asTask {
 			return nil, invalidParams("%v", err)
 		}
 		return r.concludeTool(protocol.ToolResult{}, fmt.Errorf("invalid arguments:\n%w", err))
 	}
-	r.tool = t
+	if r.tool = t; asTask {
+		return r.startCoreTask(arguments)
+	}
 	return r.concludeTool(t.Handler(r.ctx, r, arguments))
 }
 

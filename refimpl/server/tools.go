@@ -124,6 +124,9 @@ func listTools(r *Request) (result, error) {
 		if !t.objectOutput && !r.version.Modern() {
 			described.OutputSchema = nil
 		}
+		if !r.server.hasCoreTasks(r.version) {
+			described.Execution = nil
+		}
 		return described
 	})
 	return &protocol.ToolList{Page: page, Tools: tools}, err

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Runs the reference client through the client scenarios of the official conformance suite: all that a revision requires,
-# and all others but those for DPoP, workload identity and enterprise-managed authorization.
+# Runs the reference client through every client scenario of the official conformance suite, scored or not.
 # Needs Node 22 or later on PATH, and `npm ci` in this directory.
 set -euo pipefail
 
@@ -39,7 +38,7 @@ expect() {
 
 required() { sed -n '/^client:/,/^[a-z_]*:/s/^  - \([^ ]*\).*/\1/p' "$package/requirements/$1.yaml"; }
 
-suite list --client | sed -n 's/^ *- \([^ ]*\) \[\(.*\)\]$/\1 \2/p' | grep -vE '^auth/(dpop|wif-|enterprise-)' >"$work/scenarios"
+suite list --client | sed -n 's/^ *- \([^ ]*\) \[\(.*\)\]$/\1 \2/p' >"$work/scenarios"
 while read -r scenario applies; do
   if [[ $applies == 2025-03-26 ]]; then
     run "$scenario" "$applies"
@@ -55,6 +54,6 @@ echo "client scenarios: $(wc -l <"$work/passed") passed, $failed failed"
 required 2026-07-28 | expect "required scenarios" 2026-07-28 32
 required 2025-11-25 | expect "required scenarios" 2025-11-25 18
 for revision in 2025-11-25 2026-07-28; do
-  printf 'auth/client-credentials-%s\n' basic jwt | expect "client credentials" "$revision" 2
+  sed -n 's/ extension$//p' "$work/scenarios" | expect "extensions" "$revision" 10
 done
 ((failed == 0))

@@ -40,18 +40,6 @@ type requirement struct {
 	RunsAt message.Revision `yaml:"runsAt"`
 }
 
-type officialSuite struct {
-	Version   string
-	Scenarios []scenario
-}
-
-type scenario struct {
-	Name     string
-	Required []message.Revision
-	Cases    []string
-	Differs  string
-}
-
 func read[Document any](path string) (document Document) {
 	text, err := os.ReadFile(path)
 	Expect(err).NotTo(HaveOccurred())
@@ -70,9 +58,7 @@ func parties() (all []party) {
 	return all
 }
 
-func official() officialSuite {
-	return read[officialSuite](root + "/testdata/traceability/official-server.yaml")
-}
+var scoredRoles = []string{"server", "client"}
 
 // revisions returns those that the party's requirements name, newest first.
 func (p party) revisions() []message.Revision {

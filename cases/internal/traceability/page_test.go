@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/cases/official"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
 const introduction = `# Traceability
 
-Which cases check each MUST and MUST NOT of the specification, and each server scenario of the official conformance suite. The wording of the requirements and their ties to cases are model-labelled.
+Which cases check each MUST and MUST NOT of the specification, and each scenario of the official conformance suite. The wording of the requirements and their ties to cases are model-labelled.
 
 | State | Meaning |
 | --- | --- |
@@ -24,7 +25,7 @@ Which cases check each MUST and MUST NOT of the specification, and each server s
 const editing = `
 ## Changing this page
 
-The page is generated from ~testdata/traceability~ and the catalogue:
+The page is generated from ~testdata/traceability~, ~cases/official~ and the catalogue:
 
 ~~~sh
 go test ./cases/internal/traceability -update
@@ -55,7 +56,7 @@ func (p *page) table(heading string, columns ...string) {
 	p.row(slices.Repeat([]string{"---"}, len(columns))...)
 }
 
-func render(all []party, suite officialSuite) string {
+func render(all []party) string {
 	var p page
 	p.WriteString(strings.ReplaceAll(introduction, "~", "`"))
 	p.table("## Totals", "Party", "Revision", "Requirements", "Checked", "Not visible", "Not checked")
@@ -67,7 +68,7 @@ func render(all []party, suite officialSuite) string {
 	for _, party := range all {
 		p.requirements(party)
 	}
-	p.scenarios(suite)
+	p.scenarios()
 	return p.String() + strings.ReplaceAll(editing, "~", "`")
 }
 
@@ -125,17 +126,17 @@ func links(revision message.Revision, places sections) string {
 	return strings.Join(all, ", ")
 }
 
-func (p *page) scenarios(suite officialSuite) {
-	heading := fmt.Sprintf("## The official suite\n\nThe %d server scenarios of `@modelcontextprotocol/conformance` %s. "+
+func (p *page) scenarios() {
+	fmt.Fprintf(p, "\n## The official suite\n\nThese are the scenarios of `%s`. "+
 		"Where the specification does not demand what a scenario does, the verdict here is milder, as the last column says; "+
-		"`--strict` makes a warn fail. A missing fixture is always a skip.", len(suite.Scenarios), suite.Version)
-	p.table(heading, "Scenario", "Required at", "Cases", "Difference")
-	for _, s := range suite.Scenarios {
-		var required []string
-		for _, revision := range s.Required {
-			required = append(required, string(revision))
+		"`--strict` makes a warn fail. A missing fixture is always a skip. "+
+		"[`--scenarios`](reports.md#by-official-scenario) groups the results of a run in this way.\n", official.Suite)
+	for _, role := range scoredRoles {
+		scenarios := official.Scenarios(role)
+		p.table(fmt.Sprintf("### The %d %s scenarios", len(scenarios), role), "Scenario", "Required at", "Cases", "Difference")
+		for _, s := range scenarios {
+			p.row(s.Name, strings.Join(s.Required, ", "), strings.TrimPrefix(inCode(s.Cases), "``"), s.Differs)
 		}
-		p.row(s.Name, strings.Join(required, ", "), inCode(s.Cases), s.Differs)
 	}
 }
 

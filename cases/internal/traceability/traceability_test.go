@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/mcp-conform/mcp-conform/cases/official"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 )
 
@@ -73,49 +74,53 @@ var _ = Describe("the requirements", func() {
 
 var _ = Describe("the official scenarios", func() {
 	It("each have cases that exist and run where the scenario is required", func() {
-		for _, s := range official().Scenarios {
-			Expect(s.Cases).NotTo(BeEmpty(), s.Name)
-			Expect(unknownCases(s.Cases)).To(BeEmpty(), s.Name)
-			for _, revision := range s.Required {
-				Expect(anyRunsAt(s.Cases, revision)).To(BeTrue(), "no case of %s runs at %s", s.Name, revision)
+		for _, role := range scoredRoles {
+			for _, s := range official.Scenarios(role) {
+				Expect(s.Cases != nil || s.Required == nil && s.Differs != "").To(BeTrue(), "%s has no case", s.Name)
+				Expect(unknownCases(s.Cases)).To(BeEmpty(), s.Name)
+				for _, revision := range s.Required {
+					Expect(anyRunsAt(s.Cases, message.Revision(revision))).To(BeTrue(), "no case of %s runs at %s", s.Name, revision)
+				}
 			}
 		}
 	})
 
 	It("are those of the version that the interop tests pin", func() {
-		Expect(os.ReadFile(root + "/testdata/interop/package.json")).
-			To(ContainSubstring(`/conformance": "%s"`, official().Version))
+		name, version, _ := strings.Cut(official.Suite, " ")
+		Expect(os.ReadFile(root + "/testdata/interop/package.json")).To(ContainSubstring(`"%s": "%s"`, name, version))
 	})
 
-	DescribeTable("are all that the suite requires or runs unscored", func(revision message.Revision) {
+	DescribeTable("are all that the suite requires or runs unscored", func(revision string) {
 		text, err := os.ReadFile(root +
-			"/testdata/interop/node_modules/@modelcontextprotocol/conformance/requirements/" + string(revision) + ".yaml")
+			"/testdata/interop/node_modules/@modelcontextprotocol/conformance/requirements/" + revision + ".yaml")
 		if err != nil {
 			Skip("needs `npm ci` in testdata/interop")
 		}
 		var theirs struct {
-			Server   []string
-			Unscored []struct{ Scenario, Leg string } `yaml:"not_scored"`
+			Server, Client []string
+			Unscored       []struct{ Scenario, Leg string } `yaml:"not_scored"`
 		}
 		Expect(yaml.Unmarshal(text, &theirs)).To(Succeed())
-		var all, required []string
-		for _, s := range official().Scenarios {
-			if all = append(all, s.Name); slices.Contains(s.Required, revision) {
-				required = append(required, s.Name)
+		for role, scored := range map[string][]string{"server": theirs.Server, "client": theirs.Client} {
+			var all, required []string
+			for _, s := range official.Scenarios(role) {
+				if all = append(all, s.Name); slices.Contains(s.Required, revision) {
+					required = append(required, s.Name)
+				}
+			}
+			Expect(required).To(ConsistOf(scored))
+			for _, unscored := range theirs.Unscored {
+				if unscored.Leg == role {
+					Expect(all).To(ContainElement(unscored.Scenario))
+				}
 			}
 		}
-		Expect(required).To(ConsistOf(theirs.Server))
-		for _, unscored := range theirs.Unscored {
-			if unscored.Leg == "server" {
-				Expect(all).To(ContainElement(unscored.Scenario))
-			}
-		}
-	}, Entry(nil, message.V20260728), Entry(nil, message.V20251125))
+	}, Entry(nil, "2026-07-28"), Entry(nil, "2025-11-25"))
 })
 
 var _ = It("keeps docs/traceability.md current", func() {
 	const path = root + "/docs/traceability.md"
-	wanted := render(parties(), official())
+	wanted := render(parties())
 	if *update {
 		Expect(os.WriteFile(path, []byte(wanted), 0o644)).To(Succeed())
 	}

@@ -2,6 +2,8 @@ package issuer
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -42,11 +44,16 @@ type documents struct {
 	cache     store[client]
 }
 
-func newDocuments() *documents {
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkPublic(address) }}
+func newDocuments(testAuthority *x509.CertPool) *documents {
+	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		if peer, _ := netip.ParseAddrPort(address); testAuthority != nil && peer.Addr().IsLoopback() {
+			return nil
+		}
+		return checkPublic(address)
+	}}
 	return &documents{
 		transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true,
-			MaxResponseHeaderBytes: maxDocumentHeadBytes},
+			TLSClientConfig: &tls.Config{RootCAs: testAuthority}, MaxResponseHeaderBytes: maxDocumentHeadBytes},
 		cache: newStore[client](maxCachedDocuments),
 	}
 }

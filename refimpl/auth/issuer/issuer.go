@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/x509"
 	"net/http"
 	"net/url"
 	"slices"
@@ -33,7 +34,9 @@ type Options struct {
 	Scopes []string
 	// Provider, if set, adds the grants of enterprise-managed authorization and of workload identity.
 	Provider *Provider
-	Limits   limits.Values
+	// DocumentAuthority, if set, is all that is trusted for client ID metadata documents, which may then be on loopback.
+	DocumentAuthority *x509.CertPool
+	Limits            limits.Values
 	// ConfirmLimits lists Limits in the metadata, under limits.Capability.
 	ConfirmLimits bool
 }
@@ -58,7 +61,7 @@ type Issuer struct {
 func New(options Options) *Issuer {
 	values := options.Limits
 	return &Issuer{
-		options: options, name: options.URL.String(), documents: newDocuments(),
+		options: options, name: options.URL.String(), documents: newDocuments(options.DocumentAuthority),
 		clients:    newStore[client](values.Int(limits.AuthMaxClients)),
 		codes:      newStore[grant](values.Int(limits.AuthMaxCodes)),
 		families:   newStore[family](values.Int(limits.AuthMaxRefreshTokens)),

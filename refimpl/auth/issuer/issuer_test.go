@@ -133,7 +133,7 @@ func TestDocumentsComeOnlyFromPublicAddresses(t *testing.T) {
 	g.Expect(checkPublic("203.0.113.1:443")).To(Succeed())
 	own := httptest.NewServer(http.NotFoundHandler())
 	defer own.Close()
-	_, _, err := newDocuments().fetch(t.Context(), own.URL)
+	_, _, err := newDocuments(nil).fetch(t.Context(), own.URL)
 	g.Expect(err).To(MatchError(ContainSubstring("not public")))
 }
 

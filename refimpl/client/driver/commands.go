@@ -42,6 +42,12 @@ func (d *driver) use(ctx context.Context, c command) (any, error) {
 	case "list":
 		items, err := connected.ListAll(ctx, c.Method, d.callOptions(c)...)
 		return map[string]any{"items": items}, err
+	case "roots":
+		d.roots.Store(&c.Roots)
+		return nil, connected.RootsChanged(ctx)
+	case "release":
+		(*d.release.Load())()
+		return nil, nil
 	case "listen":
 		subscription, err := connected.Listen(ctx, c.Filter, func(n client.Notification) { d.notification(c.ID, n) })
 		if err != nil {

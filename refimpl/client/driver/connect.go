@@ -9,8 +9,6 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/refimpl/client"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
@@ -33,9 +31,11 @@ type connection struct {
 	Proxy     string            `json:"proxy"`
 	OAuth     *authorization    `json:"oauth"`
 
-	Elicitation *protocol.ElicitResult   `json:"elicitation"`
-	Sampling    *protocol.SamplingResult `json:"sampling"`
-	Roots       []protocol.Root          `json:"roots"`
+	Elicitation   *protocol.ElicitResult   `json:"elicitation"`
+	Sampling      *protocol.SamplingResult `json:"sampling"`
+	Roots         []protocol.Root          `json:"roots"`
+	InputTasks    bool                     `json:"inputTasks"`
+	InputProgress bool                     `json:"inputProgress"`
 }
 
 // tlsOffer holds what the client is to offer in its hello.
@@ -91,24 +91,4 @@ func (d *driver) options(c connection) (client.Options, error) {
 	}
 	route(&options, c)
 	return options, d.authorize(&options, c.OAuth)
-}
-
-// answerInput plays a user and a model that always give the same answer.
-func (d *driver) answerInput(options *client.Options, c connection) {
-	options.ElicitURLs, options.SamplingTools = true, true
-	if c.Elicitation != nil {
-		options.Elicit = func(_ context.Context, params protocol.ElicitParams) (protocol.ElicitResult, error) {
-			d.print(line{Event: "input", Method: "elicitation/create", Params: params})
-			return *c.Elicitation, nil
-		}
-	}
-	if c.Sampling != nil {
-		options.Sample = func(_ context.Context, params jsontext.Value) (protocol.SamplingResult, error) {
-			d.print(line{Event: "input", Method: "sampling/createMessage", Params: params})
-			return *c.Sampling, nil
-		}
-	}
-	if c.Roots != nil {
-		options.Roots = func(context.Context) ([]protocol.Root, error) { return c.Roots, nil }
-	}
 }

@@ -19,9 +19,9 @@ import (
 var (
 	transports = []string{"stdio", "http", "sse", "unix", "websocket", "grpc", "grpc-typed"}
 	features   = []string{"list", "progress", "cancel", "timeout", "listen", "logging", "elicitation", "elicitation-url",
-		"sampling", "sampling-tools", "roots", "tasks", "headers", "token", "diagnostics", "limits", "icons",
-		"skills", "ca",
-		"icons-strict", "tls-options", "hosts", "proxy", "proxy-environment",
+		"sampling", "sampling-tools", "roots", "roots-change", "tasks", "legacy-tasks", "input-tasks", "input-progress",
+		"headers", "token", "diagnostics", "limits", "icons",
+		"skills", "ca", "icons-strict", "tls-options", "hosts", "proxy", "proxy-environment",
 		"oauth", "oauth-registration", "oauth-credentials", "oauth-metadata-url", "oauth-client-credentials",
 		"oauth-private-key", "oauth-dpop", "oauth-enterprise", "oauth-workload"}
 
@@ -68,6 +68,9 @@ type driver struct {
 	base    client.Options
 	current atomic.Pointer[client.Client]
 	token   atomic.Pointer[string]
+	roots   atomic.Pointer[[]protocol.Root]
+	// release lets the user and the model of the present connection answer.
+	release atomic.Pointer[func()]
 	// arrivals takes the URL of a redirect command to the client that waits for it.
 	arrivals chan string
 	// running maps the id of a command to its context.CancelFunc.

@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"maps"
+	"net/http"
 	"os/exec"
 	"sync/atomic"
 
@@ -18,22 +21,22 @@ var ready = object{"event": "ready", "contract": 1, "name": "go-sdk 1.8.0",
 	"transports": []string{"stdio", "http"},
 	"revisions":  []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26"},
 	"features": []string{"list", "listen", "cancel", "progress", "timeout",
-		"elicitation", "elicitation-url", "sampling", "sampling-tools", "roots"}}
+		"elicitation", "elicitation-url", "sampling", "sampling-tools", "roots", "ca"}}
 
 // connection holds the members of connect.
 type connection struct {
-	Transport, URL, Revision string
-	Command                  []string
-	Elicitation              *mcp.ElicitResult
-	Sampling                 *mcp.CreateMessageWithToolsResult
-	Roots                    []*mcp.Root
+	Transport, URL, Revision, CA string
+	Command                      []string
+	Elicitation                  *mcp.ElicitResult
+	Sampling                     *mcp.CreateMessageWithToolsResult
+	Roots                        []*mcp.Root
 }
 
 var current atomic.Pointer[mcp.ClientSession]
 
 func connect(ctx context.Context, c connection) error {
 	disconnect()
-	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: c.URL}
+	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: c.URL, HTTPClient: trusting(c.CA)}
 	if c.Transport == "stdio" {
 		transport = &mcp.CommandTransport{Command: exec.Command(c.Command[0], c.Command[1:]...)}
 	}
@@ -42,6 +45,17 @@ func connect(ctx context.Context, c connection) error {
 	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: c.Revision})
 	current.Store(session)
 	return err
+}
+
+// trusting returns nil, for the SDK's default, or a client that differs from that only in whom it trusts.
+func trusting(pem string) *http.Client {
+	if pem == "" {
+		return nil
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
+	transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(pem))
+	return &http.Client{Transport: transport}
 }
 
 func disconnect() {

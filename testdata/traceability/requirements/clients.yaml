@@ -41,7 +41,7 @@ requirements:
   - says: No meaning is read into the codes -32000 to -32019.
     at:
       2026-07-28: {basic/index#error-codes: 1}
-    unchecked: Only the fallback to `initialize` is tried with such codes, and against a legacy server.
+    cases: [client/results/legacy-error-codes]
   - says: A notification gets no response.
     at:
       2026-07-28: {basic/index#notifications: 1}
@@ -94,7 +94,7 @@ requirements:
   - says: Trace context in _meta has the W3C formats.
     at:
       2026-07-28: {basic/index#_meta: 1}
-    unchecked: No command of the driver starts a trace.
+    cases: [client/meta/trace-context]
   - says: A client that shows icons takes PNG and JPEG.
     at:
       2026-07-28: {basic/index#icons: 1}
@@ -112,7 +112,7 @@ requirements:
   - says: Where the server lacks an extension, the client keeps to the core protocol or refuses.
     at:
       2026-07-28: {basic/versioning#extension-negotiation: 1}
-    unchecked: Every case that turns an extension on has a server that declares it.
+    cases: [client/negotiation/extension-lacking]
   - says: A session opens with `initialize`, which has the version, the capabilities and the client's name, and then `notifications/initialized`.
     at:
       2025-11-25: {basic/lifecycle#initialization: 3}
@@ -120,7 +120,7 @@ requirements:
   - says: The client offers a version that it supports.
     at:
       2025-11-25: {basic/lifecycle#version-negotiation: 1}
-    unchecked: The server always answers with the revision of the run, whatever was offered.
+    cases: [client/negotiation/offered-version]
   - says: The client keeps to the version that was agreed.
     at:
       2025-11-25: {basic/lifecycle#operation: 1}
@@ -128,7 +128,7 @@ requirements:
   - says: The client uses only capabilities that the server has declared.
     at:
       2025-11-25: {basic/lifecycle#operation: 0}
-    unchecked: Each request is one that the driver was ordered to make, so it says nothing about the client.
+    cases: [client/negotiation/server-capabilities]
   - says: On stdio, a request is cancelled with `notifications/cancelled`.
     at:
       2026-07-28: {basic/patterns/cancellation#transport-specific-cancellation: 1, basic/transports/stdio#cancellation: 1}
@@ -179,7 +179,7 @@ requirements:
   - says: Progress that the client sends rises, names an active token, and stops at the end.
     at:
       2025-11-25: {basic/utilities/progress#progress-flow: 1, basic/utilities/progress#behavior-requirements: 1, basic/utilities/progress#implementation-notes: 1}
-    unchecked: No command of the driver makes a client report progress.
+    cases: [client/progress/reported, client/traffic/progress]
   - says: On stdio, notifications are routed by their subscription id.
     at:
       2026-07-28: {basic/patterns/subscriptions#receiving-notifications: 1, basic/transports/stdio#receiving-messages: 1}
@@ -275,11 +275,11 @@ requirements:
   - says: A mirrored integer is within the range that a double holds exactly.
     at:
       2026-07-28: {basic/transports/streamable-http#schema-extension: 1, server/tools#x-mcp-header: 1}
-    unchecked: A driver in JavaScript could not pass a larger one to its client.
+    cases: [client/mirroring/unsafe-integer]
   - says: Header names are compared without regard to case.
     at:
       2026-07-28: {basic/transports/streamable-http#case-sensitivity: 1}
-    unchecked: The harness writes each name in one spelling.
+    cases: [client/http/header-case]
   - says: The user sees which server asks, can review, decline and cancel, and consents before a URL is opened.
     at:
       2026-07-28: {client/elicitation#user-interaction-model: 1, client/elicitation#security-considerations: 1, client/elicitation#safe-url-handling: 1}
@@ -316,7 +316,7 @@ requirements:
   - says: A change of the roots is announced.
     at:
       2025-11-25: {client/roots#root-list-changes: 1}
-    unchecked: No command of the driver changes the roots.
+    cases: [client/roots/changed]
   - says: Only roots that are permitted, valid and accessible are exposed.
     at:
       2026-07-28: {client/roots#security-considerations: 1}
@@ -367,7 +367,7 @@ requirements:
   - says: A client that polls adds jitter and backs off.
     at:
       2026-07-28: {server/utilities/caching#freshness-calculation: 1}
-    unchecked: No case waits for a client to poll by itself.
+    cases: [client/caching/polling]
   - says: No page size is assumed.
     at:
       2026-07-28: {server/utilities/pagination#pagination-model: 1}
@@ -402,11 +402,17 @@ requirements:
         basic/utilities/tasks#task-cancellation: 3
         basic/utilities/tasks#related-task-metadata: 2
         basic/utilities/tasks#protocol-errors: 1
-        basic/utilities/tasks#task-execution-errors: 2
-        basic/utilities/tasks#task-isolation-and-access-control: 4
         basic/utilities/cancellation#behavior-requirements: 1
         basic/utilities/progress#behavior-requirements: 3
-    unchecked: The driver contract has only the Tasks extension of 2026-07-28, which the cases under `client/tasks/` check.
+    cases: [client/legacy-tasks/result, client/legacy-tasks/not-offered, client/legacy-tasks/input, client/legacy-tasks/cancel, client/legacy-tasks/receiver/undeclared, client/legacy-tasks/receiver/created, client/legacy-tasks/receiver/result, client/legacy-tasks/receiver/cancel, client/legacy-tasks/receiver/unknown-id, client/legacy-tasks/receiver/listed, client/legacy-tasks/receiver/progress]
+  - says: A task of the client whose request fails ends as failed, and its result is that error.
+    at:
+      2025-11-25: {basic/utilities/tasks#task-execution-errors: 2}
+    unchecked: The user and the model of a driver always answer, so no task of the client fails.
+  - says: The client gives a task only to the requestor that began it.
+    at:
+      2025-11-25: {basic/utilities/tasks#task-isolation-and-access-control: 4}
+    unseen: A client has one server on each connection, and the protocol gives that server no authorization context.
 others:
   2026-07-28:
     basic/index#result-responses: 3

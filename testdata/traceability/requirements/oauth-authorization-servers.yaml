@@ -39,7 +39,7 @@ requirements:
     at:
       2026-07-28: {basic/authorization/security-considerations#communication-security: 1}
       2025-11-25: {basic/authorization#communication-security: 1}
-    unchecked: Registering any other would put a URL in a request that is not one of the harness.
+    cases: [auth-server/redirect-https]
   - says: A redirect URI matches a registered one exactly, and the browser is sent to no other.
     at:
       2026-07-28: {basic/authorization/security-considerations#open-redirection: 2}
@@ -49,12 +49,12 @@ requirements:
     at:
       2026-07-28: {basic/authorization/client-registration#implementation-requirements: 3}
       2025-11-25: {basic/authorization#implementation-requirements: 3}
-    unchecked: It takes a document on a public https host, and the harness listens on loopback only.
+    cases: [auth-server/documents/checked]
   - says: The redirect URI is one of those in the client's metadata document.
     at:
       2026-07-28: {basic/authorization/client-registration#implementation-requirements: 1}
       2025-11-25: {basic/authorization#implementation-requirements: 1}
-    unchecked: It takes a document on a public https host, and the harness listens on loopback only.
+    cases: [auth-server/documents/redirect]
   - says: The risks of fetching metadata documents are considered.
     at:
       2026-07-28: {basic/authorization/security-considerations#client-id-metadata-document-security: 1}

@@ -31,11 +31,16 @@ requirements:
       2026-07-28: {basic/authorization/index#client-registration: 1, basic/authorization/security-considerations#open-redirection: 1}
       2025-11-25: {basic/authorization#open-redirection: 1}
     cases: [client/oauth/registration/dynamic, client/oauth/registration/preregistered, client/oauth/registration/metadata-document]
-  - says: A client id that names a metadata document is an https URL with a path, where a document with that id, a name and redirect URIs stands.
+  - says: A client id that names a metadata document is an https URL with a path.
     at:
-      2026-07-28: {basic/authorization/client-registration#implementation-requirements: 5}
-      2025-11-25: {basic/authorization#implementation-requirements: 5}
-    unchecked: The application hosts the document, and the driver contract has the harness choose the URL.
+      2026-07-28: {basic/authorization/client-registration#implementation-requirements: 1}
+      2025-11-25: {basic/authorization#implementation-requirements: 1}
+    cases: [client/oauth/registration/metadata-url]
+  - says: The client's metadata document stands at that URL, is valid JSON, and has that id, a name and redirect URIs.
+    at:
+      2026-07-28: {basic/authorization/client-registration#implementation-requirements: 4}
+      2025-11-25: {basic/authorization#implementation-requirements: 4}
+    unchecked: The application publishes the document on a host of its own, which the harness does not contact.
   - says: A registration states a fitting `application_type`.
     at:
       2026-07-28: {basic/authorization/client-registration#application-type-and-redirect-uri-constraints: 1}

@@ -268,7 +268,7 @@ requirements:
   - says: The server cancels only a running request of its own, and a task by tasks/cancel.
     at:
       2025-11-25: {basic/utilities/cancellation#behavior-requirements: 2}
-    unchecked: No fixture makes a server withdraw a request.
+    cases: [cancellation/own-requests, legacy-tasks/requestor-cancel]
   - says: A cancellation that races with the response does no harm.
     at:
       2026-07-28: {basic/patterns/cancellation#timing-considerations: 1}
@@ -277,7 +277,7 @@ requirements:
   - says: A progress token on a request of the server is a string or an integer, and unique among its running requests.
     at:
       2025-11-25: {basic/utilities/progress#progress-flow: 2}
-    unchecked: No fixture makes a server ask the client for progress.
+    cases: [progress/own-tokens]
   - says: Progress increases with each notification.
     at:
       2026-07-28: {basic/patterns/progress#progress-flow: 1}
@@ -470,7 +470,7 @@ requirements:
     at:
       2026-07-28: {client/elicitation#url-mode-elicitation-requests: 1}
       2025-11-25: {client/elicitation#url-mode-elicitation-requests: 1}
-    unchecked: No fixture elicits by URL.
+    cases: [elicitation/url]
   - says: The end of a URL elicitation is told only to the client that began it, under its id.
     at:
       2025-11-25: {client/elicitation#completion-notifications-for-url-mode-elicitation: 2}
@@ -478,7 +478,7 @@ requirements:
   - says: The error -32042 is sent when, and only when, URL elicitations must come first, and it lists them.
     at:
       2025-11-25: {client/elicitation#url-elicitation-required-error: 3, client/elicitation#error-handling: 1}
-    unchecked: No fixture elicits by URL.
+    cases: [elicitation/url-required]
   - says: The state of an elicitation is protected, and bound to a verified user.
     at:
       2026-07-28: {client/elicitation#statefulness: 3, client/elicitation#security-considerations: 1, client/elicitation#identifying-the-user: 1}
@@ -508,7 +508,7 @@ requirements:
     at:
       2026-07-28: {client/sampling#tool-result-messages: 1, client/sampling#tool-use-and-result-balance: 1, client/sampling#security-considerations: 1}
       2025-11-25: {client/sampling#tool-result-messages: 1, client/sampling#tool-use-and-result-balance: 1, client/sampling#security-considerations: 1}
-    unchecked: No fixture samples with tools.
+    cases: [sampling/tool-results]
   - says: A message for sampling has a role and content.
     at:
       2026-07-28: {client/sampling#messages: 1}
@@ -553,7 +553,7 @@ requirements:
   - says: The requests and notifications of a task name it and keep its progress token; the taskId parameter outranks that metadata.
     at:
       2025-11-25: {basic/utilities/tasks#input-required-status: 1, basic/utilities/tasks#associating-task-related-messages: 4, basic/utilities/tasks#related-task-metadata: 1, basic/utilities/progress#behavior-requirements: 3}
-    unchecked: No fixture runs as a task of this revision.
+    cases: [legacy-tasks/related, legacy-tasks/progress, legacy-tasks/id-outranks-metadata]
   - says: A task is bound to its authorization context, or else has an id that cannot be guessed.
     at:
       2025-11-25: {basic/utilities/tasks#task-isolation-and-access-control: 4}
@@ -561,7 +561,7 @@ requirements:
   - says: As a requestor, the server does not rely on status notifications.
     at:
       2025-11-25: {basic/utilities/tasks#task-status-notification: 1, basic/utilities/tasks#task-notifications: 1}
-    unchecked: No fixture makes a server start a task in the client.
+    cases: [legacy-tasks/requestor]
 others:
   2026-07-28:
     basic/index#requests: 3

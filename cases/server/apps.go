@@ -1,0 +1,236 @@
+package server
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"mime"
+	"regexp"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/cases/internal/common"
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/asclient"
+	. "github.com/mcp-conform/mcp-conform/harness/match"
+	"github.com/mcp-conform/mcp-conform/harness/message"
+)
+
+const (
+	appsPage = "https://github.com/modelcontextprotocol/ext-apps/blob/main/specification/2026-01-26/apps.mdx#"
+	appType  = "text/html;profile=mcp-app"
+	// flatViewKey is the deprecated form of ui.resourceUri.
+	flatViewKey = "ui/resourceUri"
+)
+
+var (
+	showsApps = object{"extensions": object{"io.modelcontextprotocol/ui": object{"mimeTypes": []string{appType}}}}
+	hasApps   = needs{Transports: common.OnJSON, Once: true, Capability: []string{"tools"}}
+
+	domainLists = []string{"connectDomains", "resourceDomains", "frameDomains", "baseUriDomains"}
+	// oneSource can stand in a Content-Security-Policy as one origin.
+	oneSource = regexp.MustCompile(`^[^\s;,'"]+$`)
+	// A comment may come before the doctype.
+	htmlDoctype = regexp.MustCompile(`(?is)^\x{feff}?\s*(<!--.*?-->\s*)*<!doctype\s+html`)
+	htmlTag     = regexp.MustCompile(`(?i)<[a-z!]`)
+)
+
+var appCases = []harness.Case{
+	{
+		ID:    "apps/tool-metadata",
+		Title: "A tool with a view names it by a ui:// URI, and says validly who may call it",
+		Clause: &clause{Level: must, Where: appsPage + "resource-discovery",
+			Text: "In _meta.ui, resourceUri has the scheme ui://, and visibility is a list of model and app."},
+		Fix:   `write "_meta": {"ui": {"resourceUri": "ui://…", "visibility": ["model", "app"]}}`,
+		Needs: hasApps,
+		Run: func(t *harness.T) {
+			tools := requireApps(t).tools
+			t.Sent("tools/list, as a host with MCP Apps")
+			each(t, tools, func(tool message.JSON) { checkAppTool(t, tool) })
+			t.Observe("each was well-formed")
+		},
+	},
+	{
+		ID:     "apps/view-readable",
+		Title:  "The view that a tool names exists, and can be read",
+		Clause: &clause{Level: must, Where: appsPage + "behavior", Text: "The resource that a tool names exists on the server."},
+		Fix:    "register a resource under exactly that URI, and have its handler find the built HTML from any directory",
+		Needs:  hasApps,
+		Run: func(t *harness.T) {
+			each(t, requireViews(t), func(v view) {
+				if v.reply.Throttled() || inOutage(v.reply) || isPutOff(v.reply) {
+					t.Skip("%s got %s", v, v.reply.Brief())
+				}
+				t.Sent("resources/read of %s", v)
+				t.Expect(v.reply).To(BeServed(), "that was %s", v)
+				t.Expect(v.contents()).NotTo(BeEmpty(), "%s has no contents", v)
+			})
+			t.Observe("each was read")
+		},
+	},
+	{
+		ID:    "apps/view-type",
+		Title: "A view is an HTML document of the type " + appType,
+		Clause: &clause{Level: must, Where: appsPage + "content-requirements",
+			Text: "The contents of a view have the mimeType " + appType + ", and are an HTML5 document in text or blob."},
+		Fix:   "give the contents the mimeType " + appType + ", and a whole document that begins with <!DOCTYPE html>",
+		Needs: hasApps,
+		Run:   func(t *harness.T) { eachViewContent(t, checkViewType) },
+	},
+	{
+		ID:    "apps/view-metadata",
+		Title: "A view's policy and permissions are well-formed, and stand where hosts look",
+		Clause: &clause{Level: must, Where: appsPage + "ui-resource-format",
+			Text: "In the _meta.ui of a view's contents, csp holds lists of origins, permissions holds objects, " +
+				"domain is a string and prefersBorder a boolean."},
+		Fix:   `put "_meta": {"ui": {"csp": {"connectDomains": ["https://api.example.com"]}}} on the item of contents`,
+		Needs: hasApps,
+		Run:   func(t *harness.T) { eachViewContent(t, checkViewMetadata) },
+	},
+}
+
+// apps is what a server shows to a host with MCP Apps.
+type apps struct {
+	tools []message.JSON
+	views []view
+}
+
+// view is a UI resource, with the first tool that names it and the answer to its reading.
+type view struct {
+	uri, tool string
+	reply     message.Reply
+}
+
+func (v view) String() string { return fmt.Sprintf("the view %.120q of the tool %.80q", v.uri, v.tool) }
+
+func (v view) contents() []message.JSON { return v.reply.Result.Get("contents").Items() }
+
+func hasAppMetadata(tool message.JSON) bool {
+	ui := tool.Get("_meta", "ui")
+	// The key ui has no prefix, so a server without MCP Apps may use it for something else.
+	return ui.Get("resourceUri").Exists() || ui.Get("visibility").Exists() || tool.Get("_meta", flatViewKey).Exists() ||
+		strings.HasPrefix(ui.Text(), "ui://")
+}
+
+func requireApps(t *harness.T) apps {
+	found := asclient.Remember(t.Server(), "apps", func() apps { return findApps(t) })
+	if len(found.tools) == 0 {
+		t.Skip("no tool has the metadata of MCP Apps")
+	}
+	return found
+}
+
+// findApps lists the tools anew, since a server may keep its views from a client that has not declared the extension.
+func findApps(t *harness.T) (found apps) {
+	profile := t.Server().Profile()
+	if !profile.Declares("resources") && !slices.ContainsFunc(profile.Lists["tools/list"].Items, hasAppMetadata) {
+		return found
+	}
+	s, reading := t.Server().OpenWith(showsApps), newSurvey(t)
+	found.tools = keep(s.List("tools/list", "tools").Items, hasAppMetadata)
+	for _, tool := range found.tools {
+		uri := cmp.Or(tool.Get("_meta", "ui", "resourceUri").Text(), tool.Get("_meta", flatViewKey).Text())
+		known := slices.ContainsFunc(found.views, func(v view) bool { return v.uri == uri })
+		if known || !strings.HasPrefix(uri, "ui://") || len(found.views) == maxResources || reading.over() {
+			continue
+		}
+		r := s.Request("resources/read", object{"uri": uri})
+		r.MayBeGuarded = true
+		reply := s.Do(r)
+		reading.received, reading.halted = reading.received+len(reply.Whole.Raw), fetched{Reply: reply}.lost()
+		found.views = append(found.views, view{uri, tool.Get("name").Text(), reply})
+	}
+	return found
+}
+
+func requireViews(t *harness.T) []view {
+	views := requireApps(t).views
+	if len(views) == 0 {
+		t.Skip("no tool names a view by a ui:// URI")
+	}
+	return views
+}
+
+// eachViewContent judges the item that a host shows: the one with the view's URI, or else the first.
+func eachViewContent(t *harness.T, check func(*harness.T, view, message.JSON)) {
+	views := keep(requireViews(t), func(v view) bool { return len(v.contents()) > 0 })
+	if len(views) == 0 {
+		t.Skip("no view could be read; see apps/view-readable")
+	}
+	each(t, views, func(v view) {
+		t.Sent("resources/read of %s", v)
+		at := slices.IndexFunc(v.contents(), func(item message.JSON) bool { return item.Get("uri").Text() == v.uri })
+		check(t, v, v.contents()[max(at, 0)])
+	})
+	t.Observe("each was well-formed")
+}
+
+func checkAppTool(t *harness.T, tool message.JSON) {
+	ui, name := tool.Get("_meta", "ui"), fmt.Sprintf("the tool %.80q", tool.Get("name").Text())
+	uri, flat, visibility := ui.Get("resourceUri"), tool.Get("_meta", flatViewKey), ui.Get("visibility")
+	t.Expect(ui.Type()).To(BeElementOf("object", "absent"), "in %s, _meta.ui is no object", name)
+	for _, named := range keep([]message.JSON{uri, flat}, isGiven) {
+		t.Expect(named.Text()).To(HavePrefix("ui://"), "in %s, %s, which is no ui:// URI", name, named)
+	}
+	if isGiven(visibility) {
+		t.Expect(visibility.Type()).To(Equal("array"), "in %s, %s, which is no list", name, visibility)
+		for _, who := range visibility.Items() {
+			t.Expect(who.Text()).To(BeElementOf("model", "app"), "in %s, %s, which is neither model nor app", name, who)
+		}
+	}
+	if isGiven(flat) {
+		t.Prefer(uri.Text()).To(Equal(flat.Text()), "%s has the deprecated %s, and no _meta.ui.resourceUri to match", name, flatViewKey)
+	}
+	for _, member := range []string{"csp", "permissions"} {
+		t.Prefer(isGiven(ui.Get(member))).To(BeFalse(), "%s has _meta.ui.%s, which hosts read only from the view", name, member)
+	}
+}
+
+// isGiven takes null for absent, as many serializers write it.
+func isGiven(value message.JSON) bool { return value.Exists() && value.Type() != "null" }
+
+func checkViewType(t *harness.T, v view, item message.JSON) {
+	declared := item.Get("mimeType").Text()
+	media, parameters, _ := mime.ParseMediaType(declared) // What is no type is not this one.
+	t.Expect(media+";profile="+parameters["profile"]).To(Equal(appType), "%s has the mimeType %.80q", v, declared)
+	t.Prefer(declared).To(Equal(appType), "%s has the mimeType %.80q, which a host that compares exactly refuses", v, declared)
+	document := item.Get("text").Text()
+	if blob, err := base64.StdEncoding.DecodeString(item.Get("blob").Text()); err == nil && document == "" {
+		document = string(blob)
+	}
+	t.Expect(htmlTag.MatchString(document)).To(BeTrue(), "%s holds no HTML, in %d bytes", v, len(document))
+	t.Prefer(htmlDoctype.MatchString(document)).To(BeTrue(), "%s does not begin with <!DOCTYPE html>, so browsers use quirks mode", v)
+}
+
+func checkViewMetadata(t *harness.T, v view, item message.JSON) {
+	ui := item.Get("_meta", "ui")
+	expectType := func(kind string, path ...string) {
+		value := ui.Get(path...)
+		t.Expect(!isGiven(value) || value.Type() == kind).To(BeTrue(), "in %s, %s is of the type %s, not %s", v,
+			strings.Join(append([]string{"_meta.ui"}, path...), "."), value.Type(), kind)
+	}
+	expectType("object")
+	expectType("object", "csp")
+	expectType("object", "permissions")
+	expectType("string", "domain")
+	expectType("boolean", "prefersBorder")
+	for _, name := range []string{"camera", "microphone", "geolocation", "clipboardWrite"} {
+		expectType("object", "permissions", name)
+	}
+	for _, list := range domainLists {
+		expectType("array", "csp", list)
+		for i, origin := range ui.Get("csp", list).Items() {
+			t.Expect(origin.Text()).To(MatchRegexp(oneSource.String()), "in %s, _meta.ui.csp.%s[%d] is not one origin", v, list, i)
+		}
+	}
+	for _, name := range ui.Get("csp").Names() {
+		meant := slices.IndexFunc(domainLists, func(list string) bool {
+			return list != name && strings.EqualFold(list, strings.ReplaceAll(name, "_", "")) && !ui.Get("csp", list).Exists()
+		})
+		t.Prefer(meant).To(Equal(-1), "in %s, _meta.ui.csp has %.40q, which hosts do not know, so they block those origins", v, name)
+	}
+	t.Prefer(isGiven(v.reply.Result.Get("_meta", "ui")) && !isGiven(ui)).To(BeFalse(),
+		"%s has _meta.ui on the result, and hosts read it from the item of contents", v)
+}

@@ -1,0 +1,121 @@
+package reports
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Scenario is one of another suite, with the cases that check what it checks.
+type Scenario struct {
+	Name string
+	// Required lists the revisions at which that suite scores it.
+	Required []string
+	Cases    []string
+	// Differs says where the cases are milder or check less.
+	Differs string
+}
+
+// WriteScenarios writes, as Markdown, the results of each target under the scenarios that a suite has for its role.
+func WriteScenarios(w io.Writer, report *Report, suite string, scenariosFor func(role string) []Scenario) error {
+	var m markdown
+	m.block("# mcp-conform, by the scenarios of %s", code(suite))
+	m.block("These are the verdicts of mcp-conform's own cases, grouped under the scenarios that check the same things. " +
+		"They are not that suite's grades: a case can stand under several scenarios, and often checks more. " +
+		"Each case has its worst verdict on any transport, whether or not a baseline accepts it.")
+	if report.Extract != "" {
+		m.block("> %s", report.extractNotice())
+	}
+	for _, notice := range report.notices() {
+		m.block("> %s", notice)
+	}
+	for _, target := range report.shown(false).Targets {
+		m.block("## %s", targetLine(target))
+		if target.Unreachable != "" {
+			m.block("%s", fenced(quoted(target.whyUnreachable())))
+		}
+		m.block("%s", cmp.Or(scenarioTable(target.Results, scenariosFor(target.Role)), "That suite has no scenarios here for this role."))
+	}
+	if m.omitted > 0 {
+		m.WriteString("To fit a job summary, this page leaves out " + counted(m.omitted, "section") + ". `report --target` takes one target.")
+	}
+	_, err := io.WriteString(w, strings.TrimRight(m.String(), "\n")+"\n")
+	return err
+}
+
+func scenarioTable(results []Result, scenarios []Scenario) string {
+	if len(scenarios) == 0 {
+		return ""
+	}
+	byCase := map[string][]Result{}
+	var revisions []string
+	for _, result := range results {
+		byCase[result.Case] = append(byCase[result.Case], result)
+		if result.Revision != "" && result.Verdict != Skip && !slices.Contains(revisions, result.Revision) {
+			revisions = append(revisions, result.Revision)
+		}
+	}
+	slices.Sort(revisions)
+	slices.Reverse(revisions)
+	header := []string{"Scenario", "Scored at"}
+	for _, revision := range revisions {
+		header = append(header, prose(strings.ReplaceAll(label(revision), "|", `\x7c`)))
+	}
+	header = append(header, "Cases", "Difference")
+	lines := []string{tableLine(header), tableLine(slices.Repeat([]string{"---"}, len(header)))}
+	for _, s := range scenarios {
+		cells := []string{code(s.Name), strings.Join(s.Required, ", ")}
+		for _, revision := range revisions {
+			cells = append(cells, s.verdictAt(revision, byCase))
+		}
+		lines = append(lines, tableLine(append(cells, s.casesByVerdict(byCase), s.Differs)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// verdictAt gives a plain pass only if no case of the scenario was skipped or left out.
+func (s Scenario) verdictAt(revision string, byCase map[string][]Result) string {
+	var here []Result
+	whole := true
+	for _, id := range s.Cases {
+		whole = whole && worstOf(byCase[id]) != Skip
+		for _, result := range byCase[id] {
+			if result.Revision == revision {
+				here = append(here, result)
+			}
+		}
+	}
+	switch worst := worstOf(here); {
+	case worst == Skip:
+		return "-"
+	case worst != Pass:
+		return "**" + string(worst) + "**"
+	case whole:
+		return "pass"
+	}
+	return "pass in part"
+}
+
+func (s Scenario) casesByVerdict(byCase map[string][]Result) string {
+	var groups []string
+	for _, verdict := range worstFirst {
+		ids := slices.DeleteFunc(slices.Clone(s.Cases), func(id string) bool { return worstOf(byCase[id]) != verdict })
+		if name := string(verdict); len(ids) > 0 {
+			if verdict == Skip {
+				name = "not run"
+			}
+			groups = append(groups, name+": `"+strings.Join(ids, "`, `")+"`")
+		}
+	}
+	return strings.Join(groups, "; ")
+}
+
+func worstOf(results []Result) Verdict {
+	for _, verdict := range worstFirst {
+		if slices.ContainsFunc(results, func(r Result) bool { return r.Verdict == verdict }) {
+			return verdict
+		}
+	}
+	return Skip
+}
