@@ -1,5 +1,6 @@
 // An authorization server of npm's oidc-provider on loopback, which approves every request without asking.
-// It takes a port, which may be 0, and prints its issuer.
+// It takes a port, which may be 0, and prints its issuer. With "nonces" after that, each DPoP proof needs its nonce.
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
@@ -16,6 +17,7 @@ const provider = new Provider(issuer, {
   issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
   features: {
     devInteractions: { enabled: false },
+    dPoP: process.argv[3] === "nonces" ? { nonceSecret: randomBytes(32), requireNonce: () => true } : {},
     registration: { enabled: true },
     clientCredentials: { enabled: true },
     resourceIndicators: {
