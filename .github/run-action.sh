@@ -15,8 +15,8 @@ xargs printf '%s\0' <<<"${INPUT_ARGUMENTS//$'\r'/}" >"$split" || refuse 'the inp
 words=()
 while IFS= read -r -d '' word; do words+=("$word"); done <"$split"
 case ${words[0]:-} in
-  server | client | auth-server | self | report) ;;
-  *) refuse 'the input "arguments" must start with server, client, auth-server, self or report' ;;
+  server | inspect | client | gateway | auth-server | self | report) ;;
+  *) refuse 'the input "arguments" must start with server, inspect, client, gateway, auth-server, self or report' ;;
 esac
 
 mkdir -p -- "$INPUT_REPORTS"

@@ -74,20 +74,21 @@ func scenarioTable(results []Result, scenarios []Scenario) string {
 	return strings.Join(lines, "\n")
 }
 
-// verdictAt gives a plain pass only if no case of the scenario was skipped or left out.
+// verdictAt gives a plain pass only if each case of the scenario has passed. A case with no result at the revision
+// counts with the verdict that it has at another, since many run once for all.
 func (s Scenario) verdictAt(revision string, byCase map[string][]Result) string {
-	var here []Result
-	whole := true
+	var counted []Result
+	whole, ran := true, false
 	for _, id := range s.Cases {
-		whole = whole && worstOf(byCase[id]) != Skip
-		for _, result := range byCase[id] {
-			if result.Revision == revision {
-				here = append(here, result)
-			}
+		here := slices.DeleteFunc(slices.Clone(byCase[id]), func(r Result) bool { return r.Revision != revision })
+		ran = ran || worstOf(here) != Skip && !onlyWatches(id)
+		if len(here) == 0 {
+			here = byCase[id]
 		}
+		counted, whole = append(counted, here...), whole && worstOf(here) != Skip
 	}
-	switch worst := worstOf(here); {
-	case worst == Skip:
+	switch worst := worstOf(counted); {
+	case !ran || s.Required != nil && !slices.Contains(s.Required, revision):
 		return "-"
 	case worst != Pass:
 		return "**" + string(worst) + "**"
@@ -96,6 +97,9 @@ func (s Scenario) verdictAt(revision string, byCase map[string][]Result) string 
 	}
 	return "pass in part"
 }
+
+// onlyWatches reports a case that judges whatever traffic there is, and so shows nothing of the scenario by itself.
+func onlyWatches(id string) bool { return strings.Contains(id, "traffic/") }
 
 func (s Scenario) casesByVerdict(byCase map[string][]Result) string {
 	var groups []string

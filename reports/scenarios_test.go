@@ -20,7 +20,8 @@ var _ = Describe("the view by scenario", func() {
 				{Name: "whole", Required: []string{"2026-07-28"}, Cases: []string{"a"}},
 				{Name: "mixed", Cases: []string{"a", "b"}, Differs: "Milder."},
 				{Name: "partial", Cases: []string{"a", "c", "d"}},
-				{Name: "untested", Cases: []string{"c"}},
+				{Name: "untested", Cases: []string{"c", "traffic/shapes"}},
+				{Name: "once", Cases: []string{"a", "e"}},
 			}}[role]
 		})).To(Succeed())
 		return page.String()
@@ -30,13 +31,15 @@ var _ = Describe("the view by scenario", func() {
 		Expect(write(reports.Target{Name: "s", Role: "server", Results: []reports.Result{
 			result("a", "2025-11-25", reports.Pass), result("a", "2026-07-28", reports.Pass), result("a", "2026-07-28", reports.Skip),
 			result("b", "2025-11-25", reports.Pass), result("b", "2025-11-25", reports.Fail), result("b", "2026-07-28", reports.Pass),
-			result("c", "2026-07-28", reports.Skip),
+			result("c", "2026-07-28", reports.Skip), result("traffic/shapes", "2026-07-28", reports.Pass),
+			result("e", "2026-07-28", reports.Warn),
 		}})).To(HaveSuffix(strings.ReplaceAll(`| Scenario | Scored at | 2026-07-28 | 2025-11-25 | Cases | Difference |
 | --- | --- | --- | --- | --- | --- |
-| ~whole~ | 2026-07-28 | pass | pass | pass: ~a~ |  |
+| ~whole~ | 2026-07-28 | pass | - | pass: ~a~ |  |
 | ~mixed~ |  | pass | **fail** | fail: ~b~; pass: ~a~ | Milder. |
 | ~partial~ |  | pass in part | pass in part | pass: ~a~; not run: ~c~, ~d~ |  |
-| ~untested~ |  | - | - | not run: ~c~ |  |
+| ~untested~ |  | - | - | pass: ~traffic/shapes~; not run: ~c~ |  |
+| ~once~ |  | **warn** | **warn** | warn: ~e~; pass: ~a~ |  |
 `, "~", "`")))
 	})
 

@@ -69,7 +69,7 @@ var issuerDPoPCases = common.Experimental([]harness.Case{
 			if c.Nonce != "" {
 				t.Skip("the server gives out nonces, by which it may date a proof in place of its iat")
 			}
-			c.expectRefused(proofs.Stale(7*24*time.Hour, "a week"))
+			c.expectRefused(proofs.Stale(0, 7*24*time.Hour, "a week"))
 		},
 	},
 	{

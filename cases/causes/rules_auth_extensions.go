@@ -19,7 +19,7 @@ var authExtensionRules = []rule{
 		Title: "A bound token works without its key, so a stolen one gets in" + experimental,
 		Fix:   "for a token with cnf.jkt, demand the scheme DPoP and a proof that this key has signed"},
 	{ID: "dpop-token-unchecked", Severity: critical, Layer: deployment, When: reports.Served, Cases: "auth/dpop/token-checked",
-		Title: "With a proof, an expired token or one for another server is accepted" + experimental},
+		Title: "With a proof, a token that is forged, expired or meant for another server is accepted" + experimental},
 	{ID: "dpop-not-required", Severity: high, Layer: deployment, Cases: "auth/dpop/required",
 		Title: "A token that is not bound is accepted, though the metadata says otherwise" + experimental},
 	{ID: "dpop-proof-reusable", Severity: high, Layer: deployment, When: reports.Served,

@@ -35,12 +35,12 @@ var clientBindingRules = []rule{
 	{Severity: high, Layer: protocol, Cases: "client/http2/split-reply",
 		Title: "A reply in split or padded frames is lost"},
 	{Severity: medium, Layer: protocol, Cases: "client/http2/goaway",
-		Title: "Streams are opened after GOAWAY, so calls fail when a server restarts"},
+		Title: "GOAWAY is not handled in good order, so calls fail when a server restarts"},
 	{ID: "client-keeps-broken-http2", Severity: low, Layer: protocol,
 		Cases: "client/http2/bad-header-block client/http2/data-without-stream client/http2/bad-settings " +
 			"client/http2/window-overflow client/http2/stray-continuation client/http2/bad-preface",
-		Title: "A connection is kept after an error of HTTP/2, so its state cannot be trusted",
-		Fix:   "end the connection with GOAWAY on any connection error of RFC 9113"},
+		Title: "An error of HTTP/2 does not end both the connection and its calls",
+		Fix:   "end the connection with GOAWAY on any connection error of RFC 9113, and fail each call on it"},
 	{ID: "client-http2-idle-frames", Severity: medium, Layer: protocol,
 		Cases: "client/http2/ping-flood client/http2/settings-flood client/http2/empty-data-flood " +
 			"client/http2/empty-continuation-flood client/http2/reset-flood",

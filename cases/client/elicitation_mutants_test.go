@@ -15,7 +15,7 @@ func prefetch(line string, _ func(string)) string {
 }
 
 var _ = register(
-	mutant{Case: "elicitation/form", Fault: "requires the mode", Says: "the server got no answer",
+	mutant{Case: "elicitation/form", Fault: "requires the mode", Says: "the server got no result",
 		In: when("elicitation/create", failInstead)},
 	mutant{Case: "elicitation/form", Fault: "does not declare it", Says: "did not declare elicitation",
 		Out: replace(`"elicitation":`, `"experimental":`)},

@@ -81,7 +81,7 @@ func (a answer) preferEnded(t *harness.T) { t.Prefer(a.ended).To(BeTrue(), "%s",
 // expect ends the case unless the capability was declared and the result has these members.
 func (a answer) expect(t *harness.T, capability string, members object) {
 	t.Expect(a.capabilities.Names()).To(ContainElement(capability), "the client did not declare %s", capability)
-	t.Expect(a.result.Type()).NotTo(Equal("absent"), "the server got no answer: %s", a.outcome)
+	t.Expect(a.result.Type()).NotTo(Equal("absent"), "the server got no result: %s", a.outcome)
 	for name, value := range inOrder(members) {
 		t.Expect(a.result.Get(name)).To(BeJSON(value))
 	}

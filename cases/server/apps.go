@@ -29,7 +29,8 @@ var (
 	showsApps = object{"extensions": object{"io.modelcontextprotocol/ui": object{"mimeTypes": []string{appType}}}}
 	hasApps   = needs{Transports: common.OnJSON, Once: true, Capability: []string{"tools"}}
 
-	domainLists = []string{"connectDomains", "resourceDomains", "frameDomains", "baseUriDomains"}
+	domainLists     = []string{"connectDomains", "resourceDomains", "frameDomains", "baseUriDomains"}
+	permissionNames = []string{"camera", "microphone", "geolocation", "clipboardWrite"}
 	// oneSource can stand in a Content-Security-Policy as one origin.
 	oneSource = regexp.MustCompile(`^[^\s;,'"]+$`)
 	// A comment may come before the doctype.
@@ -74,8 +75,8 @@ var appCases = []harness.Case{
 		ID:    "apps/view-type",
 		Title: "A view is an HTML document of the type " + appType,
 		Clause: &clause{Level: must, Where: appsPage + "content-requirements",
-			Text: "The contents of a view have the mimeType " + appType + ", and are an HTML5 document in text or blob."},
-		Fix:   "give the contents the mimeType " + appType + ", and a whole document that begins with <!DOCTYPE html>",
+			Text: "The contents of a view have the mimeType " + appType + ", and are an HTML5 document in text or blob, under a ui:// URI."},
+		Fix:   "give the contents the view's URI, the mimeType " + appType + ", and a whole document that begins with <!DOCTYPE html>",
 		Needs: hasApps,
 		Run:   func(t *harness.T) { eachViewContent(t, checkViewType) },
 	},
@@ -101,6 +102,8 @@ type apps struct {
 type view struct {
 	uri, tool string
 	reply     message.Reply
+	// listed is its entry in resources/list, if it has one.
+	listed message.JSON
 }
 
 func (v view) String() string { return fmt.Sprintf("the view %.120q of the tool %.80q", v.uri, v.tool) }
@@ -109,9 +112,24 @@ func (v view) contents() []message.JSON { return v.reply.Result.Get("contents").
 
 func hasAppMetadata(tool message.JSON) bool {
 	ui := tool.Get("_meta", "ui")
-	// The key ui has no prefix, so a server without MCP Apps may use it for something else.
-	return ui.Get("resourceUri").Exists() || ui.Get("visibility").Exists() || tool.Get("_meta", flatViewKey).Exists() ||
-		strings.HasPrefix(ui.Text(), "ui://")
+	return ui.Get("resourceUri").Exists() || tool.Get("_meta", flatViewKey).Exists() ||
+		strings.HasPrefix(ui.Text(), "ui://") || misplacedView(tool) != ""
+}
+
+// misplacedView returns the member under which a tool names a view in vain. Keys with a prefix are other vendors'.
+func misplacedView(tool message.JSON) string {
+	meta := tool.Get("_meta")
+	if isGiven(meta.Get("ui", "resourceUri")) || isGiven(meta.Get(flatViewKey)) {
+		return ""
+	}
+	for _, path := range [][]string{{"ui"}, {}} {
+		for _, name := range meta.Get(path...).Names() {
+			if !strings.Contains(name, "/") && strings.HasPrefix(meta.Get(path...).Get(name).Text(), "ui://") {
+				return strings.Join(slices.Concat([]string{"_meta"}, path, []string{name}), ".")
+			}
+		}
+	}
+	return ""
 }
 
 func requireApps(t *harness.T) apps {
@@ -129,7 +147,18 @@ func findApps(t *harness.T) (found apps) {
 		return found
 	}
 	s, reading := t.Server().OpenWith(showsApps), newSurvey(t)
-	found.tools = keep(s.List("tools/list", "tools").Items, hasAppMetadata)
+	tools := s.List("tools/list", "tools").Items
+	// The key ui has no prefix, so a server with no view may use it for something else.
+	if !slices.ContainsFunc(tools, hasAppMetadata) {
+		return found
+	}
+	found.tools = keep(tools, func(tool message.JSON) bool {
+		return hasAppMetadata(tool) || tool.Get("_meta", "ui", "visibility").Exists()
+	})
+	listed := map[string]message.JSON{}
+	for _, resource := range profile.Lists["resources/list"].Items {
+		listed[resource.Get("uri").Text()] = resource
+	}
 	for _, tool := range found.tools {
 		uri := cmp.Or(tool.Get("_meta", "ui", "resourceUri").Text(), tool.Get("_meta", flatViewKey).Text())
 		known := slices.ContainsFunc(found.views, func(v view) bool { return v.uri == uri })
@@ -140,7 +169,7 @@ func findApps(t *harness.T) (found apps) {
 		r.MayBeGuarded = true
 		reply := s.Do(r)
 		reading.received, reading.halted = reading.received+len(reply.Whole.Raw), fetched{Reply: reply}.lost()
-		found.views = append(found.views, view{uri, tool.Get("name").Text(), reply})
+		found.views = append(found.views, view{uri, tool.Get("name").Text(), reply, listed[uri]})
 	}
 	return found
 }
@@ -170,7 +199,8 @@ func eachViewContent(t *harness.T, check func(*harness.T, view, message.JSON)) {
 func checkAppTool(t *harness.T, tool message.JSON) {
 	ui, name := tool.Get("_meta", "ui"), fmt.Sprintf("the tool %.80q", tool.Get("name").Text())
 	uri, flat, visibility := ui.Get("resourceUri"), tool.Get("_meta", flatViewKey), ui.Get("visibility")
-	t.Expect(ui.Type()).To(BeElementOf("object", "absent"), "in %s, _meta.ui is no object", name)
+	t.Expect(ui.Type()).To(BeElementOf("object", "absent", "null"), "in %s, _meta.ui is no object", name)
+	t.Prefer(misplacedView(tool)).To(BeEmpty(), "%s names a view in %.60q, and hosts read only _meta.ui.resourceUri", name, misplacedView(tool))
 	for _, named := range keep([]message.JSON{uri, flat}, isGiven) {
 		t.Expect(named.Text()).To(HavePrefix("ui://"), "in %s, %s, which is no ui:// URI", name, named)
 	}
@@ -192,7 +222,9 @@ func checkAppTool(t *harness.T, tool message.JSON) {
 func isGiven(value message.JSON) bool { return value.Exists() && value.Type() != "null" }
 
 func checkViewType(t *harness.T, v view, item message.JSON) {
-	declared := item.Get("mimeType").Text()
+	declared, uri := item.Get("mimeType").Text(), item.Get("uri").Text()
+	t.Expect(uri).To(HavePrefix("ui://"), "the contents of %s have the URI %.120q", v, uri)
+	t.Prefer(uri).To(Equal(v.uri), "the contents of %s have the other URI %.120q", v, uri)
 	media, parameters, _ := mime.ParseMediaType(declared) // What is no type is not this one.
 	t.Expect(media+";profile="+parameters["profile"]).To(Equal(appType), "%s has the mimeType %.80q", v, declared)
 	t.Prefer(declared).To(Equal(appType), "%s has the mimeType %.80q, which a host that compares exactly refuses", v, declared)
@@ -205,7 +237,14 @@ func checkViewType(t *harness.T, v view, item message.JSON) {
 }
 
 func checkViewMetadata(t *harness.T, v view, item message.JSON) {
-	ui := item.Get("_meta", "ui")
+	checkPolicy(t, v.String(), item.Get("_meta"))
+	checkPolicy(t, "the listed entry of "+v.String(), v.listed.Get("_meta"))
+	t.Prefer(isGiven(v.reply.Result.Get("_meta", "ui")) && !isGiven(item.Get("_meta", "ui"))).To(BeFalse(),
+		"%s has _meta.ui on the result, and hosts read it from the item of contents", v)
+}
+
+func checkPolicy(t *harness.T, v string, meta message.JSON) {
+	ui := meta.Get("ui")
 	expectType := func(kind string, path ...string) {
 		value := ui.Get(path...)
 		t.Expect(!isGiven(value) || value.Type() == kind).To(BeTrue(), "in %s, %s is of the type %s, not %s", v,
@@ -216,7 +255,7 @@ func checkViewMetadata(t *harness.T, v view, item message.JSON) {
 	expectType("object", "permissions")
 	expectType("string", "domain")
 	expectType("boolean", "prefersBorder")
-	for _, name := range []string{"camera", "microphone", "geolocation", "clipboardWrite"} {
+	for _, name := range permissionNames {
 		expectType("object", "permissions", name)
 	}
 	for _, list := range domainLists {
@@ -226,11 +265,23 @@ func checkViewMetadata(t *harness.T, v view, item message.JSON) {
 		}
 	}
 	for _, name := range ui.Get("csp").Names() {
-		meant := slices.IndexFunc(domainLists, func(list string) bool {
-			return list != name && strings.EqualFold(list, strings.ReplaceAll(name, "_", "")) && !ui.Get("csp", list).Exists()
-		})
-		t.Prefer(meant).To(Equal(-1), "in %s, _meta.ui.csp has %.40q, which hosts do not know, so they block those origins", v, name)
+		unknown := strings.HasSuffix(name, "-src") || isMisspelt(name, domainLists, ui.Get("csp"))
+		t.Prefer(unknown).To(BeFalse(), "in %s, _meta.ui.csp has %.40q, which hosts do not know, so they block those origins", v, name)
 	}
-	t.Prefer(isGiven(v.reply.Result.Get("_meta", "ui")) && !isGiven(ui)).To(BeFalse(),
-		"%s has _meta.ui on the result, and hosts read it from the item of contents", v)
+	for _, name := range ui.Get("permissions").Names() {
+		t.Prefer(isMisspelt(name, permissionNames, ui.Get("permissions"))).To(BeFalse(),
+			"in %s, _meta.ui.permissions has %.40q, which hosts do not know", v, name)
+	}
+	for _, name := range []string{"csp", "permissions"} {
+		t.Prefer(isGiven(meta.Get(name)) && !isGiven(ui.Get(name))).To(BeFalse(), "%s has _meta.%s, and hosts read _meta.ui.%[2]s", v, name)
+	}
+	for _, name := range domainLists {
+		t.Prefer(isGiven(ui.Get(name)) && !isGiven(ui.Get("csp", name))).To(BeFalse(), "%s has _meta.ui.%s, and hosts read _meta.ui.csp.%[2]s", v, name)
+	}
+}
+
+// isMisspelt reports a name that stands for a known one which its parent lacks.
+func isMisspelt(name string, known []string, parent message.JSON) bool {
+	letters := strings.NewReplacer("_", "", "-", "").Replace(name)
+	return slices.ContainsFunc(known, func(meant string) bool { return strings.EqualFold(meant, letters) && !parent.Get(meant).Exists() })
 }

@@ -24,7 +24,7 @@ var (
 	viewOnRequest = mutant{Fault: "none, with a view only for hosts that declare the extension",
 		Out: onlyForAppHosts("ui://conform/app")}
 	otherUI = mutant{Fault: "none, with another use of the key ui",
-		Out: replaceOut(`"resourceUri":"ui://conform/app","visibility":["model","app"]`, `"color":"red"`)}
+		Out: replaceOut(`"resourceUri":"ui://conform/app","visibility":["model","app"]`, `"color":"red","visibility":"hidden"`)}
 )
 
 var _ = register(viewInBlob, viewWithNulls, viewOnRequest, otherUI,
@@ -46,6 +46,16 @@ var _ = register(viewInBlob, viewWithNulls, viewOnRequest, otherUI,
 		Out: replaceOut(`"permissions":{}`, `"permissions":{"camera":true}`)},
 	mutant{Case: "apps/view-metadata", Fault: "writes snake case", Says: "connect_domains", Warns: true,
 		Out: replaceOut("connectDomains", "connect_domains")},
+	mutant{Case: "apps/view-metadata", Fault: "writes a directive", Says: "connect-src", Warns: true,
+		Out: replaceOut("connectDomains", "connect-src")},
+	mutant{Case: "apps/view-metadata", Fault: "leaves out a level", Says: "hosts read _meta.ui.csp", Warns: true,
+		Out: replaceOut(`"ui":{"csp"`, `"csp":{},"ui":{"other"`)},
+	mutant{Case: "apps/view-metadata", Fault: "lists one origin as a string", Says: "the listed entry",
+		Out: replaceOut(`"name":"app"`, `"name":"app","_meta":{"ui":{"csp":{"connectDomains":"https://a.invalid"}}}`)},
+	mutant{Case: "apps/tool-metadata", Fault: "writes snake case", Says: "_meta.ui.resource_uri", Warns: true,
+		Out: replaceOut("resourceUri\":\"ui", "resource_uri\":\"ui")},
+	mutant{Case: "apps/view-type", Fault: "answers under a web URL", Says: "have the URI",
+		Out: substituting("DOCTYPE", "ui://conform", "https://conform")},
 )
 
 var _ = spare(

@@ -73,9 +73,12 @@ var authDPoPCases = common.Experimental([]harness.Case{
 		Needs: hasBoundToken,
 		Run: func(t *harness.T) {
 			c := newBoundClient(t)
-			reply := c.present("Bearer", c.token, "a bound token as a bearer token", proofs.Absent)
+			const what = "a bound token as a bearer token"
+			reply := c.present("Bearer", c.token, what, proofs.Absent)
 			expectUnauthorized(t, reply)
 			t.Expect(reply.Challenge()).NotTo(BeNil(), "HTTP 401 with no challenge")
+			// Some servers call the two together a malformed request, which is a refusal too.
+			t.Expect(c.present("Bearer", c.token, what, proofs.Valid)).NotTo(beAdmitted(t))
 		},
 	},
 	{
@@ -105,12 +108,12 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	},
 	{
 		ID:    "auth/dpop/stale-proof",
-		Title: "A proof from ten minutes ago or ahead is turned away",
+		Title: "A proof from over five minutes ago or ahead is turned away",
 		Clause: dpopClause(must, "mcp-server-validation",
 			"A proof whose iat is more than five minutes from the server's clock gets 401."),
 		Fix:   "compare iat with the clock, in both directions",
 		Needs: hasBoundToken,
-		Run:   turnsAway(proofs.Stale(10*time.Minute, "ten minutes")...),
+		Run:   refusesStaleProofs,
 	},
 	{
 		ID:     "auth/dpop/replayed-proof",
@@ -160,7 +163,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	},
 	{
 		ID:    "auth/dpop/token-checked",
-		Title: "A valid proof does not make up for a token that has expired or is for another resource",
+		Title: "A valid proof does not make up for a token that is forged, has expired or is not meant for the server",
 		Clause: dpopClause(must, "integration-with-mcp-security-model",
 			"A bound token is validated like any other, and for its audience too."),
 		Fix:   "run the same checks on the token under both schemes",
@@ -203,15 +206,35 @@ func challengesForDPoP(t *harness.T) {
 }
 
 func checksBoundTokens(t *harness.T) {
-	c := newBoundClient(t)
-	if t.Server().Auth().Access().ActAsIssuer == "" {
+	type flawed struct{ what, token string }
+	c, tokens := newBoundClient(t), []flawed{}
+	if isSignedJWT(c.token) {
+		tokens = []flawed{{"with a forged signature", forge(t, c.token)}, {"with the algorithm none", withoutSignature(c.token)}}
+	}
+	if t.Server().Auth().Access().ActAsIssuer != "" {
+		mint := func(claims object) string {
+			return t.Server().Auth().Mint(message.With(claims, object{"cnf": object{"jkt": c.Key.Thumbprint()}}))
+		}
+		tokens = append(tokens,
+			flawed{"that has expired", mint(object{"exp": time.Now().Add(-time.Hour).Unix(), "iat": time.Now().Add(-2 * time.Hour).Unix()})},
+			flawed{"for another resource", mint(object{"aud": elsewhere(t)})},
+			flawed{"with no audience", mint(object{"aud": nil})},
+			flawed{"that names another issuer", mint(object{"iss": elsewhere(t)})})
+	}
+	if len(tokens) == 0 {
 		t.Skip("needs a token that only the issuer can make; have the server trust the harness, and pass --act-as-issuer URL")
 	}
-	flawed := []object{{"exp": time.Now().Add(-time.Hour).Unix(), "iat": time.Now().Add(-2 * time.Hour).Unix()},
-		{"aud": elsewhere(t)}}
-	t.Each(len(flawed), func(i int) {
-		token := t.Server().Auth().Mint(message.With(flawed[i], object{"cnf": object{"jkt": c.Key.Thumbprint()}}))
-		what := []string{"a bound token that has expired", "a bound token for another resource"}[i]
-		t.Expect(c.present(dpop.Name, token, what, proofs.Valid)).NotTo(beAdmitted(t))
+	each(t, tokens, func(f flawed) {
+		t.Expect(c.present(dpop.Name, f.token, "a bound token "+f.what, proofs.Valid)).NotTo(beAdmitted(t))
 	})
+}
+
+// refusesStaleProofs comes close to the five minutes only where the server tells its time, which may differ from ours.
+func refusesStaleProofs(t *harness.T) {
+	c := newBoundClient(t)
+	flaws := proofs.Stale(0, 10*time.Minute, "ten minutes")
+	if theirs, err := http.ParseTime(c.knock(proofs.Valid).Header.Get("Date")); err == nil {
+		flaws = append(flaws, proofs.Stale(time.Until(theirs), 330*time.Second, "five and a half minutes")...)
+	}
+	each(t, flaws, func(flaw proofs.Flaw) { expectUnauthorized(t, c.knock(flaw)) })
 }

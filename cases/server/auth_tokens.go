@@ -44,23 +44,35 @@ func challenges(t *harness.T) bool {
 	return slices.Contains(onChallenging, t.Transport()) && noOAuth(t) == ""
 }
 
-// jwtParts skips the case unless the run's token is a signed JWT.
-func jwtParts(t *harness.T) (header, claims, signature string) {
-	parts := strings.Split(t.Server().Auth().Token(), ".")
-	if decoded, _ := jwtPart.DecodeString(parts[0]); len(parts) != 3 || !(message.JSON{Raw: decoded}).Get("alg").Exists() {
+// signedJWT skips the case unless the run's token is one.
+func signedJWT(t *harness.T) string {
+	token := t.Server().Auth().Token()
+	if !isSignedJWT(token) {
 		t.Skip("the token is not a signed JWT")
 	}
-	return parts[0], parts[1], parts[2]
+	return token
 }
 
-func withForgedSignature(t *harness.T) string {
-	header, claims, signature := jwtParts(t)
-	genuine, _ := jwtPart.DecodeString(signature) // Whatever of it decodes is enough to tell its length.
+func isSignedJWT(token string) bool {
+	parts := strings.Split(token, ".")
+	decoded, _ := jwtPart.DecodeString(parts[0])
+	return len(parts) == 3 && message.JSON{Raw: decoded}.Get("alg").Exists()
+}
+
+func withoutSignature(token string) string {
+	return jwtPart.EncodeToString([]byte(`{"alg":"none","typ":"at+jwt"}`)) + "." + strings.Split(token, ".")[1] + "."
+}
+
+func withForgedSignature(t *harness.T) string { return forge(t, signedJWT(t)) }
+
+func forge(t *harness.T, token string) string {
+	end := strings.LastIndex(token, ".") + 1
+	genuine, _ := jwtPart.DecodeString(token[end:]) // Whatever of it decodes is enough to tell its length.
 	forged := make([]byte, len(genuine))
 	for i := range forged {
 		forged[i] = byte(t.Rand().Uint32())
 	}
-	return header + "." + claims + "." + jwtPart.EncodeToString(forged)
+	return token[:end] + jwtPart.EncodeToString(forged)
 }
 
 // badToken is a case in which one flaw must keep a token out.
@@ -103,8 +115,8 @@ var badTokens = []badToken{
 		invalidGets401, auth.ValidToken, "", withForgedSignature},
 	{"unsigned-token", "a token with the algorithm none", "allow only the algorithms that the issuer signs with",
 		invalidGets401, auth.ValidToken, "", func(t *harness.T) string {
-			if _, claims, _ := jwtParts(t); !admitted(t, knockWithToken(t, withForgedSignature(t), "a forged signature")) {
-				return jwtPart.EncodeToString([]byte(`{"alg":"none","typ":"at+jwt"}`)) + "." + claims + "."
+			if !admitted(t, knockWithToken(t, withForgedSignature(t), "a forged signature")) {
+				return withoutSignature(signedJWT(t))
 			}
 			t.Skip("the server checks no signature; see auth/forged-signature")
 			return ""

@@ -24,6 +24,9 @@ import (
 
 var everyPair = flag.Bool("habits", false, "run the catalogue against each legal habit alone and in each pair")
 
+// loadShares is into how many parts the cases with load are dealt for the pairs, since they take most of the time.
+const loadShares = 4
+
 // habit is something that servers in production do, and that breaks no rule.
 type habit struct {
 	name string
@@ -131,7 +134,7 @@ func TestHabits(t *testing.T) {
 		for j, transport := range []wire.Transport{wire.HTTP, wire.Stdio} {
 			if o.fits(transport) && (i == j || i >= 2 && *everyPair) {
 				runs.Go(func() error {
-					t.Run(o.String()+" on "+string(transport), func(t *testing.T) { o.isSpared(t, transport) })
+					t.Run(o.String()+" on "+string(transport), func(t *testing.T) { o.isSpared(t, transport, o.cases(i)) })
 					return nil
 				})
 			}
@@ -140,9 +143,20 @@ func TestHabits(t *testing.T) {
 	_ = runs.Wait()
 }
 
-func (o outfit) isSpared(t *testing.T, transport wire.Transport) {
+// cases returns the whole catalogue, but for a pair only its share of the cases with load.
+func (o outfit) cases(turn int) []harness.Case {
+	return slices.DeleteFunc(cases.Server(), func(c harness.Case) bool {
+		if len(o) != 2 || c.Needs.Load == 0 {
+			return false
+		}
+		turn++
+		return turn%loadShares != 0
+	})
+}
+
+func (o outfit) isSpared(t *testing.T, transport wire.Transport, chosen []harness.Case) {
 	g := NewWithT(t)
-	tested, err := harness.Run(t.Context(), o.options(transport), cases.Server())
+	tested, err := harness.Run(t.Context(), o.options(transport), chosen)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(withVerdict(tested, reports.Fail, reports.Blocked, reports.Error)).To(BeEmpty())
 	// To skip what it cannot take would be no patience.

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,7 +21,7 @@ func (c *Client) asCoreTask(r *request) bool {
 // runCoreTask follows the task for at most max_total_timeout, and cancels it if it gives up.
 func (c *Client) runCoreTask(ctx context.Context, r *request) (jsontext.Value, error) {
 	r.params["task"] = jsontext.Value("{}")
-	raw, err := c.send(ctx, r)
+	raw, err := c.createCoreTask(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +48,17 @@ func (c *Client) runCoreTask(ctx context.Context, r *request) (jsontext.Value, e
 		_, err = c.readOutcome(r.method, raw)
 	}
 	return raw, err
+}
+
+// createCoreTask waits a little longer than its caller, since a task can be cancelled only by the id in this answer.
+func (c *Client) createCoreTask(ctx context.Context, r *request) (jsontext.Value, error) {
+	if ctx.Err() != nil {
+		return c.send(ctx, r)
+	}
+	longer, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer end(nil)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTimeout, func() { end(context.Cause(ctx)) }) })()
+	return c.send(longer, r)
 }
 
 func (c *Client) awaitCoreTask(ctx context.Context, task *protocol.CoreTask) (err error) {

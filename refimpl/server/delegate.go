@@ -18,6 +18,9 @@ const (
 	maxPollInterval = time.Minute
 )
 
+// cancelTimeout is how long a client gets to answer tasks/cancel.
+const cancelTimeout = 5 * time.Second
+
 // Delegate is Ask for one question, which a client of 2025-11-25 runs as a task if it has declared that it can.
 // If ctx ends before the task does, the task is cancelled.
 func (r *Request) Delegate(ctx context.Context, question protocol.InputRequest) (Answer, error) {
@@ -45,10 +48,21 @@ func (r *Request) Delegate(ctx context.Context, question protocol.InputRequest) 
 	}
 	if err == nil {
 		return r.server.readAnswer(question, raw)
-	} else if ctx.Err() != nil && r.capabilities.Tasks.Cancel != nil {
-		_, _ = r.request(r.ctx, "tasks/cancel", named) // The first error is the one that explains the failure.
+	} else if (ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded)) && r.capabilities.Tasks.Cancel != nil {
+		r.cancelDelegated(named)
 	}
 	return Answer{}, err
+}
+
+// cancelDelegated goes by the session once the request is cancelled, since that can then send nothing more.
+func (r *Request) cancelDelegated(named protocol.TaskParams) {
+	send := r.send
+	if r.ctx.Err() != nil && r.conn.notify != nil {
+		send = r.conn.notify
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), cancelTimeout)
+	defer cancel()
+	_, _ = r.conn.ask(ctx, send, r.exchange.Closing, "tasks/cancel", named) // The first error explains the failure.
 }
 
 // poll returns when the task no longer works, or after answerTimeout.

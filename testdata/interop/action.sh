@@ -44,6 +44,9 @@ for format in json xml html md sarif; do
 done
 grep -q '^# mcp-conform: Passed' summary || fail "the job summary lacks the report"
 
+step 0 inspected 'inspect -- mcp-conform ref serve'
+step 0 bridged "gateway --run gateway/fidelity/pages -- mcp-conform ref gateway --upstream {upstream-url}"
+
 step 1 out "server --run stdio/stdout-hygiene -- sh -c 'echo banner; exec mcp-conform ref serve'"
 grep -q 'stdio/stdout-hygiene' summary || fail "the job summary lacks the finding"
 [[ $(head -n 1 log) =~ ^::stop-commands::([0-9a-f]{32})$ && $(tail -n 1 log) == "::${BASH_REMATCH[1]}::" ]] ||

@@ -104,10 +104,10 @@ var Misbound = []Flaw{
 	}),
 }
 
-// Stale are from that long ago, and from that far ahead.
-func Stale(by time.Duration, inWords string) []Flaw {
+// Stale are from that long ago, and from that far ahead. The peer's clock is that much ahead of ours.
+func Stale(ahead, by time.Duration, inWords string) []Flaw {
 	at := func(offset time.Duration) func(*dpop.Proof) {
-		return func(p *dpop.Proof) { p.Claims["iat"] = time.Now().Add(offset).Unix() }
+		return func(p *dpop.Proof) { p.Claims["iat"] = time.Now().Add(ahead + offset).Unix() }
 	}
 	return []Flaw{Changed("a proof from "+inWords+" ago", at(-by)), Changed("a proof from "+inWords+" ahead", at(by))}
 }

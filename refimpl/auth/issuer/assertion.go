@@ -17,6 +17,10 @@ const (
 	// identityGrantType marks the grants of enterprise-managed authorization, which are for a user.
 	identityGrantType    = "oauth-id-jag+jwt"
 	identityGrantProfile = "urn:ietf:params:oauth:grant-profile:id-jag"
+	// maxGrantLifetime is longer than that of a client assertion, since platforms give a workload its JWT for hours.
+	maxGrantLifetime = 24 * time.Hour
+	// workloadPrefix keeps a workload from passing for a client or a user of the same name.
+	workloadPrefix = "workload:"
 )
 
 // Provider is an identity provider whose assertions, about users and about workloads, are taken as grants.
@@ -48,6 +52,8 @@ func (i *Issuer) redeemAssertion(ctx context.Context, asker client, form map[str
 	if !slices.ContainsFunc(keys, func(key jose.JSONWebKey) bool { return signed.Claims(key, &claims) == nil }) ||
 		claims.Subject == "" || len(claims.Subject) > maxSubjectBytes || !i.isCurrent(claims.Claims, i.options.Provider.Name) {
 		return grant{}, bad(invalidGrant, "The assertion is not valid for this issuer")
+	} else if outlives(claims.Claims, maxGrantLifetime) {
+		return grant{}, bad(invalidGrant, "The assertion lasts for more than 24 hours")
 	}
 	kind, _ := signed.Headers[0].ExtraHeaders[jose.HeaderType].(string)
 	switch strings.TrimPrefix(strings.ToLower(kind), "application/") {
@@ -83,7 +89,8 @@ func (i *Issuer) grantForUser(asker client, claims assertionClaims, form map[str
 }
 
 func (i *Issuer) grantForWorkload(asker client, claims assertionClaims, form map[string]string) (grant, *fault) {
-	granted, refused := i.grantTo(cmp.Or(asker.ID, claims.Subject), claims.Subject, form["scope"], form["resource"])
+	name := workloadPrefix + claims.Subject
+	granted, refused := i.grantTo(cmp.Or(asker.ID, name), name, form["scope"], form["resource"])
 	if refused == nil && !i.spend(claims.Claims) {
 		refused = bad(invalidGrant, "The assertion has been used before")
 	}
@@ -93,8 +100,11 @@ func (i *Issuer) grantForWorkload(asker client, claims assertionClaims, form map
 // isCurrent reports whether an assertion is from that party, is meant for this issuer, and is valid now.
 func (i *Issuer) isCurrent(claims jwt.Claims, from string) bool {
 	expected := jwt.Expected{Issuer: from, AnyAudience: jwt.Audience{i.name, i.endpoint("token")}}
-	return claims.ID != "" && claims.Expiry != nil && time.Until(claims.Expiry.Time()) <= maxAssertionLifetime+clockSkew &&
-		claims.ValidateWithLeeway(expected, clockSkew) == nil
+	return claims.ID != "" && claims.Expiry != nil && claims.ValidateWithLeeway(expected, clockSkew) == nil
+}
+
+func outlives(claims jwt.Claims, lifetime time.Duration) bool {
+	return time.Until(claims.Expiry.Time()) > lifetime+clockSkew
 }
 
 // spend reports whether an assertion is new. One that cannot be recorded could be replayed, so it counts as a replay.

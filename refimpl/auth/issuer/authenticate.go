@@ -65,7 +65,7 @@ func (i *Issuer) authenticateAssertion(r *http.Request, form map[string]string) 
 	asker, known := i.findClient(r.Context(), cmp.Or(form["client_id"], claims.Subject))
 	if !known || asker.AuthMethod != assertionAuth ||
 		!slices.ContainsFunc(asker.Keys.Keys, func(key jose.JSONWebKey) bool { return signed.Claims(key) == nil }) ||
-		claims.Subject != asker.ID || !i.isCurrent(claims, asker.ID) || !i.spend(claims) {
+		claims.Subject != asker.ID || !i.isCurrent(claims, asker.ID) || outlives(claims, maxAssertionLifetime) || !i.spend(claims) {
 		return client{}, unknownClient
 	}
 	return asker, nil

@@ -25,3 +25,5 @@ known:
     aftermath: healthy
     observed: 'the application was told nothing within 5s'
     reason: httpx-sse keeps a byte-order mark as part of the first field name, so the response is dropped and the call waits.
+  - case: client/legacy-tasks/receiver/undeclared
+    reason: ClientSession hands each question with task metadata to its task handlers, and the default ones refuse it, though no tasks are declared.

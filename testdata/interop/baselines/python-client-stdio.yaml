@@ -17,3 +17,5 @@ known:
   - case: client/limits/schema.linear_regex/backtracking
     aftermath: unresponsive
     reason: A pattern of the output schema runs on Python's backtracking engine, so the whole process freezes.
+  - case: client/legacy-tasks/receiver/undeclared
+    reason: ClientSession hands each question with task metadata to its task handlers, and the default ones refuse it, though no tasks are declared.

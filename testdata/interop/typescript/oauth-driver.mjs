@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { setDefaultCACertificates } from "node:tls";
 import {
-  Client, ClientCredentialsProvider, PrivateKeyJwtProvider, StreamableHTTPClientTransport, UnauthorizedError,
+  Client, ClientCredentialsProvider, CrossAppAccessProvider, DpopSession, PrivateKeyJwtProvider,
+  requestJwtAuthorizationGrant, StreamableHTTPClientTransport, UnauthorizedError,
 } from "@modelcontextprotocol/client";
 
 const emit = (line) => process.stdout.write(`${JSON.stringify(line)}\n`);
@@ -12,13 +13,14 @@ const maxLogins = 3;
 let client, transport, login;
 
 // The SDK leaves the storage, the browser and the state to its application.
-function userProvider({ redirectUri, clientId, clientSecret, issuer, metadataUrl }) {
+function userProvider({ redirectUri, clientId, clientSecret, issuer, metadataUrl, dpop }) {
   const kept = { client: clientId && { client_id: clientId, client_secret: clientSecret, issuer } };
   return {
     redirectUrl: redirectUri,
     clientMetadataUrl: metadataUrl,
     clientMetadata: { client_name: "typescript-driver", redirect_uris: [redirectUri] },
     state: randomUUID,
+    dpop: dpop ? () => (kept.dpop ??= DpopSession.create()) : undefined,
     clientInformation: () => kept.client,
     saveClientInformation: (client) => void (kept.client = client),
     tokens: () => kept.tokens,
@@ -38,9 +40,17 @@ function userProvider({ redirectUri, clientId, clientSecret, issuer, metadataUrl
   };
 }
 
+function grantsOf({ tokenEndpoint, clientId, idToken }) {
+  return async ({ authorizationServerUrl: audience, resourceUrl: resource, scope, fetchFn }) =>
+    (await requestJwtAuthorizationGrant({ tokenEndpoint, clientId, idToken, audience, resource, scope, fetchFn })).jwtAuthGrant;
+}
+
 function newProvider(oauth) {
   const { redirectUri, clientId, clientSecret, privateKey, issuer: expectedIssuer } = oauth;
   if (redirectUri) return userProvider(oauth);
+  if (oauth.identityProvider) {
+    return new CrossAppAccessProvider({ clientId, clientSecret, expectedIssuer, assertion: grantsOf(oauth.identityProvider) });
+  }
   if (privateKey) return new PrivateKeyJwtProvider({ clientId, privateKey, algorithm: "RS256", expectedIssuer });
   return new ClientCredentialsProvider({ clientId, clientSecret, expectedIssuer });
 }
@@ -102,7 +112,8 @@ emit({
   name: "@modelcontextprotocol/client 2.6.0",
   transports: ["http"],
   revisions: ["2026-07-28", "2025-11-25"],
-  features: ["ca", "hosts", "oauth", "oauth-registration", "oauth-credentials", "oauth-metadata-url", "oauth-client-credentials", "oauth-private-key"],
+  features: ["ca", "hosts", "oauth", "oauth-registration", "oauth-credentials", "oauth-metadata-url", "oauth-client-credentials", "oauth-private-key",
+    "oauth-dpop", "oauth-enterprise"],
 });
 for await (const line of createInterface({ input: process.stdin })) perform(JSON.parse(line)).then(emit);
 process.exit();

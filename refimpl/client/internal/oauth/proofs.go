@@ -85,8 +85,11 @@ func (p *Prover) Wrap(next http.RoundTripper) http.RoundTripper {
 		}
 		_ = response.Body.Close()
 		again := r.Clone(r.Context())
-		if again.Body, err = r.GetBody(); err != nil {
-			return nil, err
+		// A request with no body has no GetBody after a redirect.
+		if r.GetBody != nil {
+			if again.Body, err = r.GetBody(); err != nil {
+				return nil, err
+			}
 		}
 		return proving.RoundTrip(again)
 	})
