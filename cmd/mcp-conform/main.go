@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-const exitCannotRun = 2
+const (
+	exitCannotRun = 2
+	// echoTime is how long a further interrupt counts as a copy of the first.
+	echoTime = 500 * time.Millisecond
+)
 
 // version is set by a release build.
 var version string
@@ -44,6 +49,8 @@ func main() {
 
 // hurryOnNextInterrupt lets a user who will not wait for a target to save have it killed.
 func hurryOnNextInterrupt() {
+	// A launcher such as npx passes on the Ctrl-C that the terminal has sent to this process too.
+	time.Sleep(echoTime)
 	again := make(chan os.Signal, 1)
 	signal.Notify(again, os.Interrupt)
 	<-again
