@@ -34,6 +34,9 @@ func WriteScenarios(w io.Writer, report *Report, suite string, scenariosFor func
 		m.block("## %s", targetLine(target))
 		if target.Unreachable != "" {
 			m.block("%s", fenced(quoted(target.whyUnreachable())))
+			if len(target.Results) == 0 {
+				continue
+			}
 		}
 		m.block("%s", cmp.Or(scenarioTable(target.Results, scenariosFor(target.Role)), "That suite has no scenarios here for this role."))
 	}
