@@ -63,6 +63,7 @@ var mayImport = []struct {
 	{"harness", []string{"harness", "reports"}},
 	{"refimpl", []string{"refimpl", "harness/limits"}},
 	{"reports", []string{"reports"}},
+	{"internal/bench/subject", []string{"refimpl", "harness/limits"}},
 	{"internal/bench", []string{"harness", "reports"}},
 	{"internal/scoreboard", []string{"internal/pinned", "reports"}},
 	{"internal/sdkdata", []string{"cases/causes", "internal/pinned", "reports"}},

@@ -3,10 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,15 +23,14 @@ func (p programs) goSDKOnHTTP() []string { return []string{p.goSDK, "-http", "12
 
 // againstOfficialSuite counts the memory of the reference too, which runs beside our harness.
 func (p programs) againstOfficialSuite() error {
-	address, stop, err := listening(p.goSDKOnHTTP()...)
+	address, server, err := listening(p.goSDKOnHTTP()...)
 	if err != nil {
 		return err
 	}
-	defer stop()
+	defer end(server)
 	url := "http://" + address + "/mcp"
-	ours := func(more ...string) *exec.Cmd {
-		return exec.Command(p.conform,
-			append([]string{"server", url, "--kind", "conformance", "--revision", revision}, more...)...)
+	ours := func() *exec.Cmd {
+		return exec.Command(p.conform, "server", url, "--kind", "conformance", "--revision", revision)
 	}
 	theirs := func() *exec.Cmd {
 		return exec.Command("node", p.official, "server", "--url", url, "--requirements", revision)
@@ -41,7 +40,7 @@ func (p programs) againstOfficialSuite() error {
 	checks := comparison{what: "Conformance run: checks", format: "%.0f", against: against}
 	wall := comparison{what: "Conformance run: wall time", format: "%.2f s", against: against}
 	memory := comparison{what: "Conformance run: peak memory", format: "%.0f MiB", against: against}
-	ourCount, ourErr := ourChecks(ours)
+	ourCount, ourErr := p.ourChecks(ours())
 	theirCount, theirErr := officialChecks(theirs())
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return err
@@ -64,14 +63,39 @@ func (p programs) againstOfficialSuite() error {
 	return nil
 }
 
-func ourChecks(command func(...string) *exec.Cmd) (checks float64, err error) {
-	folder, err := os.MkdirTemp("", "bench")
-	if err != nil {
-		return 0, err
+// againstOfficialClientSuite gives the time for each check, since the two suites differ much in how many they make.
+func (p programs) againstOfficialClientSuite() error {
+	ours := func() *exec.Cmd {
+		return exec.Command(p.conform, "client", "--contract", "official", "--kind", "conformance", "--revision", revision, "--", p.goClient)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	path := filepath.Join(folder, "report.json")
-	if _, err := finish(command("--json", path), nil); err != nil {
+	theirs := func() *exec.Cmd {
+		return exec.Command("node", p.official, "client", "--command", p.goClient, "--requirements", revision)
+	}
+	checks := comparison{what: "Client conformance run: checks", format: "%.0f", against: "official suite"}
+	each := comparison{what: "Client conformance run: time for each check", format: "%.1f ms", against: checks.against}
+	ourCount, ourErr := p.ourChecks(ours())
+	theirCount, theirErr := officialChecks(theirs())
+	if err := errors.Join(ourErr, theirErr); err != nil {
+		return err
+	}
+	checks.add(ourCount, theirCount)
+	for range p.rounds {
+		ourTime, ourErr := finish(ours(), nil)
+		theirTime, theirErr := finish(theirs(), nil)
+		if err := errors.Join(ourErr, theirErr); err != nil {
+			return err
+		}
+		each.add(1000*ourTime/ourCount, 1000*theirTime/theirCount)
+	}
+	checks.print()
+	each.print()
+	return nil
+}
+
+func (p programs) ourChecks(command *exec.Cmd) (checks float64, err error) {
+	path := filepath.Join(p.scratch, "report.json")
+	command.Args = slices.Insert(command.Args, 2, "--json", path)
+	if _, err := finish(command, nil); err != nil {
 		return 0, err
 	}
 	report, err := reports.ReadJSON(path)

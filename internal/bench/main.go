@@ -6,33 +6,37 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 )
 
 // programs are the paths of what is measured.
 type programs struct {
-	conform, goSDK, mcpGo, official string
-	rounds                          int
+	conform, subject, goSDK, goClient, mcpGo, peer, official string
+	scratch                                                  string
+	rounds                                                   int
 }
 
 func main() {
 	var p programs
-	flag.StringVar(&p.conform, "conform", "", "mcp-conform")
-	flag.StringVar(&p.goSDK, "go-sdk", "", "the everything-server of the Go SDK")
-	flag.StringVar(&p.mcpGo, "mcp-go", "", "the server on mcp-go")
+	flag.StringVar(&p.scratch, "in", "", "the scratch folder in which the programs have been built")
 	flag.StringVar(&p.official, "official", "", "index.js of the official suite")
 	flag.IntVar(&p.rounds, "rounds", 5, "take the median of this many rounds")
 	flag.Parse()
+	built := func(name string) string { return filepath.Join(p.scratch, name) }
+	p.conform, p.subject, p.peer = built("mcp-conform"), built("subject"), built("bench-peer")
+	p.goSDK, p.goClient, p.mcpGo = built("everything-server"), built("everything-client"), built("mcp-go")
 
-	parts := map[string]func() error{"suite": p.againstOfficialSuite, "run": p.wholeRun, "memory": p.memoryByBudget,
-		"throughput": p.throughput}
-	chosen := flag.Args()
+	parts := map[string]func() error{"suite": p.againstOfficialSuite, "client": p.againstOfficialClientSuite,
+		"run": p.wholeRun, "commands": p.wholeRuns, "growth": p.growth, "memory": p.memoryByBudget,
+		"throughput": p.throughput, "large": p.largeAnswers}
+	chosen, all := flag.Args(), slices.Sorted(maps.Keys(parts))
 	if len(chosen) == 0 {
-		chosen = []string{"suite", "run", "memory", "throughput"}
+		chosen = all
 	}
 	if p.rounds < 1 || slices.ContainsFunc(chosen, func(name string) bool { return parts[name] == nil }) {
-		log.Fatalf("want at least one round, and parts among %v", slices.Sorted(maps.Keys(parts)))
+		log.Fatalf("want at least one round, and parts among %v", all)
 	}
 	fmt.Printf("%s/%s, %d cores, %s; medians of %d rounds\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
 		runtime.Version(), p.rounds)

@@ -75,7 +75,7 @@ func resident(root *process.Process, withChildren bool) (total uint64) {
 }
 
 // listening starts a server on a free loopback port, for which {port} stands in its arguments.
-func listening(words ...string) (address string, stop func(), err error) {
+func listening(words ...string) (address string, server *exec.Cmd, err error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
@@ -86,17 +86,26 @@ func listening(words ...string) (address string, stop func(), err error) {
 	for i := range words {
 		words[i] = strings.ReplaceAll(words[i], "{port}", port)
 	}
-	server := exec.Command(words[0], words[1:]...)
+	server = exec.Command(words[0], words[1:]...)
 	if err := errors.Join(free.Close(), server.Start()); err != nil {
 		return "", nil, err
 	}
 	for deadline := time.Now().Add(startupLimit); time.Now().Before(deadline); time.Sleep(sampleInterval) {
 		if conn, err := net.Dial("tcp", address); err == nil {
-			return address, func() { end(server) }, conn.Close()
+			return address, server, conn.Close()
 		}
 	}
 	end(server)
 	return "", nil, fmt.Errorf("%s does not listen", server)
+}
+
+// processorTime is what a running process has used so far. One that has ended counts as 0.
+func processorTime(server *exec.Cmd) time.Duration {
+	times, err := (&process.Process{Pid: int32(server.Process.Pid)}).Times()
+	if err != nil {
+		return 0
+	}
+	return time.Duration((times.User + times.System) * float64(time.Second))
 }
 
 func end(server *exec.Cmd) {
