@@ -103,11 +103,12 @@ func outlastsRefusals(t *harness.T) {
 		s.Await(func() bool { return attempts > 0 || command.Concluded() })
 		before = attempts
 	}
-	if attempts > budget {
+	switch {
+	case attempts > budget:
 		t.NoBound("the client sent the call more than %d times with no pause", budget)
-	} else if attempts == 0 {
+	case attempts == 0:
 		t.Block("the call that the case builds on did not reach the server: %s", command.AwaitFor(0))
-	} else if command.Concluded() {
+	case command.Concluded():
 		t.Prefer(command.AwaitFor(0)).NotTo(HaveSucceeded())
 	}
 	requireAlive(t)

@@ -235,7 +235,7 @@ func listInvalidMarks(t *harness.T) {
 	}
 	t.Sent("a list of one valid tool and %d whose names say what is wrong with their x-mcp-header", len(invalid))
 	outcome := listTools(t, s)
-	offered := names(outcome.Result.Get("tools"), "name")
+	offered := names(outcome.Result.Get("tools"))
 	if outcome.Unseen {
 		// In this scenario a client calls each tool that it has kept.
 		for _, in := range s.Seen("tools/call") {
@@ -248,10 +248,10 @@ func listInvalidMarks(t *harness.T) {
 	t.Observe("only the valid tool was kept")
 }
 
-// names returns one member of each item of a list.
-func names(list message.JSON, member string) (found []string) {
+// names returns the name of each item of a list.
+func names(list message.JSON) (found []string) {
 	for _, item := range list.Items() {
-		found = append(found, item.Get(member).Text())
+		found = append(found, item.Get("name").Text())
 	}
 	return found
 }

@@ -213,7 +213,7 @@ func followCursors(t *harness.T, l list, cursors ...string) listing {
 	})
 	outcome := listAll(s, l, false)
 	needFreshList(t, outcome, asked > 0)
-	return listing{outcome: outcome, got: names(outcome.Result.Get("items"), "name"), wanted: wanted, refused: refused}
+	return listing{outcome: outcome, got: names(outcome.Result.Get("items")), wanted: wanted, refused: refused}
 }
 
 func oddCursors(cursors ...string) func(*harness.T) {
@@ -249,7 +249,7 @@ func listUnusualTools(t *harness.T) {
 		const lost = "an ordinary tool was lost: %s"
 		t.Require(outcome).To(HaveSucceeded(), lost, outcome)
 		if !outcome.Unseen {
-			got := names(outcome.Result.Get("tools"), "name")
+			got := names(outcome.Result.Get("tools"))
 			t.Require(got).To(And(ContainElement(asserver.ControlTool), ContainElement("last")), lost, outcome)
 		}
 	})

@@ -56,7 +56,7 @@ var schemaCases = []harness.Case{
 			outcome := listTools(t, s)
 			given(t, outcome)
 			got := outcome.Result.Get("tools").Items()
-			at := slices.Index(names(outcome.Result.Get("tools"), "name"), "route")
+			at := slices.Index(names(outcome.Result.Get("tools")), "route")
 			if at < 0 {
 				t.Block("the tool did not reach the application; see client/paging/unusual-tool")
 			}

@@ -78,7 +78,7 @@ func (l *Loop) Post(task func()) {
 func (l *Loop) Until(left func() time.Duration, condition func() bool) bool {
 	for {
 		held := condition()
-		ctx := l.runPosted()
+		ctx, ran := l.runPosted()
 		if held {
 			return true
 		}
@@ -89,7 +89,8 @@ func (l *Loop) Until(left func() time.Duration, condition func() bool) bool {
 		if ctx.Err() != nil {
 			panic(Interrupted{})
 		}
-		if !l.deliverOne() {
+		// A task may have made the condition hold, and nothing else would wake the loop for that.
+		if !l.deliverOne() && !ran {
 			l.sleep(ctx, wait)
 		}
 	}
@@ -150,7 +151,7 @@ func (l *Loop) Closed(done <-chan struct{}, wait time.Duration) bool {
 	})
 }
 
-func (l *Loop) runPosted() context.Context {
+func (l *Loop) runPosted() (_ context.Context, ran bool) {
 	l.mu.Lock()
 	ctx, tasks := l.ctx, l.posted
 	l.posted = nil
@@ -158,7 +159,7 @@ func (l *Loop) runPosted() context.Context {
 	for _, task := range tasks {
 		task()
 	}
-	return ctx
+	return ctx, len(tasks) > 0
 }
 
 // deliverOne takes the queues in turn, so that a peer that floods one cannot starve another.

@@ -56,6 +56,15 @@ func TestAPostedTaskRunsBeforeTheWaitReturns(t *testing.T) {
 	NewWithT(t).Expect(ran).To(BeTrue())
 }
 
+func TestAWaitEndsAsSoonAsATaskHasMetItsCondition(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, began, ran := New(t.Context()), time.Now(), false
+		time.AfterFunc(time.Second, func() { l.Post(func() { ran = true }) })
+		l.For(time.Hour, func() bool { return ran })
+		NewWithT(t).Expect(time.Since(began)).To(Equal(time.Second))
+	})
+}
+
 func TestADeadlineMayMove(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, began := New(t.Context()), time.Now()

@@ -201,7 +201,7 @@ func EncodeRequest(id ID, method string, params any) ([]byte, error) {
 
 // EncodeResult writes a successful response that repeats the id byte for byte.
 func EncodeResult(id ID, result any) ([]byte, error) {
-	return encodeResponse(id, `,"result":`, ContentBytes(result), result, json.Deterministic(true))
+	return encodeResponse(id, `,"result":`, ContentBytes(result)+toolListBytes(result), result, json.Deterministic(true))
 }
 
 // EncodeError writes an error response. An absent id is left out, as is data that is not JSON.

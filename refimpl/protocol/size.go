@@ -26,6 +26,18 @@ func ContentBytes(result any) (bytes int) {
 	return bytes
 }
 
+// toolListBytes spares the encoder from growing its buffer again and again for a long list.
+func toolListBytes(result any) (bytes int) {
+	const memberNames = len(`{"name":"","description":"","inputSchema":},`)
+	if list, ok := result.(*ToolList); ok {
+		for i := range list.Tools {
+			tool := &list.Tools[i]
+			bytes += memberNames + len(tool.Name) + len(tool.Description) + len(tool.InputSchema) + len(tool.OutputSchema)
+		}
+	}
+	return bytes
+}
+
 func (c *Content) bytes() int {
 	if c.Resource != nil {
 		return c.Resource.bytes()

@@ -49,8 +49,10 @@ func Kept(proof *string) Flaw {
 }
 
 var (
-	// Valid has no flaw, and Absent is no proof at all.
-	Valid, Absent = Changed("a valid proof", func(*dpop.Proof) {}), Fixed("no proof")
+	// Valid has no flaw.
+	Valid = Changed("a valid proof", func(*dpop.Proof) {})
+	// Absent is no proof at all.
+	Absent = Fixed("no proof")
 
 	// ByAnotherKey is valid in itself.
 	ByAnotherKey = Changed("a proof by another key", func(p *dpop.Proof) {

@@ -127,7 +127,7 @@ func links(revision message.Revision, places sections) string {
 }
 
 func (p *page) scenarios() {
-	fmt.Fprintf(p, "\n## The official suite\n\nThese are the scenarios of `%s`. "+
+	_, _ = fmt.Fprintf(p, "\n## The official suite\n\nThese are the scenarios of `%s`. "+
 		"Where the specification does not demand what a scenario does, the verdict here is milder, as the last column says; "+
 		"`--strict` makes a warn fail. A missing fixture is always a skip. "+
 		"[`--scenarios`](reports.md#by-official-scenario) groups the results of a run in this way.\n", official.Suite)

@@ -23,8 +23,10 @@ const (
 	Name = "DPoP"
 	// Type is the typ of a proof.
 	Type = "dpop+jwt"
-	// NonceField is the header field in which a nonce is given out, and WantsNonce the error that asks for it.
-	NonceField, WantsNonce = "DPoP-Nonce", "use_dpop_nonce"
+	// NonceField is the header field in which a nonce is given out.
+	NonceField = "DPoP-Nonce"
+	// WantsNonce is the error that asks for a nonce.
+	WantsNonce = "use_dpop_nonce"
 	// AlgorithmsMember lists the algorithms in the metadata of an issuer or a server, and so declares DPoP.
 	AlgorithmsMember = "dpop_signing_alg_values_supported"
 	// RequiredMember is set in the metadata of a server that takes no bearer tokens.
