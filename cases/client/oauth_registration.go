@@ -70,6 +70,7 @@ var oauthRegistrationCases = []harness.Case{
 		Fix:   "read token_endpoint_auth_method from the answer to the registration",
 		Needs: inOneLogin(oauthNeeds("oauth-registration")),
 		Run: func(t *harness.T) {
+			newOAuthFixture(t, (*oauthFixture).requireRegistration).mustRun().lastTokenRequest("authorization_code")
 			eachInput(t, []string{"client_secret_basic", "client_secret_post", "none"}, func(method string) {
 				f := newOAuthFixture(t, (*oauthFixture).requireRegistration)
 				f.issuer.authMethod, f.issuer.metadata["token_endpoint_auth_methods_supported"] = method, []string{method}

@@ -103,7 +103,8 @@ func judgeConnectionLimit(
 	}
 	abortAll(held)
 	if connections.Declared || reply.Outcome == message.Silent {
-		t.Expect(next.Await()).To(BeServed(), "the other connections had been closed by then")
+		// Its own timeout may have passed while it rightly had to wait.
+		t.Expect(next.AwaitFor(t.Timeout())).To(BeServed(), "the other connections had been closed by then")
 		beyond = "the next waited until others closed"
 	}
 	next.Abort()

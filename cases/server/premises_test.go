@@ -36,6 +36,10 @@ var (
 			for _, name := range []string{"resultType", "cacheScope", "_meta"} {
 				delete(result, name)
 			}
+			tools, _ := result["tools"].([]any)
+			for _, tool := range tools {
+				delete(tool.(doc), "_meta")
+			}
 		})}
 	neverAsking = mutant{Fault: "none, with tools that ask for nothing",
 		In: answerOn(calls("tools/call"), `"result":{"resultType":"complete","content":[]}`)}

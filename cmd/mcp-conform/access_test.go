@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"maps"
 	"net/http"
 	"regexp"
 
@@ -92,7 +93,12 @@ var _ = Describe("a server behind `ref serve --auth`", func() {
 			"test-client", "--client-secret", "test-secret",
 			"--redirect-uri", "http://127.0.0.1/callback", "--resource", address, issuer)
 		Expect(outcome.Status).To(BeZero(), outcome.Stdout)
-		Expect(verdictsIn(report)).To(HaveEach(passed))
+		// Those need an issuer that the harness has launched, or one that trusts the harness as its identity provider.
+		results := verdictsIn(report)
+		maps.DeleteFunc(results, func(id string, result reports.Result) bool {
+			return result.Verdict == reports.Skip && regexp.MustCompile(`/(documents|enterprise|workload)/`).MatchString(id)
+		})
+		Expect(results).To(HaveEach(passed))
 		Expect(readReport(report).DurationMs).
 			To(BeNumerically(">=", verdictsIn(report)["auth-server/signatures"].DurationMs))
 	})

@@ -55,3 +55,15 @@ func TestATaskStopsAskingWhatItNoLongerAwaits(t *testing.T) {
 		time.Sleep(10 * time.Minute) // Lets the task expire.
 	})
 }
+
+func TestACancelledCallCancelsTheTaskThatItHasDelegated(t *testing.T) {
+	inBubble(t, defaults, func(p *peer) {
+		p.call(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{"sampling":{},` +
+			`"tasks":{"cancel":{},"requests":{"sampling":{"createMessage":{}}}}},"clientInfo":{"name":"c","version":"1"}}}`)
+		p.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+		asked := p.call(`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"conform_delegate"}}`)
+		p.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":{"task":{"taskId":"T","status":"working"}}}`, asked.ID))
+		p.Expect(p.call(cancellation(7))).To(And(HaveField("Method", "tasks/cancel"), HaveField("Params", HaveKeyWithValue("taskId", "T"))))
+		time.Sleep(time.Minute) // Lets the wait for the answer end.
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/go-jose/go-jose/v4/jwt"
 	. "github.com/onsi/gomega"
 	"golang.org/x/oauth2"
 
@@ -147,4 +148,12 @@ func TestMetadataIsNotOfferedAsOpenID(t *testing.T) {
 		newIssuer(limits.Values{}).ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 		NewWithT(t).Expect(response.Code).To(Equal(status), path)
 	}
+}
+
+func TestAWorkloadDoesNotPassForTheClientOfItsName(t *testing.T) {
+	g := NewWithT(t)
+	claims := jwt.Claims{Subject: "test-client", ID: "1", Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))}
+	granted, refused := newIssuer(limits.Values{}).grantForWorkload(client{}, assertionClaims{Claims: claims}, nil)
+	g.Expect(refused).To(BeNil())
+	g.Expect([]string{granted.clientID, granted.subject}).To(HaveEach("workload:test-client"))
 }
