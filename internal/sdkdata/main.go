@@ -106,7 +106,7 @@ func (p peer) process(folder string, write bool) error {
 	switch {
 	case !p.recorded():
 		return p.checkLabels(&report.Targets[0])
-	case report.Narrowed && p.role == stock || report.Shard != "":
+	case report.Narrowed && p.role == stock && !p.coversRecord(report.Targets[0].Results) || report.Shard != "":
 		return errors.New("the report has only some of the cases")
 	case write:
 		return p.writeRecord(report)

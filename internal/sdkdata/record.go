@@ -44,6 +44,17 @@ func (p peer) committedRecord() (committed sdks.Stock, err error) {
 	return committed, err
 }
 
+// coversRecord reports whether a run that has left cases out still has each that the record speaks of.
+func (p peer) coversRecord(results []reports.Result) bool {
+	committed, err := p.committedRecord()
+	for _, caseID := range facts(committed) {
+		if caseID != "" && !slices.ContainsFunc(results, func(r reports.Result) bool { return r.Case == caseID }) {
+			return false
+		}
+	}
+	return err == nil
+}
+
 // writeRecord leaves a record alone if only its date would change.
 func (p peer) writeRecord(report *reports.Report) error {
 	seen, err := p.record(report)
