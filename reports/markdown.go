@@ -66,15 +66,19 @@ func (m *markdown) head(report *Report, problems []ranked) {
 		m.block("%s", targetLine(report.Targets[0]))
 	}
 	m.block("%s", report.overview(problems))
+	m.notices(report)
+	m.block("%s", code(report.made()))
+	for _, entry := range report.Stale {
+		m.block("**Stale** %s: %s.", code(entry.describe()), staleNotice)
+	}
+}
+
+func (m *markdown) notices(report *Report) {
 	if report.Extract != "" {
 		m.block("> %s", report.extractNotice())
 	}
 	for _, notice := range report.notices() {
 		m.block("> %s", notice)
-	}
-	m.block("%s", code(report.made()))
-	for _, entry := range report.Stale {
-		m.block("**Stale** %s: %s.", code(entry.describe()), staleNotice)
 	}
 }
 

@@ -24,12 +24,7 @@ func WriteScenarios(w io.Writer, report *Report, suite string, scenariosFor func
 	m.block("These are the verdicts of mcp-conform's own cases, grouped under the scenarios that check the same things. " +
 		"They are not that suite's grades: a case can stand under several scenarios, and often checks more. " +
 		"Each case has its worst verdict on any transport, whether or not a baseline accepts it.")
-	if report.Extract != "" {
-		m.block("> %s", report.extractNotice())
-	}
-	for _, notice := range report.notices() {
-		m.block("> %s", notice)
-	}
+	m.notices(report)
 	for _, target := range report.shown(false).Targets {
 		m.block("## %s", targetLine(target))
 		if target.Unreachable != "" {

@@ -21,19 +21,15 @@ const maxNonces = 100
 var (
 	usesDPoP = inScenario("dpop", oauthNeeds("oauth-dpop"))
 
-	noncesUsed = dpopClause(must, "server-provided-nonces",
+	noncesUsed = common.DPoPClause(must, "server-provided-nonces",
 		"After use_dpop_nonce, a client repeats its request with a proof that has the nonce.")
 )
-
-func dpopClause(level harness.Level, anchor, text string) *clause {
-	return &clause{Level: level, Text: text, Where: common.DPoPExtension + anchor}
-}
 
 var oauthDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:     "oauth/dpop/token-request",
 		Title:  "The token request has a valid proof",
-		Clause: dpopClause(must, "obtaining-dpop-bound-access-tokens", "A client sends a proof with its token request."),
+		Clause: common.DPoPClause(must, "obtaining-dpop-bound-access-tokens", "A client sends a proof with its token request."),
 		Fix:    "sign a JWT of the type dpop+jwt with the public key, jti, htm, htu and iat, and send it in the field DPoP",
 		Needs:  usesDPoP,
 		Run: func(t *harness.T) {
@@ -48,7 +44,7 @@ var oauthDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "oauth/dpop/requests",
 		Title: "Each request to the server has the token under the scheme DPoP, and a new proof for it",
-		Clause: dpopClause(must, "access-token-presentation",
+		Clause: common.DPoPClause(must, "access-token-presentation",
 			"A request has the token under the scheme DPoP, and a valid proof."),
 		Fix:   "make a proof for each HTTP request, with its method, a new jti and the token's hash, by the token's key",
 		Needs: inEachEra(usesDPoP),
@@ -57,7 +53,7 @@ var oauthDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "oauth/dpop/code-binding",
 		Title: "The authorization request names the client's key",
-		Clause: dpopClause(should, "authorization-code-binding",
+		Clause: common.DPoPClause(should, "authorization-code-binding",
 			"A client binds its authorization code to its key."),
 		Fix:   "add dpop_jkt, with the key's thumbprint, to the login URL",
 		Needs: usesDPoP,
@@ -92,7 +88,7 @@ var oauthDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "oauth/dpop/challenge",
 		Title: "The client finds the metadata of a server that sends only a DPoP challenge",
-		Clause: dpopClause(must, "www-authenticate-challenge",
+		Clause: common.DPoPClause(must, "www-authenticate-challenge",
 			"A server that requires DPoP need send no other challenge, and a client with DPoP reads that one."),
 		Fix:   "read resource_metadata and scope from the DPoP challenge",
 		Needs: usesDPoP,

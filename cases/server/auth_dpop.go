@@ -20,19 +20,15 @@ var (
 	declaresDPoP  = needsAuth(auth.Protection, common.OnHTTP, message.V20250618)
 	hasBoundToken = needsAuth(auth.BoundToken, common.OnHTTP, message.V20250618)
 
-	proofsChecked = dpopClause(must, "mcp-server-validation",
+	proofsChecked = common.DPoPClause(must, "mcp-server-validation",
 		"A server makes each check of RFC 9449, section 4.3, and answers 401 if one fails.")
 )
-
-func dpopClause(level harness.Level, anchor, text string) *clause {
-	return &clause{Level: level, Text: text, Where: common.DPoPExtension + anchor}
-}
 
 var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/metadata",
 		Title: "A server with DPoP lists its algorithms, and only asymmetric ones",
-		Clause: dpopClause(must, "protected-resource-metadata",
+		Clause: common.DPoPClause(must, "protected-resource-metadata",
 			"The resource metadata has a list of algorithms for proofs that is not empty, and holds neither none nor a MAC."),
 		Fix:   `add "` + dpop.AlgorithmsMember + `": ["ES256"] to the resource metadata`,
 		Needs: declaresDPoP,
@@ -44,7 +40,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/challenge",
 		Title: "A 401 has a DPoP challenge with the algorithms of the metadata",
-		Clause: dpopClause(should, "www-authenticate-challenge", "A 401 has a DPoP challenge with algs. If it has algs, they "+
+		Clause: common.DPoPClause(should, "www-authenticate-challenge", "A 401 has a DPoP challenge with algs. If it has algs, they "+
 			"must be those of the metadata, and a server that requires DPoP must send the challenge."),
 		Fix:   `add WWW-Authenticate: DPoP algs="ES256", resource_metadata="URL"`,
 		Needs: declaresDPoP,
@@ -53,7 +49,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:     "auth/dpop/accepted",
 		Title:  "A bound token with a valid proof is served",
-		Clause: dpopClause(must, "access-token-presentation", "A bound token comes under the scheme DPoP, beside its proof."),
+		Clause: common.DPoPClause(must, "access-token-presentation", "A bound token comes under the scheme DPoP, beside its proof."),
 		Fix:    "take the scheme DPoP, compare htu with the URL that clients use, and the proof's key with cnf.jkt",
 		Needs:  hasBoundToken,
 		Run: func(t *harness.T) {
@@ -67,7 +63,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/bearer-downgrade",
 		Title: "A bound token is turned away under the scheme Bearer",
-		Clause: dpopClause(must, "bearer-scheme-downgrade-protection",
+		Clause: common.DPoPClause(must, "bearer-scheme-downgrade-protection",
 			"A bound token that comes as a bearer token gets 401 with a challenge."),
 		Fix:   "refuse a token that has cnf.jkt unless it comes under the scheme DPoP",
 		Needs: hasBoundToken,
@@ -109,7 +105,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/stale-proof",
 		Title: "A proof from over five minutes ago or ahead is turned away",
-		Clause: dpopClause(must, "mcp-server-validation",
+		Clause: common.DPoPClause(must, "mcp-server-validation",
 			"A proof whose iat is more than five minutes from the server's clock gets 401."),
 		Fix:   "compare iat with the clock, in both directions",
 		Needs: hasBoundToken,
@@ -148,7 +144,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/proof-error",
 		Title: "The challenge says that it was the proof that was invalid",
-		Clause: dpopClause(should, "mcp-server-validation",
+		Clause: common.DPoPClause(should, "mcp-server-validation",
 			"The error for a proof that fails a check is invalid_dpop_proof."),
 		Fix:   `put error="invalid_dpop_proof" in the DPoP challenge`,
 		Needs: hasBoundToken,
@@ -164,7 +160,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/token-checked",
 		Title: "A valid proof does not make up for a token that is forged, has expired or is not meant for the server",
-		Clause: dpopClause(must, "integration-with-mcp-security-model",
+		Clause: common.DPoPClause(must, "integration-with-mcp-security-model",
 			"A bound token is validated like any other, and for its audience too."),
 		Fix:   "run the same checks on the token under both schemes",
 		Needs: hasBoundToken,
@@ -173,7 +169,7 @@ var authDPoPCases = common.Experimental([]harness.Case{
 	{
 		ID:    "auth/dpop/required",
 		Title: "A server that says that it requires DPoP takes no token that is not bound",
-		Clause: dpopClause(must, "protected-resource-metadata",
+		Clause: common.DPoPClause(must, "protected-resource-metadata",
 			"With "+dpop.RequiredMember+", a request without a bound token and a valid proof is turned away."),
 		Fix:   "refuse a token that has no cnf.jkt, or take " + dpop.RequiredMember + " out of the metadata",
 		Needs: hasBoundToken,
@@ -236,5 +232,5 @@ func refusesStaleProofs(t *harness.T) {
 	if theirs, err := http.ParseTime(c.knock(proofs.Valid).Header.Get("Date")); err == nil {
 		flaws = append(flaws, proofs.Stale(time.Until(theirs), 330*time.Second, "five and a half minutes")...)
 	}
-	each(t, flaws, func(flaw proofs.Flaw) { expectUnauthorized(t, c.knock(flaw)) })
+	eachInput(t, flaws, func(flaw proofs.Flaw) { expectUnauthorized(t, c.knock(flaw)) })
 }

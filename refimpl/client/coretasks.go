@@ -40,9 +40,7 @@ func (c *Client) runCoreTask(ctx context.Context, r *request) (jsontext.Value, e
 		raw, err = c.Request(ctx, "tasks/result", named, WithTimeout(total))
 	}
 	if ctx.Err() != nil && err != nil && c.Server().Capabilities.Tasks.Cancel != nil {
-		ctx, cancel := expiring(context.WithoutCancel(ctx), farewellTimeout)
-		defer cancel()
-		_ = c.CancelTask(ctx, named.TaskID) // The first error is the one that explains the failure.
+		c.abandonTask(ctx, named.TaskID)
 	}
 	if err == nil {
 		_, err = c.readOutcome(r.method, raw)

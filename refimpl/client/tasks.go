@@ -22,7 +22,7 @@ const (
 func (c *Client) AwaitTask(ctx context.Context, id string, options ...CallOption) (*protocol.ToolResult, error) {
 	ctx, release := either(ctx, c.ctx)
 	defer release()
-	state, err := c.Request(ctx, "tasks/get", map[string]string{"taskId": id})
+	state, err := c.Request(ctx, "tasks/get", protocol.TaskParams{TaskID: id})
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (c *Client) AwaitTask(ctx context.Context, id string, options ...CallOption
 
 // CancelTask asks the server to stop a task.
 func (c *Client) CancelTask(ctx context.Context, id string) error {
-	_, err := c.Request(ctx, "tasks/cancel", map[string]string{"taskId": id})
+	_, err := c.Request(ctx, "tasks/cancel", protocol.TaskParams{TaskID: id})
 	return err
 }
 
@@ -52,11 +52,16 @@ func (c *Client) follow(ctx context.Context, state jsontext.Value, options callO
 	f := follower{client: c, id: first.TaskID, report: options.onTask, answered: map[string]bool{}}
 	result, err := f.poll(ctx, state)
 	if err != nil && !f.ended {
-		ctx, cancel := expiring(context.WithoutCancel(ctx), farewellTimeout)
-		defer cancel()
-		_ = c.CancelTask(ctx, f.id) // The first error is the one that explains the failure.
+		c.abandonTask(ctx, f.id)
 	}
 	return result, err
+}
+
+// abandonTask cancels the task of a call that has failed, even if ctx has ended.
+func (c *Client) abandonTask(ctx context.Context, id string) {
+	ctx, cancel := expiring(context.WithoutCancel(ctx), farewellTimeout)
+	defer cancel()
+	_ = c.CancelTask(ctx, id) // The first error is the one that explains the failure.
 }
 
 type follower struct {
@@ -91,7 +96,7 @@ func (f *follower) poll(ctx context.Context, state jsontext.Value) (jsontext.Val
 			f.ended = true
 			return f.conclude(task, state)
 		}
-		if state, err = f.client.Request(ctx, "tasks/get", map[string]string{"taskId": f.id}); err != nil {
+		if state, err = f.client.Request(ctx, "tasks/get", protocol.TaskParams{TaskID: f.id}); err != nil {
 			return nil, err
 		}
 	}

@@ -29,3 +29,8 @@ func Experimental(cases ...harness.Case) []harness.Case {
 	}
 	return cases
 }
+
+// DPoPClause cites a section of that extension.
+func DPoPClause(level harness.Level, anchor, text string) *harness.Clause {
+	return &harness.Clause{Level: level, Text: text, Where: DPoPExtension + anchor}
+}
