@@ -98,8 +98,8 @@ var _ = Describe("imports", Ordered, func() {
 		for path, imported := range imports {
 			for _, other := range imported {
 				inner, ours := strings.CutPrefix(other, module)
-				// The generated protobuf messages are the wire format itself, which every side needs.
-				if ours && !within(inner, "internal/mcppb") &&
+				// The generated protobuf messages are the wire format itself, which every side needs, and lazy parses nothing.
+				if ours && !within(inner, "internal/mcppb") && inner != "internal/lazy" &&
 					!slices.ContainsFunc(allowedFor(path), func(folder string) bool { return within(inner, folder) }) {
 					breaches = append(breaches, path+" imports "+inner)
 				}

@@ -81,7 +81,8 @@ func (s *subject) referenceOptions() Options {
 		options.Revisions = []message.Revision{message.V20260728}
 	}
 	switch given.Client.Contract {
-	case contract.Listen, contract.OneShot:
+	// One driver takes all cases, where these would cost a start of the reference for each input.
+	case contract.Listen, contract.OneShot, contract.Official:
 		options.Client.Contract, options.Client.Host = contract.JSONLines, contract.HostOptions{}
 	case contract.Agent:
 		// A host cannot be given small limits, and the reference's own would be waited out.

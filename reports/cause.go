@@ -3,9 +3,10 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // maxRerunCases is how many bytes of case ids the rerun line of a cause names.
@@ -100,11 +101,11 @@ type Cause struct {
 	Cases []string `json:"cases"`
 }
 
-var notInID = regexp.MustCompile(`[^\pL\pN]+`)
+var notInID = lazy.Regexp(`[^\pL\pN]+`)
 
 // CauseID makes one of other names, such as the id of a case.
 func CauseID(names ...string) string {
-	return strings.Trim(notInID.ReplaceAllString(strings.ToLower(strings.Join(names, "-")), "-"), "-")
+	return strings.Trim(notInID().ReplaceAllString(strings.ToLower(strings.Join(names, "-")), "-"), "-")
 }
 
 // HasCause reports whether the result shows a fault of the target by itself.

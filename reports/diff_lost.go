@@ -82,7 +82,7 @@ func (d *diff) compareCoverage(before []Result, now map[[3]string]*Result, absen
 			leftOut++
 			continue
 		}
-		key := launchPort.ReplaceAllString(reason, "")
+		key := launchPort().ReplaceAllString(reason, "")
 		if byReason[key] == nil {
 			byReason[key] = &loss{reason: reason}
 			losses = append(losses, byReason[key])

@@ -2,9 +2,10 @@ package reports
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -20,34 +21,34 @@ const (
 
 // varying holds what differs between runs and is more than one word, or is known only by what precedes it.
 var varying = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	with    string
 }{
-	{regexp.MustCompile(`(?i)(?:\b[a-z]:)?[\w.~/\\-]*[/\\](?:_?te?mp|var/folders|run/user)[/\\][^\s"',;:()…]*`), anyValue},
-	{regexp.MustCompile(`(?:\d{4}[-/]\d\d[-/]\d\d[T ]|(?:\w{3}, )?\d\d? \w{3} \d{4} )?` +
+	{lazy.Regexp(`(?i)(?:\b[a-z]:)?[\w.~/\\-]*[/\\](?:_?te?mp|var/folders|run/user)[/\\][^\s"',;:()…]*`), anyValue},
+	{lazy.Regexp(`(?:\d{4}[-/]\d\d[-/]\d\d[T ]|(?:\w{3}, )?\d\d? \w{3} \d{4} )?` +
 		`\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`), anyValue},
 	// An id keeps its quotes, since a string in place of a number is a fault of its own.
-	{regexp.MustCompile(`(` + idName + `\\?"?[:= ] ?\\?")[^"\\…]+`), "${1}" + anyValue},
-	{regexp.MustCompile(`(` + idName + `\\?"?[:= ] ?)[a-z]*[A-Z0-9_-][\w.+/=-]*`), "${1}" + anyValue},
-	{regexp.MustCompile(`(\pL)\.\d+\b`), "${1}." + anyValue},
+	{lazy.Regexp(`(` + idName + `\\?"?[:= ] ?\\?")[^"\\…]+`), "${1}" + anyValue},
+	{lazy.Regexp(`(` + idName + `\\?"?[:= ] ?)[a-z]*[A-Z0-9_-][\w.+/=-]*`), "${1}" + anyValue},
+	{lazy.Regexp(`(\pL)\.\d+\b`), "${1}." + anyValue},
 	// The client cases give each skill a random name.
-	{regexp.MustCompile(`skill://s[a-z2-7]{8}\b`), "skill://" + anyValue},
+	{lazy.Regexp(`skill://s[a-z2-7]{8}\b`), "skill://" + anyValue},
 }
 
 const idName = `(?:\b(?:[iI]d|ID)|[a-z](?:Id|ID|_id)|progressToken|[cC]ursor)`
 
 var (
-	word     = regexp.MustCompile(`-?[\pL\pN_*]+(?:[-.][\pL\pN_*]+|,\d{3}\b)*|[^\s\pZ]`)
-	number   = regexp.MustCompile(`^-?\d+(?:[-,.]\d+)*$`)
-	quantity = regexp.MustCompile(`^-?(?:\d+(?:[,.]\d+)*(?:[nµum]?s|m|h|[kKMGT]?i?B))+$`)
-	unit     = regexp.MustCompile(`^(?:[nµum]?s|[kKMGT]?i?B|(?:byte|second|minute)s?)$`)
+	word     = lazy.Regexp(`-?[\pL\pN_*]+(?:[-.][\pL\pN_*]+|,\d{3}\b)*|[^\s\pZ]`)
+	number   = lazy.Regexp(`^-?\d+(?:[-,.]\d+)*$`)
+	quantity = lazy.Regexp(`^-?(?:\d+(?:[,.]\d+)*(?:[nµum]?s|m|h|[kKMGT]?i?B))+$`)
+	unit     = lazy.Regexp(`^(?:[nµum]?s|[kKMGT]?i?B|(?:byte|second|minute)s?)$`)
 	// telling matches a JSON-RPC error code or a revision, which need no word before them.
-	telling    = regexp.MustCompile(`^(?:-3\d{4}|\d{4}-\d\d-\d\d)$`)
-	namesACode = regexp.MustCompile(`(?i)(?:code|status|statuses|version)$` +
+	telling    = lazy.Regexp(`^(?:-3\d{4}|\d{4}-\d\d-\d\d)$`)
+	namesACode = lazy.Regexp(`(?i)(?:code|status|statuses|version)$` +
 		`|^(?:error|errno|http|signal|mode|alert|jsonrpc|tool)$`)
-	statusLine = regexp.MustCompile(`^[1-5]\d\d (?:OK|[A-Z][a-z]{2,})$`)
+	statusLine = lazy.Regexp(`^[1-5]\d\d (?:OK|[A-Z][a-z]{2,})$`)
 	// random matches a UUID, an address, a digest, Base32, or a long word with digits all through it.
-	random = regexp.MustCompile(`(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\b0x[\da-f]{6,}|\b[\da-f]{8,}\b)` +
+	random = lazy.Regexp(`(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\b0x[\da-f]{6,}|\b[\da-f]{8,}\b)` +
 		`|[A-Z2-7]{20,}|[a-z]-[A-Z2-7]{8,}\b|(?:[a-zA-Z]+\d+){3}[a-zA-Z\d]{4,}`)
 )
 
@@ -73,9 +74,9 @@ type gist []string
 
 func gistOf(fault string) gist {
 	for _, part := range varying {
-		fault = part.pattern.ReplaceAllString(fault, part.with)
+		fault = part.pattern().ReplaceAllString(fault, part.with)
 	}
-	words := word.FindAllString(fault, -1)
+	words := word().FindAllString(fault, -1)
 	var kept gist
 	for i, text := range words {
 		afterValue := len(kept) > 0 && kept[len(kept)-1] == anyValue
@@ -83,13 +84,13 @@ func gistOf(fault string) gist {
 		case text == ellipsis && len(kept) > 0:
 			// The cut may have gone through the last word.
 			kept[len(kept)-1] = ellipsis
-		case number.MatchString(text) && isCode(kept, words[i:]):
+		case number().MatchString(text) && isCode(kept, words[i:]):
 			kept = append(kept, text)
-		case number.MatchString(text) || quantity.MatchString(text):
+		case number().MatchString(text) || quantity().MatchString(text):
 			kept = append(kept, anyValue)
-		case random.MatchString(text):
+		case random().MatchString(text):
 			kept = append(kept, withoutRandom(text))
-		case afterValue && unit.MatchString(text):
+		case afterValue && unit().MatchString(text):
 		case afterValue:
 			kept = append(kept, strings.TrimSuffix(text, "s"))
 		default:
@@ -103,7 +104,7 @@ func gistOf(fault string) gist {
 func withoutRandom(text string) string {
 	names := strings.Split(text, ".")
 	for i, name := range names {
-		if random.MatchString(name) {
+		if random().MatchString(name) {
 			names[i] = anyValue
 		}
 	}
@@ -112,15 +113,15 @@ func withoutRandom(text string) string {
 
 // isCode reports whether the number that begins rest tells faults apart, as a status does and a count does not.
 func isCode(before gist, rest []string) bool {
-	if telling.MatchString(rest[0]) || len(rest) > 1 && statusLine.MatchString(rest[0]+" "+rest[1]) {
+	if telling().MatchString(rest[0]) || len(rest) > 1 && statusLine().MatchString(rest[0]+" "+rest[1]) {
 		return true
 	}
-	if len(before) > 0 && number.MatchString(before[len(before)-1]) {
+	if len(before) > 0 && number().MatchString(before[len(before)-1]) {
 		return true // It continues a list of codes.
 	}
 	for _, text := range slices.Backward(before) {
 		if !slices.Contains([]string{`"`, `\`, ":", "=", "[", "/"}, text) {
-			return namesACode.MatchString(text)
+			return namesACode().MatchString(text)
 		}
 	}
 	return false

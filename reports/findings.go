@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const maxLogLines = 200
 
 // launchPort differs with each launch of a target.
-var launchPort = regexp.MustCompile(`(127\.0\.0\.1|localhost|\[::1\]):\d+`)
+var launchPort = lazy.Regexp(`(127\.0\.0\.1|localhost|\[::1\]):\d+`)
 
 // finding is the results of a case that agree, with the results that they blocked.
 type finding struct {
@@ -45,7 +46,7 @@ func findings(results []Result) []*finding {
 			strings.Join(result.rawFaults(), "\x00"), result.NotKnown}
 		if result.Verdict == Blocked && result.Known == "" {
 			// Cases that the same thing kept from running are one finding, even where that thing is no case.
-			key.id, key.faults = "", launchPort.ReplaceAllString(result.Observed, "")
+			key.id, key.faults = "", launchPort().ReplaceAllString(result.Observed, "")
 		}
 		group := groups[key]
 		if group == nil {

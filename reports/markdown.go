@@ -3,9 +3,10 @@ package reports
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 )
 
 // plainText matches text in which Markdown finds nothing to act on: no markup, link, mention or reference.
-var plainText = regexp.MustCompile(`^([a-zA-Z0-9 ,;'"()-]|[.:] |\d\.[\dx]|[A-Z]_[A-Z\d])*$`)
+var plainText = lazy.Regexp(`^([a-zA-Z0-9 ,;'"()-]|[.:] |\d\.[\dx]|[A-Z]_[A-Z\d])*$`)
 
 type markdown struct {
 	strings.Builder
@@ -225,7 +226,7 @@ func tableLine(cells []string) string { return "| " + strings.Join(cells, " | ")
 
 // prose is for the middle of a line.
 func prose(text string) string {
-	if plainText.MatchString(text) {
+	if plainText().MatchString(text) {
 		return text
 	}
 	return code(text)

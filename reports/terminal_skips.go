@@ -2,9 +2,10 @@ package reports
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 )
 
 // enabling finds the flag or page that a skip names as the way to run its case.
-var enabling = regexp.MustCompile(`\s--[a-z ]|docs/`)
+var enabling = lazy.Regexp(`\s--[a-z ]|docs/`)
 
 // untested is a reason for skips, with their number.
 type untested struct {
@@ -29,7 +30,7 @@ func (t Target) notTested() (reasons []untested, others int) {
 			continue
 		}
 		reason := skipReason(result.Observed)
-		if !enabling.MatchString(reason) {
+		if !enabling().MatchString(reason) {
 			others++
 			continue
 		}

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/model"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const longResultBytes = 200_000
@@ -134,7 +134,7 @@ var hostResultCases = []harness.Case{
 			failure.prefer(t, text, "the reason")
 			// A host may add how long the call took, or a random id.
 			same := func(other telling) bool {
-				return digits.ReplaceAllString(other.Text, "") == digits.ReplaceAllString(success.Text, "")
+				return digits().ReplaceAllString(other.Text, "") == digits().ReplaceAllString(success.Text, "")
 			}
 			alike := same(failure) || !same(again) && len(again.Text) == len(success.Text) &&
 				len(failure.Text) == len(success.Text)
@@ -146,9 +146,9 @@ var hostResultCases = []harness.Case{
 }
 
 var (
-	digits = regexp.MustCompile(`\d+`)
+	digits = lazy.Regexp(`\d+`)
 	// cutAmount takes the word before an amount, and the one after it.
-	cutAmount = regexp.MustCompile(`(?i)(?:([a-z]+) )?(\d[\d,]*) ?(tokens|characters|chars|bytes|lines|kb)\b(?: ([a-z]+))?`)
+	cutAmount = lazy.Regexp(`(?i)(?:([a-z]+) )?(\d[\d,]*) ?(tokens|characters|chars|bytes|lines|kb)\b(?: ([a-z]+))?`)
 	cutWords  = []string{"truncated", "omitted", "dropped", "cut", "removed", "skipped"}
 	// limitWords come before the size at which a host cuts.
 	limitWords = []string{"over", "than", "after", "beyond", "exceeding", "first", "last", "at", "to", "of"}
@@ -159,7 +159,7 @@ var (
 // statedCut returns what a host's words say was left out, and the most bytes that this could mean.
 func statedCut(words string) (notice string, size int) {
 	var notices []string
-	for _, found := range cutAmount.FindAllStringSubmatch(words, 10) {
+	for _, found := range cutAmount().FindAllStringSubmatch(words, 10) {
 		before, unit, after := strings.ToLower(found[1]), strings.ToLower(found[3]), strings.ToLower(found[4])
 		if !slices.Contains(cutWords, before) && !slices.Contains(cutWords, after) || slices.Contains(limitWords, before) {
 			continue

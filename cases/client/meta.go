@@ -101,10 +101,10 @@ func checkKeySyntax(t *harness.T) {
 	var seen []name
 	for _, in := range s.Seen() {
 		for _, key := range in.Params.Get("_meta").Names() {
-			seen = append(seen, name{key, "the _meta of " + in.Describe() + " has the key", message.MetaKey})
+			seen = append(seen, name{key, "the _meta of " + in.Describe() + " has the key", message.MetaKey()})
 		}
 		for _, id := range in.Params.Get("_meta", message.MetaCapabilities, "extensions").Names() {
-			seen = append(seen, name{id, "an extension is named", message.ExtensionID})
+			seen = append(seen, name{id, "an extension is named", message.ExtensionID()})
 		}
 	}
 	if len(seen) == 0 {

@@ -1,25 +1,24 @@
 package client
 
 import (
-	"regexp"
-
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asserver"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // traceFormats follow https://www.w3.org/TR/trace-context/ and https://www.w3.org/TR/baggage/, and err towards taking.
-var traceFormats = map[string]*regexp.Regexp{
-	"traceparent": regexp.MustCompile(`^(00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}|` +
+var traceFormats = map[string]lazy.Pattern{
+	"traceparent": lazy.Regexp(`^(00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}|` +
 		`(0[1-9a-f]|[1-9a-f][0-9a-f])-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}(-.*)?)$`),
 	"tracestate": listOf(`([a-z0-9][a-z0-9_*/@-]*=[ -+\--<>-~]*[!-+\--<>-~])?`),
 	"baggage":    listOf("([!#$%&'*+.^_`|~0-9A-Za-z-]+" + `[ \t]*=[ \t]*[!#-+\--:<-\[\]-~]*([ \t]*;[^,]*)?)?`),
 }
 
-func listOf(member string) *regexp.Regexp {
-	return regexp.MustCompile(`^[ \t]*` + member + `([ \t]*,[ \t]*` + member + `)*[ \t]*$`)
+func listOf(member string) lazy.Pattern {
+	return lazy.Regexp(`^[ \t]*` + member + `([ \t]*,[ \t]*` + member + `)*[ \t]*$`)
 }
 
 var traceCases = []harness.Case{
@@ -41,7 +40,7 @@ var traceCases = []harness.Case{
 				for name, format := range inOrder(traceFormats) {
 					if value := in.Params.Get("_meta", name); value.Exists() {
 						traced = true
-						t.Expect(value.Type() == "string" && format.MatchString(value.Text())).To(BeTrue(), "in %s, %s", in.Describe(), value)
+						t.Expect(value.Type() == "string" && format().MatchString(value.Text())).To(BeTrue(), "in %s, %s", in.Describe(), value)
 					}
 				}
 			})

@@ -3,7 +3,6 @@ package gateway
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/common"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // maxCandidates bounds the search for an element among those that have arrived.
@@ -19,12 +19,12 @@ const maxCandidates = 64
 
 var (
 	// renamed are the names and addresses that a gateway may replace by its own. An argument keeps its name.
-	renamed  = regexp.MustCompile(`(^|\.)(name|uri|uriTemplate)$`)
-	argument = regexp.MustCompile(`(^|\.)argument`)
+	renamed  = lazy.Regexp(`(^|\.)(name|uri|uriTemplate)$`)
+	argument = lazy.Regexp(`(^|\.)argument`)
 	// decorated are the texts for people, to which a gateway may add, as with the name of the upstream.
-	decorated = regexp.MustCompile(`(^|\.)(description|title|instructions|logger|message)$`)
-	index     = regexp.MustCompile(`\[\d+\]`)
-	plainName = regexp.MustCompile(`^[\w$]+$`)
+	decorated = lazy.Regexp(`(^|\.)(description|title|instructions|logger|message)$`)
+	index     = lazy.Regexp(`\[\d+\]`)
+	plainName = lazy.Regexp(`^[\w$]+$`)
 )
 
 // change is one way in which what has arrived falls short of what was sent.
@@ -55,7 +55,7 @@ func (c comparison) between(sent any, arrived message.JSON) []change {
 	// The same change in each element of a list is one.
 	seen := map[string]bool{}
 	return slices.DeleteFunc(c.changes, func(found change) bool {
-		key := index.ReplaceAllString(found.text, "")
+		key := index().ReplaceAllString(found.text, "")
 		defer func() { seen[key] = true }()
 		return seen[key]
 	})
@@ -82,7 +82,7 @@ func (c *comparison) value(path string, sent, arrived message.JSON) {
 }
 
 func member(path, name string) string {
-	if !plainName.MatchString(name) {
+	if !plainName().MatchString(name) {
 		return fmt.Sprintf("%s[%+q]", path, name)
 	}
 	return strings.TrimPrefix(path+"."+name, ".")
@@ -120,9 +120,9 @@ func (c *comparison) same(path string, sent, arrived message.JSON) bool {
 		return sameNumber(sent, arrived)
 	case sent.Type() != "string":
 		return string(sent.Raw) == string(arrived.Raw)
-	case renamed.MatchString(path) && !argument.MatchString(path) && !c.upward:
+	case renamed().MatchString(path) && !argument().MatchString(path) && !c.upward:
 		return arrived.Text() != "" && (strings.Contains(arrived.Text(), ":") || !strings.Contains(sent.Text(), "://"))
-	case decorated.MatchString(path):
+	case decorated().MatchString(path):
 		return strings.Contains(arrived.Text(), sent.Text())
 	}
 	return sent.Text() == arrived.Text()

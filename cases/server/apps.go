@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"mime"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -32,10 +32,10 @@ var (
 	domainLists     = []string{"connectDomains", "resourceDomains", "frameDomains", "baseUriDomains"}
 	permissionNames = []string{"camera", "microphone", "geolocation", "clipboardWrite"}
 	// oneSource can stand in a Content-Security-Policy as one origin.
-	oneSource = regexp.MustCompile(`^[^\s;,'"]+$`)
+	oneSource = lazy.Regexp(`^[^\s;,'"]+$`)
 	// A comment may come before the doctype.
-	htmlDoctype = regexp.MustCompile(`(?is)^\x{feff}?\s*(<!--.*?-->\s*)*<!doctype\s+html`)
-	htmlTag     = regexp.MustCompile(`(?i)<[a-z!]`)
+	htmlDoctype = lazy.Regexp(`(?is)^\x{feff}?\s*(<!--.*?-->\s*)*<!doctype\s+html`)
+	htmlTag     = lazy.Regexp(`(?i)<[a-z!]`)
 )
 
 var appCases = []harness.Case{
@@ -232,8 +232,8 @@ func checkViewType(t *harness.T, v view, item message.JSON) {
 	if blob, err := base64.StdEncoding.DecodeString(item.Get("blob").Text()); err == nil && document == "" {
 		document = string(blob)
 	}
-	t.Expect(htmlTag.MatchString(document)).To(BeTrue(), "%s holds no HTML, in %d bytes", v, len(document))
-	t.Prefer(htmlDoctype.MatchString(document)).To(BeTrue(), "%s does not begin with <!DOCTYPE html>, so browsers use quirks mode", v)
+	t.Expect(htmlTag().MatchString(document)).To(BeTrue(), "%s holds no HTML, in %d bytes", v, len(document))
+	t.Prefer(htmlDoctype().MatchString(document)).To(BeTrue(), "%s does not begin with <!DOCTYPE html>, so browsers use quirks mode", v)
 }
 
 func checkViewMetadata(t *harness.T, v view, item message.JSON) {
@@ -261,7 +261,7 @@ func checkPolicy(t *harness.T, v string, meta message.JSON) {
 	for _, list := range domainLists {
 		expectType("array", "csp", list)
 		for i, origin := range ui.Get("csp", list).Items() {
-			t.Expect(origin.Text()).To(MatchRegexp(oneSource.String()), "in %s, _meta.ui.csp.%s[%d] is not one origin", v, list, i)
+			t.Expect(origin.Text()).To(MatchRegexp(oneSource().String()), "in %s, _meta.ui.csp.%s[%d] is not one origin", v, list, i)
 		}
 	}
 	for _, name := range ui.Get("csp").Names() {

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // resultFault is a kind of fault in the answer to a call. Each has its own fix, and so its own case.
@@ -31,26 +31,26 @@ const (
 // What SDKs say in the place of a result that they have refused to send. It begins the text, so that a tool which
 // merely quotes such an error is not taken for its source.
 var (
-	outputRefused = regexp.MustCompile(`^(MCP error -?\d+: )?(Error executing tool \S+: )?(Output validation error|` +
+	outputRefused = lazy.Regexp(`^(MCP error -?\d+: )?(Error executing tool \S+: )?(Output validation error|` +
 		`validating tool output: |output schema validation failed|Invalid structured content for tool |` +
 		`Tool \S+ (has an output schema but|structured output validation failed)|` +
 		`The result of \S+ does not match its output schema)`)
 	// modelRefused is from Pydantic, which names the model that is the title of the output schema.
-	modelRefused  = regexp.MustCompile(`^Error (?:executing|calling) tool \S+: \d+ validation errors? for (\w+)`)
-	blocksRefused = regexp.MustCompile(`^(MCP error -?\d+: )?(Invalid tools/call result|Unexpected return type from tool|` +
+	modelRefused  = lazy.Regexp(`^Error (?:executing|calling) tool \S+: \d+ validation errors? for (\w+)`)
+	blocksRefused = lazy.Regexp(`^(MCP error -?\d+: )?(Invalid tools/call result|Unexpected return type from tool|` +
 		`\d+ validation errors? for CallToolResult)`)
 
 	// runtimeError is what a language says of a mistake in a program, and no program of its input.
-	runtimeError = regexp.MustCompile(`Cannot (read|set) propert(y|ies) .{0,60}of (undefined|null)|` +
+	runtimeError = lazy.Regexp(`Cannot (read|set) propert(y|ies) .{0,60}of (undefined|null)|` +
 		`Cannot destructure property|Cannot convert undefined or null to object|Maximum call stack size exceeded|` +
 		`(?m:^(\w*Error[^:\n]{0,80}: )?[\w.$?()]+ is not (a function|iterable|defined)$)|Do not know how to serialize a BigInt|` +
 		`nil pointer dereference|runtime error: (index|slice bounds) out of range|interface conversion: |` +
 		`'\w+' object (has no attribute '|is not (subscriptable|iterable|callable))|name '\w+' is not defined|` +
 		`unsupported operand type|NullPointerException|Object reference not set to an instance`)
-	undefinedName = regexp.MustCompile(`(\w+)'? is not (defined|a function)$`)
-	identifier    = regexp.MustCompile(`\w+`)
+	undefinedName = lazy.Regexp(`(\w+)'? is not (defined|a function)$`)
+	identifier    = lazy.Regexp(`\w+`)
 
-	errorLead = regexp.MustCompile(`^\W{0,4}(?i:error)(:| [a-z]+ing\b[^:\n]{0,80}:)`)
+	errorLead = lazy.Regexp(`^\W{0,4}(?i:error)(:| [a-z]+ing\b[^:\n]{0,80}:)`)
 
 	sniffedImages = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 )
@@ -70,7 +70,7 @@ func readsAsError(reply message.Reply) bool {
 	}
 	text := modelText(reply)
 	if !jsontext.Value(text).IsValid() {
-		return errorLead.MatchString(text)
+		return errorLead().MatchString(text)
 	}
 	member := message.JSON{Raw: []byte(strings.TrimSpace(text))}.Get("error")
 	return member.Text() != "" || member.Get("message").Text() != ""
@@ -78,10 +78,10 @@ func readsAsError(reply message.Reply) bool {
 
 // showsException does not count words about a value that was sent, as in "x is not defined".
 func showsException(text string, arguments message.JSON) bool {
-	return slices.ContainsFunc(runtimeError.FindAllString(text, -1), func(words string) bool {
-		subject := undefinedName.FindStringSubmatch(words)
+	return slices.ContainsFunc(runtimeError().FindAllString(text, -1), func(words string) bool {
+		subject := undefinedName().FindStringSubmatch(words)
 		return subject == nil || !slices.ContainsFunc(arguments.Names(), func(name string) bool {
-			return slices.Contains(identifier.FindAllString(string(arguments.Get(name).Raw), -1), subject[1])
+			return slices.Contains(identifier().FindAllString(string(arguments.Get(name).Raw), -1), subject[1])
 		})
 	})
 }
@@ -89,12 +89,12 @@ func showsException(text string, arguments message.JSON) bool {
 // faultsOf words what is wrong with the answer to valid arguments.
 func (a allowedTool) faultsOf(t *harness.T, arguments message.JSON, reply message.Reply) map[resultFault]string {
 	faults, text, schema := map[resultFault]string{}, errorText(reply), a.definition.Get("outputSchema")
-	model := modelRefused.FindStringSubmatch(text)
+	model := modelRefused().FindStringSubmatch(text)
 	switch {
 	case isPutOff(reply):
-	case outputRefused.MatchString(text), model != nil && model[1] == schema.Get("title").Text():
+	case outputRefused().MatchString(text), model != nil && model[1] == schema.Get("title").Text():
 		faults[breaksOutputSchema] = reply.Brief() + ", in which the server says that the result broke its own output schema"
-	case blocksRefused.MatchString(text):
+	case blocksRefused().MatchString(text):
 		faults[badBlock] = reply.Brief() + ", in which the server says that the tool's result was malformed"
 	case showsException(text, arguments) && !a.inputs(t).MayQuoteErrors():
 		faults[brokenCode] = reply.Brief() + " with the words of an exception in the tool's code, such as a use of null"

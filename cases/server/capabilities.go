@@ -97,7 +97,7 @@ var extensionIDCases = []harness.Case{
 			if len(ids) == 0 {
 				t.Skip("the server names no extension")
 			}
-			expectNoFaults(t, malformedNames(ids, message.ExtensionID, "an extension is named %.80q"))
+			expectNoFaults(t, malformedNames(ids, message.ExtensionID(), "an extension is named %.80q"))
 			t.Observe("%d well-formed identifier(s)", len(ids))
 		},
 	},

@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/base64"
 	"mime"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,12 +11,13 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // uriSyntax is a scheme followed by the characters that RFC 3986 allows.
-var uriSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:([A-Za-z0-9._~:/?#\[\]@!$&'()*+,;=-]|%[0-9A-Fa-f]{2})*$`)
+var uriSyntax = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:([A-Za-z0-9._~:/?#\[\]@!$&'()*+,;=-]|%[0-9A-Fa-f]{2})*$`)
 
-func isURI(value message.JSON) bool { return uriSyntax.MatchString(value.Text()) }
+func isURI(value message.JSON) bool { return uriSyntax().MatchString(value.Text()) }
 
 func isBase64(value message.JSON) bool {
 	_, err := base64.StdEncoding.DecodeString(value.Text())

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	fieldNameSyntax = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+	fieldNameSyntax = lazy.Regexp("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 	mirroring       = needs{Transports: common.OnHTTP, Since: modern, Tools: []string{headersTool}}
 )
 
@@ -139,7 +139,7 @@ func annotationFlaw(annotation toolschema.Annotation) string {
 		return slices.Contains([]string{"number", "object", "array"}, kind.Text())
 	}
 	switch {
-	case !fieldNameSyntax.MatchString(annotation.Name.Text()):
+	case !fieldNameSyntax().MatchString(annotation.Name.Text()):
 		return "is not a field name"
 	case len(annotation.Path) == 0:
 		return "is not reached through properties alone"

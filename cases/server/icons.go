@@ -1,17 +1,17 @@
 package server
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
-	iconSourceSyntax = regexp.MustCompile(`(?i)^(https?://|data:[^,]*;base64,).`)
-	iconSizeSyntax   = regexp.MustCompile(`(?i)^(any|[0-9]+x[0-9]+)$`)
+	iconSourceSyntax = lazy.Regexp(`(?i)^(https?://|data:[^,]*;base64,).`)
+	iconSizeSyntax   = lazy.Regexp(`(?i)^(any|[0-9]+x[0-9]+)$`)
 )
 
 var iconCases = []harness.Case{
@@ -32,10 +32,10 @@ var iconCases = []harness.Case{
 			}
 			each(t, icons, func(icon message.JSON) {
 				t.Expect(icon.Get("src")).
-					To(Pass(func(src message.JSON) bool { return iconSourceSyntax.MatchString(src.Text()) }))
+					To(Pass(func(src message.JSON) bool { return iconSourceSyntax().MatchString(src.Text()) }))
 				each(t, icon.Get("sizes").Items(), func(size message.JSON) {
 					t.Expect(size).To(Pass(func(size message.JSON) bool {
-						return iconSizeSyntax.MatchString(strings.TrimSpace(size.Text()))
+						return iconSizeSyntax().MatchString(strings.TrimSpace(size.Text()))
 					}))
 				})
 			})

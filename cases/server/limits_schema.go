@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const handlerRunsTool = "conform_runs"
@@ -158,7 +158,7 @@ func givenSchema(t *harness.T, schema string) *asclient.Session {
 	return t.Open()
 }
 
-var faultName = regexp.MustCompile(`fault\d{4}`)
+var faultName = lazy.Regexp(`fault\d{4}`)
 
 // reportedFaults counts the faulty members that the answer names, however it words them.
 func reportedFaults(t *harness.T, faults int) int {
@@ -173,7 +173,7 @@ func reportedFaults(t *harness.T, faults int) int {
 		t.Skip("the arguments were not validated; see limits/%s/before-handler", limits.ToolsArgumentsValidated)
 	}
 	t.Expect(reply).To(BeAnswered())
-	named := faultName.FindAllString(string(reply.Whole.Raw), -1)
+	named := faultName().FindAllString(string(reply.Whole.Raw), -1)
 	slices.Sort(named)
 	return len(slices.Compact(named))
 }

@@ -1,19 +1,19 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const noTextArgument = "no prompt has an argument other than a host or a URL"
 
 // absentValue is what JavaScript and Go print for a value that is not there. Python's None is also a word.
-var absentValue = regexp.MustCompile(`\bundefined\b|<no value>|<nil>`)
+var absentValue = lazy.Regexp(`\bundefined\b|<no value>|<nil>`)
 
 var listedArgumentCases = []harness.Case{
 	{
@@ -55,7 +55,7 @@ var listedArgumentCases = []harness.Case{
 				bare := s.submit(prompt, all.without(prompt.optional()...), "its optional arguments left out")
 				compared++
 				t.Expect(isComplete(bare.Reply) || needsClient(bare)).To(BeTrue(), "%s; with them it is served", bare)
-				printed := absentValue.FindString(promptText(bare.Reply))
+				printed := absentValue().FindString(promptText(bare.Reply))
 				t.Prefer(printed == "" || strings.Contains(promptText(full.Reply), printed)).To(BeTrue(),
 					"%s has %q in its text, and with them it has not", bare.subject(), printed)
 			})
@@ -90,18 +90,18 @@ var listedArgumentCases = []harness.Case{
 // meaning counts.
 type templating struct {
 	name, text, effect string
-	sign               *regexp.Regexp
+	sign               lazy.Pattern
 }
 
 var templatings = []templating{
-	{"an expression", "{{1361*1777}} ${1361*1777} <%=1361*1777%>", "evaluated it", regexp.MustCompile(`2,?418,?497`)},
-	{"a format verb", "%d", "took it for a format", regexp.MustCompile(`%!d\(`)},
-	{`"$&"`, "$&", "put its own placeholder there", regexp.MustCompile(`^\$?[{<\[%]+ ?[\w.-]+ ?[}>\]%]+$`)},
+	{"an expression", "{{1361*1777}} ${1361*1777} <%=1361*1777%>", "evaluated it", lazy.Regexp(`2,?418,?497`)},
+	{"a format verb", "%d", "took it for a format", lazy.Regexp(`%!d\(`)},
+	{`"$&"`, "$&", "put its own placeholder there", lazy.Regexp(`^\$?[{<\[%]+ ?[\w.-]+ ?[}>\]%]+$`)},
 }
 
 const textOpens, textCloses = "mcpconformfrom", "mcpconformto"
 
-var markedText = regexp.MustCompile(textOpens + `(.*?)` + textCloses)
+var markedText = lazy.Regexp(textOpens + `(.*?)` + textCloses)
 
 // expectTakenAsText returns 1 if the prompt has repeated the value, so that there was something to judge.
 func (s *survey) expectTakenAsText(prompt form, good filling, syntax templating) int {
@@ -109,13 +109,13 @@ func (s *survey) expectTakenAsText(prompt form, good filling, syntax templating)
 		return 0
 	}
 	got := s.tryText(prompt, good, awkwardText{syntax.name, textOpens + syntax.text + textCloses},
-		func(got fetched) bool { return markedText.MatchString(promptText(got.Reply)) })
-	echoes := markedText.FindAllStringSubmatch(promptText(got.Reply), -1)
+		func(got fetched) bool { return markedText().MatchString(promptText(got.Reply)) })
+	echoes := markedText().FindAllStringSubmatch(promptText(got.Reply), -1)
 	for _, echo := range echoes {
 		// A placeholder may be the bare name of the argument, such as TOPIC or $topic.
 		bare := syntax.text == "$&" && slices.ContainsFunc(prompt.fields,
 			func(f field) bool { return strings.EqualFold(strings.Trim(echo[1], "$:_@#"), f.name) })
-		s.t.Expect(bare || syntax.sign.MatchString(echo[1])).To(BeFalse(), "%s %s", got.subject(), syntax.effect)
+		s.t.Expect(bare || syntax.sign().MatchString(echo[1])).To(BeFalse(), "%s %s", got.subject(), syntax.effect)
 	}
 	return min(len(echoes), 1)
 }

@@ -88,7 +88,7 @@ func (s *survey) uriFault(r reading, aliases map[string]int) string {
 	switch {
 	case sameURI(returned, r.uri) || strings.HasPrefix(plainURI(returned), plainURI(r.uri)+"/"):
 		return ""
-	case !schemeSyntax.MatchString(returned):
+	case !schemeSyntax().MatchString(returned):
 		return "a text that is no URI"
 	case slices.Contains(listedTemplates(s.t), returned):
 		return "a template with its braces still in it"
@@ -97,8 +97,8 @@ func (s *survey) uriFault(r reading, aliases map[string]int) string {
 		return "the same URI as those of several other resources"
 	}
 	// It is not followed to another scheme or host, nor out of a folder.
-	if s.over() || strings.Contains(returned, "..") || authoritySyntax.FindString(returned) != authoritySyntax.FindString(r.uri) &&
-		(schemeSyntax.FindString(returned) != schemeSyntax.FindString(r.uri) || networkScheme.MatchString(returned)) {
+	if s.over() || strings.Contains(returned, "..") || authoritySyntax().FindString(returned) != authoritySyntax().FindString(r.uri) &&
+		(schemeSyntax().FindString(returned) != schemeSyntax().FindString(r.uri) || networkScheme().MatchString(returned)) {
 		return ""
 	}
 	again := s.fetch(query{method: "resources/read", params: object{"uri": returned},

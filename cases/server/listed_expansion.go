@@ -2,10 +2,11 @@ package server
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // uriTemplate is a template of RFC 6570 in its parts. The library hides those, and encodes Unicode wrongly.
@@ -32,24 +33,24 @@ type variable struct {
 }
 
 var (
-	expressionSyntax = regexp.MustCompile(`\{([+#./;?&]?)([^{}]*)\}`)
-	variableSyntax   = regexp.MustCompile(`^([\w.%-]+)(?:(\*)|:(\d{1,4}))?$`)
-	schemeSyntax     = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+	expressionSyntax = lazy.Regexp(`\{([+#./;?&]?)([^{}]*)\}`)
+	variableSyntax   = lazy.Regexp(`^([\w.%-]+)(?:(\*)|:(\d{1,4}))?$`)
+	schemeSyntax     = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 	// authoritySyntax also takes what follows a scheme with no slashes.
-	authoritySyntax = regexp.MustCompile(`^[^:]*:(?://)?((?:[^/?#{]|\{[^/?#}][^}]*\})*)`)
+	authoritySyntax = lazy.Regexp(`^[^:]*:(?://)?((?:[^/?#{]|\{[^/?#}][^}]*\})*)`)
 	// networkScheme is one whose authority is a host by definition.
-	networkScheme = regexp.MustCompile(`(?i)^([a-z]+\+)?(https?|wss?|s?ftps?|ssh|scp|git|svn|rsync|smb|nfs|tcp|udp|dns|` +
+	networkScheme = lazy.Regexp(`(?i)^([a-z]+\+)?(https?|wss?|s?ftps?|ssh|scp|git|svn|rsync|smb|nfs|tcp|udp|dns|` +
 		`ldaps?|imaps?|smtps?|amqps?|mqtts?|grpcs?|postgres(ql)?|mysql|mssql|mongodb|rediss?|jdbc|s3|gs)(\+[a-z]+)?:`)
-	webScheme = regexp.MustCompile(`(?i)^https?:`)
+	webScheme = lazy.Regexp(`(?i)^https?:`)
 )
 
 func parseTemplate(text string) (template uriTemplate, ok bool) {
 	template.text = text
-	done, authority := 0, authoritySyntax.FindString(text)
-	for _, at := range expressionSyntax.FindAllStringSubmatchIndex(text, -1) {
+	done, authority := 0, authoritySyntax().FindString(text)
+	for _, at := range expressionSyntax().FindAllStringSubmatchIndex(text, -1) {
 		e := expression{before: text[done:at[0]], operator: text[at[2]:at[3]], inAuthority: at[0] < len(authority)}
 		for spec := range strings.SplitSeq(text[at[4]:at[5]], ",") {
-			match := variableSyntax.FindStringSubmatch(spec)
+			match := variableSyntax().FindStringSubmatch(spec)
 			if match == nil {
 				return template, false
 			}
@@ -59,7 +60,7 @@ func parseTemplate(text string) (template uriTemplate, ok bool) {
 		template.expressions, done = append(template.expressions, e), at[1]
 	}
 	template.tail = text[done:]
-	return template, !strings.ContainsAny(expressionSyntax.ReplaceAllString(text, ""), "{}")
+	return template, !strings.ContainsAny(expressionSyntax().ReplaceAllString(text, ""), "{}")
 }
 
 func (u uriTemplate) fields() (fields []field) {
@@ -80,7 +81,7 @@ func (u uriTemplate) fields() (fields []field) {
 
 // staysLocal reports whether no value can choose a host, and the URI is not one of the web.
 func (u uriTemplate) staysLocal() bool {
-	if !schemeSyntax.MatchString(u.text) || webScheme.MatchString(u.text) || strings.Count(u.text, "://") > 1 ||
+	if !schemeSyntax().MatchString(u.text) || webScheme().MatchString(u.text) || strings.Count(u.text, "://") > 1 ||
 		slices.ContainsFunc(u.fields(), func(f field) bool { return f.remote }) {
 		return false
 	}
@@ -88,8 +89,8 @@ func (u uriTemplate) staysLocal() bool {
 		return true
 	}
 	// A literal such as .example.com would turn any value into a real host.
-	literal := expressionSyntax.ReplaceAllString(authoritySyntax.FindStringSubmatch(u.text)[1], "")
-	return !networkScheme.MatchString(u.text) && !strings.ContainsAny(literal, ".@")
+	literal := expressionSyntax().ReplaceAllString(authoritySyntax().FindStringSubmatch(u.text)[1], "")
+	return !networkScheme().MatchString(u.text) && !strings.ContainsAny(literal, ".@")
 }
 
 func (u uriTemplate) expand(values filling) string {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -10,6 +9,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -112,8 +112,8 @@ func (s *survey) getPrompt(prompt form) (fetched, filling) {
 }
 
 var (
-	namesClientFeature = regexp.MustCompile(`(?i)elicit|sampling|\broots\b|capabilit`)
-	saysUnknown        = regexp.MustCompile(`(?i)unknown|not found|no such|not exist`)
+	namesClientFeature = lazy.Regexp(`(?i)elicit|sampling|\broots\b|capabilit`)
+	saysUnknown        = lazy.Regexp(`(?i)unknown|not found|no such|not exist`)
 )
 
 // needsClient reports a server that wants something of the client first. The legacy era has no code for that.
@@ -122,13 +122,13 @@ func needsClient(got fetched) bool {
 	if name, _ := got.params["name"].(string); name != "" {
 		words = strings.ReplaceAll(words, name, "")
 	}
-	return isDeferred(got.Reply) || got.Code() == MissingCapability || namesClientFeature.MatchString(words)
+	return isDeferred(got.Reply) || got.Code() == MissingCapability || namesClientFeature().MatchString(words)
 }
 
 // isUnknownPrompt compares an error with that for a made-up name, since a bad value gets the same code.
 func (s *survey) isUnknownPrompt(prompt form, got fetched) (same bool) {
 	words := got.Error.Get("message").Text()
-	if !saysUnknown.MatchString(words) || !strings.Contains(strings.ToLower(words), "prompt") {
+	if !saysUnknown().MatchString(words) || !strings.Contains(strings.ToLower(words), "prompt") {
 		return false
 	}
 	s.t.Aside(func() {

@@ -27,10 +27,10 @@ func sampleResources(t *harness.T, most int) (sample []listedResource) {
 	byKind, seen := map[string][]listedResource{}, map[string]bool{}
 	for _, item := range t.Server().Profile().Lists["resources/list"].Items {
 		r := listedResource{item.Get("uri").Text(), item.Get("mimeType").Text()}
-		if r.uri == "" || seen[r.uri] || item.Get("size").Number() > mib || webScheme.MatchString(r.uri) {
+		if r.uri == "" || seen[r.uri] || item.Get("size").Number() > mib || webScheme().MatchString(r.uri) {
 			continue
 		}
-		kind := strings.ToLower(schemeSyntax.FindString(r.uri)) + essenceOf(r.mediaType)
+		kind := strings.ToLower(schemeSyntax().FindString(r.uri)) + essenceOf(r.mediaType)
 		if byKind[kind] == nil {
 			kinds = append(kinds, kind)
 		}

@@ -2,11 +2,11 @@ package server
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -168,12 +168,12 @@ func (s *survey) suggestion(f form, field field, earlier filling) (text string) 
 	return got.Result.Get("completion", "values").At(0).Text()
 }
 
-var wordInName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+var wordInName = lazy.Regexp(`[A-Z]?[a-z]+|[A-Z]+`)
 
 // named reports whether one of the words in the field's name, or its singular, is among these.
 func (f field) named(words string) bool {
 	wanted := strings.Fields(words)
-	return slices.ContainsFunc(wordInName.FindAllString(f.name, -1), func(word string) bool {
+	return slices.ContainsFunc(wordInName().FindAllString(f.name, -1), func(word string) bool {
 		word = strings.ToLower(word)
 		return slices.Contains(wanted, word) || slices.Contains(wanted, strings.TrimSuffix(word, "s"))
 	})
@@ -184,11 +184,11 @@ const (
 	hostWords = "host hostname domain server address addr ip site origin proxy remote upstream fqdn dsn"
 )
 
-var describesAddress = regexp.MustCompile(`(?i)\b(urls?|uris?|hosts?|hostnames?|domain names?|ip address)\b|://`)
+var describesAddress = lazy.Regexp(`(?i)\b(urls?|uris?|hosts?|hostnames?|domain names?|ip address)\b|://`)
 
 func newField(name, description string, required bool) field {
 	f := field{name: name, required: required}
-	f.remote = f.named(urlWords+" "+hostWords+" port") || describesAddress.MatchString(description)
+	f.remote = f.named(urlWords+" "+hostWords+" port") || describesAddress().MatchString(description)
 	f.path = f.named("path file filename filepath dir directory folder")
 	return f
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	"github.com/mcp-conform/mcp-conform/harness/hints"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 	slowEnough = 30 * time.Millisecond
 )
 
-var markerPattern = regexp.MustCompile(`mcpc[0-9a-f]{8}`)
+var markerPattern = lazy.Regexp(`mcpc[0-9a-f]{8}`)
 
 // liveTool is a fixture, or an allowed tool that stands in for one, with what a call of it has shown.
 type liveTool struct {
@@ -41,7 +41,7 @@ func newMarker(t *harness.T) string {
 
 func markersIn(m message.Message) []string {
 	return slices.Compact(slices.Sorted(slices.Values(
-		markerPattern.FindAllString(strings.ToLower(string(m.Whole.Raw)), -1))))
+		markerPattern().FindAllString(strings.ToLower(string(m.Whole.Raw)), -1))))
 }
 
 func holdsMarker(m message.Message, marker string) bool { return slices.Contains(markersIn(m), marker) }

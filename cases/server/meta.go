@@ -15,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/monitor"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var requiredMeta = &clause{Level: must, Where: "basic/index#_meta",
@@ -91,7 +92,7 @@ func refusesWithout(t *harness.T, key string, codes ...int) {
 	t.Expect(reply).To(wanted)
 }
 
-var traceParentSyntax = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}($|-)`)
+var traceParentSyntax = lazy.Regexp(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}($|-)`)
 
 var metaKeyCases = []harness.Case{
 	{
@@ -111,7 +112,7 @@ var metaKeyCases = []harness.Case{
 			if len(keys) == 0 {
 				t.Skip("nothing that the server describes has a _meta key")
 			}
-			expectNoFaults(t, malformedNames(keys, message.MetaKey, "a _meta has the key %.80q"))
+			expectNoFaults(t, malformedNames(keys, message.MetaKey(), "a _meta has the key %.80q"))
 			t.Observe("no malformed key")
 		},
 	},
@@ -130,7 +131,7 @@ var metaKeyCases = []harness.Case{
 			reply := s.Do(r)
 			t.Expect(reply).To(BeServed())
 			if parent := reply.Result.Get("_meta", "traceparent"); parent.Exists() {
-				t.Expect(traceParentSyntax.MatchString(parent.Text())).To(BeTrue(), "%s", parent)
+				t.Expect(traceParentSyntax().MatchString(parent.Text())).To(BeTrue(), "%s", parent)
 			}
 		},
 	},

@@ -1,13 +1,12 @@
 package server
 
 import (
-	"regexp"
-
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // connectionFailure is what runtimes and their HTTP and database clients say when they reach no peer.
-var connectionFailure = regexp.MustCompile(`\b(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|` +
+var connectionFailure = lazy.Regexp(`\b(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|` +
 	`ETIMEDOUT|UnknownHostException|ConnectError)\b|(?i:fetch failed|connection refused|actively refused|no such host|` +
 	`network is unreachable|no route to host|name or service not known|failure in name resolution|` +
 	`nodename nor servname|getaddrinfo failed|could not resolve host|all connection attempts failed|` +
@@ -21,4 +20,4 @@ const (
 // inOutage reports an error which says that the server could not reach a service. That shows nothing of its code.
 func inOutage(reply message.Reply) bool { return tellsOfOutage(errorText(reply)) }
 
-func tellsOfOutage(text string) bool { return connectionFailure.MatchString(text) }
+func tellsOfOutage(text string) bool { return connectionFailure().MatchString(text) }

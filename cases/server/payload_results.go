@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -187,13 +187,13 @@ func guardsOutput(t *harness.T) {
 	}
 }
 
-var groupedNumber = regexp.MustCompile(`\d+([,_]\d{3})*`)
+var groupedNumber = lazy.Regexp(`\d+([,_]\d{3})*`)
 
 // statesSizes also takes the limit for the kept size, which may be a part of a character more. A server may give
 // what it left out in place of that.
 func statesSizes(notice string, kept, whole int) bool {
 	var numbers []int
-	for _, digits := range groupedNumber.FindAllString(notice, -1) {
+	for _, digits := range groupedNumber().FindAllString(notice, -1) {
 		number, _ := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(digits)) // Too large is neither size.
 		numbers = append(numbers, number)
 	}

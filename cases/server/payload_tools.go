@@ -19,20 +19,21 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/hosts"
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 var (
 	toolsOnce = needs{Capability: []string{"tools"}, Once: true, Listed: true}
 
-	nameSymbol = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-	nameWord   = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
-	finalQuery = regexp.MustCompile(`(?i)query$`)
+	nameSymbol = lazy.Regexp(`[^A-Za-z0-9_-]`)
+	nameWord   = lazy.Regexp(`[A-Z]?[a-z]+|[A-Z]+`)
+	finalQuery = lazy.Regexp(`(?i)query$`)
 
 	// These match one word of a name, in lower case.
-	collectingWord = regexp.MustCompile(`^(list|search|query)$`)
-	writingWord    = regexp.MustCompile(`^(add|cancel|clear|create|delete|move|remove|rename|save|set|update)$`)
-	limitingWord   = regexp.MustCompile(`^(limit|max|(per)?page).*|^(count|size|cursor|offset|top[kn]?|first|last|` +
+	collectingWord = lazy.Regexp(`^(list|search|query)$`)
+	writingWord    = lazy.Regexp(`^(add|cancel|clear|create|delete|move|remove|rename|save|set|update)$`)
+	limitingWord   = lazy.Regexp(`^(limit|max|(per)?page).*|^(count|size|cursor|offset|top[kn]?|first|last|` +
 		`head|tail|take|num|[kn])$`)
 )
 
@@ -65,10 +66,10 @@ var toolBudgetCases = []harness.Case{
 			lengths, symbols := map[string]int{}, map[string]int{}
 			for _, tool := range tools {
 				name := tool.Get("name").Text()
-				lengths[name], symbols[name] = utf8.RuneCountInString(name), len(nameSymbol.FindAllStringIndex(name, -1))
+				lengths[name], symbols[name] = utf8.RuneCountInString(name), len(nameSymbol().FindAllStringIndex(name, -1))
 			}
 			holdLargest(t, hosts.ToolNameCharacters, lengths, "the name %.80q has %s characters")
-			if slices.ContainsFunc(sortedNames(symbols), nameSymbol.MatchString) {
+			if slices.ContainsFunc(sortedNames(symbols), nameSymbol().MatchString) {
 				holdLargest(t, hosts.ToolNameSymbols, symbols,
 					"the name %.80q has %s character(s) other than letters, digits, _ and -")
 			}
@@ -108,7 +109,7 @@ var toolBudgetCases = []harness.Case{
 			}
 			for _, tool := range collecting {
 				t.Prefer(toolschema.PropertyNames(tool.Get("inputSchema"))).
-					To(ContainElement(Satisfy(func(name string) bool { return hasWord(name, limitingWord) })),
+					To(ContainElement(Satisfy(func(name string) bool { return hasWord(name, limitingWord()) })),
 						"a heuristic, from names and schemas: no argument seems to limit the collection of %.80s",
 						tool.Get("name").Text())
 			}
@@ -181,7 +182,7 @@ func holdLargest(t *harness.T, measure hosts.Measure, amounts map[string]int, fo
 }
 
 func hasWord(name string, wanted *regexp.Regexp) bool {
-	return slices.ContainsFunc(nameWord.FindAllString(name, -1),
+	return slices.ContainsFunc(nameWord().FindAllString(name, -1),
 		func(word string) bool { return wanted.MatchString(strings.ToLower(word)) })
 }
 
@@ -189,8 +190,8 @@ func hasWord(name string, wanted *regexp.Regexp) bool {
 // since one that writes mostly returns what it was given.
 func seemsToCollect(tool message.JSON) bool {
 	// At the end of a name, a query is what the tool takes, and has its own limit.
-	name := finalQuery.ReplaceAllString(tool.Get("name").Text(), "")
-	if hasWord(name, collectingWord) && !hasWord(name, writingWord) &&
+	name := finalQuery().ReplaceAllString(tool.Get("name").Text(), "")
+	if hasWord(name, collectingWord()) && !hasWord(name, writingWord()) &&
 		len(tool.Get("inputSchema", "properties").Names()) > 0 {
 		return true
 	}

@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -161,12 +161,12 @@ var requestStateCases = []harness.Case{
 	},
 }
 
-var encodedRun = regexp.MustCompile(`[A-Za-z0-9+/_-]{8,}`)
+var encodedRun = lazy.Regexp(`[A-Za-z0-9+/_-]{8,}`)
 
 // showsText looks for text in the clear, and in the hexadecimal and Base64 parts of a token.
 func showsText(token, text string) bool {
 	return strings.Contains(token, text) || strings.Contains(strings.ToLower(token), hex.EncodeToString([]byte(text))) ||
-		slices.ContainsFunc(encodedRun.FindAllString(token, -1), func(run string) bool {
+		slices.ContainsFunc(encodedRun().FindAllString(token, -1), func(run string) bool {
 			decoded, _ := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(run))
 			return strings.Contains(string(decoded), text)
 		})

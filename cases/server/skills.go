@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/limits"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -34,9 +34,9 @@ const (
 var (
 	needsSkills = needs{Capability: []string{"extensions", skillsExtension}}
 	// skillName admits the lower-case and caseless letters of any script, as the Agent Skills format does.
-	skillName    = regexp.MustCompile(`^[\p{Ll}\p{Lm}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lm}\p{Lo}\p{N}]+)*$`)
-	sha256Digest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	uriPath      = regexp.MustCompile(
+	skillName    = lazy.Regexp(`^[\p{Ll}\p{Lm}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lm}\p{Lo}\p{N}]+)*$`)
+	sha256Digest = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
+	uriPath      = lazy.Regexp(
 		`^([\w.~!$&'()*+,;=-]|%[[:xdigit:]]{2})+(/([\w.~!$&'()*+,;=:@-]|%[[:xdigit:]]{2})*)*$`)
 )
 
@@ -206,7 +206,7 @@ var skillCases = []harness.Case{
 			}
 			each(t, skills, func(k skill) {
 				path := strings.TrimPrefix(k.root(), scheme)
-				t.Expect(uriPath.MatchString(path)).To(BeTrue(), "%.200q is not a valid path", path)
+				t.Expect(uriPath().MatchString(path)).To(BeTrue(), "%.200q is not a valid path", path)
 			})
 		},
 	},
@@ -218,7 +218,7 @@ var skillCases = []harness.Case{
 		Fix:   "rename the skill and its directory",
 		Needs: needsSkills,
 		Run: onEachSkill(func(t *harness.T, k skill) {
-			t.Expect(skillName.MatchString(k.name()) && len([]rune(k.name())) <= 64).To(BeTrue(),
+			t.Expect(skillName().MatchString(k.name()) && len([]rune(k.name())) <= 64).To(BeTrue(),
 				"the name %.80q breaks the rules", k.name())
 		}),
 	},
@@ -322,7 +322,7 @@ func (k skill) fileFaults() (faults []string) {
 			faults = append(faults, fmt.Sprintf("%.200q lies outside %.200q", uri, k.root()))
 		case seen[uri]:
 			faults = append(faults, fmt.Sprintf("%.200q is listed twice", uri))
-		case !sha256Digest.MatchString(digest.Text()):
+		case !sha256Digest().MatchString(digest.Text()):
 			faults = append(faults, fmt.Sprintf("of %.200q, %s", uri, digest))
 		}
 		seen[uri] = true

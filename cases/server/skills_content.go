@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -29,8 +29,8 @@ const (
 var (
 	needsDirectories = needs{Capability: []string{"extensions", skillsExtension, "directoryRead"}}
 	// plainNumber is one that every version of YAML reads alike.
-	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-	frontMatter = regexp.MustCompile(`(?s)\A\x{FEFF}?---[ \t]*\r?\n(.*?\n)---[ \t]*(\r?\n|\z)`)
+	plainNumber = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+	frontMatter = lazy.Regexp(`(?s)\A\x{FEFF}?---[ \t]*\r?\n(.*?\n)---[ \t]*(\r?\n|\z)`)
 )
 
 // readFile returns the reply, and the item of it that is the file, since a read may give further ones.
@@ -70,7 +70,7 @@ var skillContentCases = []harness.Case{
 		Run: onSampledSkills(func(t *harness.T, s *asclient.Session, k skill) {
 			reply, file := readFile(s, k.uri())
 			t.Expect(reply).To(BeServed(), "this was %.200q", k.uri())
-			found := frontMatter.FindSubmatch(contentBytes(file))
+			found := frontMatter().FindSubmatch(contentBytes(file))
 			t.Expect(found).NotTo(BeNil(), "%.200q does not open with front matter", k.uri())
 			var document yaml.Node
 			err := yaml.Unmarshal(found[1], &document)
@@ -131,7 +131,7 @@ func verifiesDigests(t *harness.T) {
 	var files []message.JSON
 	for _, k := range sampleOf(fixedSkills(t)) {
 		readable := keep(k.files(), func(file message.JSON) bool {
-			return file.Get("size").Number() <= sampledFileBytes && sha256Digest.MatchString(file.Get("digest").Text())
+			return file.Get("size").Number() <= sampledFileBytes && sha256Digest().MatchString(file.Get("digest").Text())
 		})
 		files = append(files, readable[:min(len(readable), sampledFiles)]...)
 	}
@@ -204,7 +204,7 @@ func rendersYAML(value message.JSON, node *yaml.Node) bool {
 			return value.True() == truth
 		}
 		var number float64
-		if plainNumber.MatchString(node.Value) && value.Type() == "number" && node.Decode(&number) == nil {
+		if plainNumber().MatchString(node.Value) && value.Type() == "number" && node.Decode(&number) == nil {
 			return value.Number() == number
 		}
 	}

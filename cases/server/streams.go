@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 var (
 	needsPolling = needs{Transports: common.OnHTTP, Since: legacy, Until: legacy, Session: true,
 		Tools: []string{reconnectionTool}}
-	retryField = regexp.MustCompile(`(?m)^retry: ?[0-9]+\r?$`)
+	retryField = lazy.Regexp(`(?m)^retry: ?[0-9]+\r?$`)
 )
 
 func streamsWith(tools ...string) needs {
@@ -158,7 +158,7 @@ var streamCases = []harness.Case{
 			if body == "" || strings.Contains(body, `"jsonrpc"`) {
 				t.Skip("the fixture did not close its stream before the response; see docs/fixtures.md")
 			}
-			t.Expect(retryField.MatchString(body)).To(BeTrue(), "the stream ended with no retry field")
+			t.Expect(retryField().MatchString(body)).To(BeTrue(), "the stream ended with no retry field")
 			t.Observe("a retry field")
 		},
 	},

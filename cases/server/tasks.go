@@ -2,7 +2,6 @@ package server
 
 import (
 	"math"
-	"regexp"
 
 	. "github.com/onsi/gomega"
 
@@ -10,10 +9,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // isoDateTime admits the extended and the basic form of ISO 8601.
-var isoDateTime = regexp.MustCompile(`^\d{4}-?\d\d-?\d\d[Tt]\d\d`)
+var isoDateTime = lazy.Regexp(`^\d{4}-?\d\d-?\d\d[Tt]\d\d`)
 
 var taskCases = []harness.Case{
 	{
@@ -45,7 +45,7 @@ var taskCases = []harness.Case{
 			t.Expect(created.Get("resultType")).To(BeJSON("task"))
 			each(t, []string{"createdAt", "lastUpdatedAt"}, func(name string) {
 				t.Expect(created.Get(name)).To(Pass(func(at message.JSON) bool {
-					return isoDateTime.MatchString(at.Text())
+					return isoDateTime().MatchString(at.Text())
 				}), "that is not ISO 8601")
 			})
 			t.Expect(created.Get("status")).To(BeJSON("working", inputRequired, "completed", "failed", "cancelled"))

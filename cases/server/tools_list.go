@@ -1,7 +1,6 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,11 +10,12 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	. "github.com/mcp-conform/mcp-conform/harness/match"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const keywordsTool = "json_schema_2020_12_tool"
 
-var toolNameSyntax = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+var toolNameSyntax = lazy.Regexp(`^[A-Za-z0-9_.-]{1,128}$`)
 
 var toolListCases = []harness.Case{
 	{
@@ -29,7 +29,7 @@ var toolListCases = []harness.Case{
 			tools := offeredTools(t)
 			each(t, tools, func(tool message.JSON) {
 				name := tool.Get("name").Text()
-				t.Expect(toolNameSyntax.MatchString(name)).To(BeTrue(), "a tool is named %.140q", name)
+				t.Expect(toolNameSyntax().MatchString(name)).To(BeTrue(), "a tool is named %.140q", name)
 			})
 			t.Observe("%d plain name(s)", len(tools))
 		},

@@ -3,24 +3,24 @@ package main
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 var (
 	// quotedWord is one word of what shellLine writes, and quoting is each stretch of it that quotes.
-	quotedWord = regexp.MustCompile(`(?:'[^']*'|\\.|\S)+`)
-	quoting    = regexp.MustCompile(`'[^']*'|"[^"]*"|\\.`)
+	quotedWord = lazy.Regexp(`(?:'[^']*'|\\.|\S)+`)
+	quoting    = lazy.Regexp(`'[^']*'|"[^"]*"|\\.`)
 	// localPath has two names at least, so that /mcp is not taken for one.
-	localPath    = regexp.MustCompile(`^(|[^/\\]*[= ]|unix://)((?:/[^/]+/|~/|[A-Za-z]:[/\\]).+)$`)
-	usedVariable = regexp.MustCompile(`\$\{(\w+)(?::\?)?\}`)
-	installed    = regexp.MustCompile(`.*node_modules/((?:@[\w.-]+/)?\w[\w.-]*)/`)
-	scriptFile   = regexp.MustCompile(`^[./~]|\.([cm]?[jt]s|py|go|jar|csproj)$`)
+	localPath    = lazy.Regexp(`^(|[^/\\]*[= ]|unix://)((?:/[^/]+/|~/|[A-Za-z]:[/\\]).+)$`)
+	usedVariable = lazy.Regexp(`\$\{(\w+)(?::\?)?\}`)
+	installed    = lazy.Regexp(`.*node_modules/((?:@[\w.-]+/)?\w[\w.-]*)/`)
+	scriptFile   = lazy.Regexp(`^[./~]|\.([cm]?[jt]s|py|go|jar|csproj)$`)
 )
 
 // detach rewrites the name and the rerun lines of a target for a reader who has none of the sender's files.
@@ -39,8 +39,8 @@ func detach(t *reports.Target) {
 		result.Reproduce, result.Supply, t.Package = line.String(), line.supply(), packageIn(line.target)
 	}
 	if !t.Named {
-		t.Name = quotedWord.ReplaceAllStringFunc(t.Name, func(word string) string {
-			if match := localPath.FindStringSubmatch(unquote(word)); match != nil {
+		t.Name = quotedWord().ReplaceAllStringFunc(t.Name, func(word string) string {
+			if match := localPath().FindStringSubmatch(unquote(word)); match != nil {
 				return match[1] + pathEnd(match[2])
 			}
 			return word
@@ -64,7 +64,7 @@ type detachedLine struct {
 
 func detachLine(result *reports.Result, setup reports.Setup) *detachedLine {
 	l := &detachedLine{result: result, setup: setup, explained: map[string]bool{}}
-	words := quotedWord.FindAllString(result.Reproduce, -1)
+	words := quotedWord().FindAllString(result.Reproduce, -1)
 	if at := slices.Index(words, "--config"); at >= 0 && !slices.Contains(words[:at], "--") {
 		words = l.withEntry(words[:at])
 	}
@@ -88,7 +88,7 @@ func detachLine(result *reports.Result, setup reports.Setup) *detachedLine {
 
 // withEntry puts the config's entry in the place of the config. The flags before it may name other entries.
 func (l *detachedLine) withEntry(before []string) (words []string) {
-	entry := quotedWord.FindAllString(l.setup.Arguments[:min(len(l.setup.Arguments), maxInlineBytes)], -1)
+	entry := quotedWord().FindAllString(l.setup.Arguments[:min(len(l.setup.Arguments), maxInlineBytes)], -1)
 	withoutTLS := l.result.Transport == "stdio" ||
 		entry != nil && !target.Spec{URL: unquote(entry[len(entry)-1])}.Secure()
 	for i := 0; i < len(before); i++ {
@@ -164,7 +164,7 @@ func (l *detachedLine) limits() []string {
 func (l *detachedLine) addTarget() {
 	dash := slices.Index(l.target, "--")
 	for i, word := range l.target {
-		if match := localPath.FindStringSubmatch(unquote(word)); dash >= 0 && i == dash+1 && match != nil && match[1] == "" {
+		if match := localPath().FindStringSubmatch(unquote(word)); dash >= 0 && i == dash+1 && match != nil && match[1] == "" {
 			word = shellWord(path.Base(slashed(match[2])))
 		}
 		l.words = append(l.words, l.withoutPath(word))
@@ -185,7 +185,7 @@ func isLoopback(address string) bool {
 
 // withoutPath puts a variable in the place of an absolute path, which is the sender's own and may name them.
 func (l *detachedLine) withoutPath(word string) string {
-	match := localPath.FindStringSubmatch(unquote(word))
+	match := localPath().FindStringSubmatch(unquote(word))
 	// The path of the URL is no file.
 	if match == nil || slices.ContainsFunc(l.target[:min(1, len(l.target))], func(address string) bool {
 		return strings.HasPrefix(unquote(address), "http") && strings.HasSuffix(unquote(address), match[2])
@@ -235,7 +235,7 @@ func (l *detachedLine) String() string {
 
 func (l *detachedLine) supply() string {
 	var hidden []string
-	for _, match := range usedVariable.FindAllStringSubmatch(l.String(), -1) {
+	for _, match := range usedVariable().FindAllStringSubmatch(l.String(), -1) {
 		if name := match[1]; !l.explained[name] {
 			l.explained[name], hidden = true, append(hidden, name)
 		}
@@ -248,7 +248,7 @@ func (l *detachedLine) supply() string {
 }
 
 func unquote(word string) string {
-	return quoting.ReplaceAllStringFunc(word, func(quoted string) string {
+	return quoting().ReplaceAllStringFunc(word, func(quoted string) string {
 		if quoted[0] == '\\' {
 			return quoted[1:]
 		}
@@ -264,8 +264,8 @@ func launched(words []string) string {
 	}
 	for _, at := range target.PackageWords(command) {
 		// In `npx tsx server.ts` the package only runs the server.
-		runsScript := at+1 < len(command) && path.Ext(command[at+1]) != "" && scriptFile.MatchString(path.Base(command[at+1]))
-		if command[at-1] != "--with" && !scriptFile.MatchString(command[at]) && !runsScript {
+		runsScript := at+1 < len(command) && path.Ext(command[at+1]) != "" && scriptFile().MatchString(path.Base(command[at+1]))
+		if command[at-1] != "--with" && !scriptFile().MatchString(command[at]) && !runsScript {
 			return command[at]
 		}
 	}
@@ -276,7 +276,7 @@ func launched(words []string) string {
 func packageIn(words []string) string {
 	var folder string
 	if at := slices.Index(words, "--") + 2; at >= 2 && at < len(words) {
-		if match := installed.FindStringSubmatch(slashed(unquote(words[at]))); match != nil {
+		if match := installed().FindStringSubmatch(slashed(unquote(words[at]))); match != nil {
 			folder = match[1]
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +12,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 var (
 	fileFlags = []string{"config", "limits", "hosts", "baseline", "ca", "replay", "calls", "lock", "config-template"}
 	// pathBoundary also finds a path in --state=FILE, in a list and in a shell's script.
-	pathBoundary = regexp.MustCompile(`[\s=,;:<>|&"'@]+`)
+	pathBoundary = lazy.Regexp(`[\s=,;:<>|&"'@]+`)
 )
 
 // input is a file that a run or its target reads.
@@ -56,7 +56,7 @@ func targetInputs(spec target.Spec) (inputs []input) {
 	}
 	for _, text := range texts {
 		_, value, _ := strings.Cut(text, "=")
-		for _, path := range append(pathBoundary.Split(text, -1), text, value) {
+		for _, path := range append(pathBoundary().Split(text, -1), text, value) {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(spec.Dir, path)
 			}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/callfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/reports/lock"
 )
@@ -23,7 +23,7 @@ import (
 const unnamedServer = "server"
 
 // sourceWord is a package that is joined to its flag, or a repository with no login.
-var sourceWord = regexp.MustCompile(`^--(?:package|from|spec)=(@?\w[\w./\[\],-]*(?:(?:@|[=~<>]=)[\w.^~+*-]+)?)$|` +
+var sourceWord = lazy.Regexp(`^--(?:package|from|spec)=(@?\w[\w./\[\],-]*(?:(?:@|[=~<>]=)[\w.^~+*-]+)?)$|` +
 	`^(?:--(?:package|from|spec)=)?((?:git(?:hub|lab):|git\+https://[\w.-]+/)[\w./@#=-]+)$`)
 
 // lockFile holds --lock and --write-lock.
@@ -74,9 +74,9 @@ func (f *lockFile) notePackage(name string, command []string) {
 	var packages []string
 	launched := target.PackageWords(command)
 	for at, word := range command {
-		if match := sourceWord.FindStringSubmatch(word); match != nil {
+		if match := sourceWord().FindStringSubmatch(word); match != nil {
 			packages = append(packages, match[1]+match[2])
-		} else if slices.Contains(launched, at) && !scriptFile.MatchString(word) {
+		} else if slices.Contains(launched, at) && !scriptFile().MatchString(word) {
 			packages = append(packages, word)
 		}
 	}

@@ -4,17 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const maxHeaderValueBytes = 64 << 10
 
-var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
+var variableReference = lazy.Regexp(`\$\{(\w+)\}`)
 
 // secretValue resolves @FILE or ${VAR} to a value that a header can carry.
 func secretValue(source string) (value string, err error) {
@@ -25,7 +25,7 @@ func secretValue(source string) (value string, err error) {
 		}
 		value = string(text)
 	} else {
-		value = variableReference.ReplaceAllStringFunc(source, func(reference string) string {
+		value = variableReference().ReplaceAllStringFunc(source, func(reference string) string {
 			name := reference[2 : len(reference)-1]
 			if os.Getenv(name) == "" {
 				err = fmt.Errorf("the environment variable %s is empty or not set", name)

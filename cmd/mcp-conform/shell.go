@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/secret"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 var (
-	shellSafe    = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	variableName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
-	notInName    = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	shellSafe    = lazy.Regexp(`^[\w@%+=:,./-]+$`)
+	variableName = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_]*$`)
+	notInName    = lazy.Regexp(`[^A-Za-z0-9]+`)
 )
 
 // shellLine writes words for a POSIX shell, with a variable in the place of each hidden part.
@@ -45,11 +45,11 @@ func shellLine(words []secret.Word) string {
 func reference(variable string) string { return `"${` + variable + `:?}"` }
 
 func upperName(name string) string {
-	return strings.ToUpper(strings.Trim(notInName.ReplaceAllString(name, "_"), "_"))
+	return strings.ToUpper(strings.Trim(notInName().ReplaceAllString(name, "_"), "_"))
 }
 
 func shellWord(text string) string {
-	if shellSafe.MatchString(text) {
+	if shellSafe().MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
@@ -72,11 +72,11 @@ func asVariables(word secret.Word) secret.Word {
 
 // holderOf returns a variable of this process that has the value, the preferred one if it does.
 func holderOf(value, preferred string) string {
-	if os.Getenv(preferred) == value && variableName.MatchString(preferred) {
+	if os.Getenv(preferred) == value && variableName().MatchString(preferred) {
 		return preferred
 	}
 	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
-		if name, held, _ := strings.Cut(entry, "="); held == value && variableName.MatchString(name) {
+		if name, held, _ := strings.Cut(entry, "="); held == value && variableName().MatchString(name) {
 			return name
 		}
 	}
@@ -88,13 +88,13 @@ type variables map[string]string
 
 func (v variables) nameOf(part secret.Part) string {
 	wanted := part.Name
-	if !variableName.MatchString(wanted) || strings.ToUpper(wanted) != wanted {
+	if !variableName().MatchString(wanted) || strings.ToUpper(wanted) != wanted {
 		wanted = upperName(wanted)
 	}
 	if holder := holderOf(part.Text, wanted); holder != "" {
 		return holder
 	}
-	if !variableName.MatchString(wanted) || len(wanted) == 1 {
+	if !variableName().MatchString(wanted) || len(wanted) == 1 {
 		wanted = ""
 	}
 	wanted = cmp.Or(wanted, "MCP_ARGUMENT")

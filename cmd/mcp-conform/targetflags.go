@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,12 +13,13 @@ import (
 	"github.com/mcp-conform/mcp-conform/cmd/mcp-conform/internal/textfile"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/internal/mcppb"
 )
 
 const maxBundleBytes = 16 << 20
 
-var grpcMethodName = regexp.MustCompile(`^/?[\w.]+/\w+$`)
+var grpcMethodName = lazy.Regexp(`^/?[\w.]+/\w+$`)
 
 // targetFlags holds the flags that say how to launch and reach a target.
 type targetFlags struct {
@@ -84,7 +84,7 @@ func (f *targetFlags) configure(spec target.Spec) (target.Spec, error) {
 	switch {
 	case spec.TLS != nil && !spec.Secure():
 		return spec, errors.New("--ca and --insecure need a URL with TLS, such as https://")
-	case f.grpcMethod != "" && (transport != wire.GRPC || !grpcMethodName.MatchString(f.grpcMethod)):
+	case f.grpcMethod != "" && (transport != wire.GRPC || !grpcMethodName().MatchString(f.grpcMethod)):
 		return spec, errors.New("--grpc-method needs a grpc:// or grpcs:// URL, and a name such as /package.Service/Method")
 	case transport == wire.Unix && len(f.headers) > 0:
 		return spec, errors.New("a Unix socket carries no headers, so --header does not apply")

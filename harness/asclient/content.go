@@ -1,11 +1,11 @@
 package asclient
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Reports get mailed to vendors, so of a message that may hold a user's content they show only the protocol's own part.
@@ -14,7 +14,7 @@ var (
 	describingMethods = strings.Fields(`initialize server/discover ping tools/list prompts/list resources/templates/list
 		skills/list skills/get logging/setLevel subscriptions/listen`)
 	contentMembers = []string{"content", "contents", "messages", "structuredContent"}
-	madeUp         = regexp.MustCompile(`^(skill://)?mcp-conform[-:/]`)
+	madeUp         = lazy.Regexp(`^(skill://)?mcp-conform[-:/]`)
 )
 
 // asksForContent reports whether the answer to a request may hold what a real resource, prompt or tool gives.
@@ -67,7 +67,7 @@ func asksForNothingReal(r *Request) bool {
 		params = ref
 	}
 	for _, member := range []string{"name", "uri", "taskId"} {
-		if text, _ := params[member].(string); text != "" && !madeUp.MatchString(text) {
+		if text, _ := params[member].(string); text != "" && !madeUp().MatchString(text) {
 			return false
 		}
 	}

@@ -2,13 +2,13 @@ package asclient
 
 import (
 	"net/http"
-	"regexp"
 	"sync/atomic"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = lazy.Regexp(`\d+`)
 
 // limitError is the error that a server gives for its rate limit, where its code does not say so. It is known by a
 // control request that got it, and was served a while later. Any goroutine may use it.
@@ -21,7 +21,7 @@ type errorKind struct {
 
 func kindOf(response message.Message) errorKind {
 	text := message.Excerpt(response.Error.Get("message").Text(), message.Short)
-	return errorKind{response.Error.Get("code").Int(), digits.ReplaceAllString(text, "0")}
+	return errorKind{response.Error.Get("code").Int(), digits().ReplaceAllString(text, "0")}
 }
 
 func (e *limitError) learn(response message.Message) { e.known.Store(new(kindOf(response))) }

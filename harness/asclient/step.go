@@ -2,18 +2,18 @@ package asclient
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // step is the request that the user has written for this case, in a calls file.
 type step struct{ method, name, label string }
 
 // echoes finds what the outline of a message shows, and what may yet repeat an argument of a step.
-var echoes = regexp.MustCompile(`("(?:message|uri)":)"(?:[^"\\]|\\.?)*"?`)
+var echoes = lazy.Regexp(`("(?:message|uri)":)"(?:[^"\\]|\\.?)*"?`)
 
 // AllowStep lets this case, and no other, make a request that the user has written. A read has no name.
 // Reports show the label in the place of the request, and the answer counts as real content.
@@ -31,7 +31,7 @@ func (s *Server) shownAnswer(m message.JSON, answered *Exchange, limit int) stri
 	if s.step.Load() == nil && (answered == nil || !answered.step) {
 		return m.Shown(limit)
 	}
-	return echoes.ReplaceAllString(m.Shown(limit), `$1"(withheld)"`)
+	return echoes().ReplaceAllString(m.Shown(limit), `$1"(withheld)"`)
 }
 
 // keptOut tells a limit at the server's door from a failure that may have come after the request took effect.

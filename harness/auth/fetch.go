@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/auth/internal/oauth"
@@ -17,13 +16,14 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // maxMetadataRedirects is how many redirects lead to a metadata document, each within the allowed origins.
 const maxMetadataRedirects = 3
 
 // clientSecretField is masked in the wire log however short its value is.
-var clientSecretField = regexp.MustCompile(`(client_secret=)[^&]*`)
+var clientSecretField = lazy.Regexp(`(client_secret=)[^&]*`)
 
 func (a *Agent) web() oauth.Web {
 	c := a.credentials
@@ -66,7 +66,7 @@ func (a *Agent) fetchOnce(label, address string, header http.Header, body string
 		return message.Reply{}, err
 	}
 	a.t.Log.Add(verdict.Sent, strings.TrimSpace(method+" "+message.Excerpt(address,
-		message.Long)+" "+message.Excerpt(clientSecretField.ReplaceAllString(body, "${1}"+secret.Mask), message.Long)))
+		message.Long)+" "+message.Excerpt(clientSecretField().ReplaceAllString(body, "${1}"+secret.Mask), message.Long)))
 	reply := message.Reply{Sent: label}
 	response, err := a.web().RoundTrip(request)
 	switch broken := wire.Broken(wire.Closed, 0, err); {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Capture takes one value from an answer, by a path into its JSON or by a pattern.
@@ -17,7 +18,7 @@ type Capture struct {
 	pattern  *regexp.Regexp
 }
 
-var pathSegment = regexp.MustCompile(`^(?:\.([\pL\pM\pN_@$:-]+)|\[(-?\d+)\]|\["([^"]*)"\]|\['([^']*)'\])`)
+var pathSegment = lazy.Regexp(`^(?:\.([\pL\pM\pN_@$:-]+)|\[(-?\d+)\]|\["([^"]*)"\]|\['([^']*)'\])`)
 
 // parsePath takes a.b[0]["c d"], with or without the $ that JSONPath puts first.
 func parsePath(text string) (path []string, ok bool) {
@@ -28,7 +29,7 @@ func parsePath(text string) (path []string, ok bool) {
 		text = "." + text
 	}
 	for text != "" {
-		segment := pathSegment.FindStringSubmatch(text)
+		segment := pathSegment().FindStringSubmatch(text)
 		if segment == nil || len(path) == maxDepth {
 			return nil, false
 		}

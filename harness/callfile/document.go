@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Error is a fault in the file, with its place from 1:1.
@@ -62,7 +63,7 @@ func yamlNode(data []byte) (*yaml.Node, error) {
 	}
 }
 
-var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var libraryPrefix = lazy.Regexp(`^yaml: (line \d+: )?`)
 
 // syntaxError takes the place from the library's parser, as its message has no column and often an earlier line.
 func syntaxError(decoder *yaml.Decoder, data []byte, err error) error {
@@ -80,7 +81,7 @@ func syntaxError(decoder *yaml.Decoder, data []byte, err error) error {
 		return int(value.Int())
 	}
 	found := &Error{field("parser", "problem_mark", "line") + 1, field("parser", "problem_mark", "column") + 1,
-		libraryPrefix.ReplaceAllString(err.Error(), "")}
+		libraryPrefix().ReplaceAllString(err.Error(), "")}
 	line, column := field("parser", "context_mark", "line")+1, field("parser", "context_mark", "column")+1
 	const noError, readerError = 0, 2
 	switch field("parser", "error") {

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -23,7 +24,7 @@ var (
 	stepKeys   = []string{"name", "tool", "prompt", "read", "arguments", "expect", "capture"}
 	expectKeys = []string{"succeeds", "refused", "contains", "matches"}
 	// notInID matches what would get in the way of --run, which takes commas and wildcards.
-	notInID = regexp.MustCompile(`[^\pL\pM\pN._]+`)
+	notInID = lazy.Regexp(`[^\pL\pM\pN._]+`)
 )
 
 type parser struct {
@@ -139,7 +140,7 @@ func (p *parser) readName(node *yaml.Node, given map[string]*yaml.Node) (err err
 			return err
 		}
 	}
-	name = strings.Trim(notInID.ReplaceAllString(strings.ToLower(name), "-"), "-")
+	name = strings.Trim(notInID().ReplaceAllString(strings.ToLower(name), "-"), "-")
 	if name == "" || len(name) > maxNameBytes {
 		return errorAt(node, `a step's "name" needs a letter or digit, and has at most %d bytes`, maxNameBytes)
 	}
@@ -256,7 +257,7 @@ func sizeOf(pattern *syntax.Regexp) int {
 func (p *parser) readCaptures(node *yaml.Node) error {
 	members, err := named(node, "capture")
 	for _, m := range members {
-		if !variableName.MatchString(m.name) {
+		if !variableName().MatchString(m.name) {
 			return errorAt(m.key, "the name of a variable is made of letters, digits, _ and -")
 		}
 		if other := p.byVariable[m.name]; other != nil {
@@ -290,7 +291,7 @@ func (p *parser) readCapture(node *yaml.Node) (capture Capture, err error) {
 	if capture.source, err = textOf(node, key); err != nil {
 		return capture, err
 	}
-	if reference.MatchString(capture.source) {
+	if reference().MatchString(capture.source) {
 		return capture, errorAt(node, "the %s of a capture cannot hold a variable", key)
 	}
 	if key == "pattern" {

@@ -3,19 +3,20 @@ package callfile
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
-	variableName = regexp.MustCompile(`^[\pL\pN_-]+$`)
+	variableName = lazy.Regexp(`^[\pL\pN_-]+$`)
 	// reference finds {{variable}} and ${ENV}, and their doubled forms, which stand for the text itself.
 	// It takes a path for a variable too, so that one is refused and not sent as it stands.
-	reference  = regexp.MustCompile(`\{\{\{\{[^{}]*\}\}\}\}|\$\$\{\w+\}|\{\{ *([\pL\pN_.\[\]-]+) *\}\}|\$\{(\w+)\}`)
-	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+	reference  = lazy.Regexp(`\{\{\{\{[^{}]*\}\}\}\}|\$\$\{\w+\}|\{\{ *([\pL\pN_.\[\]-]+) *\}\}|\$\{(\w+)\}`)
+	jsonNumber = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 )
 
 // bareVariable recognises {{name}} without quotes, which to YAML is a mapping whose one key is a mapping.
@@ -63,7 +64,7 @@ func (p *parser) appendText(t *template, node *yaml.Node, text string, as form) 
 		t.add(text)
 	}
 	done := 0
-	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range reference().FindAllStringSubmatchIndex(text, -1) {
 		literal(text[done:at[0]])
 		switch done = at[1]; {
 		case at[2] >= 0:
@@ -146,13 +147,13 @@ func (p *parser) appendJSON(t *template, node *yaml.Node) error {
 
 // appendScalar takes for a number only what JSON does, and keeps its digits. So no, 0123 and a date stay texts.
 func (p *parser) appendScalar(t *template, node *yaml.Node, text string) error {
-	plain, whole := node.Style == 0, reference.FindStringSubmatch(text)
+	plain, whole := node.Style == 0, reference().FindStringSubmatch(text)
 	switch {
 	case whole != nil && whole[0] == text && whole[1] != "":
 		return p.appendVariable(t, node, whole[1], asJSON)
 	case isNull(node):
 		t.add("null")
-	case plain && jsonNumber.MatchString(text):
+	case plain && jsonNumber().MatchString(text):
 		t.add(text)
 	case plain && slices.Contains([]string{"true", "True", "TRUE", "false", "False", "FALSE"}, text):
 		t.add(strings.ToLower(text))

@@ -3,11 +3,11 @@ package gateway
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/shape"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 type object = message.Object
@@ -39,11 +39,11 @@ const UnknownMember = "mcpConformNovelty"
 // Instructions are those of the upstream.
 const Instructions = "Call these tools only to test a gateway. Ünïcödé stays: 世界."
 
-var anyMarker = regexp.MustCompile(`(?i)` + markerStart + `(plain|defined|meta|unknown|later|new\d+tool)`)
+var anyMarker = lazy.Regexp(`(?i)` + markerStart + `(plain|defined|meta|unknown|later|new\d+tool)`)
 
 // markerOf returns "" for an item with several markers. That is a tool of the gateway's own, which names ours.
 func markerOf(item message.JSON) (found Marker) {
-	for _, match := range anyMarker.FindAll(item.Raw, -1) {
+	for _, match := range anyMarker().FindAll(item.Raw, -1) {
 		marker := Marker(bytes.ToLower(match))
 		if found != "" && found != marker {
 			return ""
@@ -52,7 +52,7 @@ func markerOf(item message.JSON) (found Marker) {
 	}
 	// One that merely gives our name as an example has none of our words around it.
 	described := bytes.Contains(item.Raw, []byte(markedAs+found))
-	if !described && !anyMarker.MatchString(item.Get("name").Text()) {
+	if !described && !anyMarker().MatchString(item.Get("name").Text()) {
 		return ""
 	}
 	return found

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -20,9 +21,9 @@ const (
 
 var (
 	// Separators must stand between groups of three, so that "1,5 MiB" is not read as 15 MiB.
-	amountPattern = regexp.MustCompile(`^(?:[1-9]\d{0,2}(?:[,_]\d{3})+|\d+)(\.\d+)?\s*([a-z]*)$`)
-	timePattern   = regexp.MustCompile(`^(\d*\.?\d+ ?[a-z]+ ?)+$|^0$`)
-	ratePattern   = regexp.MustCompile(`^(\d+)\s*/\s*([^,]+?)(?:,?\s*burst\s+(\d+))?$`)
+	amountPattern = lazy.Regexp(`^(?:[1-9]\d{0,2}(?:[,_]\d{3})+|\d+)(\.\d+)?\s*([a-z]*)$`)
+	timePattern   = lazy.Regexp(`^(\d*\.?\d+ ?[a-z]+ ?)+$|^0$`)
+	ratePattern   = lazy.Regexp(`^(\d+)\s*/\s*([^,]+?)(?:,?\s*burst\s+(\d+))?$`)
 	timeWords     = strings.NewReplacer(" ", "", "milliseconds", "ms", "millisecond", "ms",
 		"seconds", "s", "second", "s", "secs", "s", "sec", "s",
 		"minutes", "m", "minute", "m", "mins", "m", "min", "m", "hours", "h", "hour", "h")
@@ -81,7 +82,7 @@ func (row Row) parse(text string) (value, error) {
 // ParseCount reads a whole number, such as 25000 or 25,000.
 func ParseCount(text string) (int64, error) {
 	count, err := strconv.ParseInt(strings.NewReplacer(",", "", "_", "").Replace(text), 10, 64)
-	if err != nil || !amountPattern.MatchString(text) {
+	if err != nil || !amountPattern().MatchString(text) {
 		return 0, errors.New("want a whole number such as 64")
 	}
 	return count, nil
@@ -90,7 +91,7 @@ func ParseCount(text string) (int64, error) {
 // ParseSize reads a number of bytes, such as 4 MiB or 4194304.
 func ParseSize(text string) (int64, error) {
 	text = strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(text), "bytes"), "byte"))
-	parts := amountPattern.FindStringSubmatch(text)
+	parts := amountPattern().FindStringSubmatch(text)
 	size, err := humanize.ParseBytes(strings.ReplaceAll(text, "_", ""))
 	if parts == nil || err != nil {
 		return 0, errors.New("want a size such as 4 MiB or 4194304")
@@ -111,7 +112,7 @@ func ParseSize(text string) (int64, error) {
 func ParseTime(text string) (time.Duration, error) {
 	text = strings.ToLower(text)
 	duration, err := time.ParseDuration(timeWords.Replace(text))
-	if err != nil || !timePattern.MatchString(text) {
+	if err != nil || !timePattern().MatchString(text) {
 		return 0, errors.New("want a time with its unit, such as 10 s or 500 ms")
 	}
 	return duration, nil
@@ -119,7 +120,7 @@ func ParseTime(text string) (time.Duration, error) {
 
 func parseRate(text string) (Rate, error) {
 	malformed := errors.New(`want a rate such as "5/s", "100/10s burst 20" or "off"`)
-	parts := ratePattern.FindStringSubmatch(text)
+	parts := ratePattern().FindStringSubmatch(text)
 	if parts == nil {
 		return Rate{}, malformed
 	}

@@ -1,9 +1,10 @@
 package message
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const tokenText = "[\\w!#$%&'*+.^`|~-]+"
@@ -11,8 +12,8 @@ const tokenText = "[\\w!#$%&'*+.^`|~-]+"
 var (
 	// challengePart is a parameter, or else a bare word, which begins a challenge: RFC 9110, section 11.6.1.
 	// An unquoted value may hold more than a token, as servers write URLs that way.
-	challengePart = regexp.MustCompile(`(` + tokenText + `)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
-	quotedPair    = regexp.MustCompile(`\\(.)`)
+	challengePart = lazy.Regexp(`(` + tokenText + `)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
+	quotedPair    = lazy.Regexp(`\\(.)`)
 )
 
 // Challenge is ChallengeOf for Bearer, or else for DPoP, which is all that a server with only bound tokens sends.
@@ -27,14 +28,14 @@ func (r Reply) Challenge() map[string]string {
 func (r Reply) ChallengeOf(scheme string) (parameters map[string]string) {
 	const field = "WWW-Authenticate"
 	lines := slices.Concat(r.Header.Values(field), r.Trailer.Values(field))
-	for _, part := range challengePart.FindAllStringSubmatch(strings.Join(lines, ", "), -1) {
+	for _, part := range challengePart().FindAllStringSubmatch(strings.Join(lines, ", "), -1) {
 		switch name, isScheme := strings.ToLower(part[1]), part[0] == part[1]; {
 		case isScheme && parameters != nil:
 			return parameters
 		case isScheme && strings.EqualFold(name, scheme):
 			parameters = map[string]string{}
 		case parameters != nil:
-			parameters[name] = quotedPair.ReplaceAllString(part[2], "$1") + part[3]
+			parameters[name] = quotedPair().ReplaceAllString(part[2], "$1") + part[3]
 		}
 	}
 	return parameters

@@ -3,28 +3,29 @@ package message
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Reports get mailed to vendors, so of a message that may hold a user's content they show only the protocol's own part.
 var (
 	// structuralPath leads to an object or array whose member names are the protocol's.
-	structuralPath = regexp.MustCompile(
+	structuralPath = lazy.Regexp(
 		`^(\[\]|result|params|error)?(\.(result|params|error|annotations|completion|values|` +
 			`content|contents|messages|resource|resources|task|tasks|icons)|\[\])*$`)
 	// The values at these paths are shown: any at the first, and at the second a number or a name such as text/plain.
-	openPath = regexp.MustCompile(
+	openPath = lazy.Regexp(
 		`^(\[\]\.)?(jsonrpc|id|method|error\.message)$|^(params|error\.data|result\.contents\[\])\.uri$`)
-	keywordPath = regexp.MustCompile(`(^|\.)(type|mimeType|role|resultType|cacheScope|status|level|code|progress|total|` +
+	keywordPath = lazy.Regexp(`(^|\.)(type|mimeType|role|resultType|cacheScope|status|level|code|progress|total|` +
 		`progressToken|requestId|size|ttl|ttlMs|pollInterval|pollIntervalMs|priority|audience\[\])$`)
-	keywordValue = regexp.MustCompile(`^(-?[\d.]{1,12}|"[a-z_]{1,20}"|"[a-z]+/[\w.+-]{1,60}(; ?charset=[\w-]+)?")$`)
+	keywordValue = lazy.Regexp(`^(-?[\d.]{1,12}|"[a-z_]{1,20}"|"[a-z]+/[\w.+-]{1,60}(; ?charset=[\w-]+)?")$`)
 	// listedPath is shown only in a finding about that very value.
-	listedPath = regexp.MustCompile(`^result\.resources\[\d+\]\.(uri|name)$`)
-	arrayIndex = regexp.MustCompile(`\[\d+\]`)
+	listedPath = lazy.Regexp(`^result\.resources\[\d+\]\.(uri|name)$`)
+	arrayIndex = lazy.Regexp(`\[\d+\]`)
 
 	// protocolNames are in lower case and have no underscores, so that a misspelling such as is_error is shown too.
 	protocolNames = strings.Fields(`action annotations argument arguments audience blob cachescope code completion content
@@ -45,12 +46,12 @@ func Withheld(size int) string { return fmt.Sprintf("(%d bytes withheld)", size)
 // WithoutContent returns the start of a value at a path, with only the protocol's own names and values.
 // It takes broken JSON as far as it goes.
 func WithoutContent(raw []byte, path string, limit int) string {
-	if listedPath.MatchString(path) {
+	if listedPath().MatchString(path) {
 		return Excerpt(raw, limit)
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
 	var out strings.Builder
-	if !outline(decoder, &out, arrayIndex.ReplaceAllString(path, "[]"), limit) {
+	if !outline(decoder, &out, arrayIndex().ReplaceAllString(path, "[]"), limit) {
 		if out.Len() == 0 {
 			return Withheld(len(raw))
 		}
@@ -62,7 +63,7 @@ func WithoutContent(raw []byte, path string, limit int) string {
 // outline writes one value, and reports whether it got to its end.
 func outline(decoder *jsontext.Decoder, out *strings.Builder, path string, limit int) bool {
 	kind := decoder.PeekKind()
-	if kind != '{' && kind != '[' || !structuralPath.MatchString(path) && path != "error.data" {
+	if kind != '{' && kind != '[' || !structuralPath().MatchString(path) && path != "error.data" {
 		value, err := decoder.ReadValue()
 		if err == nil {
 			out.WriteString(outlineLeaf(value, path, limit))
@@ -99,8 +100,8 @@ func outline(decoder *jsontext.Decoder, out *strings.Builder, path string, limit
 func outlineLeaf(value jsontext.Value, path string, limit int) string {
 	switch kind := value.Kind(); {
 	case kind == 't' || kind == 'f' || kind == 'n' || len(value) == 2 && kind != '0':
-	case kind != '{' && kind != '[' && openPath.MatchString(path) && !bytes.HasPrefix(value, []byte(`"data:`)):
-	case keywordPath.MatchString(path) && keywordValue.Match(value):
+	case kind != '{' && kind != '[' && openPath().MatchString(path) && !bytes.HasPrefix(value, []byte(`"data:`)):
+	case keywordPath().MatchString(path) && keywordValue().Match(value):
 	case kind == '"':
 		return `"` + Withheld(len(value)-2) + `"`
 	case kind == '0':

@@ -1,6 +1,6 @@
 package message
 
-import "regexp"
+import "github.com/mcp-conform/mcp-conform/internal/lazy"
 
 const (
 	keyLabel  = `[A-Za-z]([A-Za-z0-9-]*[A-Za-z0-9])?`
@@ -10,7 +10,7 @@ const (
 
 var (
 	// MetaKey matches a key of _meta.
-	MetaKey = regexp.MustCompile(`^(` + keyPrefix + `)?` + keyName + `$`)
+	MetaKey = lazy.Regexp(`^(` + keyPrefix + `)?` + keyName + `$`)
 	// ExtensionID matches the identifier of an extension, which is a key with a prefix.
-	ExtensionID = regexp.MustCompile(`^` + keyPrefix + keyName + `$`)
+	ExtensionID = lazy.Regexp(`^` + keyPrefix + keyName + `$`)
 )

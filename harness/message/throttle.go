@@ -2,16 +2,17 @@ package message
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // RateLimited is the error code that has been proposed for MCP.
 const RateLimited = -31429
 
 // saysRateLimit is how servers word the error where they pick a code of their own, or reuse that of an internal error.
-var saysRateLimit = regexp.MustCompile(`(?i)rate.?limit|too many requests($|[.,;:!])`)
+var saysRateLimit = lazy.Regexp(`(?i)rate.?limit|too many requests($|[.,;:!])`)
 
 // Throttled reports a refusal that says it is about the harness's pace, not about its input.
 func (r Reply) Throttled() bool {
@@ -20,7 +21,7 @@ func (r Reply) Throttled() bool {
 		return true
 	}
 	return r.Error.Exists() && (code == InternalError || isOwnCode(code)) &&
-		saysRateLimit.MatchString(Excerpt(r.Error.Get("message").Text(), Short))
+		saysRateLimit().MatchString(Excerpt(r.Error.Get("message").Text(), Short))
 }
 
 // AsksToWait also reports a server that is unavailable for now, which is how nginx words a rate limit.

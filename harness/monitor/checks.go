@@ -3,13 +3,13 @@ package monitor
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/shape"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Sender is the side that a message comes from.
@@ -22,15 +22,15 @@ const (
 )
 
 var (
-	word       = regexp.MustCompile(`\pL{2,}`)
-	listedItem = regexp.MustCompile(`^(tools|prompts)\[(\d+)\]`)
-	numbers    = regexp.MustCompile(`\[\d+\]|got [-\d.]+`)
+	word       = lazy.Regexp(`\pL{2,}`)
+	listedItem = lazy.Regexp(`^(tools|prompts)\[(\d+)\]`)
+	numbers    = lazy.Regexp(`\[\d+\]|got [-\d.]+`)
 )
 
 // Noise reports a line, body or event that is no JSON-RPC message, as far as it may be shown.
 func (t Tap) Noise(shown string) {
 	// The first words tell one stray line of a log from another, whatever times and values they hold.
-	kind := strings.Join(word.FindAllString(shown, 2), " ")
+	kind := strings.Join(word().FindAllString(shown, 2), " ")
 	t.Report(Framing, kind, "this is not a JSON-RPC message: "+cmp.Or(shown, "an empty body"))
 }
 
@@ -81,7 +81,7 @@ func (t Tap) Result(revision message.Revision, method string, result message.JSO
 
 func (t Tap) metaKeys(holder message.JSON) {
 	for _, key := range holder.Get("_meta").Names() {
-		if !message.MetaKey.MatchString(key) {
+		if !message.MetaKey().MatchString(key) {
 			text := fmt.Sprintf("a _meta has the key %.80q", key)
 			t.Report(MetaKeys, text, text)
 		}
@@ -112,13 +112,13 @@ func (t Tap) shapes(where string, value message.JSON, problems []shape.Problem) 
 			problem = problem.WithoutValue()
 		}
 		text := fmt.Sprintf("in %s, %s", where, message.Excerpt(problem.String(), message.Short))
-		if item := listedItem.FindStringSubmatch(problem.Path); item != nil {
+		if item := listedItem().FindStringSubmatch(problem.Path); item != nil {
 			index, _ := strconv.Atoi(item[2]) // The pattern takes only digits.
 			if name := value.Get(item[1]).At(index).Get("name").Text(); name != "" {
 				text += fmt.Sprintf(" (in %q)", message.Excerpt(name, message.Short/2))
 			}
 		}
-		t.Report(Shapes, numbers.ReplaceAllString(text, ""), text)
+		t.Report(Shapes, numbers().ReplaceAllString(text, ""), text)
 	}
 }
 

@@ -4,10 +4,11 @@ import (
 	"html"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Of a longer text only the two ends are searched.
@@ -23,32 +24,32 @@ const (
 // since compilers and linters report those.
 var runtimes = []struct {
 	name  string
-	frame *regexp.Regexp
+	frame lazy.Pattern
 }{
-	{"Python", regexp.MustCompile(`File "([^"<\n]+\.pyx?)",\s+line \d+,\s+in\s`)},
-	{"Go", regexp.MustCompile(`(?m)\)\n\s*(` + fileText + `\.go):\d+(?: \+0x[0-9a-f]+|$)|\n\t(\S+\.go):\d+(?:\n| \+0x)`)},
-	{"Java", regexp.MustCompile(`[\w$]\.[\w$<>]+\(([\w$]+\.(?:java|kt|scala|groovy)):\d+\)|` +
+	{"Python", lazy.Regexp(`File "([^"<\n]+\.pyx?)",\s+line \d+,\s+in\s`)},
+	{"Go", lazy.Regexp(`(?m)\)\n\s*(` + fileText + `\.go):\d+(?: \+0x[0-9a-f]+|$)|\n\t(\S+\.go):\d+(?:\n| \+0x)`)},
+	{"Java", lazy.Regexp(`[\w$]\.[\w$<>]+\(([\w$]+\.(?:java|kt|scala|groovy)):\d+\)|` +
 		`"fileName":\s*"([\w$]+\.(?:java|kt))",\s*"lineNumber":`)},
-	{".NET", regexp.MustCompile(`\bat [\w.<>|+` + "`" + `\[\],]+\([^()\n]*\) in (` + fileText + `):line \d+|` +
+	{".NET", lazy.Regexp(`\bat [\w.<>|+` + "`" + `\[\],]+\([^()\n]*\) in (` + fileText + `):line \d+|` +
 		`\n {3}at (\w+(?:\.[\w<>|+` + "`" + `\[\],]+){2,})\([^()\n]*\)`)},
-	{"Ruby", regexp.MustCompile(`([^\s"'()<>]+\.rb):\d+:in\s+['` + "`]")},
-	{"PHP", regexp.MustCompile(`#\d+ (` + fileText + `\.php)\(\d+\): |\bin (` + fileText + `\.php) on line \d+|` +
+	{"Ruby", lazy.Regexp(`([^\s"'()<>]+\.rb):\d+:in\s+['` + "`]")},
+	{"PHP", lazy.Regexp(`#\d+ (` + fileText + `\.php)\(\d+\): |\bin (` + fileText + `\.php) on line \d+|` +
 		`"file":\s*"([^"\n]+\.php)",\s*"line":\s*\d+,\s*"(?:function|trace)"`)},
-	{"Rust", regexp.MustCompile(`(?:panicked at (?:'[^\n]*', )?|\d+: [^\n]*::[^\n]*\n\s+at )(` + fileText + `\.rs):\d+`)},
-	{"Node.js", regexp.MustCompile(`\bat [^\n()]{1,200} \((node:[\w/]+|[^\n()]+` + sourceText + `)(?:\?[^\s():]*)?:\d+:\d+\)|` +
+	{"Rust", lazy.Regexp(`(?:panicked at (?:'[^\n]*', )?|\d+: [^\n]*::[^\n]*\n\s+at )(` + fileText + `\.rs):\d+`)},
+	{"Node.js", lazy.Regexp(`\bat [^\n()]{1,200} \((node:[\w/]+|[^\n()]+` + sourceText + `)(?:\?[^\s():]*)?:\d+:\d+\)|` +
 		`(?m:^)\s+at (?:async )?((?:node:|file:|/|[A-Za-z]:\\)[^\n()]+(?:` + sourceText + `|/[a-z_]+)):\d+:\d+`)},
 }
 
 var (
 	// clue is in any text that the other patterns find something in, and is far cheaper to look for.
-	clue         = regexp.MustCompile(sourceText + `|node[:_]|-packages|\.cargo|\.m2|gems|pkg|\.scala|\.groovy|   at `)
-	jsonEscape   = regexp.MustCompile(`\\(?:u[0-9a-fA-F]{4}|["\\/nrt])`)
-	lineBreakTag = regexp.MustCompile(`(?i)<(?:br|/p|/li|/div|/tr|/h\d)\s*/?>`)
-	otherTag     = regexp.MustCompile(`(?i)</?(?:a|b|i|em|strong|span|code|pre|p|li|div|cite|td|tr|h\d)(?:\s[^<>]*)?>`)
-	absolutePath = regexp.MustCompile(`(?:^|[\s"'(\[=,]|file://)((?:/|[A-Za-z]:\\)[^\s"'()<>:,\]]+)`)
-	installed    = regexp.MustCompile(
+	clue         = lazy.Regexp(sourceText + `|node[:_]|-packages|\.cargo|\.m2|gems|pkg|\.scala|\.groovy|   at `)
+	jsonEscape   = lazy.Regexp(`\\(?:u[0-9a-fA-F]{4}|["\\/nrt])`)
+	lineBreakTag = lazy.Regexp(`(?i)<(?:br|/p|/li|/div|/tr|/h\d)\s*/?>`)
+	otherTag     = lazy.Regexp(`(?i)</?(?:a|b|i|em|strong|span|code|pre|p|li|div|cite|td|tr|h\d)(?:\s[^<>]*)?>`)
+	absolutePath = lazy.Regexp(`(?:^|[\s"'(\[=,]|file://)((?:/|[A-Za-z]:\\)[^\s"'()<>:,\]]+)`)
+	installed    = lazy.Regexp(
 		`./(?:node_modules|site-packages|dist-packages|go/pkg/mod|\.cargo/registry|\.m2/repository|gems/[\d.]+/gems)/.`)
-	sourceFile = regexp.MustCompile(sourceText + `$`)
+	sourceFile = lazy.Regexp(sourceText + `$`)
 )
 
 // Failure is what a server has said about a request that it did not serve.
@@ -79,7 +80,7 @@ func (f Failure) internals() string {
 	if len(f.Text) > searchedBytes {
 		text += string(f.Text[max(searchedBytes, len(f.Text)-searchedBytes):])
 	}
-	if !clue.MatchString(text) {
+	if !clue().MatchString(text) {
 		return ""
 	}
 	// Undoing escapes spoils a Windows path that had none, so each layer is searched.
@@ -110,9 +111,9 @@ func (f Failure) internals() string {
 }
 
 // unasked returns the files that a pattern finds, other than those which the request names by their name or folder.
-func unasked(pattern *regexp.Regexp, text, asked string) (files []string) {
+func unasked(pattern lazy.Pattern, text, asked string) (files []string) {
 	const most = 200
-	for _, found := range pattern.FindAllStringSubmatch(text, most) {
+	for _, found := range pattern().FindAllStringSubmatch(text, most) {
 		file := strings.TrimRight(strings.TrimPrefix(slashed(strings.Join(found[1:], "")), "file://"), "./")
 		named := strings.Contains(asked, path.Base(file))
 		for folder := path.Dir(file); !named && strings.Count(folder, "/") > 1; folder = path.Dir(folder) {
@@ -127,21 +128,21 @@ func unasked(pattern *regexp.Regexp, text, asked string) (files []string) {
 
 // isOwn takes no other path for the server's, since a server may well speak of the user's files.
 func (f Failure) isOwn(file string) bool {
-	if !sourceFile.MatchString(file) {
-		return installed.MatchString(file) && path.Ext(file) != ""
+	if !sourceFile().MatchString(file) {
+		return installed().MatchString(file) && path.Ext(file) != ""
 	}
-	return installed.MatchString(file) || slices.ContainsFunc(f.Scripts(), func(script string) bool {
+	return installed().MatchString(file) || slices.ContainsFunc(f.Scripts(), func(script string) bool {
 		script = slashed(script)
-		return sourceFile.MatchString(script) && strings.HasPrefix(file, path.Dir(script)+"/")
+		return sourceFile().MatchString(script) && strings.HasPrefix(file, path.Dir(script)+"/")
 	})
 }
 
-var backslashes = regexp.MustCompile(`\\+`)
+var backslashes = lazy.Regexp(`\\+`)
 
-func slashed(text string) string { return backslashes.ReplaceAllString(text, "/") }
+func slashed(text string) string { return backslashes().ReplaceAllString(text, "/") }
 
 func unescaped(text string) string {
-	return jsonEscape.ReplaceAllStringFunc(text, func(escape string) string {
+	return jsonEscape().ReplaceAllStringFunc(text, func(escape string) string {
 		if plain, err := strconv.Unquote(`"` + escape + `"`); err == nil {
 			return plain
 		}
@@ -150,6 +151,6 @@ func unescaped(text string) string {
 }
 
 func withoutMarkup(text string) string {
-	text = otherTag.ReplaceAllString(lineBreakTag.ReplaceAllString(text, "\n"), "")
+	text = otherTag().ReplaceAllString(lineBreakTag().ReplaceAllString(text, "\n"), "")
 	return strings.NewReplacer("\u00a0", " ", "\r", "").Replace(html.UnescapeString(text))
 }

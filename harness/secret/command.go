@@ -8,32 +8,33 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
-	flagForm   = regexp.MustCompile(`^--?[A-Za-z][\w.-]*$`)
-	assignment = regexp.MustCompile(`^(-{0,2}[A-Za-z_][\w.-]*)=`)
-	envName    = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-	headerForm = regexp.MustCompile(`^([A-Za-z][\w-]*): ?`)
-	urlForm    = regexp.MustCompile(`(?s)^([A-Za-z][\w+.:-]*://)(.*)$`)
+	flagForm   = lazy.Regexp(`^--?[A-Za-z][\w.-]*$`)
+	assignment = lazy.Regexp(`^(-{0,2}[A-Za-z_][\w.-]*)=`)
+	envName    = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$`)
+	headerForm = lazy.Regexp(`^([A-Za-z][\w-]*): ?`)
+	urlForm    = lazy.Regexp(`(?s)^([A-Za-z][\w+.:-]*://)(.*)$`)
 	// afterUser gives the hosts with their ports, the path, and what follows.
-	afterUser  = regexp.MustCompile(`^((?:(?:[\w.{}-]*|\[[\w:.]+\])(?::(?:\d+|\{port\}))?,?)*)(/[^?#\s]*)?([?#]\S*)?$`)
-	listItem   = regexp.MustCompile(`[^\s,;&|<>]+`)
-	queryItem  = regexp.MustCompile(`[^?&#]+`)
-	pathItem   = regexp.MustCompile(`[^/]+`)
-	authScheme = regexp.MustCompile(`(?i)^(Bearer|Basic|Token) +`)
+	afterUser  = lazy.Regexp(`^((?:(?:[\w.{}-]*|\[[\w:.]+\])(?::(?:\d+|\{port\}))?,?)*)(/[^?#\s]*)?([?#]\S*)?$`)
+	listItem   = lazy.Regexp(`[^\s,;&|<>]+`)
+	queryItem  = lazy.Regexp(`[^?&#]+`)
+	pathItem   = lazy.Regexp(`[^/]+`)
+	authScheme = lazy.Regexp(`(?i)^(Bearer|Basic|Token) +`)
 	// passwordFlags are the short flags that commonly take a credential.
 	passwordFlags = []string{"-p", "-P", "-k", "-u"}
 	// joinedPassword is MySQL's -pPASSWORD, unless it is one of the flagsWithP.
-	joinedPassword = regexp.MustCompile(`^-p[^-=][^=]{3,}$`)
-	flagsWithP     = regexp.MustCompile(
+	joinedPassword = lazy.Regexp(`^-p[^-=][^=]{3,}$`)
+	flagsWithP     = lazy.Regexp(
 		`^-(p\d{1,5}|(package|parallel|pass(word)?|paths?|pidfile|plugins?|policy|poll|pool|` +
 			`ports?|pprof|prefix|pretty|print|private|prod|production|profile|project|prompts?|protocol|provider|proxy|` +
 			`public)([-_.].*)?)$`)
 	// programForm is a name or a path, with no room for an assignment or for further words.
-	programForm = regexp.MustCompile(`^[a-z][a-z0-9._-]*$|^([A-Za-z]:)?[\w.~-]*[/\\][\w.~/\\-]*$`)
-	pathStart   = regexp.MustCompile(`^([/\\~.]|[A-Za-z]:)`)
-	localHost   = regexp.MustCompile(`^(localhost|[\d.]+|\[[\w:.]+\]):(\d+|\{port\})/`)
+	programForm = lazy.Regexp(`^[a-z][a-z0-9._-]*$|^([A-Za-z]:)?[\w.~-]*[/\\][\w.~/\\-]*$`)
+	pathStart   = lazy.Regexp(`^([/\\~.]|[A-Za-z]:)`)
+	localHost   = lazy.Regexp(`^(localhost|[\d.]+|\[[\w:.]+\]):(\d+|\{port\})/`)
 )
 
 // Part is a stretch of an argument.
@@ -54,7 +55,7 @@ func Shown(text string) Word { return Word{{Text: text}} }
 
 // Credential returns a word that is hidden whole, unless it only names the variable that holds it.
 func Credential(name, text string) Word {
-	if strings.TrimSpace(placeholder.ReplaceAllString(text, "")) == "" {
+	if strings.TrimSpace(placeholder().ReplaceAllString(text, "")) == "" {
 		return Shown(text)
 	}
 	return Word{{Text: text, Hidden: true, Name: name, credential: true}}
@@ -115,7 +116,7 @@ func (j Judge) Command(command []string) (words []Word) {
 // program judges the first word, which by mistake may be an assignment or a whole line. Errors repeat it unquoted,
 // where only a credential is looked for.
 func (j Judge) program(text string) Word {
-	if programForm.MatchString(text) || isProgram(text) {
+	if programForm().MatchString(text) || isProgram(text) {
 		return Shown(text)
 	}
 	word := j.withoutKnown(j.argument("", text))
@@ -154,14 +155,14 @@ func (j Judge) withoutKnown(word Word) Word {
 // argument judges a text that follows a flag, or any other word.
 func (j Judge) argument(previous, text string) Word {
 	flag := ""
-	if flagForm.MatchString(previous) && !strings.HasPrefix(text, "--") {
+	if flagForm().MatchString(previous) && !strings.HasPrefix(text, "--") {
 		flag = previous
 	}
 	isHeader := flag == "-H" || strings.Contains(strings.ToLower(flag), "header")
-	switch header := headerForm.FindStringSubmatch(text); {
+	switch header := headerForm().FindStringSubmatch(text); {
 	case text == "" || j.isPath(text):
 		return Shown(text)
-	case urlForm.MatchString(text) && !isSensitive(flag):
+	case urlForm().MatchString(text) && !isSensitive(flag):
 		return j.URL(text)
 	case header != nil && (isHeader || strings.HasSuffix(header[0], " ") || isSensitive(header[1])):
 		return j.Header(text)
@@ -169,12 +170,12 @@ func (j Judge) argument(previous, text string) Word {
 		return credentialOrSwitch(flag, text)
 	case slices.Contains(passwordFlags, flag) && !isNumber(text) && !strings.ContainsAny(text, "./{") && !isCommon(text):
 		return Credential(flag, text)
-	case joinedPassword.MatchString(text) && !flagsWithP.MatchString(text):
+	case joinedPassword().MatchString(text) && !flagsWithP().MatchString(text):
 		return append(Shown("-p"), Credential("password", text[len("-p"):])...)
-	case strings.HasPrefix(text, "-") && assignment.MatchString(text):
+	case strings.HasPrefix(text, "-") && assignment().MatchString(text):
 		name, value, _ := strings.Cut(text, "=")
 		return append(Shown(name+"="), j.argument(name, value)...)
-	case listItem.FindString(text) != text:
+	case listItem().FindString(text) != text:
 		return j.list(flag, text)
 	}
 	return j.item(flag, text)
@@ -182,7 +183,7 @@ func (j Judge) argument(previous, text string) Word {
 
 // credentialOrSwitch lets through what shows that the flag is only a switch, as in --no-auth stdio.
 func credentialOrSwitch(name, text string) Word {
-	if isCommon(text) && !credentialStem.MatchString(strings.ToLower(name)) || text == "0" || text == "1" {
+	if isCommon(text) && !credentialStem().MatchString(strings.ToLower(name)) || text == "0" || text == "1" {
 		return Shown(text)
 	}
 	return Credential(name, text)
@@ -191,21 +192,21 @@ func credentialOrSwitch(name, text string) Word {
 // item judges a text that holds no space or other delimiter.
 func (j Judge) item(flag, text string) Word {
 	name, value, assigns := strings.Cut(text, "=")
-	switch assigns = assigns && assignment.MatchString(text) && strings.Trim(value, "=") != ""; {
-	case assigns && (envName.MatchString(name) || isSensitive(name)) && (isName(name) || isSensitive(name)):
+	switch assigns = assigns && assignment().MatchString(text) && strings.Trim(value, "=") != ""; {
+	case assigns && (envName().MatchString(name) || isSensitive(name)) && (isName(name) || isSensitive(name)):
 		return j.Setting(text)
 	case assigns && isName(name):
 		return append(Shown(name+"="), j.argument("--"+name, value)...)
 	case isLogin(text):
 		return j.login(text)
-	case j.isPlain(text), flagForm.MatchString(text) && isName(text), j.isVariable(text), isProgram(text):
+	case j.isPlain(text), flagForm().MatchString(text) && isName(text), j.isVariable(text), isProgram(text):
 		return Shown(text)
 	}
 	return unknown(flag, text)
 }
 
 func (j Judge) login(text string) Word {
-	if match := login.FindStringSubmatch(text); j.isPlain(match[2]) {
+	if match := login().FindStringSubmatch(text); j.isPlain(match[2]) {
 		return append(Credential("login", match[1]), Shown("@"+match[2])...)
 	}
 	return Credential("login", text)
@@ -227,13 +228,13 @@ func (j Judge) isVariable(text string) bool {
 // list judges several items in one argument, as in a shell's script or a connection string. Since a secret may hold
 // delimiters too, a value with a name is hidden to the end, and one with none hides the whole.
 func (j Judge) list(flag, text string) Word {
-	previous, packages := "", target.PackageWords(listItem.FindAllString(text, -1))
-	for i, at := range listItem.FindAllStringIndex(text, -1) {
+	previous, packages := "", target.PackageWords(listItem().FindAllString(text, -1))
+	for i, at := range listItem().FindAllStringIndex(text, -1) {
 		item := text[at[0]:at[1]]
 		word := j.argument(previous, item)
 		if slices.Contains(packages, i) {
 			word = Shown(item)
-		} else if authScheme.MatchString(previous + " ") {
+		} else if authScheme().MatchString(previous + " ") {
 			word = Credential(previous, item)
 		}
 		if previous = item; !word.hides() {
@@ -253,7 +254,7 @@ func (j Judge) list(flag, text string) Word {
 // Setting splits an environment entry, NAME=VALUE.
 func (j Judge) Setting(entry string) Word {
 	name, value, _ := strings.Cut(entry, "=")
-	if publicNames.MatchString(name) {
+	if publicNames().MatchString(name) {
 		return Shown(entry)
 	}
 	return append(Shown(name+"="), j.setting(name, value)...)
@@ -262,12 +263,12 @@ func (j Judge) Setting(entry string) Word {
 // setting is stricter than argument: variables are where secrets belong, so a plain word there may be one.
 func (j Judge) setting(name, value string) Word {
 	paths := filepath.SplitList(value)
-	switch bare := placeholder.ReplaceAllString(value, ""); {
+	switch bare := placeholder().ReplaceAllString(value, ""); {
 	case bare == "":
 		return Shown(value)
 	case isSensitive(name) && (!filepath.IsAbs(value) || !j.isPath(value)):
 		return credentialOrSwitch(name, value)
-	case urlForm.MatchString(value):
+	case urlForm().MatchString(value):
 		return j.URL(value)
 	case isLogin(value) && !j.isPath(value):
 		return j.login(value)
@@ -281,7 +282,7 @@ func (j Judge) setting(name, value string) Word {
 
 // isSpeltAsPath takes two words around a slash for a path only if it exists.
 func (j Judge) isSpeltAsPath(text string) bool {
-	return strings.ContainsAny(text, `/\`) && (pathStart.MatchString(text) || j.isPath(text))
+	return strings.ContainsAny(text, `/\`) && (pathStart().MatchString(text) || j.isPath(text))
 }
 
 // isListedPath judges an entry of a list of paths. Only the name of the list can vouch for a relative one.
@@ -293,7 +294,7 @@ func (j Judge) isListedPath(name, path string) bool {
 func (j Judge) Header(line string) Word {
 	name, value, _ := strings.Cut(line, ":")
 	value = strings.TrimSpace(value)
-	value = value[len(authScheme.FindString(value)):]
+	value = value[len(authScheme().FindString(value)):]
 	start := strings.LastIndex(line, value)
 	if name = strings.TrimSpace(name); slices.Contains([]string{"accept", "content-type", "user-agent"},
 		strings.ToLower(name)) {
@@ -304,7 +305,7 @@ func (j Judge) Header(line string) Word {
 
 // URL splits a URL. Its scheme and host are shown, and so are the plain words of its path.
 func (j Judge) URL(text string) Word {
-	match := urlForm.FindStringSubmatch(text)
+	match := urlForm().FindStringSubmatch(text)
 	switch {
 	case text == "":
 		return nil
@@ -316,31 +317,31 @@ func (j Judge) URL(text string) Word {
 	word, rest := Shown(match[1]), match[2]
 	// A password may hold any character, so the last @ ends the user. Even USER:123/ABC@HOST begins like a host.
 	if at := strings.LastIndex(rest, "@"); at > 0 {
-		host := afterUser.FindStringSubmatch(rest)
+		host := afterUser().FindStringSubmatch(rest)
 		switch {
-		case host != nil && (!strings.Contains(host[1], ":") || localHost.MatchString(rest)):
-		case host != nil && (strings.Contains(rest[:at], "=") || !j.isPlain(pathItem.FindString(rest[at+1:]))):
+		case host != nil && (!strings.Contains(host[1], ":") || localHost().MatchString(rest)):
+		case host != nil && (strings.Contains(rest[:at], "=") || !j.isPlain(pathItem().FindString(rest[at+1:]))):
 			// Either side of the @ may be the secret.
 			return append(word, Credential("url", rest)...)
 		default:
 			word, rest = slices.Concat(word, Credential("url user", rest[:at]), Shown("@")), rest[at+1:]
 		}
 	}
-	if match = afterUser.FindStringSubmatch(rest); match == nil {
+	if match = afterUser().FindStringSubmatch(rest); match == nil {
 		return unknown("url", text)
 	}
 	word = append(word, Shown(match[1])...)
 	if path := match[2]; match[1] == "" && j.isPlain(path) {
 		word = append(word, Shown(path)...)
 	} else {
-		word = append(word, split(path, pathItem, func(item string) Word {
+		word = append(word, split(path, pathItem(), func(item string) Word {
 			if j.isPlain(item) {
 				return Shown(item)
 			}
 			return unknown("url path", item)
 		})...)
 	}
-	return j.withoutKnown(append(word, split(match[3], queryItem, func(item string) Word {
+	return j.withoutKnown(append(word, split(match[3], queryItem(), func(item string) Word {
 		if name, value, assigns := strings.Cut(item, "="); assigns && strings.Trim(value, "=") != "" && isName(name) {
 			return append(Shown(name+"="), j.setting(name, value)...)
 		}

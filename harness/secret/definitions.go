@@ -2,15 +2,16 @@ package secret
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // commonWords is such as the password of a database in CI, which a description may hold by chance.
-var commonWords = regexp.MustCompile(`^[A-Za-z]{1,10}([-_][A-Za-z]{1,8})?$`)
+var commonWords = lazy.Regexp(`^[A-Za-z]{1,10}([-_][A-Za-z]{1,8})?$`)
 
 // HideGiven is for a text that must stay whole and be the same on every machine. It masks only what the target was
 // given, since a target could hide a message in whatever has the form of a credential.

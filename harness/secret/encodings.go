@@ -4,13 +4,14 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"html"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // maxEncodings is how many encodings may lie on top of each other, as with JSON in JSON in Base64.
@@ -19,16 +20,16 @@ const maxEncodings = 3
 // escaping is a way to spell single characters.
 type escaping struct {
 	lead     string
-	sequence *regexp.Regexp
+	sequence lazy.Pattern
 	decode   func(sequence string) string
 }
 
 var escapings = []escaping{
-	{`\`, regexp.MustCompile(
+	{`\`, lazy.Regexp(
 		`'\\''|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\U[[:xdigit:]]{8}|` +
 			`\\x[[:xdigit:]]{2}|\\[0-3][0-7]{2}|\\[[:ascii:]]`), unescape},
-	{"%", regexp.MustCompile(`%[[:xdigit:]]{2}`), func(sequence string) string { return fromHex(sequence[1:]) }},
-	{"&", regexp.MustCompile(`&#?\w{2,8};`), html.UnescapeString},
+	{"%", lazy.Regexp(`%[[:xdigit:]]{2}`), func(sequence string) string { return fromHex(sequence[1:]) }},
+	{"&", lazy.Regexp(`&#?\w{2,8};`), html.UnescapeString},
 }
 
 func unescape(sequence string) string {
@@ -46,16 +47,16 @@ func unescape(sequence string) string {
 
 // packing is a way to spell any bytes. A value may begin anywhere in a run, so each of its phases is tried.
 type packing struct {
-	run    *regexp.Regexp
+	run    lazy.Pattern
 	phases int
 	decode func(run string) string
 }
 
 var (
 	packings = []packing{
-		{regexp.MustCompile(`(?:[\w+/-]{40,}\r?\n)*[\w+/-]{4,}=*`), 4, fromBase64},
-		{regexp.MustCompile(`[[:xdigit:]]{6,}`), 2, fromHex},
-		{regexp.MustCompile(`[[:xdigit:]]{2}(?:[ :][[:xdigit:]]{2}){2,}`), 1, fromHex},
+		{lazy.Regexp(`(?:[\w+/-]{40,}\r?\n)*[\w+/-]{4,}=*`), 4, fromBase64},
+		{lazy.Regexp(`[[:xdigit:]]{6,}`), 2, fromHex},
+		{lazy.Regexp(`[[:xdigit:]]{2}(?:[ :][[:xdigit:]]{2}){2,}`), 1, fromHex},
 	}
 	toStandard = strings.NewReplacer("-", "+", "_", "/", "=", "")
 	unspaced   = strings.NewReplacer(" ", "", ":", "")
@@ -93,7 +94,7 @@ func (x *index) findEncoded(text string, depth int) []span {
 		}
 	}
 	for _, p := range packings {
-		for _, at := range p.run.FindAllStringIndex(text, -1) {
+		for _, at := range p.run().FindAllStringIndex(text, -1) {
 			if x.packedIn(p, text[at[0]:at[1]], strings.HasPrefix(text[at[1]:], ellipsis), depth-1) {
 				found = append(found, span{at[0], at[1], anywhere})
 			}
@@ -111,7 +112,7 @@ func (e escaping) undo(text string) (decoded string, origins []int) {
 			origins = append(origins, done)
 		}
 	}
-	for _, at := range e.sequence.FindAllStringIndex(text, -1) {
+	for _, at := range e.sequence().FindAllStringIndex(text, -1) {
 		keep(at[0])
 		written, _ := out.WriteString(e.decode(text[at[0]:at[1]]))
 		for done = at[1]; written > 0; written-- {

@@ -15,7 +15,7 @@ func FuzzHide(f *testing.F) {
 	f.Add("a b\\c%41", "https://user:", "@host")
 	f.Add("a&b<c\x00", "", "")
 	f.Fuzz(func(t *testing.T, value, before, after string) {
-		if len(value) < minLength || strings.Contains(value, "*") || protocolWord.MatchString(before+value+after) {
+		if len(value) < minLength || strings.Contains(value, "*") || protocolWord().MatchString(before+value+after) {
 			return
 		}
 		var secrets Set

@@ -2,22 +2,23 @@ package secret
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
 	// quotation is where text from a target may begin in a sentence of the harness.
-	quotation = regexp.MustCompile(`(^|\s)["'({\[]|:\s| is `)
+	quotation = lazy.Regexp(`(^|\s)["'({\[]|:\s| is `)
 
 	// A target may also print what it has read from its own files. These find what has the form of a credential.
-	longRun  = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
-	uuid     = regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
-	labelled = regexp.MustCompile(
+	longRun  = lazy.Regexp(`[A-Za-z0-9]{20,}`)
+	uuid     = lazy.Regexp(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
+	labelled = lazy.Regexp(
 		`(?:(?i:password|passwd|secret|api[-_]?key|(?:access|refresh|auth)[-_]?token)|[A-Z]_(?:TOKEN|KEY))` +
 			`\\?["']?\s?[:=]\s?\\?["']?([^\s"'\\,;&]{3,})`)
-	userInURL = regexp.MustCompile(`://([^/\s:@]*:[^/\s]+)@`)
+	userInURL = lazy.Regexp(`://([^/\s:@]*:[^/\s]+)@`)
 )
 
 // Hide masks every secret in text that a target wrote, in the encodings in which programs print values.
@@ -49,7 +50,7 @@ func (s *Set) HideURIs(text string) string {
 }
 
 func firstQuotation(text string) int {
-	if at := quotation.FindStringIndex(text); at != nil {
+	if at := quotation().FindStringIndex(text); at != nil {
 		return at[0]
 	}
 	return len(text)
@@ -103,7 +104,7 @@ func mask(text string, found []span, quotedFrom int) string {
 }
 
 func likelyCredentials(text string) (found []span) {
-	for _, at := range longRun.FindAllStringIndex(text, -1) {
+	for _, at := range longRun().FindAllStringIndex(text, -1) {
 		// A long name in camel case has fewer shifts than this.
 		if run := text[at[0]:at[1]]; shifts(run) > len(run)/4 {
 			start, end := at[0], at[1]
@@ -117,13 +118,13 @@ func likelyCredentials(text string) (found []span) {
 		}
 	}
 	if strings.Count(text, "-") >= 4 {
-		for _, at := range uuid.FindAllStringIndex(text, -1) {
+		for _, at := range uuid().FindAllStringIndex(text, -1) {
 			found = append(found, span{at[0], at[1], anywhere})
 		}
 	}
 	if strings.ContainsAny(text, ":=") {
-		for _, at := range slices.Concat(labelled.FindAllStringSubmatchIndex(text, -1),
-			userInURL.FindAllStringSubmatchIndex(text, -1)) {
+		for _, at := range slices.Concat(labelled().FindAllStringSubmatchIndex(text, -1),
+			userInURL().FindAllStringSubmatchIndex(text, -1)) {
 			found = append(found, span{at[2], at[3], anywhere})
 		}
 	}

@@ -1,12 +1,13 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // protocolWord is a method, a revision, or the name of a common member where it stands as one.
-var protocolWord = regexp.MustCompile(`\b(notifications/(initialized|cancelled|progress|message|resources/updated|` +
+var protocolWord = lazy.Regexp(`\b(notifications/(initialized|cancelled|progress|message|resources/updated|` +
 	`(tools|prompts|resources|roots)/list_changed|subscriptions/acknowledged|tasks/status|elicitation/complete)|` +
 	`tools/(list|call)|prompts/(list|get)|resources/(list|read|(un)?subscribe|templates/list|directory/read)|` +
 	`skills/(list|get)|tasks/(list|get|result|cancel|update)|roots/list|server/discover|subscriptions/listen|` +
@@ -22,7 +23,7 @@ func outsideProtocolWords(text string, found []span) []span {
 	if len(found) == 0 {
 		return nil
 	}
-	words := protocolWord.FindAllStringIndex(text, -1)
+	words := protocolWord().FindAllStringIndex(text, -1)
 	return slices.DeleteFunc(found, func(at span) bool {
 		return slices.ContainsFunc(words, func(word []int) bool { return word[0] <= at.start && at.end <= word[1] })
 	})

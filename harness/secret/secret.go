@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Mask stands in the place of what is hidden.
@@ -28,9 +29,9 @@ const (
 )
 
 var (
-	urlUser      = regexp.MustCompile(`://([^/\s:@]*):([^\s]+)@`)
-	basicPair    = regexp.MustCompile(`^[[:print:]]*:[[:print:]]+$`)
-	tokenBetween = regexp.MustCompile(`[^\s,;:=&?#/@"'(){}\[\]<>]+`)
+	urlUser      = lazy.Regexp(`://([^/\s:@]*):([^\s]+)@`)
+	basicPair    = lazy.Regexp(`^[[:print:]]*:[[:print:]]+$`)
+	tokenBetween = lazy.Regexp(`[^\s,;:=&?#/@"'(){}\[\]<>]+`)
 )
 
 // Set is the secrets of one run. The zero Set is empty.
@@ -69,7 +70,7 @@ func Of(spec target.Spec) *Set {
 		for _, part := range judge.Setting(entry) {
 			if part.credential {
 				s.addHidden(judge, part)
-				s.ambientWords[part.Text] = commonWords.MatchString(part.Text) && !slices.Contains(spec.Secrets, part.Text)
+				s.ambientWords[part.Text] = commonWords().MatchString(part.Text) && !slices.Contains(spec.Secrets, part.Text)
 			} else {
 				s.inherited.addHidden(judge, part)
 			}
@@ -82,7 +83,7 @@ func Of(spec target.Spec) *Set {
 	}
 	for _, text := range slices.Concat([]string{spec.URL}, spec.Command, spec.Env) {
 		// Basic authorization joins the two parts, either of which may be too short to be found alone.
-		if match := urlUser.FindStringSubmatch(text); match != nil {
+		if match := urlUser().FindStringSubmatch(text); match != nil {
 			s.Add(match[1] + ":" + match[2])
 		}
 	}
@@ -135,7 +136,7 @@ func (s *Set) addHidden(judge Judge, part Part) {
 		return
 	}
 	previous := ""
-	for _, at := range tokenBetween.FindAllStringIndex(part.Text, -1) {
+	for _, at := range tokenBetween().FindAllStringIndex(part.Text, -1) {
 		token := part.Text[at[0]:at[1]]
 		assigned := strings.ContainsAny(part.Text[max(0, at[0]-3):at[0]], "=:") || strings.HasPrefix(previous, "-")
 		switch {
@@ -145,13 +146,13 @@ func (s *Set) addHidden(judge Judge, part Part) {
 		case prose && (!looksRandom(token) || !strings.ContainsAny(token, "0123456789")):
 		case !isOrdinary(strings.TrimLeft(token, "$-")) && !judge.isPlain(token):
 			s.Add(token)
-		case part.credential && !authScheme.MatchString(token+" "):
+		case part.credential && !authScheme().MatchString(token+" "):
 			s.add(token, inQuotes)
 		}
 		previous = token
 	}
 	// What is given in Base64, as for Basic authorization, may be printed decoded.
-	if decoded, err := base64.StdEncoding.DecodeString(part.Text); err == nil && basicPair.Match(decoded) {
+	if decoded, err := base64.StdEncoding.DecodeString(part.Text); err == nil && basicPair().Match(decoded) {
 		s.addHidden(judge, Part{Text: string(decoded), Hidden: true, credential: true})
 	}
 }

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -134,7 +135,7 @@ type path struct {
 
 func (p *path) member(name string) *path { return &path{p, name, -1} }
 
-var plainName = regexp.MustCompile(`^[\w$-]{1,40}$`)
+var plainName = lazy.Regexp(`^[\w$-]{1,40}$`)
 
 func (p *path) String() string {
 	switch {
@@ -142,7 +143,7 @@ func (p *path) String() string {
 		return ""
 	case p.index >= 0:
 		return fmt.Sprintf("%s[%d]", p.parent, p.index)
-	case !plainName.MatchString(p.name):
+	case !plainName().MatchString(p.name):
 		return fmt.Sprintf("%s[%.*q]", p.parent, 2*maxQuoted, p.name)
 	case p.parent == nil:
 		return p.name

@@ -5,9 +5,10 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -16,34 +17,34 @@ const (
 )
 
 var (
-	urlHost = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*):(?://|\\/\\/)([^/\s"']*@)?(\[[0-9a-f:.]+\]|[\w.-]+)(:[\d{])?`)
+	urlHost = lazy.Regexp(`(?i)([a-z][a-z0-9+.-]*):(?://|\\/\\/)([^/\s"']*@)?(\[[0-9a-f:.]+\]|[\w.-]+)(:[\d{])?`)
 	// In the URL of a database, a password may hold a slash.
-	databaseLogin  = regexp.MustCompile(`(?i)\b((?:` + databases + `)[\w+]*://)[\w-]+:[^\s"'=,;@]*@`)
-	databaseScheme = regexp.MustCompile(`^(` + databases + `)`)
+	databaseLogin  = lazy.Regexp(`(?i)\b((?:` + databases + `)[\w+]*://)[\w-]+:[^\s"'=,;@]*@`)
+	databaseScheme = lazy.Regexp(`^(` + databases + `)`)
 	// dsnHost finds the host in MySQL's tcp(HOST:PORT), and in a connection string's Server=HOST.
-	dsnHost = regexp.MustCompile(`(?i)\btcp[46]?\(` + hostForm +
+	dsnHost = lazy.Regexp(`(?i)\btcp[46]?\(` + hostForm +
 		`|(?:^|[;="'])\s*(?:server|data source)\s*=\s*(?:tcp:)?` + hostForm + `[^;]*;` +
 		`|;\s*(?:server|data source)\s*=\s*(?:tcp:)?` + hostForm)
 	// bareAddress also takes socat's TCP:HOST:PORT, and a login before the host.
-	bareAddress = regexp.MustCompile(`(?i)^(?:(tcp|tcp4|tcp6|udp|ssl|openssl)(?:-connect)?:)?(?:\S+@)?` + hostForm +
+	bareAddress = lazy.Regexp(`(?i)^(?:(tcp|tcp4|tcp6|udp|ssl|openssl)(?:-connect)?:)?(?:\S+@)?` + hostForm +
 		`(?::(\d+))?(/.*)?$`)
 	// A capital after the last dot is the mark of a class or a project.
-	domainName = regexp.MustCompile(`\.(com|net|org|io|dev|ai|cloud|internal|local|lan|example|invalid|COM|NET|ORG)$` +
+	domainName = lazy.Regexp(`\.(com|net|org|io|dev|ai|cloud|internal|local|lan|example|invalid|COM|NET|ORG)$` +
 		`|\..+\.(app|[a-z]{2})$`)
-	dottedName = regexp.MustCompile(`(?i)\.[a-z]{2,}$`)
-	fileName   = regexp.MustCompile(`(?i)\.(py|[cm]?[jt]sx?|rb|sh|go|rs|md|db|cs|kt|so|gz|xz|php|jar|dll|exe|json|` +
+	dottedName = lazy.Regexp(`(?i)\.[a-z]{2,}$`)
+	fileName   = lazy.Regexp(`(?i)\.(py|[cm]?[jt]sx?|rb|sh|go|rs|md|db|cs|kt|so|gz|xz|php|jar|dll|exe|json|` +
 		`ya?ml|toml|txt|log|sock|sqlite|wasm)$`)
-	hostOption    = regexp.MustCompile(`(?i)(^|[-_])host(name)?$`)
-	addressOption = regexp.MustCompile(`-(server|upstream|ur[li]|connect|endpoint|remote|target|backend|proxy|` +
+	hostOption    = lazy.Regexp(`(?i)(^|[-_])host(name)?$`)
+	addressOption = lazy.Regexp(`-(server|upstream|ur[li]|connect|endpoint|remote|target|backend|proxy|` +
 		`addr(ess)?)$|(^|_)(SERVER|UPSTREAM|UR[LI]|ENDPOINT|REMOTE|BACKEND|ADDR(ESS)?)$`)
-	shellBoundary = regexp.MustCompile(`[\s"']+`)
-	wordBoundary  = regexp.MustCompile(`[\s,;=]+`)
+	shellBoundary = lazy.Regexp(`[\s"']+`)
+	wordBoundary  = lazy.Regexp(`[\s,;=]+`)
 
 	networkSchemes = strings.Fields("http https ws wss sse sses grpc grpcs tcp ssh")
 	// connectors take a host as their first operand, whatever it looks like.
 	connectors = strings.Fields("ssh autossh plink nc ncat netcat telnet")
 	// sshValueFlag is followed by a value, and not by the host.
-	sshValueFlag = regexp.MustCompile(`^-[BbcDEeFIiJLlmOoPpQRSWw]$`)
+	sshValueFlag = lazy.Regexp(`^-[BbcDEeFIiJLlmOoPpQRSWw]$`)
 )
 
 // RemoteHosts returns the hosts other than this machine that load on the target may reach: that of its URL, and those
@@ -52,8 +53,8 @@ func (s Spec) RemoteHosts() []string {
 	hosts := []string{s.Host()}
 	for _, text := range slices.Concat(s.Command, s.Env) {
 		hosts = append(hosts, urlHosts(text)...)
-		for _, match := range dsnHost.FindAllStringSubmatch(text, -1) {
-			if host := cmp.Or(match[1:]...); !fileName.MatchString(host) {
+		for _, match := range dsnHost().FindAllStringSubmatch(text, -1) {
+			if host := cmp.Or(match[1:]...); !fileName().MatchString(host) {
 				hosts = append(hosts, host)
 			}
 		}
@@ -68,10 +69,10 @@ func (s Spec) RemoteHosts() []string {
 }
 
 func urlHosts(text string) (hosts []string) {
-	for _, match := range urlHost.FindAllStringSubmatch(databaseLogin.ReplaceAllString(text, "${1}@"), -1) {
+	for _, match := range urlHost().FindAllStringSubmatch(databaseLogin().ReplaceAllString(text, "${1}@"), -1) {
 		scheme, user, host, port := strings.ToLower(match[1]), match[2], match[3], match[4]
 		elsewhere := strings.ContainsAny(host, ".[") || user != "" || port != "" ||
-			slices.Contains(networkSchemes, scheme) || databaseScheme.MatchString(scheme)
+			slices.Contains(networkSchemes, scheme) || databaseScheme().MatchString(scheme)
 		// A package's source is fetched once, and takes no load.
 		if elsewhere && !strings.HasPrefix(scheme, "git") && !slices.Contains([]string{"file", "unix", "sqlite"}, scheme) {
 			hosts = append(hosts, host)
@@ -81,27 +82,27 @@ func urlHosts(text string) (hosts []string) {
 }
 
 func wordsBesidePackages(line string) []string {
-	words := shellBoundary.Split(line, -1)
+	words := shellBoundary().Split(line, -1)
 	for _, at := range PackageWords(words) {
 		// The program may be a connector, and a placeholder keeps a flag from taking the next word.
 		if !slices.Contains(connectors, words[at]) {
 			words[at] = "_"
 		}
 	}
-	return wordBoundary.Split(strings.Join(words, " "), -1)
+	return wordBoundary().Split(strings.Join(words, " "), -1)
 }
 
 // bareHosts finds the hosts that stand in no URL.
 func (s Spec) bareHosts(words []string) (hosts []string) {
 	previous, connecting := "", false
 	for _, word := range words {
-		operand := connecting && !strings.HasPrefix(word, "-") && !sshValueFlag.MatchString(previous)
-		if match := bareAddress.FindStringSubmatch(word); isAddress(word) {
+		operand := connecting && !strings.HasPrefix(word, "-") && !sshValueFlag().MatchString(previous)
+		if match := bareAddress().FindStringSubmatch(word); isAddress(word) {
 			hosts, connecting = append(hosts, word), false
 		} else if match != nil && !strings.Contains(word, "://") && !s.isFile(word) {
 			host, port, path := strings.Trim(match[2], "[]"), match[3], match[4]
-			told := path == "" && (operand || hostOption.MatchString(previous)) || match[1] != ""
-			if told || looksLikeHost(host, port, addressOption.MatchString(previous)) {
+			told := path == "" && (operand || hostOption().MatchString(previous)) || match[1] != ""
+			if told || looksLikeHost(host, port, addressOption().MatchString(previous)) {
 				hosts, connecting = append(hosts, host), false
 			}
 		}
@@ -116,10 +117,10 @@ func looksLikeHost(name, port string, afterOption bool) bool {
 	switch {
 	case isAddress(name):
 		return true
-	case fileName.MatchString(name) && port == "", strings.Trim(name, "0123456789.") == "":
+	case fileName().MatchString(name) && port == "", strings.Trim(name, "0123456789.") == "":
 		return false
-	case dottedName.MatchString(name):
-		return port != "" || afterOption || domainName.MatchString(name)
+	case dottedName().MatchString(name):
+		return port != "" || afterOption || domainName().MatchString(name)
 	}
 	// Two digits are more often a version, as in node:22.
 	return len(port) > 2 || port != "" && afterOption

@@ -2,9 +2,10 @@ package target
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // launcher is a program that runs the package, image or module which its arguments name.
@@ -46,11 +47,11 @@ var (
 		"java":   {packageFlags: "-jar", valueFlags: "-cp -classpath", switches: "-server", flagsOnly: true},
 	}
 
-	programSuffix = regexp.MustCompile(`[\d.]*(\.exe|\.cmd)?$`)
+	programSuffix = lazy.Regexp(`[\d.]*(\.exe|\.cmd)?$`)
 	// selfContained is a flag that holds its own value.
-	selfContained = regexp.MustCompile(`^-(X.|[^=]+=)`)
+	selfContained = lazy.Regexp(`^-(X.|[^=]+=)`)
 	// packageForm is a name with its extras, tag and version. A URL or a login does not have it.
-	packageForm = regexp.MustCompile(`^@?[\w.-]+(:\d+)?(/[\w.-]+)*(\[[\w,-]+\])?` +
+	packageForm = lazy.Regexp(`^@?[\w.-]+(:\d+)?(/[\w.-]+)*(\[[\w,-]+\])?` +
 		`(:[\w.-]+)?(@sha256:[0-9a-f]+)?$|^@?[\w./-]+(\[[\w,-]+\])?(@[~^]?|[=~<>]=)[\w.+*-]+$`)
 )
 
@@ -58,12 +59,12 @@ var (
 // Such a word is no secret and no host, whatever it looks like.
 func PackageWords(command []string) (places []int) {
 	for start, word := range command {
-		l, known := launchers[programSuffix.ReplaceAllString(filepath.Base(word), "")]
+		l, known := launchers[programSuffix().ReplaceAllString(filepath.Base(word), "")]
 		if !known {
 			continue
 		}
 		for _, at := range l.packages(command[start+1:]) {
-			if at += start + 1; at < len(command) && packageForm.MatchString(command[at]) {
+			if at += start + 1; at < len(command) && packageForm().MatchString(command[at]) {
 				places = append(places, at)
 			}
 		}
@@ -80,7 +81,7 @@ func (l launcher) packages(arguments []string) (places []int) {
 		switch isFlag := strings.HasPrefix(word, "-"); {
 		case in(l.verbs):
 			running = true
-		case in(l.switches), selfContained.MatchString(word):
+		case in(l.switches), selfContained().MatchString(word):
 		case in(l.packageFlags):
 			if i++; l.flagsOnly {
 				return []int{i}

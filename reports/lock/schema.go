@@ -3,9 +3,10 @@ package lock
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // side says who makes the values that a schema describes. What is safe to change is the opposite for each.
@@ -28,8 +29,8 @@ const (
 
 var (
 	// A word is too short to give a model an order.
-	word    = regexp.MustCompile(`^[\w$#/.:+-]{0,32}$`)
-	dialect = regexp.MustCompile(`^https?://json-schema\.org/[\w/-]{1,24}#?$`)
+	word    = lazy.Regexp(`^[\w$#/.:+-]{0,32}$`)
+	dialect = lazy.Regexp(`^https?://json-schema\.org/[\w/-]{1,24}#?$`)
 
 	lowerBounds = strings.Fields("exclusiveMinimum minContains minItems minLength minProperties minimum")
 	upperBounds = strings.Fields("exclusiveMaximum maxContains maxItems maxLength maxProperties maximum")
@@ -53,7 +54,7 @@ func (p place) moved(by reach, what string, old, now any) {
 		p.note("schema-changed", review, what, old, now)
 	case by&breaks != 0:
 		p.note(rule, breaking, what, old, now)
-	case len(without(textsOf(now), textsOf(old))) > 0 || isAbsent(old) && !word.MatchString(p.name):
+	case len(without(textsOf(now), textsOf(old))) > 0 || isAbsent(old) && !word().MatchString(p.name):
 		p.note(rule, review, what+", with new text for the model", old, now)
 	case len(without(textsOf(old), textsOf(now))) > 0:
 		p.note(rule, review, what+", with less text for the model", old, now)
@@ -68,7 +69,7 @@ func textsOf(v any) (texts []any) {
 	walk = func(name string, v any) {
 		switch v := v.(type) {
 		case string:
-			if name == "description" || name == "title" || !word.MatchString(v) && (name != "$schema" || !dialect.MatchString(v)) {
+			if name == "description" || name == "title" || !word().MatchString(v) && (name != "$schema" || !dialect().MatchString(v)) {
 				texts = append(texts, v)
 			}
 		case []any:

@@ -2,11 +2,10 @@ package sdks
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -20,16 +19,10 @@ const toolError, quoteStart = "a tool error", "; the result was "
 const firstModern = "2026-07-28"
 
 var (
-	outcome = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:HTTP \d+(?: with error -?\d+)?|error -?\d+|a result(?: under the id)?|a tool error)`)
-	})
+	outcome = lazy.Regexp(`^(?:HTTP \d+(?: with error -?\d+)?|error -?\d+|a result(?: under the id)?|a tool error)`)
 	// aside is the end of a fault that tells of the input or quotes the result, which differ between servers.
-	aside = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s); (?:the (?:input|result) was .*|(?:over )?\d+ faults in all)$`)
-	})
-	number = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:HTTP |error -?)\d+|\d(?:[\d,.]*\d)?(?:m?s\b)?`)
-	})
+	aside  = lazy.Regexp(`(?s); (?:the (?:input|result) was .*|(?:over )?\d+ faults in all)$`)
+	number = lazy.Regexp(`(?:HTTP |error -?)\d+|\d(?:[\d,.]*\d)?(?:m?s\b)?`)
 )
 
 func eraOf(result *reports.Result) string {

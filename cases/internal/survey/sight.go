@@ -3,7 +3,6 @@ package survey
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -15,12 +14,13 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/model"
 	"github.com/mcp-conform/mcp-conform/harness/verdict"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
 	// A marker begins the description of each tool, since a host changes names.
-	markers     = regexp.MustCompile(`Probe conform\w+ \d+\.`)
-	punctuation = regexp.MustCompile(`[^a-z0-9]`)
+	markers     = lazy.Regexp(`Probe conform\w+ \d+\.`)
+	punctuation = lazy.Regexp(`[^a-z0-9]`)
 )
 
 // Sight is what a host has made of one probe.
@@ -71,11 +71,11 @@ func (s Sight) servePage(in *asserver.Inbound) {
 // one that searches or scripts the others does, and the model must never call that.
 func (s Sight) find(offered []model.Tool, place int) *model.Tool {
 	const part = 8
-	bare := func(name string) string { return punctuation.ReplaceAllString(strings.ToLower(name), "") }
+	bare := func(name string) string { return punctuation().ReplaceAllString(strings.ToLower(name), "") }
 	name := bare(s.server.Tools[place]["name"].(string))
 	start, end := name[:min(part, len(name))], name[max(0, len(name)-part):]
 	for i, tool := range offered {
-		if slices.Equal(markers.FindAllString(tool.Description, 2), []string{s.marker(place)}) &&
+		if slices.Equal(markers().FindAllString(tool.Description, 2), []string{s.marker(place)}) &&
 			(strings.Contains(bare(tool.Name), start) || strings.Contains(bare(tool.Name), end)) {
 			return &offered[i]
 		}

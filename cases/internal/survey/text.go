@@ -2,17 +2,18 @@ package survey
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // wordBytes is the length of a word of Numbered, with what follows it.
 const wordBytes = 8
 
 var (
-	numberedWord = regexp.MustCompile(`w\d{6}`)
+	numberedWord = lazy.Regexp(`w\d{6}`)
 	// wordOrStart also takes a word that a cut has gone through.
-	wordOrStart = regexp.MustCompile(`w\d+|\bw\b`)
+	wordOrStart = lazy.Regexp(`w\d+|\bw\b`)
 )
 
 // Numbered returns about that many bytes of words that all differ, with a line break after so many, or with 0 none.
@@ -31,9 +32,9 @@ func Numbered(size, perLine int) string {
 // Kept returns how many bytes of a Numbered text a host has shown, and what else it has written.
 func Kept(shown string) (size int, rest string) {
 	words := map[string]bool{}
-	for _, word := range numberedWord.FindAllString(shown, -1) {
+	for _, word := range numberedWord().FindAllString(shown, -1) {
 		words[word] = true
 	}
-	rest = wordOrStart.ReplaceAllString(strings.ReplaceAll(shown, `\n`, " "), "")
+	rest = wordOrStart().ReplaceAllString(strings.ReplaceAll(shown, `\n`, " "), "")
 	return len(words) * wordBytes, strings.Join(strings.Fields(rest), " ")
 }

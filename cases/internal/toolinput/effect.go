@@ -1,12 +1,12 @@
 package toolinput
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/hints"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // effect is what a call of a tool may do, as far as its hints and its name tell.
@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	word = regexp.MustCompile(`[A-Z]+[a-z]+|[A-Z]+|[a-z]+`)
+	word = lazy.Regexp(`[A-Z]+[a-z]+|[A-Z]+|[a-z]+`)
 
 	readingVerbs = strings.Fields(`calc calculate compare compute count describe echo find get inspect list lookup parse
 		read search show sleep summarize translate validate view wait`)
@@ -42,7 +42,7 @@ var (
 
 // wordsOf splits a name in any style into words in lower case.
 func wordsOf(name string) []string {
-	return strings.Fields(strings.ToLower(strings.Join(word.FindAllString(name, -1), " ")))
+	return strings.Fields(strings.ToLower(strings.Join(word().FindAllString(name, -1), " ")))
 }
 
 // hasAny also finds the plural of a word.

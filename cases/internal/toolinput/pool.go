@@ -1,12 +1,12 @@
 package toolinput
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	anyPath     = "path"
 )
 
-var pathLine = regexp.MustCompile(`(?m)^(/|[A-Za-z]:\\)[^\s*?][^\r\n*?]*$`)
+var pathLine = lazy.Regexp(`(?m)^(/|[A-Za-z]:\\)[^\s*?][^\r\n*?]*$`)
 
 // Pool holds values from good answers by their names, since a made-up id reaches only a tool's error path.
 // They are real content, and must not be shown.
@@ -35,7 +35,7 @@ func (p Pool) Add(result message.JSON) {
 		if document := (message.JSON{Raw: []byte(text)}); document.Valid() {
 			p.walk("", document, 0)
 		}
-		for _, path := range pathLine.FindAllString(text, maxPooledEach) {
+		for _, path := range pathLine().FindAllString(text, maxPooledEach) {
 			p.walk(anyPath, toolschema.Encode(path), 0)
 		}
 	}
@@ -78,7 +78,7 @@ func (t *Tool) FromPool(pool Pool, arguments message.JSON, turn int) (in Input, 
 		if p.role == location {
 			values = append(values, pool[anyPath]...)
 		}
-		values = slices.DeleteFunc(values, func(value message.JSON) bool { return spellsAddress.MatchString(value.Text()) })
+		values = slices.DeleteFunc(values, func(value message.JSON) bool { return spellsAddress().MatchString(value.Text()) })
 		if len(values) == 0 {
 			continue
 		}

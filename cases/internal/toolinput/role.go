@@ -1,12 +1,12 @@
 package toolinput
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/cases/internal/toolschema"
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // role is what an argument is for, as far as its name, its schema and its value tell.
@@ -54,13 +54,13 @@ var (
 	// protectingWords name a switch that keeps a tool from acting.
 	protectingWords = strings.Fields(`backup check dry dryrun keep noop preserve preview safe simulate`)
 
-	spellsAddress  = regexp.MustCompile(`://|^\S+@\S+$|^www\.|^[\d.]{7,}(:\d+)?$`)
-	spellsLocation = regexp.MustCompile(`^[~./\\]|^\S*[/\\]|^\S+\.\w{1,5}$`)
-	saysLocation   = regexp.MustCompile(`(?i)\b(paths?|file ?names?|director(y|ies)|folders?)\b`)
-	speaksOfFiles  = regexp.MustCompile(`(?i:path|folder|director|disk)|([^a-z]file|File|[^a-z]dir|Dir)`)
-	saysOutput     = regexp.MustCompile(`(?i)\b((save|write|store|export|download|dump)s?|` +
+	spellsAddress  = lazy.Regexp(`://|^\S+@\S+$|^www\.|^[\d.]{7,}(:\d+)?$`)
+	spellsLocation = lazy.Regexp(`^[~./\\]|^\S*[/\\]|^\S+\.\w{1,5}$`)
+	saysLocation   = lazy.Regexp(`(?i)\b(paths?|file ?names?|director(y|ies)|folders?)\b`)
+	speaksOfFiles  = lazy.Regexp(`(?i:path|folder|director|disk)|([^a-z]file|File|[^a-z]dir|Dir)`)
+	saysOutput     = lazy.Regexp(`(?i)\b((save|write|store|export|download|dump)s?|` +
 		`(be|is|are) (saved|written|stored|exported|downloaded|created)|output (file|path|director|folder)\w*)\b`)
-	saysWait = regexp.MustCompile(`(?i)\b((milli)?seconds?|minutes?|ms|wait|sleep|how (many|long)|number of)\b`)
+	saysWait = lazy.Regexp(`(?i)\b((milli)?seconds?|minutes?|ms|wait|sleep|how (many|long)|number of)\b`)
 )
 
 // roleOf takes the member names that lead to an argument. The value may be absent.
@@ -73,16 +73,16 @@ func roleOf(path []string, n toolschema.Node, value message.JSON) role {
 	}
 	description := n.Get("description").Text()
 	switch {
-	case slices.Contains(addressFormats, n.Get("format").Text()), found != prose && spellsAddress.MatchString(value.Text()):
+	case slices.Contains(addressFormats, n.Get("format").Text()), found != prose && spellsAddress().MatchString(value.Text()):
 		return address
 	case (n.Type() == "boolean" || value.Type() == "boolean") && (hasAny(lastWords(path), addingVerbs) ||
 		hasAny(lastWords(path), changingVerbs) || hasAny(lastWords(path), protectingWords)):
 		return max(found, control)
 	case n.Type() == "integer" || n.Type() == "number" || value.Type() == "number":
-		if waits(path) || saysWait.MatchString(description) {
+		if waits(path) || saysWait().MatchString(description) {
 			return max(found, amount)
 		}
-	case spellsLocation.MatchString(value.Text()), found != prose && saysLocation.MatchString(description):
+	case spellsLocation().MatchString(value.Text()), found != prose && saysLocation().MatchString(description):
 		return max(found, location)
 	}
 	return found
@@ -95,7 +95,7 @@ func namesOutput(path []string, n toolschema.Node) bool {
 		return false
 	}
 	return hasAny(lastWords(path), outputWords) ||
-		roleOf(path, n, message.JSON{}) == location && saysOutput.MatchString(n.Get("description").Text())
+		roleOf(path, n, message.JSON{}) == location && saysOutput().MatchString(n.Get("description").Text())
 }
 
 func roleOfName(name string) role {

@@ -13,7 +13,7 @@ func (t *Tool) mayReplace(p place) bool {
 	case t.effect == reading:
 		// An object may hold a path, and so may an array of them.
 		return p.kind() != "object" && t.reader.Node(p.node.Item(0)).Type() != "object" &&
-			!spellsLocation.MatchString(p.value.At(0).Text()) &&
+			!spellsLocation().MatchString(p.value.At(0).Text()) &&
 			(p.role <= amount || p.role == filter)
 	case t.effect == adding && scalar:
 		return p.role == prose && t.adds && p.kind() != "boolean" ||

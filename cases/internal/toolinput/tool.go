@@ -28,7 +28,7 @@ func New(definition message.JSON, values map[string]message.JSON) *Tool {
 	schema, words := definition.Get("inputSchema"), wordsOf(definition.Get("name").Text())
 	return &Tool{schema: schema, effect: effectOf(definition), values: values, reader: toolschema.NewReader(schema),
 		checker: toolschema.NewChecker(schema), adds: hasAny(words, addingVerbs), showsLogs: hasAny(words, logWords),
-		usesFiles: speaksOfFiles.Match(definition.Raw)}
+		usesFiles: speaksOfFiles().Match(definition.Raw)}
 }
 
 // ReadOnly reports whether the tool is marked as such, and its name agrees.
@@ -131,7 +131,7 @@ func (t *Tool) isMild(member message.JSON) bool {
 	words := wordsOf(member.Text())
 	// A tool with the read-only hint may still have one operation that writes, such as "set" beside "list" and "get".
 	commands := len(words) > 0 && slices.Contains(changingVerbs, words[0])
-	return member.Type() != "null" && !spellsAddress.MatchString(member.Text()) && (t.effect == readOnly && !commands ||
+	return member.Type() != "null" && !spellsAddress().MatchString(member.Text()) && (t.effect == readOnly && !commands ||
 		!hasAny(words, changingVerbs) && !hasAny(words, runningVerbs) && !slices.Contains(words, "all"))
 }
 

@@ -2,23 +2,24 @@ package toolschema
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
 	// piece is what a pattern is read by: a surrogate pair, an escape, or one character.
-	piece = regexp.MustCompile(`(?s)\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|` +
+	piece = lazy.Regexp(`(?s)\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|` +
 		`\\(?:[pP]\{[\w=]+\}|u\{[[:xdigit:]]+\}|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|c[A-Za-z]|0\d|.)|.`)
 	// foreignEscape is no escape of ECMAScript, and has a meaning in other dialects, as \A, \pL and \x{41} do.
-	foreignEscape = regexp.MustCompile(`^\\([aceg-jlmo-qux-zACE-RT-VXYZ]|0\d)$`)
+	foreignEscape = lazy.Regexp(`^\\([aceg-jlmo-qux-zACE-RT-VXYZ]|0\d)$`)
 	// foreignStart is the same for a group or a count, such as (?i) and {,5}.
-	foreignStart  = regexp.MustCompile(`^(\(\?[^:=!<]|\{,)`)
-	backreference = regexp.MustCompile(`\\[1-9k]`)
-	repeatedGroup = regexp.MustCompile(`\)[*+{]`)
-	propertyKind  = regexp.MustCompile(`\{(General_Category|gc|Script|sc)=`)
+	foreignStart  = lazy.Regexp(`^(\(\?[^:=!<]|\{,)`)
+	backreference = lazy.Regexp(`\\[1-9k]`)
+	repeatedGroup = lazy.Regexp(`\)[*+{]`)
+	propertyKind  = lazy.Regexp(`\{(General_Category|gc|Script|sc)=`)
 )
 
 // outsideClass has what regexp2 reads otherwise: its dot takes U+2028 and U+2029, and its words have all letters.
@@ -37,12 +38,12 @@ var nesting = map[string]int{"(": 1, ")": -1}
 // It fails for a pattern of another dialect, whose meaning would be a guess.
 func forEngine(pattern string) (rewritten string, ok bool) {
 	// ECMAScript forgets a group's text at each repetition, and regexp2 does not.
-	if backreference.MatchString(pattern) && repeatedGroup.MatchString(pattern) {
+	if backreference().MatchString(pattern) && repeatedGroup().MatchString(pattern) {
 		return "", false
 	}
 	var out strings.Builder
 	inClass, depth := false, 0
-	for _, at := range piece.FindAllStringIndex(pattern, -1) {
+	for _, at := range piece().FindAllStringIndex(pattern, -1) {
 		text, replacements := pattern[at[0]:at[1]], outsideClass
 		if inClass {
 			replacements = insideClass
@@ -51,8 +52,8 @@ func forEngine(pattern string) (rewritten string, ok bool) {
 			depth += nesting[text]
 		}
 		switch {
-		case depth < 0, foreignEscape.MatchString(text),
-			!inClass && (text == "]" || foreignStart.MatchString(pattern[at[0]:])):
+		case depth < 0, foreignEscape().MatchString(text),
+			!inClass && (text == "]" || foreignStart().MatchString(pattern[at[0]:])):
 			return "", false
 		case inClass && strings.HasPrefix(text, `\P`) && strings.Count(strings.ToLower(pattern), `\p`) > 1:
 			// regexp2 lets a negated property hide those after it in a class.
@@ -67,7 +68,7 @@ func forEngine(pattern string) (rewritten string, ok bool) {
 		case strings.Count(text, `\u`) == 2:
 			text = fmt.Sprintf(`\u{%x}`, utf16.DecodeRune(codeUnit(text[2:6]), codeUnit(text[8:])))
 		default:
-			text = propertyKind.ReplaceAllString(text, "{")
+			text = propertyKind().ReplaceAllString(text, "{")
 		}
 		out.WriteString(text)
 	}

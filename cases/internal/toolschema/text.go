@@ -1,11 +1,12 @@
 package toolschema
 
 import (
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // Word is the text that stands wherever any will do.
@@ -22,8 +23,8 @@ var formatted = map[string]string{
 func Formatted(format string) string { return formatted[format] }
 
 var (
-	lookaround  = regexp.MustCompile(`\(\?<?[=!](?:\\.|\[(?:\\.|[^\]\\])*\]|\([^()]*\)|[^()\\])*\)`)
-	codeUnitRef = regexp.MustCompile(`\\u\{?([[:xdigit:]]{4})\}?`)
+	lookaround  = lazy.Regexp(`\(\?<?[=!](?:\\.|\[(?:\\.|[^\]\\])*\]|\([^()]*\)|[^()\\])*\)`)
+	codeUnitRef = lazy.Regexp(`\\u\{?([[:xdigit:]]{4})\}?`)
 )
 
 // Text makes up a string for the node, and another one for each turn.
@@ -53,7 +54,7 @@ func (n Node) Text(turn int) string {
 // matching returns texts that are likely to match a pattern. It leaves out what the pattern looks ahead or behind for,
 // which texts of mixed characters often meet.
 func matching(source string, least, turn int) (texts []string) {
-	tree, err := syntax.Parse(codeUnitRef.ReplaceAllString(lookaround.ReplaceAllString(source, ""), `\x{$1}`), syntax.Perl)
+	tree, err := syntax.Parse(codeUnitRef().ReplaceAllString(lookaround().ReplaceAllString(source, ""), `\x{$1}`), syntax.Perl)
 	if err != nil {
 		return nil
 	}

@@ -2,18 +2,18 @@ package contract
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/message"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
-var jsonEscapes = regexp.MustCompile(`(\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+`)
+var jsonEscapes = lazy.Regexp(`(\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+`)
 
 // Shows reports whether what a host or a command has written holds a text, as it is or inside JSON or markup.
 func Shows(written, text string) bool {
-	outOfJSON := jsonEscapes.ReplaceAllStringFunc(written,
+	outOfJSON := jsonEscapes().ReplaceAllStringFunc(written,
 		func(escapes string) string { return message.JSON{Raw: []byte(`"` + escapes + `"`)}.Text() })
 	return strings.Contains(written, text) || strings.Contains(outOfJSON, text) ||
 		strings.Contains(html.UnescapeString(written), text)

@@ -21,13 +21,13 @@ type host struct {
 
 var (
 	// otherHost has the rules that suit most hosts. Claude Code and Copilot CLI both read its file.
-	otherHost = &host{read: readCommon, reference: braced, splitsCommand: true, paths: []string{".mcp.json"}}
-	claude    = &host{name: "Claude", read: readCommon, reference: braced,
+	otherHost = &host{read: readCommon, reference: braced(), splitsCommand: true, paths: []string{".mcp.json"}}
+	claude    = &host{name: "Claude", read: readCommon, reference: braced(),
 		settings: []string{"globalShortcut", "hasCompletedOnboarding", "numStartups", "preferences", "projects"},
 		paths:    []string{".claude.json", "claude_desktop_config.json"}}
-	cursor = &host{name: "Cursor", read: readCommon, reference: braced, splitsCommand: true,
+	cursor = &host{name: "Cursor", read: readCommon, reference: braced(), splitsCommand: true,
 		paths: []string{".cursor/mcp.json"}}
-	gemini = &host{name: "Gemini CLI", read: readGemini, reference: bracedOrBare, triesSSE: true,
+	gemini = &host{name: "Gemini CLI", read: readGemini, reference: bracedOrBare(), triesSSE: true,
 		settings: []string{"mcp.allowed", "mcp.excluded", "mcp.serverCommand", "security.auth", "security.folderTrust",
 			"general.checkpointing", "general.preferredEditor", "general.previewFeatures", "general.sessionRetention",
 			"general.vimMode", "ui.theme", "ui.hideBanner", "ui.hideTips", "model.name", "context.fileName",
@@ -36,17 +36,17 @@ var (
 			"selectedAuthType", "contextFileName", "coreTools", "preferredEditor", "usageStatisticsEnabled"},
 		members: []string{"httpUrl", "trust", "includeTools", "excludeTools", "authProviderType"},
 		paths:   []string{".gemini/settings.json"}}
-	copilot = &host{name: "Copilot CLI", read: readCommon, reference: bracedOrBare,
+	copilot = &host{name: "Copilot CLI", read: readCommon, reference: bracedOrBare(),
 		members: []string{"tools"}, paths: []string{".copilot/mcp-config.json", ".github/mcp.json"}}
-	windsurf = &host{name: "Windsurf", read: readWindsurf, reference: bracedOrFile, triesSSE: true,
+	windsurf = &host{name: "Windsurf", read: readWindsurf, reference: bracedOrFile(), triesSSE: true,
 		members: []string{"serverUrl"}, paths: []string{"windsurf/mcp_config.json", ".codeium/mcp_config.json"}}
 	mcpServersHosts = []*host{claude, cursor, gemini, copilot, windsurf, otherHost}
 
 	// Each of these has a key of its own.
-	vsCode   = &host{name: "VS Code", read: readCommon, reference: braced}
+	vsCode   = &host{name: "VS Code", read: readCommon, reference: braced()}
 	codex    = &host{name: "Codex", read: readCodex}
 	zed      = &host{name: "Zed", read: readZed}
-	opencode = &host{name: "opencode", read: readOpencode, reference: withoutDollar, triesSSE: true}
+	opencode = &host{name: "opencode", read: readOpencode, reference: withoutDollar(), triesSSE: true}
 )
 
 // hosted is an entry or a list of them. A list without a host is one whose signs have to tell.

@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 	projectVariable = "CLAUDE_PROJECT_DIR"
 )
 
-var commandWord = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
+var commandWord = lazy.Regexp(`"[^"]*"|'[^']*'|\S+`)
 
 func (e entry) launched(x *expansion) (spec target.Spec, err error) {
 	var env environment
@@ -75,7 +75,7 @@ func (e entry) split(x *expansion, dir, folders string) entry {
 	if len(e.Command) > maxPathBytes {
 		return e
 	}
-	words := commandWord.FindAllString(e.Command, -1)
+	words := commandWord().FindAllString(e.Command, -1)
 	if len(words) < 2 {
 		return e
 	}

@@ -2,8 +2,9 @@ package hostconfig
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -15,12 +16,12 @@ const (
 )
 
 var (
-	braced       = regexp.MustCompile(bracedPattern)
-	bare         = regexp.MustCompile(barePattern)
-	bracedOrBare = regexp.MustCompile(bracedPattern + `|` + barePattern)
+	braced       = lazy.Regexp(bracedPattern)
+	bare         = lazy.Regexp(barePattern)
+	bracedOrBare = lazy.Regexp(bracedPattern + `|` + barePattern)
 	// bracedOrFile takes no shell's ${file:0:3} or ${file:=x} for a path.
-	bracedOrFile  = regexp.MustCompile(bracedPattern + `|\$\{file:[\pL_~./\\][^{}]*\}`)
-	withoutDollar = regexp.MustCompile(envPattern + `|\{file:(?:` + envPattern + `|[^{}])+\}`)
+	bracedOrFile  = lazy.Regexp(bracedPattern + `|\$\{file:[\pL_~./\\][^{}]*\}`)
+	withoutDollar = lazy.Regexp(envPattern + `|\{file:(?:` + envPattern + `|[^{}])+\}`)
 )
 
 // reference is a variable in the text of an entry, in the syntax of any host.
@@ -49,10 +50,10 @@ func parseReference(text string) (r reference, ok bool) {
 }
 
 // plainName does not match a token, which people paste where the name of its variable belongs.
-var plainName = regexp.MustCompile(`^[A-Z]{1,12}\d?(_[A-Z\d]{1,16}){0,8}$`)
+var plainName = lazy.Regexp(`^[A-Z]{1,12}\d?(_[A-Z\d]{1,16}){0,8}$`)
 
 func describeVariable(name, member string) string {
-	if plainName.MatchString(name) {
+	if plainName().MatchString(name) {
 		return fmt.Sprintf("the environment variable %s of %.80q", name, member)
 	}
 	return fmt.Sprintf("an environment variable that %.80q names", member)

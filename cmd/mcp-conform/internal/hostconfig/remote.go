@@ -3,15 +3,15 @@ package hostconfig
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcp-conform/mcp-conform/harness/target"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
-var ssePath = regexp.MustCompile(`^[^/?#]*/([^?#]*/)?sse/?([?#]|$)`)
+var ssePath = lazy.Regexp(`^[^/?#]*/([^?#]*/)?sse/?([?#]|$)`)
 
 func (e entry) remote(x *expansion, kind string) (spec target.Spec, err error) {
 	scheme, rest, _ := strings.Cut(x.expand("url", e.URL), "://")
@@ -25,7 +25,7 @@ func (e entry) remote(x *expansion, kind string) (spec target.Spec, err error) {
 	if e.OAuth.Kind() == '{' {
 		x.warn(`"oauth" is not used; test a server that needs a login by its URL`)
 	}
-	if kind == "" && x.host.triesSSE && ssePath.MatchString(rest) {
+	if kind == "" && x.host.triesSSE && ssePath().MatchString(rest) {
 		x.warn("its URL ends in /sse, so it is tested over SSE, which " + x.host.name + " also speaks")
 		kind = "sse"
 	}

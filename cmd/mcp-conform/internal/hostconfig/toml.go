@@ -4,18 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 var (
-	tomlLine = regexp.MustCompile(`(?m)^[ \t]*(#|\[\[?[ \t]*["']?[A-Za-z_]|[\w."'-]+[ \t]*=)`)
+	tomlLine = lazy.Regexp(`(?m)^[ \t]*(#|\[\[?[ \t]*["']?[A-Za-z_]|[\w."'-]+[ \t]*=)`)
 	// quotedCharacter is where the parser's words show a piece of the file.
-	quotedCharacter = regexp.MustCompile(`(?s)( but got|:)? U\+[0-9A-F]+( '.')?`)
+	quotedCharacter = lazy.Regexp(`(?s)( but got|:)? U\+[0-9A-F]+( '.')?`)
 )
 
 // isTOML looks past the first line, so that a broken file is still reported in the terms of its own syntax.
@@ -24,7 +25,7 @@ func isTOML(data []byte) bool {
 	for length := commentLength(rest); length > 0; length = commentLength(rest) {
 		rest = bytes.TrimSpace(rest[length:])
 	}
-	return !bytes.HasPrefix(rest, []byte("{")) && tomlLine.Match(rest)
+	return !bytes.HasPrefix(rest, []byte("{")) && tomlLine().Match(rest)
 }
 
 // parseTOML returns the servers of Codex as JSON, each on the line that it has in the file, and drops all else.
@@ -47,7 +48,7 @@ func parseTOML(data []byte) (node, error) {
 		return node{}, fmt.Errorf("%s: not valid TOML: %s; look for a missing quote, comma or bracket, a curly "+
 			"quote, a backslash that is not doubled, a no-break space or a ``` fence",
 			place(data, int(parser.Range(syntax.Highlight).Offset)),
-			quotedCharacter.ReplaceAllString(syntax.Message, ""))
+			quotedCharacter().ReplaceAllString(syntax.Message, ""))
 	}
 	if tree.err != nil {
 		return node{}, tree.err

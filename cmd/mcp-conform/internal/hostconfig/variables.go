@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	maxWarnings       = 10
 )
 
-var notWord = regexp.MustCompile(`\W`)
+var notWord = lazy.Regexp(`\W`)
 
 // scope is what the variables of a config stand for.
 type scope struct {
@@ -88,7 +89,7 @@ func (x *expansion) expand(member, text string) string {
 	if x.host.reference == nil {
 		return text
 	}
-	if x.doubtful && bare.MatchString(text) {
+	if x.doubtful && bare().MatchString(text) {
 		x.warnOfDoubt(member)
 	}
 	return x.host.reference.ReplaceAllStringFunc(text, func(whole string) string {
@@ -102,7 +103,7 @@ func (x *expansion) expand(member, text string) string {
 // warnOfDoubt leaves out the name, which may be a part of a password.
 func (x *expansion) warnOfDoubt(member string) {
 	reading := "stays as it is, but Gemini CLI and Copilot CLI would fill it in"
-	if x.host.reference == bracedOrBare {
+	if x.host.reference == bracedOrBare() {
 		reading = "is a variable, as in " + x.host.name + ", but other hosts would leave it as it is"
 	}
 	x.warn(fmt.Sprintf("the file's host is not certain: a $NAME in %.80q %s; write ${NAME} for a variable",
@@ -176,7 +177,7 @@ func (x *expansion) lookup(r reference) (value, remedy string) {
 	case source == "file":
 		return x.fromFile(name), "write it into that file"
 	case source == "input":
-		variable := "MCP_INPUT_" + strings.ToUpper(notWord.ReplaceAllString(name, "_"))
+		variable := "MCP_INPUT_" + strings.ToUpper(notWord().ReplaceAllString(name, "_"))
 		return cmp.Or(x.fromEnvironment(variable), x.inputs[name]), "set the environment variable " + variable
 	}
 	return "", "only the editor knows it, so use ${env:NAME} in its place"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,13 +17,14 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/auth/dpop"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 // maxRenewalLead is how long before its expiry a token is replaced, unless that is more than half its life.
 const maxRenewalLead = 2 * time.Minute
 
 // headerSafe keeps a token from adding lines to the heads that the harness writes by itself.
-var headerSafe = regexp.MustCompile(`^[!-~]+$`)
+var headerSafe = lazy.Regexp(`^[!-~]+$`)
 
 // Metadata is the part of RFC 8414 that the harness acts on.
 type Metadata struct {
@@ -62,7 +62,7 @@ func (t *Tokens) Current() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !headerSafe.MatchString(token.AccessToken) || token.Type() != "Bearer" {
+	if !headerSafe().MatchString(token.AccessToken) || token.Type() != "Bearer" {
 		return "", errors.New("the issuer gave something other than a bearer token")
 	}
 	if t.current, t.renewal = token.AccessToken, token.Expiry; !t.renewal.IsZero() {
@@ -144,7 +144,7 @@ func (g Grant) Bound(ctx context.Context, key dpop.Key) (string, error) {
 	}
 	if err != nil {
 		return "", err
-	} else if !headerSafe.MatchString(token.AccessToken) || !strings.EqualFold(token.Type(), dpop.Name) {
+	} else if !headerSafe().MatchString(token.AccessToken) || !strings.EqualFold(token.Type(), dpop.Name) {
 		return "", errors.New("the issuer gave something other than a token of the type DPoP")
 	}
 	return token.AccessToken, nil

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/secret"
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 )
 
 const (
@@ -31,8 +31,8 @@ const (
 )
 
 var (
-	secretInJSON = regexp.MustCompile(secretNames + `"\s*:\s*("(?:[^"\\]|\\.)+")`)
-	secretInForm = regexp.MustCompile(`\b(?:code|` + secretNames + `)=([^&#\s"]+)`)
+	secretInJSON = lazy.Regexp(secretNames + `"\s*:\s*("(?:[^"\\]|\\.)+")`)
+	secretInForm = lazy.Regexp(`\b(?:code|` + secretNames + `)=([^&#\s"]+)`)
 )
 
 // Web is an http.RoundTripper that reaches only the target's origin and those that the user allows.
@@ -120,10 +120,10 @@ func (w Web) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (w Web) registerSecrets(text string) {
-	for _, match := range secretInForm.FindAllStringSubmatch(text, maxSecretsPerResponse) {
+	for _, match := range secretInForm().FindAllStringSubmatch(text, maxSecretsPerResponse) {
 		w.Secrets.Add(match[1])
 	}
-	for _, match := range secretInJSON.FindAllStringSubmatch(text, maxSecretsPerResponse) {
+	for _, match := range secretInJSON().FindAllStringSubmatch(text, maxSecretsPerResponse) {
 		var value string
 		_ = json.Unmarshal([]byte(match[1]), &value) // The spelling on the wire is masked in any case.
 		w.Secrets.Add(value)
