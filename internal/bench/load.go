@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os/exec"
@@ -68,14 +67,21 @@ func (w workload) onStdio(words []string) (done served, _ error) {
 		return done, err
 	}
 	defer end(server)
-	lines := bufio.NewReaderSize(out, longestAnswer)
+	lines, requests := bufio.NewReaderSize(out, longestAnswer), bufio.NewWriter(in)
 	var sent int64
 	send := func() {
 		sent++
-		_, _ = io.WriteString(in, w.request(sent)) // A server that is gone shows in the read.
+		_, _ = requests.WriteString(w.request(sent)) // A server that is gone shows in the read.
+	}
+	// The client shares the cores with the server, so the answers of one read are followed up in one write.
+	receive := func() error {
+		if held, _ := lines.Peek(lines.Buffered()); bytes.IndexByte(held, '\n') < 0 {
+			_ = requests.Flush()
+		}
+		return w.check(lines.ReadSlice('\n'))
 	}
 	send()
-	if err := w.check(lines.ReadSlice('\n')); err != nil {
+	if err := receive(); err != nil {
 		return done, err
 	}
 	before, started := processorTime(server), time.Now()
@@ -83,7 +89,7 @@ func (w workload) onStdio(words []string) (done served, _ error) {
 		send()
 	}
 	for ; time.Since(started) < loadTime; done.answers++ {
-		if err := w.check(lines.ReadSlice('\n')); err != nil {
+		if err := receive(); err != nil {
 			return done, err
 		}
 		send()

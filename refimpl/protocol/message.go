@@ -53,6 +53,8 @@ type Message struct {
 	ID     ID
 	Method string
 	Params jsontext.Value
+	// Meta is the member _meta of Params.
+	Meta jsontext.Value
 	// Result or Error is set in a response, and neither in any other message.
 	Result jsontext.Value
 	Error  *Error
@@ -68,9 +70,17 @@ type envelope struct {
 	JSONRPC jsonspan.Span `json:"jsonrpc"`
 	ID      jsonspan.Span `json:"id"`
 	Method  jsonspan.Span `json:"method"`
-	Params  jsonspan.Span `json:"params"`
+	Params  paramsSpan    `json:"params"`
 	Result  jsonspan.Span `json:"result"`
 	Error   jsonspan.Span `json:"error"`
+}
+
+// paramsSpan also locates _meta, which spares each request a pass over its params.
+type paramsSpan struct{ whole, meta jsonspan.Span }
+
+func (p *paramsSpan) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
+	p.whole, p.meta, err = jsonspan.WithMember(dec, "_meta")
+	return err
 }
 
 // Decode reads one message. With an error, the message holds the id if one could be recovered.
@@ -94,9 +104,9 @@ func Decode(data []byte) (Message, *Error) {
 	if message.Method, isString = unquote(members.Method.In(data)); !isString {
 		return message, invalid("method must be a string")
 	}
-	switch params := members.Params.In(data); params.Kind() {
+	switch params := members.Params.whole.In(data); params.Kind() {
 	case '{':
-		message.Params = params
+		message.Params, message.Meta = params, members.Params.meta.In(data)
 	case 'n', jsontext.KindInvalid:
 	default:
 		return message, invalid("params must be an object")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/harness/limits"
@@ -40,31 +39,27 @@ func (s *Server) Parse(data []byte) *Frame {
 		return &Frame{err: protocol.Errorf(protocol.CodeParseError, "Parse error: nested deeper than %d levels", depth)}
 	}
 	if jsontext.Value(data).Kind() == '[' && jsontext.Value(data).IsValid(alreadyChecked) {
-		return parseBatch(data)
+		return s.parseBatch(data)
 	}
-	return parseMessage(data)
+	return s.parseMessage(data)
 }
 
-func parseMessage(data []byte) *Frame {
+func (s *Server) parseMessage(data []byte) *Frame {
 	frame := &Frame{size: len(data)}
 	frame.message, frame.err = protocol.Decode(data)
 	frame.answers = frame.message.IsResponse() || frame.err != nil && protocol.MeantAsResponse(data)
-	if frame.message.Params != nil {
-		frame.metaErr = json.Unmarshal(frame.message.Params, &struct {
-			Meta *protocol.RequestMeta `json:"_meta"`
-		}{&frame.meta}, alreadyChecked)
-	}
+	frame.meta, frame.metaErr = s.metas.read(frame.message)
 	return frame
 }
 
-func parseBatch(data []byte) *Frame {
+func (s *Server) parseBatch(data []byte) *Frame {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), alreadyChecked)
 	frame := &Frame{size: len(data)}
 	_, err := dec.ReadToken()
 	for err == nil && dec.PeekKind() != ']' && len(frame.batch) <= maxBatch {
 		var element jsonspan.Span
 		err = element.UnmarshalJSONFrom(dec)
-		frame.batch = append(frame.batch, parseMessage(element.In(data)))
+		frame.batch = append(frame.batch, s.parseMessage(element.In(data)))
 	}
 	frame.answers = len(frame.batch) > 0 && !slices.ContainsFunc(frame.batch, func(f *Frame) bool { return !f.answers })
 	if err != nil || len(frame.batch) == 0 || len(frame.batch) > maxBatch {

@@ -44,10 +44,10 @@ type progress struct {
 // Version returns the revision under which the request is served.
 func (r *Request) Version() protocol.Version { return r.version }
 
-// Capabilities returns what the client declared for this request or its session.
+// Capabilities returns what the client declared for this request or its session. It must not be changed.
 func (r *Request) Capabilities() protocol.ClientCapabilities { return r.capabilities }
 
-// Client returns how the client describes itself, or nil. Nothing vouches for it.
+// Client returns how the client describes itself, or nil. Nothing vouches for it, and it must not be changed.
 func (r *Request) Client() *protocol.Implementation { return r.meta.ClientInfo }
 
 // Progress reports how far the work has come; total and message may be zero. It sends nothing if the client

@@ -46,6 +46,7 @@ type Server struct {
 	options Options
 	limiter *ratelimit.Limiter
 	sealer  *seal.Sealer
+	metas   metaReader
 
 	tools     registry[*tool]
 	resources registry[Resource]

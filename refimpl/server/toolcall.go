@@ -19,6 +19,8 @@ func callTool(r *Request) (result, error) {
 		Name      *string       `json:"name"`
 		Arguments jsonspan.Span `json:"arguments"`
 		Task      jsonspan.Span `json:"task"`
+		// A member that has a field is skipped faster than an unknown one.
+		Meta jsonspan.Span `json:"_meta"`
 		roundParams
 	}
 	if err := r.decode(&params); err != nil {

@@ -18,6 +18,29 @@ func (s *Span) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
+// WithMember skips a value, and locates both it and its member of that name, if it is an object that has one.
+func WithMember(dec *jsontext.Decoder, name string) (whole, member Span, err error) {
+	if dec.PeekKind() != '{' {
+		err = whole.UnmarshalJSONFrom(dec)
+		return whole, member, err
+	}
+	token, err := dec.ReadToken()
+	whole.start = dec.InputOffset() - 1
+	for err == nil {
+		switch token, err = dec.ReadToken(); {
+		case err != nil:
+		case token.Kind() == '}':
+			whole.end = dec.InputOffset()
+			return whole, member, nil
+		case token.String() == name:
+			err = member.UnmarshalJSONFrom(dec)
+		default:
+			_, err = dec.ReadValue()
+		}
+	}
+	return whole, member, err
+}
+
 // In returns the value as a slice of the document, or nil if the member was absent.
 func (s Span) In(document []byte) jsontext.Value {
 	if s.end == 0 {

@@ -1,26 +1,31 @@
 package schema
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"math"
 	"strconv"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
 // decode reads JSON as the library wants it. Unlike json.Unmarshal it keeps a 64-bit integer exact.
 func decode(raw jsontext.Value) (any, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
-	value, err := decodeValue(decoder)
-	if err != nil {
-		return nil, err
+	var decoded exactValue
+	err := json.Unmarshal(raw, &decoded)
+	if wrapped, ok := errors.AsType[*json.SemanticError](err); ok {
+		err = wrapped.Err
 	}
-	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("text follows the JSON value")
-	}
-	return value, nil
+	return decoded.value, err
+}
+
+// exactValue lets decodeValue use the decoders that json.Unmarshal pools.
+type exactValue struct{ value any }
+
+func (e *exactValue) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
+	e.value, err = decodeValue(decoder)
+	return err
 }
 
 func decodeValue(decoder *jsontext.Decoder) (any, error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -80,7 +81,9 @@ func (l *lines) readLine() ([]byte, error) {
 
 // Write leaves the flush to the last of the writers that are waiting, so that a burst takes few system calls.
 func (l *lines) Write(message []byte) error {
-	l.writers.Add(1)
+	if l.writers.Add(1) == 1 {
+		runtime.Gosched() // Handlers that are ready to run add their replies to the same write.
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, err := l.out.Write(message)
