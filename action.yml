@@ -22,7 +22,7 @@ inputs:
 
 outputs:
   status:
-    description: 0 with no failure, 1 with a failure outside the baseline, 2 if it could not run.
+    description: 0 with no failure, 1 with a failure outside the baseline or a change since the lock, 2 if it could not run or judged nothing.
     value: ${{ steps.test.outputs.status }}
 
 runs:

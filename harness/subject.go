@@ -31,6 +31,8 @@ type subject struct {
 	credentials *auth.Credentials
 	monitor     *monitor.Monitor
 	first       *instance.Instance
+	// oneCopy overrides the number of copies that the options allow.
+	oneCopy bool
 	// One of these is set, by the role.
 	server *asclient.Discovery
 	client *contract.Discovery
@@ -163,7 +165,7 @@ func (s *subject) implementation() string {
 
 // copies is how many may take cases at once. Those of a real server would race on its files.
 func (s *subject) copies() int {
-	if s.options.Gateway.Port != 0 {
+	if s.options.Gateway.Port != 0 || s.oneCopy {
 		return 1
 	}
 	if s.options.Client.Contract == contract.Agent {

@@ -23,7 +23,7 @@ var errBaselineTooLarge = fmt.Errorf("the findings need a baseline larger than %
 
 // WriteBaseline writes a baseline that accepts the report's findings, apart from cases that were blocked because the
 // target was down. Entries of previous, which may be nil, stay with their reasons and comments unless the run shows
-// that they no longer apply. A new entry says what was observed. Warnings get new entries only in a strict run.
+// that they no longer apply. A new entry says what was observed. A finding gets one only if it fails the run.
 func WriteBaseline(w io.Writer, report *Report, previous *Baseline, strict bool) error {
 	found, settles := previous.compare(report), report.whole() && report.Judged()
 	var entries []commentedEntry

@@ -58,7 +58,10 @@ var (
 	closedTool = mutant{Fault: "none, with a tool for strict modes",
 		Out: defining(toolTaking("find", `"properties":{"a":{}},"required":["a"],"additionalProperties":false`))}
 	hugeSchema = mutant{Fault: "none, with a schema too large to judge",
-		Out: defining(toolTaking("find", `"title":"`+strings.Repeat("x", 1<<20)+`"`))}
+		// Built on demand, or each of the thousands of mutants would pay for it at its start.
+		Out: editResult("tools/list", func(result doc) {
+			result["tools"] = jsontext.Value("[" + toolTaking("find", `"title":"`+strings.Repeat("x", 1<<20)+`"`) + "]")
+		})}
 	manyBareArrays = mutant{Fault: "300 tools with bare arrays", Out: defining(toolsWithBareArrays(300)...)}
 )
 

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/mcp-conform/mcp-conform/internal/lazy"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -132,3 +133,5 @@ func readReport(path string) *reports.Report {
 	Expect(err).NotTo(HaveOccurred())
 	return report
 }
+
+var _ = It("has only patterns that compile", func() { Expect(lazy.CompileAll).NotTo(Panic()) })

@@ -19,7 +19,8 @@ import (
 )
 
 // softMemoryLimit makes the collector work harder while a large response is held, instead of doubling the heap.
-const softMemoryLimit = 96 << 20
+// The load cases of a default run hold up to 110 MiB, and under a lower limit the collector would never rest.
+const softMemoryLimit = 160 << 20
 
 func newReport(seed uint32) *reports.Report {
 	return &reports.Report{Format: reports.Format, Version: productVersion(),

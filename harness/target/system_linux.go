@@ -3,7 +3,6 @@ package target
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -27,9 +26,9 @@ func memoryOf(member *process.Process) (resident, peak int64) {
 // scheduleOf follows https://docs.kernel.org/scheduler/sched-stats.html#proc-pid-schedstat.
 func scheduleOf(pids ...int32) (total Schedule) {
 	for _, pid := range pids {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 		for _, thread := range threads {
-			counters, _ := os.ReadFile(thread)
+			counters, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/schedstat", pid, thread.Name()))
 			var ran, starved time.Duration
 			_, _ = fmt.Sscan(string(counters), &ran, &starved) // A thread may have ended since.
 			total.Ran, total.Starved = total.Ran+ran, total.Starved+starved

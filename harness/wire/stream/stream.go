@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 	"github.com/mcp-conform/mcp-conform/harness/wire/internal/queue"
@@ -62,6 +63,10 @@ func (c *conn) read() {
 	for {
 		part, err := reader.ReadSlice('\n')
 		if !discarding {
+			if len(part) > cap(line)-len(line) {
+				// Append alone grows a long line by a quarter, and so would copy it many times.
+				line = slices.Grow(line, min(len(line), wire.MaxFrameBytes-len(line))+len(part))
+			}
 			line = append(line, part...)
 		}
 		complete := !errors.Is(err, bufio.ErrBufferFull)
