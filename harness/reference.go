@@ -106,9 +106,9 @@ func runReference(ctx context.Context, beside *subject, steps []Step) (map[refer
 	}
 	steps = slices.DeleteFunc(reference.screen(steps),
 		func(step Step) bool { return !slices.Contains(reference.revisions(), step.Revision) })
-	// Beside a target that has one copy, and cases that are all quick, a second would only take memory.
+	// Beside a target that has one copy, and with no time limit to wait out, a second would only take memory.
 	reference.oneCopy = !beside.options.Target.Replicable() &&
-		!slices.ContainsFunc(steps, func(step Step) bool { return step.Case.Needs.Load != 0 })
+		!slices.ContainsFunc(steps, func(step Step) bool { return step.Case.Needs.Load&SlowInput != 0 })
 	for order, found := range reference.run(ctx, steps, nil) {
 		results[beside.keyOf(steps[order-1])] = reference.result(steps[order-1], found)
 	}

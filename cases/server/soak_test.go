@@ -21,7 +21,9 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/target"
 	"github.com/mcp-conform/mcp-conform/refimpl"
 	"github.com/mcp-conform/mcp-conform/refimpl/client"
+	"github.com/mcp-conform/mcp-conform/refimpl/gateway"
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
+	"github.com/mcp-conform/mcp-conform/refimpl/server"
 )
 
 // heapSlack covers what the reference rightly keeps after the load, such as sessions up to their cap.
@@ -37,10 +39,11 @@ func takeFootprint() footprint {
 	return footprint{runtime.NumGoroutine(), int(descriptors), int(memory.HeapAlloc)}
 }
 
-func serveInProcess(urls ...string) (bound []string) {
+// serveInProcess serves the fixtures if srv is nil.
+func serveInProcess(srv *server.Server, urls ...string) (bound []string) {
 	ctx, stop := context.WithCancel(context.Background())
 	log, ended := gbytes.NewBuffer(), make(chan error, 1)
-	go func() { ended <- refimpl.Serve(ctx, refimpl.Config{URLs: urls, Stderr: log}) }()
+	go func() { ended <- refimpl.Serve(ctx, refimpl.Config{URLs: urls, Server: srv, Stderr: log}) }()
 	DeferCleanup(func() { Eventually(ended, time.Minute).Should(Receive(Succeed())) })
 	DeferCleanup(stop)
 	Eventually(func() []string {
@@ -53,13 +56,22 @@ func serveInProcess(urls ...string) (bound []string) {
 	return bound
 }
 
-var _ = It("the reference, under every attack at once, loses no request of a good client and keeps nothing",
-	Label("soak"), func(ctx SpecContext) {
+func gatewayToReference() *server.Server {
+	upstream := serveInProcess(nil, "http://127.0.0.1:0/mcp")[0]
+	relay := gateway.New(gateway.Options{Connect: func(ctx context.Context, options client.Options) (*client.Client, error) {
+		return client.Dial(ctx, upstream, options)
+	}})
+	DeferCleanup(relay.Close)
+	return relay.Server()
+}
+
+var _ = DescribeTable("under every attack at once, no request of a good client is lost and nothing is kept",
+	Label("soak"), func(ctx SpecContext, subject func() *server.Server) {
 		duration, err := time.ParseDuration(os.Getenv("SOAK"))
 		if err != nil {
 			Skip("takes minutes; set SOAK to a duration such as 3m")
 		}
-		urls := serveInProcess("http://127.0.0.1:0/mcp", "ws://127.0.0.1:0/mcp", "grpc://127.0.0.1:0",
+		urls := serveInProcess(subject(), "http://127.0.0.1:0/mcp", "ws://127.0.0.1:0/mcp", "grpc://127.0.0.1:0",
 			"unix://"+filepath.Join(GinkgoT().TempDir(), "s"))
 		heavy := slices.DeleteFunc(cases.Server(), func(c harness.Case) bool { return c.Needs.Load == 0 })
 		before := takeFootprint()
@@ -103,4 +115,6 @@ var _ = It("the reference, under every attack at once, loses no request of a goo
 			HaveField("Heap", BeNumerically("<=", before.Heap+heapSlack))))
 		AddReportEntry("soak", map[string]any{"served": served.Load(), "attacks": attacks.Load(), "before": before,
 			"after": takeFootprint()})
-	})
+	},
+	Entry("by the reference", func() *server.Server { return nil }),
+	Entry("by the reference gateway", gatewayToReference))

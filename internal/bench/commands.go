@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,9 @@ import (
 
 // wholeRuns times each command that runs cases, on the reference, against the longest wait that a case may have.
 func (p programs) wholeRuns() error {
-	serving := func(url string) []string { return []string{"server", url, "--", p.conform, "ref", "serve", url} }
+	serving := func(url string, flags ...string) []string {
+		return slices.Concat([]string{"server", url}, flags, []string{"--", p.conform, "ref", "serve", url})
+	}
 	const onPort = "://127.0.0.1:{port}"
 	for _, run := range []struct {
 		what      string
@@ -22,9 +25,12 @@ func (p programs) wholeRuns() error {
 	}{
 		{"`server` on stdio", []string{"server", "--", p.conform, "ref", "serve"}},
 		{"`server` on HTTP", serving("http" + onPort + "/mcp")},
+		{"`server` on HTTPS", serving("https"+onPort+"/mcp", "--insecure")},
+		{"`server` on HTTP+SSE", serving("sse" + onPort + "/mcp")},
 		{"`server` on WebSocket", serving("ws" + onPort + "/mcp")},
 		{"`server` on gRPC", serving("grpc" + onPort)},
-		{"`server` on a Unix socket", serving("unix://" + filepath.Join(p.scratch, "socket"))},
+		{"`server` on typed gRPC", serving("grpc-typed" + onPort)},
+		{"`server` on a Unix socket", serving("unix://{dir}/socket")},
 		{"`client` on stdio and HTTP", []string{"client", "--transport", "stdio,http", "--", p.conform, "ref", "client"}},
 		{"`gateway`", []string{"gateway", "--", p.conform, "ref", "gateway", "--upstream", "{upstream-url}"}},
 	} {
