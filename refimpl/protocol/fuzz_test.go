@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-conform/mcp-conform/refimpl/protocol"
@@ -22,11 +24,16 @@ func addMessages(f *testing.F) {
 // Parse error is for text that is not JSON alone, and a message that is taken survives being written and read.
 func FuzzDecode(f *testing.F) {
 	addMessages(f)
+	f.Add([]byte(`{"jsonrpc":"2.0","method":"a","params": {"a":{"_meta":1}, "\u005fmeta" : {"b":2} } }`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		message, failure := protocol.Decode(data)
 		if isJSON := jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)); isJSON == (failure != nil &&
 			failure.Code == protocol.CodeParseError) {
 			t.Fatalf("JSON: %t, but got %v", isJSON, failure)
+		}
+		var params map[string]jsontext.Value
+		if message.Params != nil && (json.Unmarshal(message.Params, &params) != nil || !bytes.Equal(message.Meta, params["_meta"])) {
+			t.Fatalf("%s is not the _meta of %s", message.Meta, message.Params)
 		}
 		var written []byte
 		var err error
