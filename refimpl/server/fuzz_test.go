@@ -23,7 +23,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("found %d elements", len(frame.batch))
 		}
 		for i, element := range elements {
-			if got, want := frame.batch[i], parseMessage(element); got.message.Method != want.message.Method ||
+			if got, want := frame.batch[i], srv.parseMessage(element); got.message.Method != want.message.Method ||
 				got.HasRequest() != want.HasRequest() {
 				t.Fatalf("element %d is %+v", i, got.message)
 			}
