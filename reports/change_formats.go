@@ -55,7 +55,7 @@ func (t terminal) changes(report *Report) {
 			t.line("%s%s %s", indent, t.paint(dim, line.name), line.text)
 		}
 	}
-	t.line("%s\n", t.paint(dim, "To accept them, run the same command with --write-lock."))
+	t.line("%s\n", t.paint(dim, "A run with --write-lock records them as accepted, so that the next run passes."))
 }
 
 func (m *markdown) changes(report *Report) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds an archive for each platform, the npm packages, and their checksums. Usage: scripts/release.sh VERSION [DIR]
-# Needs Go, tar and shasum or sha256sum.
+# Needs Go, git, tar and shasum or sha256sum.
 set -euo pipefail
 version=${1:?usage: release.sh VERSION [DIR]}
 [[ $version =~ ^v[0-9]+\.[0-9]+\.[0-9]+[0-9A-Za-z.+-]*$ ]] || { echo "release.sh: want a version such as v1.0.0" >&2; exit 2; }
@@ -17,7 +17,8 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 w
   mkdir "$work/$name"
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
     go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$work/$name/" ./cmd/mcp-conform
-  cp -R README.md CHANGELOG.md docs examples "$work/$name/"
+  # Only what is committed, since the guides leave reports and changed files in examples.
+  git archive HEAD README.md CHANGELOG.md docs examples | tar -x -C "$work/$name"
   tar -C "$work" -czf "$out/$name.tar.gz" "$name"
   archives+=("$name.tar.gz")
   binaries+=("$platform=$(echo "$work/$name"/mcp-conform*)")

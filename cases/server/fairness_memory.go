@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/onsi/gomega"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/cases/internal/limit"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/asclient"
-	"github.com/mcp-conform/mcp-conform/harness/message"
 	"github.com/mcp-conform/mcp-conform/harness/wire"
 )
 
@@ -30,24 +30,27 @@ func weighsLargeResults(t *harness.T) {
 	t.Server().Relaunch()
 	s := t.Open()
 	emit := func() *asclient.Request { return s.Tool("conform_emit", object{"bytes": size}) }
-	await := func(x *asclient.Exchange) message.Reply {
-		reply := x.AwaitFor(t.Effort() + t.Timeout())
-		if reply.Outcome == message.Silent {
-			t.Skip("a large result had not come when the wait ended; pass a longer --patience")
+	// Results may come in any order, so the wait begins again if any has come.
+	awaitAll := func(open ...*asclient.Exchange) {
+		for len(open) > 0 {
+			open[0].AwaitFor(t.Effort() + t.Timeout())
+			before := len(open)
+			if open = slices.DeleteFunc(open, (*asclient.Exchange).Over); len(open) == before {
+				t.Skip("a large result had not come when the wait ended; pass a longer --patience")
+			}
 		}
-		return reply
 	}
 	weigh := limit.Weigh(t)
-	if one := await(s.Start(emit())); len(resultText(one.Result)) < size {
+	first := s.Start(emit())
+	awaitAll(first)
+	if one := first.Await(); len(resultText(one.Result)) < size {
 		t.Skip("one result of %s bytes is refused or cut: %s", common.Comma(size), one.Brief())
 	}
 	exchanges := make([]*asclient.Exchange, results)
 	for i := range exchanges {
 		exchanges[i] = s.Start(emit())
 	}
-	for _, x := range exchanges {
-		await(x)
-	}
+	awaitAll(exchanges...)
 	t.Sent("%d calls at once, each for a result of %s bytes", results, common.Comma(size))
 	growth := weigh(results * size)
 	found := fmt.Sprintf("peak memory grew by %.1f times the results together", growth)

@@ -165,8 +165,11 @@ func toolToCancel(t *harness.T, fixtures string) liveTool {
 }
 
 func skipForTool(t *harness.T, fixtures, quality string) {
-	t.Skip("needs a tool that %s: allow one with --call NAME=JSON or --call-read-only, or add %s from docs/fixtures.md",
-		quality, fixtures)
+	flags := "--call NAME=JSON"
+	if !t.Server().Allowance().ReadOnly {
+		flags += " or --call-read-only"
+	}
+	t.Skip("needs a tool that %s: allow one with %s, or add %s from docs/fixtures.md", quality, flags, fixtures)
 }
 
 // startRunning returns when the call has had time to begin, with most of it still to come.

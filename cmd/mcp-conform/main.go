@@ -41,8 +41,10 @@ func main() {
 	stop()
 	var status exitStatus
 	if err != nil && !errors.As(err, &status) {
-		printError(err)
-		status = exitCannotRun
+		// A reader such as head has closed the pipe because it has seen enough.
+		if status = exitCannotRun; !errors.Is(err, syscall.EPIPE) {
+			printError(err)
+		}
 	}
 	os.Exit(int(status))
 }

@@ -25,7 +25,7 @@ func loadBudgets(options harness.Options) []loadBudget {
 		{harness.ManyConnections, "many connections", "up to " + humanize.Comma(harness.MaxConnections) + " at once"},
 		{harness.Flood, "flood", "up to " + humanize.Comma(harness.MaxRequests) + " messages"},
 		{harness.SlowInput, "slow input", "up to " + options.Patience.String()},
-		{harness.Records, "records", "up to " + humanize.Comma(harness.MaxRecords) + " clients, codes or tokens"},
+		{harness.Records, "records", "up to " + humanize.Comma(harness.MaxRecords) + " clients, codes or tokens in an issuer's store"},
 	}
 }
 
@@ -63,7 +63,7 @@ func printPlan(out io.Writer, options harness.Options, chosen []harness.Case) er
 		"\n%d to run and %d to skip, if the target speaks these revisions and has every capability and fixture.\n",
 		runs, len(steps)-runs)
 	for _, budget := range loadBudgets(options) {
-		fmt.Fprintf(&table, "  %s\t%d runs, each %s\n", budget.name, loaded[budget.load], budget.each)
+		fmt.Fprintf(&table, "  %s\t%d to run, each %s\n", budget.name, loaded[budget.load], budget.each)
 	}
 	fmt.Fprintf(&table, "Each case ends within %s, plus the time limits that you declare.\n", options.CaseTime())
 	if options.Target.Launched() {

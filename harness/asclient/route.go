@@ -117,7 +117,7 @@ func (s *Session) receiveNoise(x *Exchange, data []byte, watched bool) {
 		x.body = cmp.Or(x.body, text)
 	}
 	if s.noise = cmp.Or(s.noise, text); text != "" && watched && (x == nil || !x.suspect) {
-		s.t.Monitor().Noise(text)
+		s.t.Monitor().Noise(data, text)
 	}
 }
 

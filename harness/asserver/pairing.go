@@ -18,7 +18,7 @@ func (s *ScriptedServer) inspectFrame(event listen.Event) []message.Message {
 	}
 	messages, batch := message.ParseFrame(frame.Raw)
 	if len(messages) == 0 {
-		s.monitor.Noise(frame.Shown(message.Short))
+		s.monitor.Noise(frame.Raw, frame.Shown(message.Short))
 	} else {
 		s.monitor.Frame(s.revision, frame, batch)
 	}

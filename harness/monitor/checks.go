@@ -28,9 +28,10 @@ var (
 )
 
 // Noise reports a line, body or event that is no JSON-RPC message, as far as it may be shown.
-func (t Tap) Noise(shown string) {
+func (t Tap) Noise(data []byte, shown string) {
 	// The first words tell one stray line of a log from another, whatever times and values they hold.
-	kind := strings.Join(word().FindAllString(shown, 2), " ")
+	// They are taken from the data, as the same line may be shown in one case and withheld in another.
+	kind := strings.Join(word().FindAllString(message.Excerpt(data, message.Short), 2), " ")
 	t.Report(Framing, kind, "this is not a JSON-RPC message: "+cmp.Or(shown, "an empty body"))
 }
 

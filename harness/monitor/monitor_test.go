@@ -43,10 +43,11 @@ func TestTheRulesHoldInBothDirections(t *testing.T) {
 func TestEachKindOfBreachIsKeptFromItsEarliestCase(t *testing.T) {
 	const revision = message.V20251125
 	var m Monitor
-	m.Tap(revision, "late", 9).Noise("12:00:09 got request 9")
-	m.Tap(revision, "other", 5).Noise("Listening now")
-	m.Tap(revision, "early", 2).Noise("12:00:02 got request 2")
-	Tap{}.Noise("during discovery")
+	m.Tap(revision, "late", 9).Noise([]byte("12:00:09 got request 9"), "12:00:09 got request 9")
+	m.Tap(revision, "other", 5).Noise([]byte("Listening now"), "Listening now")
+	m.Tap(revision, "early", 2).Noise([]byte("12:00:02 got request 2"), "12:00:02 got request 2")
+	m.Tap(revision, "private", 7).Noise([]byte("Listening now"), "(13 bytes withheld)")
+	Tap{}.Noise([]byte("during discovery"), "during discovery")
 	NewWithT(t).Expect(m.Breaches(Framing, revision)).
 		To(HaveExactElements(HaveField("Case", "early"), HaveField("Case", "other")))
 }

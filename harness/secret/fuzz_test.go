@@ -9,14 +9,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A secret is masked as it stands, in JSON and in a URL, whatever surrounds it.
+// A secret is masked as it stands, in JSON and in a URL, whatever surrounds it. A short one must be a word of its own.
 func FuzzHide(f *testing.F) {
 	f.Add("a/b+c=\"é", "Bearer ", "…")
 	f.Add("a b\\c%41", "https://user:", "@host")
+	f.Add("00\xc3=", "e", "")
 	f.Add("a&b<c\x00", "", "")
 	f.Fuzz(func(t *testing.T, value, before, after string) {
 		if len(value) < minLength || strings.Contains(value, "*") || protocolWord().MatchString(before+value+after) {
 			return
+		}
+		if len(value) < minInWord {
+			before, after = before+" ", " "+after
 		}
 		var secrets Set
 		secrets.Add(value)

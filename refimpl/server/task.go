@@ -53,7 +53,9 @@ func (r *Request) startTask(
 		server: r.server, conn: r.conn, version: r.version, capabilities: r.capabilities, tool: r.tool, task: t,
 		meta: protocol.RequestMeta{ClientInfo: r.meta.ClientInfo},
 	}
-	detached.ctx, t.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	// Once called, OnceFunc lets go of the context, by which an ended task would keep its connection's buffers.
+	detached.ctx, t.cancel = running, sync.OnceFunc(cancel)
 	if t.done = detached.ctx.Done(); !r.version.Modern() {
 		t.questions = make(chan []byte)
 		detached.meta.ProgressToken, detached.exchange.Send = r.meta.ProgressToken, r.conn.notify

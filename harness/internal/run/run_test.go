@@ -78,7 +78,7 @@ func (p pretence) Run() {
 	p.ran, p.seen[running] = append(p.ran, p.job.Case), p.seen[running]+1
 	p.dead[running] = p.job.Case == "kills" || p.job.Case == "kills-a-used-one" && p.seen[running] > 1
 	if p.job.Case == "is-noisy" {
-		p.t.Monitor().Noise("a banner")
+		p.t.Monitor().Noise([]byte("a banner"), "a banner")
 	}
 }
 

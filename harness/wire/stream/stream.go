@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/wire"
@@ -70,8 +71,8 @@ func (c *conn) read() {
 			line = append(line, part...)
 		}
 		complete := !errors.Is(err, bufio.ErrBufferFull)
-		// A line that our own Close has cut short is no fault of the peer.
-		if complete && err != nil && c.ctx.Err() != nil {
+		// A line that we have cut short, by Close or by ending the process, is no fault of the peer.
+		if complete && err != nil && c.ctx.Err() != nil || errors.Is(err, os.ErrClosed) {
 			line = nil
 		}
 		if tooLong := len(line) > wire.MaxFrameBytes; len(line) > 0 && (complete || tooLong) {

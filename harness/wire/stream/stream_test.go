@@ -2,6 +2,7 @@ package stream_test
 
 import (
 	"io"
+	"os"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -11,17 +12,20 @@ import (
 )
 
 func TestOnlyThePeerCanCutALineShort(t *testing.T) {
-	for byPeer, first := range map[bool]wire.EventKind{true: wire.Data, false: wire.Closed} {
+	for by, first := range map[string]wire.EventKind{"peer": wire.Data, "Close": wire.Closed, "owner of the pipe": wire.Closed} {
 		g, events := NewWithT(t), make(chan wire.Event, 2)
 		in, peer := io.Pipe()
 		_, out := io.Pipe()
 		conn := stream.New(in, out, func(event wire.Event) { events <- event })
 		g.Expect(io.WriteString(peer, `{"id":7`)).Error().NotTo(HaveOccurred())
-		if byPeer {
+		switch by {
+		case "peer":
 			g.Expect(peer.Close()).To(Succeed())
-		} else {
+		case "Close":
 			conn.Close()
+		default:
+			g.Expect(peer.CloseWithError(os.ErrClosed)).To(Succeed())
 		}
-		g.Expect((<-events).Kind).To(Equal(first))
+		g.Expect((<-events).Kind).To(Equal(first), by)
 	}
 }
