@@ -100,6 +100,7 @@ var streamCases = []harness.Case{
 			before := len(s.Seen("tools/call"))
 			t.Sent("an event with an id, and then the end of the connection")
 			first.Raw(wire.Text(idleEvent(t, "id: first\nretry: 10")))
+			s.Idle(t.Quiet() / 2) // A client may discard an event that it has not read when the connection breaks.
 			first.Drop()
 			s.Await(func() bool { return command.Concluded() || len(resumptions(s)) > 0 })
 			again := s.Seen("tools/call")[before:]

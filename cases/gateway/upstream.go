@@ -145,7 +145,8 @@ var upstreamCases = []harness.Case{
 		Fix:   "when the upstream's process or session has ended, start a new one for the next request",
 		Needs: needs{Load: harness.SlowInput},
 		Run: func(t *harness.T) {
-			if t.Gateway().Upstream.Alive() == 0 {
+			// A process that was started for the control request alone may still be ending.
+			if t.Pause(t.Quiet()); t.Gateway().Upstream.Alive() == 0 {
 				t.Skip("the gateway holds no session or process that a restart would end")
 			}
 			crash(t)

@@ -71,14 +71,20 @@ var malformedCases = []harness.Case{
 		Title: "Values that only lax parsers take do no harm",
 		Fix:   fixUnreadable,
 		Needs: needs{Transports: common.OnJSON},
-		Run:   harmlessValues(attacks.NotJSON),
+		Run:   func(t *harness.T) { tossInputs(t, anyReply, inMeta(attacks.NotJSON)) },
 	},
 	{
 		ID:    "malformed/bad-utf-8",
 		Title: "Bytes that are not UTF-8 do no harm",
 		Fix:   "read bytes, and decode each message by itself, so that a decoding error does not end the reader",
 		Needs: needs{Transports: common.OnJSON},
-		Run:   harmlessValues(attacks.BadEncodings),
+		Run: func(t *harness.T) {
+			// The answer helps to tell SDKs apart, so it is awaited even if a later one overtakes it.
+			eachInput(t, inMeta(attacks.BadEncodings), func(build input) {
+				s := t.Open()
+				judgeSuspect(t, s.Try(build(s)), anyReply)
+			})
+		},
 	},
 	{
 		ID:    "malformed/unclosed-nesting",
@@ -154,10 +160,6 @@ func harmless(build func(valid string) []string) func(*harness.T) {
 // unreadable is for input with no request in it. A parse error is optional: without an id nobody is waiting for it.
 func unreadable(build func(valid string) []string) func(*harness.T) {
 	return func(t *harness.T) { tossEach(t, build, Not(BeServed())) }
-}
-
-func harmlessValues(samples []attacks.Sample) func(*harness.T) {
-	return func(t *harness.T) { tossInputs(t, anyReply, inMeta(samples)) }
 }
 
 // invalidMember is for requests whose id can be read, so that a client is waiting for the refusal.
