@@ -122,8 +122,12 @@ func contestedTools(t *harness.T) []liveTool {
 // overlapCalls reports whether every round has overlapped. Different ids come first: what goes wrong only after
 // that is due to the id, and not to the tool.
 func (c contest) overlapCalls(e errand) (overlapped bool) {
+	attempts := 2
+	if e.fixture {
+		attempts = 4 // A busy machine may miss the overlap, and these calls cost the user nothing.
+	}
 	play := func(rival errand, sameID bool) (first, second *entry, overlapped bool) {
-		for attempt := 0; attempt < 2 && !overlapped; attempt++ {
+		for attempt := 0; attempt < attempts && !overlapped; attempt++ {
 			first, second, overlapped = c.round(e, rival, sameID)
 		}
 		return first, second, overlapped
