@@ -15,11 +15,54 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
-const revision = string(message.V20260728)
+const (
+	revision      = string(message.V20260728)
+	officialSuite = "official suite"
+)
 
 var officialTotal = regexp.MustCompile(`Total: (\d+) passed, (\d+) failed`)
 
 func (p programs) goSDKOnHTTP() []string { return []string{p.goSDK, "-http", "127.0.0.1:{port}"} }
+
+// suites is one job for both testers. A command runs only once, so each side is a function that makes one.
+type suites struct{ ours, theirs func() *exec.Cmd }
+
+func (p programs) suites(ours, theirs []string) suites {
+	return suites{
+		ours: func() *exec.Cmd {
+			return exec.Command(p.conform, slices.Insert(slices.Clone(ours), 1, "--kind", "conformance", "--revision", revision)...)
+		},
+		theirs: func() *exec.Cmd {
+			return exec.Command("node", slices.Concat([]string{p.official}, theirs, []string{"--requirements", revision})...)
+		},
+	}
+}
+
+// checksAndTime prints how many checks each side makes and how long it takes, and then the time for each check.
+func (p programs) checksAndTime(what string, job suites) error {
+	checks := comparison{what: what + ": checks", format: "%.0f", against: officialSuite}
+	wall := comparison{what: what + ": wall time", format: "%.2f s", against: officialSuite}
+	each := comparison{what: what + ": time for each check", format: "%.1f ms", against: officialSuite}
+	ourCount, ourErr := p.ourChecks(job.ours())
+	theirCount, theirErr := officialChecks(job.theirs())
+	if err := errors.Join(ourErr, theirErr); err != nil {
+		return err
+	}
+	checks.add(ourCount, theirCount)
+	for range p.rounds {
+		ourTime, ourErr := finish(job.ours(), nil)
+		theirTime, theirErr := finish(job.theirs(), nil)
+		if err := errors.Join(ourErr, theirErr); err != nil {
+			return err
+		}
+		wall.add(ourTime, theirTime)
+		each.add(1000*ourTime/ourCount, 1000*theirTime/theirCount)
+	}
+	checks.print()
+	wall.print()
+	each.print()
+	return nil
+}
 
 // againstOfficialSuite counts the memory of the reference too, which runs beside our harness.
 func (p programs) againstOfficialSuite() error {
@@ -29,67 +72,26 @@ func (p programs) againstOfficialSuite() error {
 	}
 	defer end(server)
 	url := "http://" + address + "/mcp"
-	ours := func() *exec.Cmd {
-		return exec.Command(p.conform, "server", url, "--kind", "conformance", "--revision", revision)
-	}
-	theirs := func() *exec.Cmd {
-		return exec.Command("node", p.official, "server", "--url", url, "--requirements", revision)
-	}
-
-	const against = "official suite"
-	checks := comparison{what: "Conformance run: checks", format: "%.0f", against: against}
-	wall := comparison{what: "Conformance run: wall time", format: "%.2f s", against: against}
-	memory := comparison{what: "Conformance run: peak memory", format: "%.0f MiB", against: against}
-	ourCount, ourErr := p.ourChecks(ours())
-	theirCount, theirErr := officialChecks(theirs())
-	if err := errors.Join(ourErr, theirErr); err != nil {
+	job := p.suites([]string{"server", url}, []string{"server", "--url", url})
+	if err := p.checksAndTime("Conformance run", job); err != nil {
 		return err
 	}
-	checks.add(ourCount, theirCount)
+	memory := comparison{what: "Conformance run: peak memory", format: "%.0f MiB", against: officialSuite}
 	for range p.rounds {
-		ourTime, ourErr := finish(ours(), nil)
-		theirTime, theirErr := finish(theirs(), nil)
-		ourPeak, ourPeakErr := peakMemory(ours(), true)
-		theirPeak, theirPeakErr := peakMemory(theirs(), true)
-		if err := errors.Join(ourErr, theirErr, ourPeakErr, theirPeakErr); err != nil {
+		ourPeak, ourErr := peakMemory(job.ours(), true)
+		theirPeak, theirErr := peakMemory(job.theirs(), true)
+		if err := errors.Join(ourErr, theirErr); err != nil {
 			return err
 		}
-		wall.add(ourTime, theirTime)
 		memory.add(ourPeak, theirPeak)
 	}
-	checks.print()
-	wall.print()
 	memory.print()
 	return nil
 }
 
-// againstOfficialClientSuite gives the time for each check, since the two suites differ much in how many they make.
 func (p programs) againstOfficialClientSuite() error {
-	ours := func() *exec.Cmd {
-		return exec.Command(p.conform, "client", "--contract", "official", "--kind", "conformance", "--revision", revision, "--", p.goClient)
-	}
-	theirs := func() *exec.Cmd {
-		return exec.Command("node", p.official, "client", "--command", p.goClient, "--requirements", revision)
-	}
-	checks := comparison{what: "Client conformance run: checks", format: "%.0f", against: "official suite"}
-	each := comparison{what: "Client conformance run: time for each check", format: "%.1f ms", against: checks.against}
-	ourCount, ourErr := p.ourChecks(ours())
-	theirCount, theirErr := officialChecks(theirs())
-	if err := errors.Join(ourErr, theirErr); err != nil {
-		return err
-	}
-	checks.add(ourCount, theirCount)
-	for range p.rounds {
-		ourTime, ourErr := finish(ours(), nil)
-		theirTime, theirErr := finish(theirs(), nil)
-		if err := errors.Join(ourErr, theirErr); err != nil {
-			return err
-		}
-		each.add(1000*ourTime/ourCount, 1000*theirTime/theirCount)
-	}
-	checks.print()
-	each.print()
-	return nil
+	return p.checksAndTime("Client conformance run",
+		p.suites([]string{"client", "--contract", "official", "--", p.goClient}, []string{"client", "--command", p.goClient}))
 }
 
 func (p programs) ourChecks(command *exec.Cmd) (checks float64, err error) {
