@@ -24,7 +24,8 @@ func WithMember(dec *jsontext.Decoder, name string) (whole, member Span, err err
 		err = whole.UnmarshalJSONFrom(dec)
 		return whole, member, err
 	}
-	token, err := dec.ReadToken()
+	var token jsontext.Token
+	_, err = dec.ReadToken()
 	whole.start = dec.InputOffset() - 1
 	for err == nil {
 		switch token, err = dec.ReadToken(); {
