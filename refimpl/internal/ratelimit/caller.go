@@ -26,7 +26,10 @@ func ForAddress(addr netip.Addr) Caller {
 	if addr.Is6() {
 		addr = netip.PrefixFrom(addr, ipv6CallerBits).Masked().Addr()
 	}
-	return sha256.Sum256(addr.AppendTo([]byte("address ")))
+	// An address fits as it is. Nobody can find a principal whose hash ends in that many zeros.
+	caller, octets := Caller{'a', byte(addr.BitLen())}, addr.As16()
+	copy(caller[2:], octets[:])
+	return caller
 }
 
 // ForConnection returns a caller unlike any other, for a connection that has neither token nor address.

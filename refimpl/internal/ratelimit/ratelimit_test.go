@@ -103,6 +103,7 @@ var _ = Describe("Caller", func() {
 		Entry(nil, "192.0.2.1", "::ffff:192.0.2.1", true),
 		Entry(nil, "2001:db8::1", "2001:db8::ffff:0:0:2", true),
 		Entry(nil, "2001:db8::1", "2001:db8:0:1::1", false),
+		Entry(nil, "0.0.0.0", "::1", false),
 	)
 
 	It("keeps the parts of a principal apart", func() {

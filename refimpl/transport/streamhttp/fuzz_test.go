@@ -22,7 +22,7 @@ func FuzzCollectHead(f *testing.F) {
 		span := ending.FindStringIndex(input[start:])
 		for _, source := range []io.Reader{strings.NewReader(input), iotest.OneByteReader(strings.NewReader(input))} {
 			g := &guard{in: bufio.NewReaderSize(source, 16), maxHead: int(limit)}
-			err := g.collectHead()
+			err := g.collectHead(func() {})
 			rest, _ := io.ReadAll(g.in)
 			var ok bool
 			switch {

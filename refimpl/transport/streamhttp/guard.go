@@ -45,6 +45,8 @@ type guard struct {
 	// accepted is zero after the first request, and head is what net/http has yet to read of the current one.
 	accepted time.Time
 	head     []byte
+	// room holds a head of the usual size.
+	room [1 << 10]byte
 
 	mu        sync.Mutex
 	wantsHead bool
@@ -95,7 +97,9 @@ func (g *guard) beginBody(length int64) {
 	if length == 0 {
 		return
 	}
-	g.readUntil(time.Now(), g.idleTimeout)
+	if length < 0 || length > int64(g.in.Buffered()) {
+		g.readUntil(time.Now(), g.idleTimeout)
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.body = length; length < 0 {
@@ -139,8 +143,8 @@ func (g *guard) readHead() error {
 		}
 		start = time.Now()
 	}
-	g.readUntil(start, g.headTimeout)
-	switch err := g.collectHead(); {
+	// Most heads arrive in one piece, and so need no deadline.
+	switch err := g.collectHead(func() { g.readUntil(start, g.headTimeout) }); {
 	case errors.Is(err, errHeadTooLarge):
 		return g.end(err, http.StatusRequestHeaderFieldsTooLarge)
 	case errors.Is(err, errHeadTooShort):
@@ -158,16 +162,16 @@ func (g *guard) readHead() error {
 }
 
 // collectHead reads up to and including the blank line. Blank lines before the request line count, and are dropped.
-func (g *guard) collectHead() error {
-	var head []byte
+func (g *guard) collectHead(beforeWait func()) error {
+	head := g.room[:0]
 	for size := 0; ; {
+		if g.in.Buffered() == 0 {
+			beforeWait()
+		}
 		if _, err := g.in.Peek(1); err != nil {
 			return err
 		}
 		piece, _ := g.in.Peek(g.in.Buffered())
-		if head == nil {
-			head = make([]byte, 0, min(len(piece), 512))
-		}
 		if end := bytes.IndexByte(piece, '\n'); end >= 0 {
 			piece = piece[:end+1]
 		}
