@@ -80,7 +80,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.IntVar(&f.base.ProcessBudget, "process-budget", f.base.ProcessBudget,
 		"stop a case in which a launched target starts `N` more processes")
 	flags.IntVar(&f.base.Parallel, "parallel", 0,
-		"run cases on `N` copies of a launched target (default: 1, or 4 for a test server or a client)")
+		"run cases on `N` copies of a launched target (default: 1; 4 for a test server or a driver, 3 for an agent host)")
 	flags.Uint32Var(&f.base.Seed, "seed", f.base.Seed, "the seed `N` of generated input")
 	flags.Var(&f.shard, "shard", "run part `I/N` of the cases; the report command merges the parts")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its budget; launch nothing and connect to nothing")
